@@ -1,0 +1,89 @@
+#include "daemon/backend/cpu.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+
+struct cpu_device {
+    struct device device;
+    struct pool *pool;
+    cpu_kernel *const *kernels;
+};
+
+static void cpu_close(struct device *device) {
+    free(device);
+}
+
+static void *cpu_allocate(struct device *device, size_t bytes) {
+    (void)device;
+    void *memory;
+    if (posix_memalign(&memory, bytes >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE, bytes) != 0)
+        return NULL;
+    if (bytes >= HUGE_PAGE) // stencils over large grids otherwise miss the TLB on every row
+        madvise(memory, bytes / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    return memset(memory, 0, bytes);
+}
+
+static void cpu_release(struct device *device, void *memory) {
+    (void)device;
+    free(memory);
+}
+
+static void cpu_copy(struct device *device, void *to, const void *from, size_t bytes) {
+    (void)device;
+    memcpy(to, from, bytes);
+}
+
+static void cpu_run(struct device *device, const struct pass *passes, uint32_t count) {
+    const struct cpu_device *cpu = (struct cpu_device *)device;
+    pool_run(cpu->pool, cpu->kernels, passes, count);
+}
+
+static bool cpu_wait(struct device *device, struct error *error) {
+    (void)device, (void)error;
+    return true;
+}
+
+static const struct device_type cpu_type = {
+    .name = "cpu",
+    .is_host = true,
+    .close = cpu_close,
+    .allocate = cpu_allocate,
+    .release = cpu_release,
+    .upload = cpu_copy,
+    .download = cpu_copy,
+    .run = cpu_run,
+    .wait = cpu_wait,
+};
+
+struct device *cpu_open(struct pool *pool, cpu_kernel *const *kernels) {
+    struct cpu_device *cpu = calloc(1, sizeof *cpu);
+    if (!cpu)
+        return NULL;
+    cpu->device.type = &cpu_type;
+    cpu->pool = pool;
+    cpu->kernels = kernels;
+    return &cpu->device;
+}
+
+const struct cpu_width *cpu_choose_width(const char *cap, struct error *error) {
+#ifdef __x86_64__
+    static const struct cpu_width widths[] = {
+        {"baseline", cpu_kernels_baseline}, {"avx2", cpu_kernels_avx2}, {"avx512", cpu_kernels_avx512}};
+    const bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq");
+    const int widest = has_avx512 ? 2 : __builtin_cpu_supports("avx2") ? 1 : 0;
+#else
+    static const struct cpu_width widths[] = {
+        {"baseline", cpu_kernels_baseline}, {"avx2", NULL}, {"avx512", NULL}};
+    const int widest = 0;
+#endif
+    if (!cap || !*cap)
+        return &widths[widest];
+    for (int k = 0; k < 3; k++)
+        if (strcmp(cap, widths[k].name) == 0)
+            return &widths[k < widest ? k : widest];
+    error_set(error, ERROR_INVALID, "SIMD_CPU is \"%s\"; it must be baseline, avx2 or avx512", cap);
+    return NULL;
+}

@@ -1,0 +1,71 @@
+#include "daemon/backend/device.h"
+
+#include <assert.h>
+#include <string.h>
+
+void device_close(struct device *device) {
+    if (device)
+        device->type->close(device);
+}
+
+void *device_allocate(struct device *device, size_t bytes) {
+    return device->type->allocate(device, bytes ? bytes : 1);
+}
+
+void device_release(struct device *device, void *memory) {
+    if (!memory)
+        return;
+    device_flush(device);
+    device->type->release(device, memory);
+}
+
+void device_upload(struct device *device, void *to, const void *from, size_t bytes) {
+    if (bytes == 0)
+        return;
+    device_flush(device);
+    device->type->upload(device, to, from, bytes);
+}
+
+void device_download(struct device *device, void *to, const void *from, size_t bytes) {
+    if (bytes == 0)
+        return;
+    device_flush(device);
+    device->type->download(device, to, from, bytes);
+}
+
+void device_queue(struct device *device, uint32_t kernel, struct range range, const void *args,
+                  size_t bytes) {
+    assert(bytes <= QUEUE_ARGS_BYTES);
+    if (range.x <= 0 || range.y <= 0 || range.z <= 0)
+        return;
+    if (device->pass_count == QUEUE_PASSES || device->args_bytes + bytes > QUEUE_ARGS_BYTES)
+        device_flush(device);
+    void *kept = memcpy(device->args + device->args_bytes, args, bytes);
+    device->passes[device->pass_count++] = (struct pass){kernel, (uint32_t)bytes, range, kept};
+    device->args_bytes += (uint32_t)(bytes + 15) / 16 * 16;
+}
+
+void device_flush(struct device *device) {
+    if (device->pass_count > 0)
+        device->type->run(device, device->passes, device->pass_count);
+    device->pass_count = device->args_bytes = 0;
+}
+
+bool device_wait(struct device *device, struct error *error) {
+    device_flush(device);
+    return device->type->wait(device, error);
+}
+
+void *device_export(struct device *device, void *host, size_t bytes) {
+    return device->type->is_host ? host : device->type->export_to(device, host, bytes);
+}
+
+void device_send_exports(struct device *device) {
+    device_flush(device);
+    if (!device->type->is_host)
+        device->type->send_exports(device);
+}
+
+bool device_wait_exports(struct device *device, struct error *error) {
+    return device->type->is_host || device->type->wait_exports(device, error);
+}

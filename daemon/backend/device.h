@@ -1,0 +1,90 @@
+// A device is one world's place on a backend: memory that kernels use, and a queue of passes.
+//
+// Calls take effect in order, though not at once. Device memory may be out of the host's reach, so
+// solvers do arithmetic on its pointers but never follow them. A failure is kept until device_wait().
+#pragma once
+
+#include "proto/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+// The items of a pass. `item_ns` is roughly what one costs a CPU core: it decides how many threads
+// share the pass, and never its result.
+struct range {
+    int32_t x, y, z;
+    float item_ns;
+};
+
+struct pass {
+    uint32_t kernel; // enum kernel_id
+    uint32_t args_bytes;
+    struct range range;
+    const void *args;
+};
+
+struct device;
+
+// What a backend supplies. Each function does what the device_ function of its name promises.
+struct device_type {
+    const char *name;
+    bool is_host; // device memory is plain host memory
+    void (*close)(struct device *device);
+    void *(*allocate)(struct device *device, size_t bytes);
+    void (*release)(struct device *device, void *memory);
+    void (*upload)(struct device *device, void *to, const void *from, size_t bytes);
+    void (*download)(struct device *device, void *to, const void *from, size_t bytes);
+    void (*run)(struct device *device, const struct pass *passes, uint32_t count);
+    bool (*wait)(struct device *device, struct error *error);
+    // These three may be NULL if `is_host`.
+    void *(*export_to)(struct device *device, void *host, size_t bytes);
+    void (*send_exports)(struct device *device);
+    bool (*wait_exports)(struct device *device, struct error *error);
+};
+
+enum { QUEUE_PASSES = 1024, QUEUE_ARGS_BYTES = 128 << 10 };
+
+// The first member of each backend's own struct, zeroed but for `type`.
+struct device {
+    const struct device_type *type;
+    uint32_t pass_count, args_bytes;
+    struct pass passes[QUEUE_PASSES];
+    _Alignas(16) unsigned char args[QUEUE_ARGS_BYTES];
+};
+
+// Its memory must have been released. Accepts NULL.
+void device_close(struct device *device);
+
+// Zeroed memory, aligned to 64 bytes; NULL when there is none.
+void *device_allocate(struct device *device, size_t bytes);
+
+// Accepts NULL.
+void device_release(struct device *device, void *memory);
+
+// `from` may be reused on return.
+void device_upload(struct device *device, void *to, const void *from, size_t bytes);
+
+// `to` is filled by the time that device_wait() returns.
+void device_download(struct device *device, void *to, const void *from, size_t bytes);
+
+// Queues a kernel over a range, with the members of its argument struct:
+//     DEVICE_RUN(device, cool, range, .heat = heat, .factor = 0.5f);
+#define DEVICE_RUN(device, kernel, range, ...)                                            \
+    device_queue(device, KERNEL_ID_##kernel, range, &(struct kernel##_args){__VA_ARGS__}, \
+                 sizeof(struct kernel##_args))
+
+void device_queue(struct device *device, uint32_t kernel, struct range range, const void *args, size_t bytes);
+
+// Hands the queued passes to the backend as one list.
+void device_flush(struct device *device);
+
+// Finishes all that was asked so far, but for exports. False if any of it failed.
+bool device_wait(struct device *device, struct error *error);
+
+// Exports carry published fields to the host while the next step runs. device_export() gives device
+// memory for passes to fill, all of it, or NULL if there is none, which device_wait_exports() reports.
+// device_send_exports() starts the copies, and `host` is filled once device_wait_exports() returns,
+// which must be before the next device_export().
+void *device_export(struct device *device, void *host, size_t bytes);
+void device_send_exports(struct device *device);
+bool device_wait_exports(struct device *device, struct error *error);

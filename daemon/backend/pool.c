@@ -1,0 +1,260 @@
+// A job has a seat for each thread, and each pass is cut into the same share for each seat, so a thread
+// meets the same data pass after pass. A share is claimed in chunks: first by its own thread, and then
+// by any that has run out of work. A pass ends when every chunk is finished, whoever did it.
+#include "daemon/backend/pool.h"
+
+#include "daemon/backend/processor.h"
+#include "proto/limits.h"
+
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    SHARE_NS = 500,        // less work than this is not worth a barrier
+    CHUNK_NS = 20000,      // the grain at which threads even out their load
+    MAX_CHUNKS = 16,       // in one share
+    HIRE_NS = 20000,       // a shorter job would be over before a worker woke
+    SPINS_TO_STEAL = 8,    // leaves a running thread time to claim its own share
+    SPINS_TO_YIELD = 200,  // after this the awaited thread is probably not on a core
+    YIELDS_TO_SLEEP = 300, // bridges the gaps between one step's jobs
+};
+
+struct seat {
+    _Alignas(64) atomic_uint claimed; // chunks, counted through the whole job
+    atomic_uint finished;
+};
+
+struct job {
+    cpu_kernel *const *kernels;
+    const struct pass *passes;
+    uint32_t pass_count;
+    int seat_count;
+    struct seat seats[MAX_THREADS];
+};
+
+// One pass that is shared, or a run of passes that are each too small to share.
+struct stage {
+    const struct pass *passes;
+    uint32_t pass_count;
+    int seats;
+    uint32_t chunks; // for each seat
+};
+
+enum worker_state { IDLE, RESERVED, OFFERED, WORKING, DONE, STOPPING };
+
+struct worker {
+    _Alignas(64) atomic_uint state; // also the futex that it sleeps on
+    atomic_bool asleep;
+    struct job *job;
+    int seat;
+    struct pool *pool;
+    pthread_t thread;
+};
+
+struct pool {
+    int threads, worker_count;
+    _Alignas(64) atomic_int busy; // callers and hired workers
+    struct worker workers[MAX_THREADS - 1];
+};
+
+static void relax(unsigned spins) {
+    if (spins < SPINS_TO_YIELD)
+        spin_once();
+    else
+        sched_yield();
+}
+
+static float pass_ns(const struct pass *pass) {
+    return (float)pass->range.x * (float)pass->range.y * (float)pass->range.z * pass->range.item_ns;
+}
+
+static int seats_for(const struct pass *pass, int available) {
+    float worth = pass_ns(pass) / SHARE_NS;
+    return worth < 2 ? 1 : worth < (float)available ? (int)worth : available;
+}
+
+static struct stage stage_at(const struct job *job, uint32_t first) {
+    const struct pass *pass = job->passes + first;
+    struct stage stage = {pass, 1, seats_for(pass, job->seat_count), 1};
+    if (stage.seats > 1) {
+        float chunks = 1 + pass_ns(pass) / (float)(stage.seats * CHUNK_NS);
+        stage.chunks = chunks < MAX_CHUNKS ? (uint32_t)chunks : MAX_CHUNKS;
+    } else {
+        while (first + stage.pass_count < job->pass_count &&
+               seats_for(pass + stage.pass_count, job->seat_count) == 1)
+            stage.pass_count++;
+    }
+    return stage;
+}
+
+// Does the chunks of one seat's share that nobody has claimed. The share ends at count `end`.
+static void drain_seat(struct job *job, const struct stage *stage, int index, uint32_t end) {
+    struct seat *seat = &job->seats[index];
+    const int64_t pieces = (int64_t)stage->seats * stage->chunks;
+    uint32_t next = atomic_load_explicit(&seat->claimed, memory_order_relaxed);
+    while (next < end) {
+        if (!atomic_compare_exchange_weak(&seat->claimed, &next, next + 1))
+            continue;
+        const int64_t piece = (int64_t)(index + 1) * stage->chunks - (end - next);
+        for (const struct pass *pass = stage->passes; pass < stage->passes + stage->pass_count; pass++) {
+            const int64_t blocks = range_blocks(pass->range);
+            job->kernels[pass->kernel](pass, blocks * piece / pieces, blocks * (piece + 1) / pieces);
+        }
+        atomic_fetch_add_explicit(&seat->finished, 1, memory_order_release);
+        next++;
+    }
+}
+
+static void finish_stage(struct job *job, const struct stage *stage, int own, uint32_t *ends) {
+    for (int seat = 0; seat < stage->seats; seat++)
+        ends[seat] += stage->chunks;
+    if (own < stage->seats)
+        drain_seat(job, stage, own, ends[own]);
+    for (int turn = 1; turn <= stage->seats; turn++) {
+        const int seat = (own + turn) % stage->seats;
+        atomic_uint *finished = &job->seats[seat].finished;
+        for (unsigned spins = 0; atomic_load_explicit(finished, memory_order_acquire) < ends[seat]; spins++) {
+            if (spins == SPINS_TO_STEAL)
+                drain_seat(job, stage, seat, ends[seat]);
+            relax(spins);
+        }
+    }
+}
+
+// A worker, which has any seat but the first, leaves as soon as another world needs its core.
+static void take_part(struct pool *pool, struct job *job, int seat) {
+    uint32_t ends[MAX_THREADS] = {0};
+    for (uint32_t next = 0; next < job->pass_count;) {
+        if (seat > 0 && atomic_load_explicit(&pool->busy, memory_order_relaxed) > pool->threads)
+            return;
+        const struct stage stage = stage_at(job, next);
+        finish_stage(job, &stage, seat, ends);
+        next += stage.pass_count;
+    }
+}
+
+static bool change_state(struct worker *worker, unsigned from, unsigned to) {
+    return atomic_load_explicit(&worker->state, memory_order_relaxed) == from &&
+           atomic_compare_exchange_strong(&worker->state, &from, to);
+}
+
+static void tell(struct worker *worker, enum worker_state state) {
+    atomic_store(&worker->state, state);
+    if (atomic_load(&worker->asleep))
+        syscall(SYS_futex, &worker->state, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
+}
+
+static void sleep_until_told(struct worker *worker) {
+    atomic_store(&worker->asleep, true);
+    const unsigned state = atomic_load(&worker->state);
+    if (state != OFFERED && state != STOPPING)
+        syscall(SYS_futex, &worker->state, FUTEX_WAIT_PRIVATE, state, NULL, NULL, 0);
+    atomic_store(&worker->asleep, false);
+}
+
+static void *work(void *argument) {
+    struct worker *worker = argument;
+    set_float_mode(float_mode() | FLUSH_DENORMALS);
+    for (unsigned spins = 0; atomic_load(&worker->state) != STOPPING; spins++) {
+        if (change_state(worker, OFFERED, WORKING)) {
+            take_part(worker->pool, worker->job, worker->seat);
+            atomic_fetch_sub(&worker->pool->busy, 1);
+            atomic_store(&worker->state, DONE);
+            spins = 0;
+        } else if (spins < SPINS_TO_YIELD + YIELDS_TO_SLEEP) {
+            relax(spins);
+        } else {
+            sleep_until_told(worker);
+            spins = 0;
+        }
+    }
+    return NULL;
+}
+
+// Offers the job to idle workers, as many as it can use and cores are free. Returns how many.
+static int hire(struct pool *pool, struct job *job, struct worker **team) {
+    float total_ns = 0;
+    int useful = 1, count = 0;
+    for (const struct pass *pass = job->passes; pass < job->passes + job->pass_count; pass++) {
+        const int seats = seats_for(pass, pool->threads);
+        total_ns += seats > 1 ? pass_ns(pass) : 0;
+        useful = seats > useful ? seats : useful;
+    }
+    for (int k = 0; total_ns >= HIRE_NS && k < pool->worker_count; k++) {
+        if (count + 1 == useful || atomic_load(&pool->busy) >= pool->threads)
+            break;
+        if (change_state(&pool->workers[k], IDLE, RESERVED)) {
+            atomic_fetch_add(&pool->busy, 1);
+            team[count++] = &pool->workers[k];
+        }
+    }
+    job->seat_count = count + 1;
+    for (int seat = 0; seat < job->seat_count; seat++) {
+        atomic_init(&job->seats[seat].claimed, 0);
+        atomic_init(&job->seats[seat].finished, 0);
+    }
+    for (int k = 0; k < count; k++) {
+        team[k]->job = job;
+        team[k]->seat = k + 1;
+        tell(team[k], OFFERED);
+    }
+    return count;
+}
+
+// Takes back an offer that was never taken up, or waits until the worker has let go of the job.
+static void dismiss(struct pool *pool, struct worker *worker) {
+    if (change_state(worker, OFFERED, IDLE))
+        atomic_fetch_sub(&pool->busy, 1);
+    else
+        for (unsigned spins = 0; !change_state(worker, DONE, IDLE); spins++)
+            relax(spins);
+}
+
+void pool_run(struct pool *pool, cpu_kernel *const *kernels, const struct pass *passes, uint32_t count) {
+    struct job job;
+    job.kernels = kernels;
+    job.passes = passes;
+    job.pass_count = count;
+    const uint64_t mode = float_mode();
+    set_float_mode(mode | FLUSH_DENORMALS);
+    atomic_fetch_add(&pool->busy, 1);
+
+    struct worker *team[MAX_THREADS];
+    const int hired = hire(pool, &job, team);
+    take_part(pool, &job, 0);
+    for (int k = 0; k < hired; k++)
+        dismiss(pool, team[k]);
+
+    atomic_fetch_sub(&pool->busy, 1);
+    set_float_mode(mode);
+}
+
+struct pool *pool_create(int threads) {
+    struct pool *pool = aligned_alloc(_Alignof(struct pool), sizeof *pool);
+    if (!pool)
+        return NULL;
+    *pool = (struct pool){.threads = threads};
+    for (; pool->worker_count < threads - 1; pool->worker_count++) {
+        struct worker *worker = &pool->workers[pool->worker_count];
+        worker->pool = pool;
+        if (pthread_create(&worker->thread, NULL, work, worker) != 0) {
+            pool_destroy(pool);
+            return NULL;
+        }
+        pthread_setname_np(worker->thread, "simd-worker");
+    }
+    return pool;
+}
+
+void pool_destroy(struct pool *pool) {
+    for (int k = 0; pool && k < pool->worker_count; k++) {
+        tell(&pool->workers[k], STOPPING);
+        pthread_join(pool->workers[k].thread, NULL);
+    }
+    free(pool);
+}

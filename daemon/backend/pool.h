@@ -1,0 +1,16 @@
+// Worker threads that worlds borrow to run a list of passes. The caller always works too, and takes
+// over whatever a worker has not begun, so no world ever waits for a worker to become free.
+#pragma once
+
+#include "daemon/backend/cpu_kernels.h"
+
+struct pool;
+
+// `threads` counts the caller, so 1 starts no worker. NULL if a thread or memory cannot be had.
+struct pool *pool_create(int threads);
+
+// Accepts NULL.
+void pool_destroy(struct pool *pool);
+
+// Runs the passes in order, with denormals flushed to zero. Any number of threads may call at once.
+void pool_run(struct pool *pool, cpu_kernel *const *kernels, const struct pass *passes, uint32_t count);

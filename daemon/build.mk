@@ -1,0 +1,19 @@
+# The daemon. All of it but main() is also an archive, for the tests to link.
+WIDTHS := baseline $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),avx2 avx512)
+WIDTH_FLAGS_baseline := -DLANES=4
+WIDTH_FLAGS_avx2 := -DLANES=8 -mavx2
+WIDTH_FLAGS_avx512 := -DLANES=16 -mavx512f -mavx512dq
+
+$(BUILD)/obj/kernels/cpu_%.o: daemon/backend/cpu_kernels.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(WIDTH_FLAGS_$*) -DCPU_KERNELS=cpu_kernels_$* -c $< -o $@
+
+DAEMON := $(BUILD)/lib/daemon.a
+DAEMON_SOURCES := $(filter-out daemon/main.c daemon/backend/cpu_kernels.c,$(wildcard daemon/*.c daemon/*/*.c))
+DAEMON_LIBRARIES = $(call libraries,libuv libsystemd $(MSGPACK)) -ldl
+$(DAEMON): $(call objects,$(DAEMON_SOURCES)) $(WIDTHS:%=$(BUILD)/obj/kernels/cpu_%.o)
+
+all: $(BUILD)/bin/simd
+$(BUILD)/bin/simd: $(call objects,daemon/main.c) $(DAEMON) $(PROTO)
+	@mkdir -p $(@D)
+	$(LINK) $^ $(DAEMON_LIBRARIES) -o $@

@@ -1,0 +1,24 @@
+// Rigid poses, in double precision. Outputs may alias inputs.
+#pragma once
+
+#include "proto/scene.h"
+
+extern const struct pose pose_identity;
+
+bool pose_equal(const struct pose *a, const struct pose *b);
+
+// `local`, given in the frame of `parent`, in the frame that `parent` is given in.
+struct pose pose_compose(const struct pose *parent, const struct pose *local);
+struct pose pose_inverse(const struct pose *pose);
+
+// A fraction of the way from one pose to another: a straight line and the shortest arc. Exact at 1.
+struct pose pose_between(const struct pose *from, const struct pose *to, double fraction);
+
+// The angle of the shortest arc between two poses' rotations, in radians.
+double pose_angle(const struct pose *from, const struct pose *to);
+
+void pose_rotate(const struct pose *pose, const double vector[3], double rotated[3]);
+void pose_apply(const struct pose *pose, const double point[3], double placed[3]);
+
+// A placement's pose in the world, through its chain of parents.
+struct pose pose_in_world(const struct scene *scene, const struct placement *placement);

@@ -1,0 +1,53 @@
+// What a world asks of a solver. Cloth and smoke each fill this table, and every world has one of
+// each, idle when the scene has nothing for it. All calls come from the world's own thread.
+#pragma once
+
+#include "daemon/backend/device.h"
+#include "daemon/report.h"
+#include "proto/error.h"
+#include "proto/frame.h"
+#include "proto/scene.h"
+
+// One array of a frame, named OWNER.NAME.
+struct field {
+    const char *owner, *name; // valid until the solver's next commit or abandon
+    enum field_type type;
+    uint32_t rank, shape[FIELD_MAX_RANK];
+    uint64_t revision;    // from revision_next() if it rarely changes; 0 if it is new in every frame
+    uint32_t kind, index; // the solver's own way to know it again
+};
+
+// Receives a solver's fields one by one.
+typedef void field_visitor(void *context, const struct field *field);
+
+struct solver_type {
+    // An upper estimate of the bytes that it holds for this scene, without allocating.
+    size_t (*footprint)(const struct scene *scene);
+
+    // An empty solver, or NULL when memory runs out.
+    void *(*create)(struct device *device);
+    void (*destroy)(void *solver);
+
+    // The first scene and every patch arrive in two phases, so that a refusal changes nothing.
+    // `prepare` does all that can fail. If it succeeds, `commit` or `abandon` follows; if not, neither.
+    // `previous` is the scene that `next` replaces, or NULL. With `teleport`, poses that differ between
+    // the two are jumped to and not swept. The solver keeps no pointer into either scene.
+    bool (*prepare)(void *solver, const struct scene *next, struct error *error);
+    void (*commit)(void *solver, const struct scene *previous, const struct scene *next, bool teleport);
+    void (*abandon)(void *solver);
+
+    // Advances by 1/rate and waits for the result. `scene` is the committed one with ramps moved on to
+    // the end of this step, so numbers and arrays that can ramp are read afresh. Failure faults the world.
+    bool (*step)(void *solver, const struct scene *scene, struct error *error);
+
+    // Lists its fields for `scene`: the committed one or, after `prepare`, the prepared one.
+    void (*list_fields)(const void *solver, const struct scene *scene, field_visitor *visit, void *context);
+
+    // Writes a listed field to `data`, either at once or through device_export().
+    void (*write_field)(void *solver, const struct scene *scene, const struct field *field, void *data);
+
+    // Adds its warnings and its figures for the last step.
+    void (*report)(const void *solver, struct report *report);
+};
+
+extern const struct solver_type cloth_solver_type, smoke_solver_type;

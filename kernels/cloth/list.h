@@ -1,0 +1,4 @@
+// Every cloth kernel.
+#pragma once
+
+#define CLOTH_KERNELS(WIDE, SCALAR)

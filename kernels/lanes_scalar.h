@@ -1,0 +1,136 @@
+// The lane operations at one lane. This is their definition; lanes_vector.h does the same in each lane.
+#pragma once
+
+#include <math.h>
+
+#ifdef __CUDACC__
+#undef EACH_LANE
+#define EACH_LANE(lane) for (int lane = 0; lane < 1; lane++)
+#endif
+
+typedef float lanes;
+typedef int32_t ints;
+typedef int32_t mask;
+
+typedef struct {
+    lanes x, y, z, w;
+} lanes4;
+
+// One lane of a `lanes`, `ints` or `mask` variable.
+#define LANE(value, lane) (value)
+
+INLINE lanes splat(float value) {
+    return value;
+}
+
+INLINE ints splat_int(int32_t value) {
+    return value;
+}
+
+// first, first + 1, ...
+INLINE ints counting_from(int32_t first) {
+    return first;
+}
+
+INLINE lanes load(const float *from) {
+    return *from;
+}
+
+INLINE ints load_ints(const int32_t *from) {
+    return *from;
+}
+
+INLINE ints load_bytes(const uint8_t *from) {
+    return *from;
+}
+
+// from[0], from[2], ...; may read the float after the last of them.
+INLINE lanes load_every_other(const float *from) {
+    return *from;
+}
+
+// from[x / 2] for lanes x = first, first + 1, ...; may read LANES floats from the first of them.
+INLINE lanes load_each_twice(const float *from, int32_t first) {
+    return from[first / 2];
+}
+
+INLINE void store(float *to, lanes value) {
+    *to = value;
+}
+
+INLINE void store_ints(int32_t *to, ints value) {
+    *to = value;
+}
+
+// Stores the first `count` lanes, or all if there are more; none if it is not positive.
+INLINE void store_first(float *to, lanes value, int32_t count) {
+    if (count > 0)
+        *to = value;
+}
+
+INLINE lanes gather(const float *base, ints index) {
+    return base[index];
+}
+
+INLINE lanes4 load_quads(const struct quad *from) {
+    struct quad quad = *from;
+    lanes4 value = {quad.x, quad.y, quad.z, quad.w};
+    return value;
+}
+
+INLINE void store_quads(struct quad *to, lanes4 value) {
+    struct quad quad = {value.x, value.y, value.z, value.w};
+    *to = quad;
+}
+
+// base[index[lane]] for each lane: much faster than four gathers.
+INLINE lanes4 gather_quads(const struct quad *base, const uint32_t *index) {
+    return load_quads(base + *index);
+}
+
+INLINE void scatter_quads(struct quad *base, const uint32_t *index, lanes4 value) {
+    store_quads(base + *index, value);
+}
+
+INLINE lanes choose(mask where, lanes yes, lanes no) {
+    return where ? yes : no;
+}
+
+INLINE ints choose_ints(mask where, ints yes, ints no) {
+    return where ? yes : no;
+}
+
+INLINE mask invert(mask where) {
+    return !where;
+}
+
+// Looks across lanes, so it may only choose between paths that give the same bits.
+INLINE bool any(mask where) {
+    return where != 0;
+}
+
+// Both give `b` if the two are equal or either is NaN, as x86 does.
+INLINE lanes minimum(lanes a, lanes b) {
+    return a < b ? a : b;
+}
+
+INLINE lanes maximum(lanes a, lanes b) {
+    return a > b ? a : b;
+}
+
+INLINE lanes magnitude(lanes value) {
+    return fabsf(value);
+}
+
+INLINE lanes square_root(lanes value) {
+    return sqrtf(value);
+}
+
+// Rounds towards zero. Backends differ outside the range of int32_t and on NaN, so clamp first.
+INLINE ints to_ints(lanes value) {
+    return (ints)value;
+}
+
+INLINE lanes to_lanes(ints value) {
+    return (lanes)value;
+}

@@ -1,0 +1,4 @@
+// Every smoke kernel.
+#pragma once
+
+#define SMOKE_KERNELS(WIDE, SCALAR)

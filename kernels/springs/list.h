@@ -1,0 +1,4 @@
+// Every springs kernel.
+#pragma once
+
+#define SPRINGS_KERNELS(WIDE, SCALAR)

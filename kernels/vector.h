@@ -1,0 +1,100 @@
+// Three-vectors and rigid frames over lanes.
+#pragma once
+
+#include "kernels/lanes.h"
+
+typedef struct {
+    lanes x, y, z;
+} lanes3;
+
+INLINE lanes3 vector(lanes x, lanes y, lanes z) {
+    lanes3 value = {x, y, z};
+    return value;
+}
+
+INLINE lanes3 splat3(const float value[3]) {
+    return vector(splat(value[0]), splat(value[1]), splat(value[2]));
+}
+
+INLINE lanes3 zero3(void) {
+    return vector(splat(0), splat(0), splat(0));
+}
+
+INLINE lanes3 xyz(lanes4 value) {
+    return vector(value.x, value.y, value.z);
+}
+
+INLINE lanes4 with_w(lanes3 value, lanes w) {
+    lanes4 joined = {value.x, value.y, value.z, w};
+    return joined;
+}
+
+INLINE lanes3 add(lanes3 a, lanes3 b) {
+    return vector(a.x + b.x, a.y + b.y, a.z + b.z);
+}
+
+INLINE lanes3 subtract(lanes3 a, lanes3 b) {
+    return vector(a.x - b.x, a.y - b.y, a.z - b.z);
+}
+
+INLINE lanes3 scale(lanes3 a, lanes factor) {
+    return vector(a.x * factor, a.y * factor, a.z * factor);
+}
+
+// a + b·factor
+INLINE lanes3 add_scaled(lanes3 a, lanes3 b, lanes factor) {
+    return add(a, scale(b, factor));
+}
+
+// a − b·factor
+INLINE lanes3 subtract_scaled(lanes3 a, lanes3 b, lanes factor) {
+    return subtract(a, scale(b, factor));
+}
+
+INLINE lanes dot(lanes3 a, lanes3 b) {
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+INLINE lanes3 cross(lanes3 a, lanes3 b) {
+    return vector(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x);
+}
+
+INLINE lanes length_of(lanes3 a) {
+    return square_root(dot(a, a));
+}
+
+// Added to a denominator that can be zero only when its numerator is.
+#define TINY 1e-30f
+
+// Zero stays zero.
+INLINE lanes3 direction_of(lanes3 a) {
+    return scale(a, 1.0f / (length_of(a) + TINY));
+}
+
+INLINE lanes3 choose3(mask where, lanes3 yes, lanes3 no) {
+    return vector(choose(where, yes.x, no.x), choose(where, yes.y, no.y), choose(where, yes.z, no.z));
+}
+
+// A pose for kernels: the local axes and origin, in the outer frame.
+struct rigid {
+    float axes[3][3];
+    float origin[3];
+};
+
+INLINE lanes3 turn_outward(const struct rigid *frame, lanes3 local) {
+    lanes3 sum = scale(splat3(frame->axes[0]), local.x);
+    return add_scaled(add_scaled(sum, splat3(frame->axes[1]), local.y), splat3(frame->axes[2]), local.z);
+}
+
+INLINE lanes3 turn_inward(const struct rigid *frame, lanes3 outer) {
+    return vector(dot(splat3(frame->axes[0]), outer), dot(splat3(frame->axes[1]), outer),
+                  dot(splat3(frame->axes[2]), outer));
+}
+
+INLINE lanes3 place_outward(const struct rigid *frame, lanes3 local) {
+    return add(turn_outward(frame, local), splat3(frame->origin));
+}
+
+INLINE lanes3 place_inward(const struct rigid *frame, lanes3 outer) {
+    return turn_inward(frame, subtract(outer, splat3(frame->origin)));
+}

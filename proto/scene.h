@@ -1,0 +1,155 @@
+// A scene as solvers see it: checked, with defaults, presets and shorthands resolved. Units are SI.
+// The schema table says which key fills which member, and what it may hold.
+#pragma once
+
+#include "proto/limits.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { NAME_SIZE = MAX_NAME_BYTES + 1 };
+
+// Bulk data, as rows of float32 or uint32. An absent array is all zero.
+struct array {
+    const void *data;
+    uint32_t rows;
+    uint64_t revision; // equal revisions hold equal data
+};
+
+struct pose {
+    double position[3];
+    double rotation[4]; // a unit quaternion: x, y, z, w
+};
+
+// A pose that may be local to a collider.
+struct placement {
+    struct pose pose;
+    int32_t parent; // index into the scene's colliders, or -1; chains have no cycle
+};
+
+struct mesh_def {
+    struct array positions; // float32 [n, 3], finite
+    struct array triangles; // uint32 [m, 3], each below n
+    struct array uvs;       // float32 [3m, 2], one for each corner; or absent
+    double scale[3];
+};
+
+enum shape_kind { SHAPE_NONE, SHAPE_SPHERE, SHAPE_BOX, SHAPE_CAPSULE, SHAPE_PLANE, SHAPE_MESH };
+
+struct shape_def {
+    enum shape_kind kind;
+    double radius;    // sphere, capsule
+    double length;    // capsule: along y, between the caps' centres
+    double size[3];   // box
+    double normal[3]; // plane: not zero, of any length; solid behind
+    struct mesh_def mesh;
+    bool inside; // a cavity: solid everywhere but inside the shape
+};
+
+struct fabric {
+    double density;    // kg/m²
+    double stretch[2]; // N/m, warp and weft
+    double shear;      // N/m
+    double bend;       // N·m
+    double damping;    // s
+    double friction;
+    double thickness; // m
+};
+
+enum cloth_solver { SOLVER_XPBD, SOLVER_SEMI_EULER, SOLVER_MIDPOINT, SOLVER_RK4 };
+
+struct grid_def {
+    uint32_t nodes[2]; // each 2 or more; zero if the cloth is a mesh
+    double origin[3], u[3], v[3];
+};
+
+struct cloth_def {
+    char name[NAME_SIZE];
+    struct grid_def grid;   // fixed
+    struct mesh_def mesh;   // fixed
+    struct pose pose;       // fixed: places the rest shape and the starting state
+    struct array positions; // fixed: float32 [n, 3], the starting state; or absent
+    struct fabric fabric;
+    enum cloth_solver solver; // fixed
+    uint32_t substeps;        // 0 for auto
+    bool self_collision;
+    bool publish_velocities, publish_strain;
+};
+
+struct pin_def {
+    char name[NAME_SIZE];
+    uint32_t cloth;         // index into the scene's cloths
+    struct shape_def shape; // SHAPE_NONE if the pin lists its nodes
+    struct array nodes;     // uint32 [k]; the cloth checks their range
+    struct array positions; // float32 [k, 3], a target for each node in the pin's frame; or absent
+    struct placement placement;
+    bool optional;
+};
+
+struct collider_def {
+    char name[NAME_SIZE];
+    struct shape_def shape;
+    struct placement placement;
+    double friction;
+};
+
+enum boundary_type {
+    BOUNDARY_FREE_SLIP,
+    BOUNDARY_NO_SLIP,
+    BOUNDARY_INFLOW,
+    BOUNDARY_OUTFLOW,
+    BOUNDARY_PERIODIC // on both faces of an axis or on neither
+};
+
+struct boundary_def {
+    enum boundary_type type;
+    double velocity[3];
+};
+
+enum pressure_solver { PRESSURE_MULTIGRID, PRESSURE_SOR };
+
+struct smoke_def {
+    uint32_t cells[3];                  // fixed; zero if the scene has no smoke
+    double origin[3];                   // fixed
+    double cell_size;                   // fixed
+    struct boundary_def boundary[3][2]; // by axis, then the low and the high face
+    double viscosity, diffusion;        // m²/s
+    double decay;                       // 1/s
+    double buoyancy;                    // m/s² per kelvin
+    double vorticity;
+    enum pressure_solver pressure;
+    bool publish_temperature, publish_velocity;
+};
+
+struct emitter_def {
+    char name[NAME_SIZE];
+    struct shape_def shape;
+    struct placement placement;
+    double density;     // per second
+    double temperature; // K above ambient
+    double velocity[3];
+    bool holds_temperature, holds_velocity; // whether those keys are given
+};
+
+enum backend_kind { BACKEND_AUTO, BACKEND_CPU, BACKEND_CUDA, BACKEND_GLES };
+
+// Lists are in the order of their names' bytes, so results never depend on the order of a map's keys.
+struct scene {
+    char name[NAME_SIZE];
+    double rate;  // steps per simulated second
+    double speed; // simulated seconds per wall second; infinite when unpaced
+    bool paused;
+    enum backend_kind backend;
+    int32_t device; // which GPU, or -1 for any
+    double gravity[3];
+    struct {
+        double density;
+        double wind[3];
+    } air;
+    struct smoke_def smoke;
+    struct cloth_def *cloths;
+    struct pin_def *pins;
+    struct collider_def *colliders;
+    struct emitter_def *emitters;
+    uint32_t cloth_count, pin_count, collider_count, emitter_count;
+};

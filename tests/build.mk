@@ -1,0 +1,18 @@
+# `make check` runs the unit tests, one program for each tests/unit/test_*.c, and then the tests that
+# drive real daemons.
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
+UNIT_LIBRARIES = $(DAEMON_LIBRARIES) $(call libraries,check)
+
+$(BUILD)/tests/test_%: $(BUILD)/obj/tests/unit/test_%.o $(BUILD)/obj/tests/unit/main.o $(DAEMON) $(PROTO)
+	@mkdir -p $(@D)
+	$(LINK) $(filter %.o,$^) -Wl,--start-group $(filter %.a,$^) -Wl,--end-group $(UNIT_LIBRARIES) -o $@
+
+.PHONY: check check-unit check-system test-programs
+test-programs: all $(UNIT_TESTS)
+check: check-unit check-system
+
+check-unit: test-programs
+	@set -e; for program in $(UNIT_TESTS); do $$program; done
+
+check-system: test-programs
+	SIMD_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q $(PYTEST_FLAGS) tests
