@@ -128,6 +128,7 @@ struct emitter_def {
     double density;     // per second
     double temperature; // K above ambient
     double velocity[3];
+    double suction;                         // m³/s
     bool holds_temperature, holds_velocity; // whether those keys are given
 };
 
