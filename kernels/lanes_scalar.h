@@ -93,7 +93,13 @@ INLINE void scatter_quads(struct quad *base, const uint32_t *index, lanes4 value
 }
 
 INLINE lanes choose(mask where, lanes yes, lanes no) {
+#ifdef __CUDA_ARCH__
+    // nvcc would turn `a < 0 ? a : 0` into its own min, which gives -0 where the comparison gives +0.
+    asm("{ .reg .pred p; setp.ne.s32 p, %2, 0; selp.f32 %0, %1, %0, p; }" : "+f"(no) : "f"(yes), "r"(where));
+    return no;
+#else
     return where ? yes : no;
+#endif
 }
 
 INLINE ints choose_ints(mask where, ints yes, ints no) {
@@ -111,11 +117,11 @@ INLINE bool any(mask where) {
 
 // Both give `b` if the two are equal or either is NaN, as x86 does.
 INLINE lanes minimum(lanes a, lanes b) {
-    return a < b ? a : b;
+    return choose(a < b, a, b);
 }
 
 INLINE lanes maximum(lanes a, lanes b) {
-    return a > b ? a : b;
+    return choose(a > b, a, b);
 }
 
 INLINE lanes magnitude(lanes value) {

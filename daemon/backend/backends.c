@@ -1,12 +1,28 @@
 #include "daemon/backend/backends.h"
 
 #include "daemon/backend/cpu.h"
+#include "daemon/backend/cuda.h"
 
 #include <stdlib.h>
+
+// What `auto` reckons with. Until a world is large, a GPU's time goes on launching passes and not on
+// running them, so its cost is a constant, and the CPU's grows with the world.
+enum {
+    USEFUL_THREADS = 8,     // past this, barriers and memory hold back a world near the break-even size
+    USUAL_SUBSTEPS = 50,    // of a cloth that leaves them to `auto`
+    CPU_NODE_NS = 15,       // for each substep, on one thread
+    GPU_SUBSTEP_NS = 60000, // of one cloth
+    CPU_CELL_NS = 100,      // for each step, on one thread
+    GPU_SMOKE_NS = 1000000, // for each step
+    NODE_BYTES = 2048,      // at most
+    CELL_BYTES = 120,       // at most
+    SPARE_BYTES = 64 << 20, // for the driver's own needs
+};
 
 struct backends {
     struct pool *pool;
     const struct cpu_width *width;
+    int threads;
 };
 
 struct backends *backends_create(int threads, const char *width_cap, struct error *error) {
@@ -20,30 +36,65 @@ struct backends *backends_create(int threads, const char *width_cap, struct erro
         return NULL;
     }
     backends->width = width;
+    backends->threads = threads;
     return backends;
 }
 
 void backends_destroy(struct backends *backends) {
-    if (backends)
-        pool_destroy(backends->pool);
+    if (!backends)
+        return;
+    cuda_shut_down();
+    pool_destroy(backends->pool);
     free(backends);
 }
 
 struct backend_status backends_status(struct backends *backends, enum backend_kind kind) {
-    if (kind == BACKEND_CPU)
-        return (struct backend_status){"cpu", true, backends->width->name};
-    return (struct backend_status){kind == BACKEND_CUDA ? "cuda" : "gles", false, "not in this build"};
+    struct backend_status status = {"cpu", true, backends->width->name};
+    if (kind == BACKEND_CUDA) {
+        status.name = "cuda";
+        status.available = cuda_available(&status.reason);
+    } else if (kind == BACKEND_GLES) {
+        status = (struct backend_status){"gles", false, "not in this build"};
+    }
+    return status;
 }
 
-struct device *backends_open(struct backends *backends, const struct scene *scene, struct error *error) {
-    if (scene->backend != BACKEND_AUTO && scene->backend != BACKEND_CPU) {
-        const struct backend_status status = backends_status(backends, scene->backend);
-        error_set(error, ERROR_UNAVAILABLE, "the %s backend is unavailable: %s", status.name, status.reason);
-        error_set_path(error, "backend");
-        return NULL;
-    }
+static struct device *open_cpu(const struct backends *backends, struct error *error) {
     struct device *device = cpu_open(backends->pool, backends->width->kernels);
     if (!device)
         error_set(error, ERROR_LIMIT, "out of memory");
     return device;
+}
+
+// A GPU if the scene is heavy enough to gain from one, and one has room for it. Both give the same bits.
+static struct device *open_fastest(const struct backends *backends, const struct scene *scene,
+                                   struct error *error) {
+    const double threads = backends->threads < USEFUL_THREADS ? backends->threads : USEFUL_THREADS;
+    const double cells = (double)scene->smoke.cells[0] * scene->smoke.cells[1] * scene->smoke.cells[2];
+    double gain_ns = cells > 0 ? cells * CPU_CELL_NS / threads - GPU_SMOKE_NS : 0;
+    double bytes = SPARE_BYTES + cells * CELL_BYTES;
+    for (const struct cloth_def *cloth = scene->cloths; cloth < scene->cloths + scene->cloth_count; cloth++) {
+        const double nodes = (double)cloth->grid.nodes[0] * cloth->grid.nodes[1] + cloth->mesh.positions.rows;
+        const double substeps = cloth->substeps ? cloth->substeps : USUAL_SUBSTEPS;
+        gain_ns += substeps * (nodes * CPU_NODE_NS / threads - GPU_SUBSTEP_NS);
+        bytes += nodes * NODE_BYTES;
+    }
+    struct error ignored;
+    struct device *device = gain_ns > 0 ? cuda_open(scene->device, (size_t)bytes, &ignored) : NULL;
+    return device ? device : open_cpu(backends, error);
+}
+
+struct device *backends_open(struct backends *backends, const struct scene *scene, struct error *error) {
+    switch (scene->backend) {
+    case BACKEND_CPU:
+        return open_cpu(backends, error);
+    case BACKEND_CUDA:
+        return cuda_open(scene->device, 0, error);
+    case BACKEND_GLES:
+        error_set(error, ERROR_UNAVAILABLE, "the gles backend is unavailable: not in this build");
+        error_set_path(error, "backend");
+        return NULL;
+    default:
+        return open_fastest(backends, scene, error);
+    }
 }

@@ -1,0 +1,19 @@
+// The CUDA backend. The driver is loaded by the first call that needs it, and a GPU's context and
+// kernels by the first world on that GPU. Any thread may call.
+//
+// A fault that poisons a context cannot be undone in this process, so it ends the process.
+#pragma once
+
+#include "daemon/backend/device.h"
+
+#include <stdbool.h>
+
+// Whether worlds can run on CUDA. `reason` says why not, or on what, and stays valid.
+bool cuda_available(const char **reason);
+
+// A device on GPU number `ordinal` or, if that is -1, on the least busy one that has `free_bytes` of
+// memory to spare. NULL on failure.
+struct device *cuda_open(int32_t ordinal, size_t free_bytes, struct error *error);
+
+// Gives back the contexts. Every device must be closed.
+void cuda_shut_down(void);

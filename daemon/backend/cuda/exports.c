@@ -1,0 +1,129 @@
+#include "daemon/backend/cuda/exports.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    ALIGNMENT = 256,
+    CRATE_BYTES = 64 << 10,     // the least
+    BACKGROUND_BYTES = 1 << 20, // from here, copying out of pinned memory takes longer than waking a thread
+};
+
+struct crate {
+    struct crate *next;
+    CUdeviceptr device;
+    void *pinned;
+    size_t capacity, used;
+};
+
+static void crate_destroy(struct crate *crate) {
+    if (crate->device)
+        driver.cuMemFree(crate->device);
+    if (crate->pinned)
+        driver.cuMemFreeHost(crate->pinned);
+    free(crate);
+}
+
+// Drops the empty crates, which have all proved too small, for one with room to grow.
+static CUresult add_crate(struct exports *exports, size_t bytes, struct crate **added) {
+    struct crate **link = &exports->crates;
+    while (*link) {
+        struct crate *crate = *link;
+        if (crate->used > 0) {
+            link = &crate->next;
+        } else {
+            *link = crate->next;
+            crate_destroy(crate);
+        }
+    }
+    struct crate *crate = calloc(1, sizeof *crate);
+    if (!crate)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    crate->capacity = bytes + bytes / 8 + CRATE_BYTES;
+    CUresult result = driver.cuMemAlloc(&crate->device, crate->capacity);
+    if (result == CUDA_SUCCESS)
+        result = driver.cuMemHostAlloc(&crate->pinned, crate->capacity, 0);
+    if (result == CUDA_SUCCESS)
+        *added = *link = crate;
+    else
+        crate_destroy(crate);
+    return result;
+}
+
+CUresult exports_open(struct exports *exports) {
+    const CUresult result = driver.cuStreamCreate(&exports->stream, CU_STREAM_NON_BLOCKING);
+    return result == CUDA_SUCCESS ? driver.cuEventCreate(&exports->packed, CU_EVENT_DISABLE_TIMING) : result;
+}
+
+void exports_close(struct exports *exports) {
+    if (exports->stream) {
+        driver.cuStreamSynchronize(exports->stream);
+        driver.cuStreamDestroy(exports->stream);
+    }
+    if (exports->packed)
+        driver.cuEventDestroy(exports->packed);
+    for (struct crate *crate = exports->crates, *next; crate; crate = next) {
+        next = crate->next;
+        crate_destroy(crate);
+    }
+    free(exports->deliveries);
+}
+
+CUresult exports_add(struct exports *exports, void *host, size_t bytes, void **room) {
+    if (exports->delivery_count == exports->delivery_capacity) {
+        const size_t capacity = 2 * exports->delivery_capacity + 16;
+        struct delivery *deliveries = reallocarray(exports->deliveries, capacity, sizeof *deliveries);
+        if (!deliveries)
+            return CUDA_ERROR_OUT_OF_MEMORY;
+        exports->deliveries = deliveries;
+        exports->delivery_capacity = capacity;
+    }
+    const size_t padded = bytes ? (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT : ALIGNMENT;
+    struct crate *crate = exports->crates;
+    while (crate && crate->capacity - crate->used < padded)
+        crate = crate->next;
+    const CUresult result = crate ? CUDA_SUCCESS : add_crate(exports, padded, &crate);
+    if (result != CUDA_SUCCESS)
+        return result;
+    exports->deliveries[exports->delivery_count++] =
+        (struct delivery){host, (char *)crate->pinned + crate->used, bytes};
+    exports->bytes += bytes;
+    *room = device_pointer(crate->device + crate->used);
+    crate->used += padded;
+    return CUDA_SUCCESS;
+}
+
+static void deliver(void *argument) {
+    const struct exports *exports = argument;
+    for (size_t k = 0; k < exports->delivery_count; k++)
+        memcpy(exports->deliveries[k].to, exports->deliveries[k].from, exports->deliveries[k].bytes);
+}
+
+CUresult exports_send(struct exports *exports, CUstream packing) {
+    if (exports->delivery_count == 0)
+        return CUDA_SUCCESS;
+    CUresult result = driver.cuEventRecord(exports->packed, packing);
+    if (result == CUDA_SUCCESS)
+        result = driver.cuStreamWaitEvent(exports->stream, exports->packed, 0);
+    for (struct crate *crate = exports->crates; result == CUDA_SUCCESS && crate; crate = crate->next)
+        if (crate->used > 0)
+            result = driver.cuMemcpyDtoHAsync(crate->pinned, crate->device, crate->used, exports->stream);
+    exports->delivered_by_stream = exports->bytes >= BACKGROUND_BYTES;
+    if (result == CUDA_SUCCESS && exports->delivered_by_stream)
+        result = driver.cuLaunchHostFunc(exports->stream, deliver, exports);
+    exports->sent = result == CUDA_SUCCESS;
+    return result;
+}
+
+CUresult exports_receive(struct exports *exports) {
+    if (exports->delivery_count == 0)
+        return CUDA_SUCCESS;
+    const CUresult result = driver.cuStreamSynchronize(exports->stream);
+    if (result == CUDA_SUCCESS && exports->sent && !exports->delivered_by_stream)
+        deliver(exports);
+    for (struct crate *crate = exports->crates; crate; crate = crate->next)
+        crate->used = 0;
+    exports->delivery_count = exports->bytes = 0;
+    exports->sent = false;
+    return result;
+}

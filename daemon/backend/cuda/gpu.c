@@ -1,0 +1,192 @@
+#include "daemon/backend/cuda/gpu.h"
+
+#include "daemon/backend/cuda.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+// The build names the fatbin of kernels/all.cu, and the oldest compute capability that it serves.
+#ifndef CUDA_FATBIN
+#define CUDA_FATBIN ""
+#define CUDA_OLDEST 0
+#endif
+__asm__(".pushsection .rodata\n"
+        ".balign 16\n"
+        "cuda_fatbin: .incbin \"" CUDA_FATBIN "\"\n"
+        ".popsection");
+extern const char cuda_fatbin[] __attribute__((visibility("hidden")));
+
+enum { MAX_GPUS = 16 };
+
+static pthread_once_t survey_once = PTHREAD_ONCE_INIT;
+static struct error survey; // its message is the reason that cuda_available() gives
+static bool available;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // over each GPU's context and count of worlds
+static struct gpu gpus[MAX_GPUS];
+static int gpu_count;
+
+static CUresult identify(struct gpu *gpu, int ordinal) {
+    int major = 0, minor = 0;
+    gpu->ordinal = ordinal;
+    CUresult result = driver.cuDeviceGet(&gpu->handle, ordinal);
+    if (result == CUDA_SUCCESS)
+        result = driver.cuDeviceGetName(gpu->name, sizeof gpu->name - 1, gpu->handle);
+    if (result == CUDA_SUCCESS)
+        result =
+            driver.cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, gpu->handle);
+    if (result == CUDA_SUCCESS)
+        result =
+            driver.cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, gpu->handle);
+    gpu->capability = 10 * major + minor;
+    return result;
+}
+
+static void survey_gpus(void) {
+    if (!driver_load(&survey))
+        return;
+    int count = 0;
+    CUresult result = driver.cuDeviceGetCount(&count);
+    for (; result == CUDA_SUCCESS && gpu_count < count && gpu_count < MAX_GPUS; gpu_count++)
+        result = identify(&gpus[gpu_count], gpu_count);
+    if (result != CUDA_SUCCESS || count == 0) {
+        error_set(&survey, ERROR_UNAVAILABLE, "no GPU was found: %s",
+                  driver_describe(result != CUDA_SUCCESS ? result : CUDA_ERROR_NO_DEVICE));
+        return;
+    }
+    size_t length = 0;
+    for (int k = 0; k < gpu_count; k++) {
+        const bool serves = gpus[k].capability >= CUDA_OLDEST;
+        available |= serves;
+        if (length < sizeof survey.message)
+            length += (size_t)snprintf(survey.message + length, sizeof survey.message - length, "%s%d: %s%s",
+                                       k ? "; " : "", k, gpus[k].name, serves ? "" : " (too old)");
+    }
+}
+
+bool cuda_available(const char **reason) {
+    pthread_once(&survey_once, survey_gpus);
+    *reason = survey.message;
+    return available;
+}
+
+void gpu_explain(const struct gpu *gpu, CUresult result, const char *doing, struct error *error) {
+    // What marks a poisoned context is that every later call fails too.
+    if (result != CUDA_ERROR_OUT_OF_MEMORY && gpu->module && driver.cuCtxSynchronize() != CUDA_SUCCESS) {
+        fprintf(stderr,
+                "simd: GPU %d (%s) failed while %s: %s. CUDA cannot recover in this process; exiting.\n",
+                gpu->ordinal, gpu->name, doing, driver_describe(result));
+        _exit(EXIT_FAILURE); // other threads are still at work, and the driver's exit handlers may hang
+    }
+    error_set(error, result == CUDA_ERROR_OUT_OF_MEMORY ? ERROR_LIMIT : ERROR_UNAVAILABLE,
+              "GPU %d (%s) failed while %s: %s", gpu->ordinal, gpu->name, doing, driver_describe(result));
+}
+
+static void stop(struct gpu *gpu) {
+    if (gpu->module && driver.cuCtxSetCurrent(gpu->context) == CUDA_SUCCESS)
+        driver.cuModuleUnload(gpu->module);
+    if (gpu->context)
+        driver.cuDevicePrimaryCtxRelease(gpu->handle);
+    gpu->module = NULL;
+    gpu->context = NULL;
+}
+
+static CUresult load_kernels(struct gpu *gpu) {
+#define ENTRY_NAME(name) "simd_" #name,
+    static const char *const names[] = {KERNELS(ENTRY_NAME, ENTRY_NAME) NULL};
+    CUmodule module;
+    CUresult result = driver.cuModuleLoadData(&module, cuda_fatbin);
+    if (result == CUDA_SUCCESS)
+        gpu->module = module;
+    for (int k = 0; result == CUDA_SUCCESS && names[k]; k++)
+        result = driver.cuModuleGetFunction(&gpu->kernels[k], gpu->module, names[k]);
+    return result;
+}
+
+static bool start(struct gpu *gpu, struct error *error) {
+    if (gpu->capability < CUDA_OLDEST)
+        return FAIL(error, ERROR_UNAVAILABLE, "GPU %d (%s) has compute capability %.1f; %.1f is needed",
+                    gpu->ordinal, gpu->name, gpu->capability / 10.0, CUDA_OLDEST / 10.0);
+    CUcontext context;
+    CUresult result = driver.cuDevicePrimaryCtxRetain(&context, gpu->handle);
+    if (result == CUDA_SUCCESS) {
+        gpu->context = context;
+        result = driver.cuCtxSetCurrent(context);
+    }
+    if (result == CUDA_SUCCESS)
+        result = load_kernels(gpu);
+    if (result == CUDA_SUCCESS)
+        return true;
+    stop(gpu);
+    gpu_explain(gpu, result, "loading the kernels", error);
+    return false;
+}
+
+static bool admit(struct gpu *gpu, size_t free_bytes, struct error *error) {
+    if (!gpu->context && !start(gpu, error))
+        return false;
+    size_t spare = 0, total = 0;
+    CUresult result = driver.cuCtxSetCurrent(gpu->context);
+    if (result == CUDA_SUCCESS)
+        result = driver.cuMemGetInfo(&spare, &total);
+    if (result != CUDA_SUCCESS) {
+        gpu_explain(gpu, result, "taking a new world", error);
+        return false;
+    }
+    if (spare < free_bytes)
+        return FAIL(error, ERROR_LIMIT, "GPU %d (%s) has only %zu bytes free", gpu->ordinal, gpu->name,
+                    spare);
+    gpu->worlds++;
+    return true;
+}
+
+// Tries the GPUs in order of how many worlds they have.
+static struct gpu *admit_anywhere(size_t free_bytes, struct error *error) {
+    bool tried[MAX_GPUS] = {false};
+    for (;;) {
+        struct gpu *idlest = NULL;
+        for (int k = 0; k < gpu_count; k++)
+            if (!tried[k] && gpus[k].capability >= CUDA_OLDEST &&
+                (!idlest || gpus[k].worlds < idlest->worlds))
+                idlest = &gpus[k];
+        if (!idlest || admit(idlest, free_bytes, error))
+            return idlest;
+        tried[idlest->ordinal] = true;
+    }
+}
+
+struct gpu *gpu_join(int32_t ordinal, size_t free_bytes, struct error *error) {
+    const char *reason;
+    struct gpu *gpu = NULL;
+    if (!cuda_available(&reason)) {
+        error_set(error, ERROR_UNAVAILABLE, "the cuda backend is unavailable: %s", reason);
+        error_set_path(error, "backend");
+        return NULL;
+    }
+    pthread_mutex_lock(&lock);
+    if (ordinal < 0)
+        gpu = admit_anywhere(free_bytes, error);
+    else if (ordinal >= gpu_count)
+        error_set(error, ERROR_UNAVAILABLE, "there is no GPU %d; this machine has %s", ordinal, reason);
+    else if (admit(&gpus[ordinal], free_bytes, error))
+        gpu = &gpus[ordinal];
+    pthread_mutex_unlock(&lock);
+    if (!gpu)
+        error_set_path(error, ordinal < 0 ? "backend" : "device");
+    return gpu;
+}
+
+void gpu_leave(struct gpu *gpu) {
+    pthread_mutex_lock(&lock);
+    gpu->worlds--;
+    pthread_mutex_unlock(&lock);
+}
+
+void cuda_shut_down(void) {
+    pthread_mutex_lock(&lock);
+    for (int k = 0; k < gpu_count; k++)
+        stop(&gpus[k]);
+    pthread_mutex_unlock(&lock);
+}
