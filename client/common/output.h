@@ -1,0 +1,19 @@
+// A file that appears whole or not at all: it is written beside its place and then renamed.
+#pragma once
+
+#include "client/lib/client.h"
+
+#include <stdio.h>
+
+struct output {
+    FILE *stream;
+    const char *name;
+    char *path, *temporary; // NULL if the stream leads straight to a pipe or a device
+};
+
+// A name of "-" is standard output. False on failure.
+bool output_open(struct output *output, const char *name, struct simd_error *error);
+
+// Puts the file in its place if `keep` and every write worked. False otherwise, and then a file that was
+// there is untouched; the error is set only if a write failed.
+bool output_close(struct output *output, bool keep, struct simd_error *error);

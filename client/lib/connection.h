@@ -1,0 +1,14 @@
+// What the library's other parts and simd's own programs need of a struct simd_client.
+#pragma once
+
+#include "client/lib/document.h"
+#include "proto/address.h"
+
+// Unless `may_block`, a daemon whose queue of new connections is full counts as absent. NULL on failure.
+struct simd_client *connection_open(const struct address *address, bool may_block, struct simd_error *error);
+
+const struct address *connection_address(const struct simd_client *client);
+
+// As simd_send(), with a map for the arguments.
+uint32_t connection_send(struct simd_client *client, const char *method, const struct node *arguments,
+                         struct simd_error *error);

@@ -1,0 +1,17 @@
+// Replies and notifications as they come off the socket.
+#pragma once
+
+#include "client/lib/client.h"
+
+#include <msgpack.h>
+#include <sys/queue.h>
+
+struct message {
+    struct simd_message public;
+    TAILQ_ENTRY(message) link;
+    msgpack_unpacked unpacked;
+    struct simd_error error;
+};
+
+// Takes over `unpacked`. NULL if it is not a MessagePack-RPC reply or notification, or memory ran out.
+struct message *message_create(msgpack_unpacked *unpacked, struct simd_error *error);

@@ -1,0 +1,77 @@
+#include "client/loader/mesh.h"
+
+#include "client/lib/failure.h"
+#include "client/loader/file.h"
+#include "client/loader/import.h"
+#include "client/loader/obj.h"
+#include "proto/limits.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct format {
+    const char *extension;
+    bool (*parse)(const char *path, const char *bytes, size_t count, struct mesh *mesh,
+                  struct simd_error *error);
+} formats[] = {
+    {".obj", obj_parse},    {".ply", import_ply},  {".stl", import_stl},
+    {".gltf", import_gltf}, {".glb", import_gltf},
+};
+
+static const struct format *format_of(const char *path) {
+    const char *extension = strrchr(path, '.');
+    for (size_t i = 0; extension && i < sizeof formats / sizeof *formats; i++)
+        if (strcasecmp(extension, formats[i].extension) == 0)
+            return &formats[i];
+    return NULL;
+}
+
+bool mesh_read(const char *path, struct mesh *mesh, struct simd_error *error) {
+    const struct format *format = format_of(path);
+    if (!format)
+        return FAILURE(error, ERROR_INVALID, "%s: a mesh file's name ends in .obj, .ply, .stl, .gltf or .glb",
+                       path);
+    struct vector file = {0};
+    if (!file_read(path, &file, error))
+        return false;
+    const char *bytes = file.items;
+    const size_t mark = strncmp(bytes, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
+    bool ok;
+    if (strncmp(bytes, "\xff\xfe", 2) == 0 || strncmp(bytes, "\xfe\xff", 2) == 0)
+        ok = FAILURE(error, ERROR_INVALID, "%s is UTF-16 text; save it as UTF-8", path);
+    else
+        ok = format->parse(path, bytes + mark, file.count - mark, mesh, error);
+    free(file.items);
+    return ok && (mesh->triangles.count > 0 || FAILURE(error, ERROR_INVALID, "%s has no faces", path));
+}
+
+void mesh_destroy(struct mesh *mesh) {
+    free(mesh->positions.items);
+    free(mesh->triangles.items);
+    free(mesh->uvs.items);
+}
+
+bool mesh_add_vertex(struct mesh *mesh, const double position[3], struct simd_error *error) {
+    if (mesh->positions.count == MAX_NODES)
+        return FAILURE(error, ERROR_LIMIT, "more than %d vertices", MAX_NODES);
+    float rounded[3];
+    for (int axis = 0; axis < 3; axis++) {
+        if (!(fabs(position[axis]) <= FLT_MAX))
+            return FAILURE(error, ERROR_INVALID, "a vertex is not finite");
+        rounded[axis] = (float)position[axis];
+    }
+    return vector_append(&mesh->positions, rounded, sizeof rounded, 1) || FAILURE_OUT_OF_MEMORY(error);
+}
+
+bool mesh_add_triangle(struct mesh *mesh, const struct corner *a, const struct corner *b,
+                       const struct corner *c, struct simd_error *error) {
+    if (mesh->triangles.count == MAX_TRIANGLES)
+        return FAILURE(error, ERROR_LIMIT, "more than %d triangles", MAX_TRIANGLES);
+    const uint32_t triangle[3] = {a->vertex, b->vertex, c->vertex};
+    const float uvs[6] = {a->uv[0], a->uv[1], b->uv[0], b->uv[1], c->uv[0], c->uv[1]};
+    return (vector_append(&mesh->triangles, triangle, sizeof triangle, 1) &&
+            vector_append(&mesh->uvs, uvs, sizeof uvs, 1)) ||
+           FAILURE_OUT_OF_MEMORY(error);
+}

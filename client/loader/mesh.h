@@ -1,0 +1,28 @@
+// A triangle mesh read from a file, with its vertices in the file's order.
+#pragma once
+
+#include "client/lib/client.h"
+#include "client/lib/vector.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+struct mesh {
+    struct vector positions; // float[3]
+    struct vector triangles; // uint32_t[3]
+    struct vector uvs;       // float[3][2] for each triangle; zero where the file gives none
+    bool has_uvs;
+};
+
+struct corner {
+    uint32_t vertex;
+    float uv[2];
+};
+
+// Fills an all-zero mesh from an OBJ, PLY, STL or glTF file. False on failure. Destroy it either way.
+bool mesh_read(const char *path, struct mesh *mesh, struct simd_error *error);
+void mesh_destroy(struct mesh *mesh);
+
+// For the formats' readers, which add the file and line to the error. False on failure.
+bool mesh_add_vertex(struct mesh *mesh, const double position[3], struct simd_error *error);
+bool mesh_add_triangle(struct mesh *mesh, const struct corner *a, const struct corner *b,
+                       const struct corner *c, struct simd_error *error);

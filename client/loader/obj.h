@@ -1,0 +1,7 @@
+// Wavefront OBJ. Assimp would reorder and split the vertices, which pins and caches count on.
+#pragma once
+
+#include "client/loader/mesh.h"
+
+// A zero byte must follow the text. `path` only names it in errors. False on failure.
+bool obj_parse(const char *path, const char *text, size_t bytes, struct mesh *mesh, struct simd_error *error);

@@ -1,0 +1,136 @@
+#include "client/common/terminal.h"
+#include "client/simctl/command.h"
+#include "client/simctl/json.h"
+
+#include <getopt.h>
+
+enum { FIRST_LONG_OPTION = 256, HELP_COLUMN = 24 };
+
+static const struct option_help {
+    const char *name;
+    int letter;
+    const char *value, *help;
+} option_table[OPTION_COUNT] = {
+#define OPTION_ROW(constant, name, letter, value, help) {name, letter, value, help},
+    OPTIONS(OPTION_ROW)
+#undef OPTION_ROW
+};
+
+static void print_options(unsigned options) {
+    puts("\nOptions:");
+    for (int i = 0; i < OPTION_COUNT; i++) {
+        const struct option_help *option = &option_table[i];
+        if (!(options & OPTION_BIT(i)))
+            continue;
+        int columns = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
+        columns += printf("--%s %s", option->name, option->value ? option->value : "");
+        printf("%*s%s\n", HELP_COLUMN - columns, "", option->help);
+    }
+}
+
+static void print_help(const struct command *command) {
+    if (command) {
+        printf("Usage: simctl %s [OPTIONS] %s\n\n%s.\n", command->name, command->operands, command->summary);
+        print_options(command->options | COMMON_OPTIONS);
+        printf("\nExample:\n  %s\n", command->example);
+        return;
+    }
+    puts("Usage: simctl COMMAND [OPTIONS]\n\nControls the worlds of a simd daemon.\n\nCommands:");
+    for (size_t i = 0; i < command_count; i++) {
+        const int columns = printf("  %s %s", commands[i].name, commands[i].operands);
+        printf("%*s%s\n", HELP_COLUMN - columns, "", commands[i].summary);
+    }
+    print_options(COMMON_OPTIONS | OPTION_BIT(OPTION_VERSION));
+    puts("\n`simctl help COMMAND` shows a command's options and an example.");
+}
+
+// Options may stand anywhere. Leaves `operands` at the command's name.
+static bool read_options(struct invocation *invocation, int argc, char **argv) {
+    struct option options[OPTION_COUNT + 1] = {0};
+    char letters[2 * OPTION_COUNT + 2] = ":", *end = letters + 1;
+    for (int i = 0; i < OPTION_COUNT; i++) {
+        const struct option_help *option = &option_table[i];
+        options[i] = (struct option){option->name, option->value != NULL, NULL,
+                                     option->letter ? option->letter : FIRST_LONG_OPTION + i};
+        if (option->letter)
+            end += sprintf(end, "%c%s", option->letter, option->value ? ":" : "");
+    }
+    for (int found; (found = getopt_long(argc, argv, letters, options, NULL)) != -1;) {
+        if (found == ':')
+            return MISUSE(invocation, "%s needs a value", argv[optind - 1]);
+        if (found == '?' && optopt > 0 && optopt < FIRST_LONG_OPTION)
+            return MISUSE(invocation, "unknown option -%c", optopt);
+        if (found == '?')
+            return MISUSE(invocation, "unknown option %s", argv[optind - 1]);
+        for (int i = 0; i < OPTION_COUNT; i++)
+            if (found == options[i].val)
+                invocation->options[i] = optarg ? optarg : "";
+    }
+    invocation->operands = argv + optind;
+    return true;
+}
+
+static bool find_command(struct invocation *invocation) {
+    if (invocation->operands[0] && strcmp(invocation->operands[0], "help") == 0) {
+        invocation->options[OPTION_HELP] = "";
+        invocation->operands++;
+    }
+    const char *name = invocation->operands[0];
+    if (!name)
+        return invocation->options[OPTION_HELP] || MISUSE(invocation, "no command was given");
+    invocation->operands++;
+    for (size_t i = 0; i < command_count; i++)
+        if (strcmp(name, commands[i].name) == 0)
+            invocation->command = &commands[i];
+    return invocation->command || MISUSE(invocation, "unknown command '%s'", name);
+}
+
+static bool check_usage(struct invocation *invocation) {
+    const struct command *command = invocation->command;
+    for (int i = 0; i < OPTION_COUNT; i++)
+        if (invocation->options[i] && !((command->options | COMMON_OPTIONS) & OPTION_BIT(i)))
+            return MISUSE(invocation, "%s does not take --%s", command->name, option_table[i].name);
+    int count = 0;
+    while (invocation->operands[count])
+        count++;
+    return (count >= command->least_operands && count <= command->most_operands) ||
+           MISUSE(invocation, "too %s arguments; usage: simctl %s %s",
+                  count < command->least_operands ? "few" : "many", command->name, command->operands);
+}
+
+static bool run(struct invocation *invocation, int argc, char **argv) {
+    if (!read_options(invocation, argc, argv))
+        return false;
+    if (invocation->options[OPTION_VERSION])
+        printf("simctl %s\n", simd_version());
+    else if (!find_command(invocation))
+        return false;
+    else if (invocation->options[OPTION_HELP])
+        print_help(invocation->command);
+    else if (!check_usage(invocation) || !invocation->command->run(invocation))
+        return false;
+    return (fflush(stdout) == 0 && !ferror(stdout)) ||
+           FAILURE(&invocation->error, ERROR_UNAVAILABLE, "cannot write the result: %m");
+}
+
+static void report_failure(const struct invocation *invocation) {
+    if (invocation->options[OPTION_JSON]) {
+        json_print_error(&invocation->error);
+        return;
+    }
+    terminal_complain("%s", invocation->error.message);
+    if (invocation->is_misuse)
+        fprintf(stderr, "Try `simctl help%s%s`.\n", invocation->command ? " " : "",
+                invocation->command ? invocation->command->name : "");
+}
+
+int main(int argc, char **argv) {
+    struct invocation invocation = {.arguments.kind = NODE_MAP};
+    const bool ok = run(&invocation, argc, argv);
+    if (!ok)
+        report_failure(&invocation);
+    simd_message_free(invocation.reply);
+    simd_disconnect(invocation.client);
+    source_destroy(&invocation.source);
+    return ok ? EXIT_SUCCESS : invocation.is_misuse ? EXIT_MISUSE : EXIT_FAILURE;
+}

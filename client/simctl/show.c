@@ -1,0 +1,69 @@
+#include "client/simctl/show.h"
+
+#include "client/common/terminal.h"
+#include "client/simctl/json.h"
+
+#include <inttypes.h>
+
+void show_created(const struct simd_value *info) {
+    const struct simd_value *warnings = simd_get(info, "warnings");
+    for (size_t i = 0; i < simd_count(warnings); i++)
+        terminal_complain("warning: %s", simd_text(simd_item(warnings, i)));
+    terminal_put(simd_text(simd_get(info, "name")), stdout);
+    putchar('\n');
+}
+
+static void put_padded(const char *text, int columns) {
+    terminal_put(text, stdout);
+    printf("%*s", columns > terminal_width(text) ? columns - terminal_width(text) : 0, "");
+}
+
+void show_worlds(const struct simd_value *list) {
+    int name_columns = terminal_width("NAME");
+    for (size_t i = 0; i < simd_count(list); i++) {
+        const int columns = terminal_width(simd_text(simd_get(simd_item(list, i), "name")));
+        name_columns = columns > name_columns ? columns : name_columns;
+    }
+    printf("%-*s  STATE    BACKEND  %10s  %10s  WARNINGS\n", name_columns, "NAME", "STEP", "TIME");
+    for (size_t i = 0; i < simd_count(list); i++) {
+        const struct simd_value *info = simd_item(list, i);
+        put_padded(simd_text(simd_get(info, "name")), name_columns + 2);
+        put_padded(simd_text(simd_get(info, "state")), terminal_width("STATE    "));
+        put_padded(simd_text(simd_get(info, "backend")), terminal_width("BACKEND  "));
+        printf("%10" PRId64 "  %10.3f  %8zu\n", simd_integer(simd_get(info, "step")),
+               simd_number(simd_get(info, "time")), simd_count(simd_get(info, "warnings")));
+    }
+}
+
+// Follows a key or a dash: on the same line, or indented below it.
+static void put_outline(const struct simd_value *value, int indent) {
+    const enum simd_type type = simd_type_of(value);
+    const bool is_prose = type == SIMD_LIST && simd_type_of(simd_item(value, 0)) == SIMD_TEXT;
+    if ((type == SIMD_MAP && simd_count(value) > 0) || is_prose) {
+        if (indent > 0)
+            putchar('\n');
+        for (size_t i = 0; i < simd_count(value); i++) {
+            printf("%*s", indent, "");
+            terminal_put(is_prose ? "-" : simd_key(value, i), stdout);
+            fputs(is_prose ? "" : ":", stdout);
+            put_outline(simd_item(value, i), indent + 2);
+        }
+    } else if (type == SIMD_TEXT) {
+        putchar(' ');
+        terminal_put(simd_text(value), stdout);
+        putchar('\n');
+    } else if (type == SIMD_REAL) {
+        printf(" %g\n", simd_number(value));
+    } else {
+        putchar(' ');
+        json_print(value, JSON_ONE_LINE);
+    }
+}
+
+void show_outline(const struct simd_value *map) {
+    put_outline(map, 0);
+}
+
+void show_json(const struct simd_value *value) {
+    json_print(value, JSON_INDENTED);
+}

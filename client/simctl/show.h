@@ -1,0 +1,15 @@
+// Results as people read them, on standard output.
+#pragma once
+
+#include "client/lib/client.h"
+
+// A new world's name. Its warnings go to standard error.
+void show_created(const struct simd_value *info);
+
+// A table, from a list of world.info results.
+void show_worlds(const struct simd_value *list);
+
+// A map, a key to a line.
+void show_outline(const struct simd_value *map);
+
+void show_json(const struct simd_value *value);
