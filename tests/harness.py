@@ -1,0 +1,215 @@
+"""Real daemons for tests, driven through a stock MessagePack library. SIMD_BUILD names the build folder.
+
+def test_cloth_falls(sim):
+    world = sim.create(cloths={"sheet": {"grid": {"nodes": [8, 8]}}})
+    assert world.step(60)["sheet.positions"][:, 1].max() < -1
+"""
+
+import itertools
+import os
+import signal
+import socket
+import subprocess
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgpack
+import numpy as np
+import pytest
+from segment import Segment
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("SIMD_BUILD", ROOT / "build")).resolve()
+BIN = BUILD / "bin"
+PATIENCE_S = 300  # only to end a hang
+
+
+class Refused(Exception):
+    """An error reply."""
+
+    def __init__(self, code, message, path):
+        super().__init__(f"{code} at {path!r}: {message}")
+        self.code, self.message, self.path = code, message, path
+
+
+@contextmanager
+def refused(code, path=None, saying=""):
+    """Expects the block to be refused with this code, and with this path and text if they are given."""
+    with pytest.raises(Refused) as caught:
+        yield
+    error = caught.value
+    assert error.code == code and path in (None, error.path) and saying in error.message, error
+
+
+def wait_until(condition, seconds=30):
+    """Returns the first true result of condition()."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.002)
+    return result
+
+
+def encode(message):
+    """NumPy arrays and numbers go as plain lists and numbers."""
+    return msgpack.packb(message, default=lambda array: array.tolist())
+
+
+class Connection:
+    def __init__(self, path):
+        self.socket = socket.socket(socket.AF_UNIX)
+        try:
+            self.socket.connect(str(path))
+        except OSError:
+            self.socket.close()
+            raise
+        self.socket.settimeout(PATIENCE_S)
+        self.incoming = msgpack.Unpacker(max_buffer_size=0)
+        self.ids = itertools.count(1)
+        self.replies, self.notifications = {}, []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.close()
+
+    def close(self):
+        self.socket.close()
+
+    def send(self, method, **arguments):
+        """Returns the id to pass to result()."""
+        request = next(self.ids)
+        self.socket.sendall(encode([0, request, method, [arguments]]))
+        return request
+
+    def receive(self):
+        """Waits for more bytes, and files the messages that they complete. False once the daemon hangs up."""
+        try:
+            data = self.socket.recv(1 << 18)
+        except ConnectionResetError:
+            return False
+        self.incoming.feed(data)
+        for kind, *message in self.incoming:
+            if kind == 1:
+                self.replies[message[0]] = message[1:]
+            else:
+                self.notifications.append((message[0], *message[1]))
+        return bool(data)
+
+    def result(self, request):
+        while request not in self.replies:
+            assert self.receive(), "the daemon hung up"
+        error, result = self.replies.pop(request)
+        if error:
+            raise Refused(**error)
+        return result
+
+    def call(self, method, **arguments):
+        return self.result(self.send(method, **arguments))
+
+    def create(self, name="world", **scene):
+        """A world that is paused and on the CPU, unless the scene says otherwise."""
+        self.call("world.create", scene={"name": name, "paused": True, "backend": "cpu"} | scene)
+        return World(self, name)
+
+
+class World:
+    def __init__(self, connection, name):
+        self.connection, self.name = connection, name
+
+    def call(self, verb, **arguments):
+        return self.connection.call(f"world.{verb}", world=self.name, **arguments)
+
+    def info(self):
+        return self.call("info")
+
+    def scene(self):
+        return self.call("scene")
+
+    def step(self, steps=1, **arguments):
+        self.call("step", steps=steps, **arguments)
+        return self
+
+    def update(self, patch=None, *, at=None, over=None, teleport=None, **keys):
+        """The patch is a dict, or keywords: update({"gravity": g}, over=1) or update(gravity=g, over=1)."""
+        self.call("update", patch=(patch or {}) | keys, at=at, over=over, teleport=teleport)
+        return self
+
+    def segment(self):
+        return Segment(self.info()["shm"])
+
+    def frame(self):
+        with self.segment() as segment:
+            return segment.frame()
+
+    def __getitem__(self, field):
+        """A field of the newest frame, which must be finite."""
+        array = self.frame()[field]
+        assert np.isfinite(array).all(), f"{field} holds a NaN or an infinity"
+        return array
+
+
+class Daemon:
+    """A simd process, with call() and create() on a first connection to it."""
+
+    def __init__(self, folder, *options, **environment):
+        self.folder, self.path, self.log_path = folder, folder / "control.sock", folder / "simd.log"
+        self.command = [BIN / "simd", "--socket", self.path, *map(str, options)]
+        self.environment = os.environ | {"SIMD_SOCKET": str(self.path)} | environment
+        self.start()
+
+    def start(self):
+        """Also starts it again after stop() or kill()."""
+        with self.log_path.open("a") as log:
+            self.process = subprocess.Popen(self.command, env=self.environment, stderr=log)
+        self.killed = False
+        self.connection = wait_until(self._try_connecting)
+
+    def _try_connecting(self):
+        assert self.process.poll() is None, self.log()
+        try:
+            return self.connect()
+        except (FileNotFoundError, ConnectionRefusedError):
+            return None
+
+    def stop(self):
+        """Sends SIGTERM, and fails unless the daemon exits with 0 and no sanitizer has spoken."""
+        self.process.terminate()
+        try:
+            status = self.process.wait(60)
+        finally:
+            self.process.kill()
+            self.connection.close()
+        log = self.log()
+        assert status == (-signal.SIGKILL if self.killed else 0), log
+        assert "Sanitizer" not in log and "runtime error" not in log, log
+
+    def kill(self):
+        self.killed = True
+        self.process.kill()
+        self.stop()
+
+    def log(self):
+        return self.log_path.read_text(errors="replace")
+
+    def connect(self):
+        return Connection(self.path)
+
+    def call(self, method, **arguments):
+        return self.connection.call(method, **arguments)
+
+    def create(self, name="world", **scene):
+        return World(self, self.connection.create(name, **scene).name)
+
+    def world(self, name):
+        return World(self, name)
+
+    def run(self, program, *arguments, status=0, **options):
+        """Runs a built program against this daemon, and expects this exit status."""
+        command = [BIN / program, *map(str, arguments)]
+        options = {"env": self.environment, "timeout": PATIENCE_S} | options
+        done = subprocess.run(command, capture_output=True, text=True, **options)
+        assert done.returncode == status, done.stderr
+        return done
