@@ -7,9 +7,15 @@
     X(MAX_CONNECTIONS, connections, 256)                 \
     X(MAX_MESSAGE_BYTES, message_bytes, 256 << 20)       \
     X(MAX_MESSAGE_DEPTH, message_depth, 32)              \
+    X(MAX_MESSAGE_ELEMENTS, message_elements, 16 << 20)  \
+    X(MAX_INCOMING_BYTES, incoming_bytes, 1 << 30)       \
+    X(MAX_REQUESTS, requests_in_flight, 256)             \
     X(MAX_UNREAD_BYTES, unread_reply_bytes, 8 << 20)     \
     X(MAX_NAME_BYTES, name_bytes, 64)                    \
     X(MAX_THREADS, threads, 64)                          \
+    X(MAX_OBJECTS, objects_per_section, 10000)           \
+    X(MAX_PARENTS, parent_depth, 64)                     \
+    X(MAX_TIMED_PATCHES, timed_patches, 1000000)         \
     X(MAX_NODES, nodes, 4000000)                         \
     X(MAX_TRIANGLES, triangles, 8000000)                 \
     X(MAX_CELLS, cells, 512 * 512 * 512)                 \
