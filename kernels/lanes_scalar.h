@@ -115,6 +115,17 @@ INLINE bool any(mask where) {
     return where != 0;
 }
 
+// The value in the first lane that is set; there must be one. Like any(), it may only choose a path.
+INLINE int32_t first_where(mask where, ints value) {
+    (void)where;
+    return value;
+}
+
+// The sums of each two neighbours in the 2·LANES floats of `first` followed by `second`.
+INLINE lanes add_pairs(lanes first, lanes second) {
+    return first + second;
+}
+
 // Both give `b` if the two are equal or either is NaN, as x86 does.
 INLINE lanes minimum(lanes a, lanes b) {
     return choose(a < b, a, b);

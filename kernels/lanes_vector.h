@@ -45,6 +45,7 @@ typedef struct {
 
 #define SAME_LANE(i) (i)
 #define EVEN_LANE(i) (2 * (i))
+#define ODD_LANE(i) (2 * (i) + 1)
 #define HALF_LANE(i) ((i) / 2)
 // These four stay within each group of four lanes, where x86 shuffles are cheap.
 #define ZIP_LOW(i) ((i) / 4 * 4 + (i) % 4 / 2 + (i) % 2 * LANES)
@@ -209,6 +210,23 @@ INLINE bool any(mask where) {
         found |= where[lane];
     return found != 0;
 #endif
+}
+
+INLINE int32_t first_where(mask where, ints value) {
+#if defined(X86) && LANES == 16
+    return value[__builtin_ctz(_mm512_test_epi32_mask((__m512i)where, (__m512i)where))];
+#elif defined(X86)
+    return value[__builtin_ctz(X86(movemask_ps)((lanes)where))];
+#else
+    int lane = 0;
+    while (!where[lane])
+        lane++;
+    return value[lane];
+#endif
+}
+
+INLINE lanes add_pairs(lanes first, lanes second) {
+    return SHUFFLE(first, second, EVEN_LANE) + SHUFFLE(first, second, ODD_LANE);
 }
 
 INLINE lanes minimum(lanes a, lanes b) {
