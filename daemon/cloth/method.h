@@ -1,0 +1,50 @@
+// A method moves one cloth's nodes under gravity and the fabric's own forces. Pins, air and contact
+// are the same for every method; step.c has their order.
+//
+// A step is cut into substeps of equal length, and these are grouped into rounds. Forces that change
+// slowly act once at the start of a round, as a change of velocity.
+#pragma once
+
+#include "daemon/cloth/cloth.h"
+
+// The longest times, in seconds, that give the fabric its true stiffness and keep the method stable.
+struct time_scales {
+    double substep, round;
+    double stable_substep; // `auto` never goes above this, however many substeps it takes
+};
+
+struct step_plan {
+    double seconds;
+    uint32_t substeps, rounds;
+    const struct scene *scene; // for gravity and air
+};
+
+struct cloth_method {
+    // From the sheet alone: the fabric may change with every step, and the nodes may move in memory.
+    // NULL on failure.
+    void *(*create)(const struct cloth *cloth, const struct cloth_def *def, struct error *error);
+    void (*destroy)(void *state, struct device *device);
+
+    struct time_scales (*time_scales)(const void *state, const struct fabric *fabric);
+
+    // `base` has its value for this step, and no pass is yet queued for it.
+    void (*begin_step)(void *state, struct cloth *cloth, const struct step_plan *plan);
+
+    // May be NULL. The velocities are up to date.
+    void (*begin_round)(void *state, struct cloth *cloth, float seconds);
+
+    // Advances `moved` and `velocity`, and adds to the `reaction` of held nodes the impulse of the
+    // fabric's forces, without their weight. It first calls cloth_absorb() or does the same itself, and
+    // leaves in `predicted` the value of `moved` that its velocities agree with.
+    void (*substep)(void *state, struct cloth *cloth, const struct step_plan *plan);
+
+    // For a method whose substeps do not run as kernels; otherwise NULL. It takes the place of every
+    // round and substep of a step, air included. Held nodes have the velocity that brings them to their
+    // targets, and no contact is made. False faults the world.
+    bool (*whole_step)(void *state, struct cloth *cloth, const struct step_plan *plan, struct error *error);
+};
+
+extern const struct cloth_method xpbd_method;
+
+// The method for a cloth on this device, or NULL if the device has none for it.
+const struct cloth_method *cloth_method_for(const struct device *device, const struct cloth_def *def, struct error *error);

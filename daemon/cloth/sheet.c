@@ -1,0 +1,164 @@
+#include "daemon/cloth/sheet.h"
+
+#include "daemon/geometry/pose.h"
+#include "daemon/list.h"
+#include "daemon/revision.h"
+
+#include <string.h>
+
+// A node in no triangle falls as a speck with this share of a typical node's area.
+#define SPECK_SHARE 1e-4f
+
+static bool allocate(struct sheet *sheet) {
+    const struct mesh *mesh = &sheet->mesh;
+    return NEW(sheet->rest, mesh->node_count) && NEW(sheet->area, mesh->node_count) &&
+           NEW(sheet->shown, mesh->triangle_count) && NEW(sheet->uvs, mesh->triangle_count) &&
+           NEW(sheet->threads, mesh->triangle_count);
+}
+
+static bool read_grid(struct sheet *sheet, const struct grid_def *grid) {
+    const uint32_t nu = sheet->grid[0] = grid->nodes[0], nv = sheet->grid[1] = grid->nodes[1];
+    if (!mesh_grid(&sheet->mesh, nu, nv) || !allocate(sheet))
+        return false;
+    for (uint32_t node = 0; node < nu * nv; node++) {
+        const uint32_t column = node % nu, row = node / nu;
+        for (int axis = 0; axis < 3; axis++)
+            sheet->rest[node][axis] = grid->origin[axis] + grid->u[axis] * column / (nu - 1) + grid->v[axis] * row / (nv - 1);
+    }
+    for (uint32_t triangle = 0; triangle < sheet->mesh.triangle_count; triangle++)
+        for (int k = 0; k < 3; k++) {
+            const uint32_t node = sheet->shown[triangle][k] = sheet->mesh.triangles[triangle][k], row = node / nu;
+            sheet->uvs[triangle][k][0] = (float)(node % nu) / (float)(nu - 1);
+            sheet->uvs[triangle][k][1] = (float)row / (float)(nv - 1);
+        }
+    return true;
+}
+
+static bool read_mesh(struct sheet *sheet, const struct mesh_def *def) {
+    const float(*positions)[3] = def->positions.data, (*uvs)[2] = def->uvs.data;
+    const uint32_t(*triangles)[3] = def->triangles.data;
+    struct mesh *mesh = &sheet->mesh;
+    double(*vertices)[3];
+    if (!NEW(vertices, def->positions.rows))
+        return false;
+    for (uint32_t vertex = 0; vertex < def->positions.rows; vertex++)
+        for (int axis = 0; axis < 3; axis++)
+            vertices[vertex][axis] = positions[vertex][axis] * def->scale[axis];
+    const bool read = mesh_repair(mesh, vertices, def->positions.rows, triangles, def->triangles.rows) && allocate(sheet);
+    for (uint32_t node = 0; read && node < mesh->node_count; node++)
+        memcpy(sheet->rest[node], vertices[mesh->vertex_of_node[node]], sizeof *vertices);
+    for (uint32_t triangle = 0; read && triangle < mesh->triangle_count; triangle++)
+        for (int k = 0; k < 3; k++) {
+            const uint32_t corner = mesh->given_corners[triangle][k];
+            sheet->shown[triangle][k] = triangles[corner / 3][corner % 3];
+            if (uvs)
+                memcpy(sheet->uvs[triangle][k], uvs[corner], sizeof *uvs);
+        }
+    free(vertices);
+    return read;
+}
+
+// The warp runs along u and the weft along v. Without usable uvs the warp is level, as round a garment
+// that stands along y, and runs along x where the cloth itself is level.
+static void find_threads(const struct sheet *sheet, uint32_t triangle, point threads[2]) {
+    const uint32_t *nodes = sheet->mesh.triangles[triangle];
+    const point first = sheet_span(sheet, nodes[0], nodes[1]), second = sheet_span(sheet, nodes[0], nodes[2]);
+    float(*uv)[2] = sheet->uvs[triangle];
+    const point first_uv = point_unit((point){uv[1][0] - uv[0][0], uv[2][0] - uv[0][0]});
+    const point second_uv = point_unit((point){uv[1][1] - uv[0][1], uv[2][1] - uv[0][1]});
+    if (fabsf(point_cross(first_uv, second_uv)[2]) > 1e-5f) {
+        threads[0] = point_unit(first * second_uv[1] - second * second_uv[0]);
+        threads[1] = point_unit(second * first_uv[0] - first * first_uv[1]);
+        return;
+    }
+    const point normal = point_unit(point_cross(first, second));
+    const point level = point_cross((point){0, 1, 0}, normal);
+    threads[0] = point_unit(point_length(level) > 0.3f ? level : (point){1, 0, 0} - normal * normal[0]);
+    threads[1] = point_cross(normal, threads[0]);
+}
+
+static void place(struct sheet *sheet, const struct pose *pose) {
+    for (uint32_t node = 0; node < sheet->mesh.node_count; node++)
+        pose_apply(pose, sheet->rest[node], sheet->rest[node]);
+    for (uint32_t triangle = 0; triangle < sheet->mesh.triangle_count; triangle++)
+        for (point *thread = sheet->threads[triangle]; thread < sheet->threads[triangle] + 2; thread++) {
+            double turned[3] = {(*thread)[0], (*thread)[1], (*thread)[2]};
+            pose_rotate(pose, turned, turned);
+            *thread = point_of(turned);
+        }
+}
+
+// Each side's two ends take a quarter of the triangle if the angle that faces it is right, and the
+// corner at that angle takes the rest; acute triangles are shared by their circumcentre (Meyer et al. 2003).
+static void share_area(struct sheet *sheet, uint32_t triangle, float area) {
+    const uint32_t *nodes = sheet->mesh.triangles[triangle];
+    point sides[3];
+    float facing[3]; // for each side: its length squared, times the dot product at the corner that faces it
+    for (int k = 0; k < 3; k++)
+        sides[k] = sheet_span(sheet, nodes[(k + 1) % 3], nodes[(k + 2) % 3]);
+    for (int k = 0; k < 3; k++)
+        facing[k] = -point_dot(sides[k], sides[k]) * point_dot(sides[(k + 1) % 3], sides[(k + 2) % 3]);
+    const float total = facing[0] + facing[1] + facing[2];
+    const bool acute = facing[0] > 0 && facing[1] > 0 && facing[2] > 0;
+    for (int k = 0; k < 3; k++)
+        sheet->area[nodes[k]] += area * (acute ? (total - facing[k]) / (2 * total) : facing[k] > 0 ? 0.25f : 0.5f);
+}
+
+static void measure(struct sheet *sheet) {
+    double log_sum = 0;
+    for (uint32_t triangle = 0; triangle < sheet->mesh.triangle_count; triangle++) {
+        const float twice_area = point_length(sheet_normal(sheet, triangle));
+        share_area(sheet, triangle, twice_area / 2);
+        log_sum += logbf(twice_area) + 0.5;
+    }
+    sheet->spacing = (float)exp2(log_sum / sheet->mesh.triangle_count / 2);
+    for (uint32_t node = 0; node < sheet->mesh.node_count; node++)
+        sheet->area[node] = greater(sheet->area[node], SPECK_SHARE * sheet->spacing * sheet->spacing);
+}
+
+static bool has_area(const struct sheet *sheet) {
+    const uint32_t *nodes = sheet->mesh.triangles[0];
+    return sheet->mesh.triangle_count > 0 &&
+           point_length(sheet_normal(sheet, 0)) > 1e-6f * point_length(sheet_span(sheet, nodes[0], nodes[1])) *
+                                                      point_length(sheet_span(sheet, nodes[0], nodes[2]));
+}
+
+bool sheet_create(struct sheet *sheet, const struct cloth_def *def, struct error *error) {
+    *sheet = (struct sheet){.revision = revision_next()};
+    const char *key = def->grid.nodes[0] ? "grid" : "mesh";
+    if (!(def->grid.nodes[0] ? read_grid(sheet, &def->grid) : read_mesh(sheet, &def->mesh)))
+        return FAIL_OUT_OF_MEMORY(error);
+    if (!has_area(sheet))
+        return FAIL(error, ERROR_INVALID, "the %s has no area: its points lie on one line", key) ||
+               AT_KEY(error, "cloths.%s.%s", def->name, key);
+    for (uint32_t triangle = 0; triangle < sheet->mesh.triangle_count; triangle++)
+        find_threads(sheet, triangle, sheet->threads[triangle]);
+    place(sheet, &def->pose);
+    measure(sheet);
+    if (!(sheet->spacing >= 1e-6f && sheet->spacing <= 1e4f))
+        return FAIL(error, ERROR_INVALID, "its nodes are about %.2g m apart, and must be from 1e-6 to 1e4 m apart",
+                    sheet->spacing) || AT_KEY(error, "cloths.%s.%s", def->name, key);
+    return true;
+}
+
+void sheet_release(struct sheet *sheet) {
+    mesh_release(&sheet->mesh);
+    free(sheet->rest);
+    free(sheet->area);
+    free(sheet->shown);
+    free(sheet->uvs);
+    free(sheet->threads);
+    *sheet = (struct sheet){0};
+}
+
+void sheet_thread_weights(const struct sheet *sheet, uint32_t triangle, float weights[2][2]) {
+    const uint32_t *nodes = sheet->mesh.triangles[triangle];
+    const point first = sheet_span(sheet, nodes[0], nodes[1]), second = sheet_span(sheet, nodes[0], nodes[2]);
+    const point normal = point_cross(first, second), warp = sheet->threads[triangle][0];
+    const point weft = point_cross(point_unit(normal), warp);
+    const float twice_area = point_length(normal);
+    weights[0][0] = point_dot(second, weft) / twice_area;
+    weights[0][1] = -point_dot(first, weft) / twice_area;
+    weights[1][0] = -point_dot(second, warp) / twice_area;
+    weights[1][1] = point_dot(first, warp) / twice_area;
+}

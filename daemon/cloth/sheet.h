@@ -1,0 +1,38 @@
+// A cloth at rest: its mesh, its shape, and which way its threads run. Nothing here depends on the fabric.
+#pragma once
+
+#include "daemon/geometry/mesh.h"
+#include "daemon/geometry/point.h"
+#include "proto/error.h"
+#include "proto/scene.h"
+
+struct sheet {
+    struct mesh mesh;
+    uint32_t grid[2];      // nodes along u and v if it is a whole grid, numbered as its vertices; else zero
+    double (*rest)[3];     // by node, in the world
+    float *area;           // by node, in m²; never zero
+    uint32_t (*shown)[3];  // by triangle: its vertices, as published
+    float (*uvs)[3][2];    // by triangle
+    point (*threads)[2];   // by triangle: unit vectors along the warp and the weft, in its plane
+    float spacing;         // the typical distance between nodes
+    uint64_t revision;     // of the triangles
+};
+
+// False if the cloth has no area or memory runs out. Release the sheet either way.
+bool sheet_create(struct sheet *sheet, const struct cloth_def *def, struct error *error);
+void sheet_release(struct sheet *sheet);
+
+// From one node to another, at rest.
+static inline point sheet_span(const struct sheet *sheet, uint32_t from, uint32_t to) {
+    return point_between(sheet->rest[from], sheet->rest[to]);
+}
+
+// A triangle's normal at rest, twice as long as its area.
+static inline point sheet_normal(const struct sheet *sheet, uint32_t triangle) {
+    const uint32_t *nodes = sheet->mesh.triangles[triangle];
+    return point_cross(sheet_span(sheet, nodes[0], nodes[1]), sheet_span(sheet, nodes[0], nodes[2]));
+}
+
+// The weights that make a triangle's unit warp (first) and unit weft from its two sides that leave
+// corner 0. The weft is taken square to the warp.
+void sheet_thread_weights(const struct sheet *sheet, uint32_t triangle, float weights[2][2]);

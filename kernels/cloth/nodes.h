@@ -1,0 +1,133 @@
+// A cloth's nodes, and the passes that treat each by itself.
+//
+// A node is at base + moved. `base` stays put through a step, so `moved` is small and keeps the tiny
+// changes of one substep that a float32 position would round away.
+#pragma once
+
+#include "kernels/kernel.h"
+
+struct nodes {
+    struct quad *base;      // w: its area in m²; zero for the padding after the last node
+    struct quad *moved;     // w: its inverse mass; zero if a pin holds it
+    struct quad *velocity;  // w: 1, or 0 if a pin holds it. A held node keeps its velocity.
+    struct quad *predicted; // `moved` before constraints and contacts corrected it
+    struct quad *reaction;  // for a held node, the impulse that the cloth has given it in this step
+    struct quad *pace;      // its velocity, as published
+    struct quad *scratch;
+};
+
+enum { NODE_ARRAYS = sizeof(struct nodes) / sizeof(struct quad *) };
+
+// The velocity that includes the corrections made since the prediction, `per_second` substeps a second.
+INLINE lanes4 corrected_velocity(const struct nodes *nodes, int32_t node, lanes3 moved, float per_second) {
+    lanes4 velocity = load_quads(nodes->velocity + node);
+    lanes3 correction = subtract(moved, xyz(load_quads(nodes->predicted + node)));
+    return with_w(add_scaled(xyz(velocity), correction, splat(per_second)), velocity.w);
+}
+
+struct absorb_corrections_args {
+    struct nodes nodes;
+    float per_second;
+};
+
+KERNEL(absorb_corrections) {
+    lanes3 moved = xyz(load_quads(args->nodes.moved + item.x));
+    store_quads(args->nodes.velocity + item.x, corrected_velocity(&args->nodes, item.x, moved, args->per_second));
+}
+
+struct predict_nodes_args {
+    struct nodes nodes;
+    float per_second; // of the last substep, or 0 if its corrections are absorbed already
+    float seconds;
+    float fall[3]; // gravity × seconds
+};
+
+KERNEL(predict_nodes) {
+    lanes4 moved = load_quads(args->nodes.moved + item.x);
+    lanes4 before = corrected_velocity(&args->nodes, item.x, xyz(moved), args->per_second);
+    lanes3 velocity = add_scaled(xyz(before), splat3(args->fall), before.w);
+    lanes4 predicted = with_w(add_scaled(xyz(moved), velocity, splat(args->seconds)), moved.w);
+    store_quads(args->nodes.velocity + item.x, with_w(velocity, before.w));
+    store_quads(args->nodes.moved + item.x, predicted);
+    store_quads(args->nodes.predicted + item.x, predicted);
+}
+
+// Where the nodes would be after `seconds` at their present velocity, into `scratch`.
+struct look_ahead_args {
+    struct nodes nodes;
+    float seconds;
+};
+
+KERNEL(look_ahead) {
+    lanes4 moved = load_quads(args->nodes.moved + item.x);
+    lanes3 velocity = xyz(load_quads(args->nodes.velocity + item.x));
+    store_quads(args->nodes.scratch + item.x, with_w(add_scaled(xyz(moved), velocity, splat(args->seconds)), moved.w));
+}
+
+// Changes the velocities so that they lead to `scratch`, which constraints corrected after look_ahead.
+struct steer_nodes_args {
+    struct nodes nodes;
+    float seconds;
+};
+
+KERNEL(steer_nodes) {
+    lanes4 velocity = load_quads(args->nodes.velocity + item.x);
+    lanes3 ahead = add_scaled(xyz(load_quads(args->nodes.moved + item.x)), xyz(velocity), splat(args->seconds));
+    lanes3 correction = subtract(xyz(load_quads(args->nodes.scratch + item.x)), ahead);
+    store_quads(args->nodes.velocity + item.x,
+                with_w(add_scaled(xyz(velocity), correction, splat(1 / args->seconds)), velocity.w));
+}
+
+// Whole positions, into `scratch`.
+struct place_nodes_args {
+    struct nodes nodes;
+};
+
+KERNEL(place_nodes) {
+    lanes4 base = load_quads(args->nodes.base + item.x);
+    store_quads(args->nodes.scratch + item.x, with_w(add(xyz(base), xyz(load_quads(args->nodes.moved + item.x))), base.w));
+}
+
+// Gives every node its mass and frees it from any pin.
+struct weigh_nodes_args {
+    struct nodes nodes;
+    float density;
+};
+
+KERNEL(weigh_nodes) {
+    lanes mass = load_quads(args->nodes.base + item.x).w * args->density;
+    lanes is_free = choose(mass > 0.0f, splat(1), splat(0));
+    store_quads(args->nodes.moved + item.x, with_w(xyz(load_quads(args->nodes.moved + item.x)), is_free / (mass + TINY)));
+    store_quads(args->nodes.velocity + item.x, with_w(xyz(load_quads(args->nodes.velocity + item.x)), is_free));
+}
+
+// Notes where the nodes are as the last round begins, in `pace`.
+struct mark_nodes_args {
+    struct nodes nodes;
+};
+
+KERNEL(mark_nodes) {
+    store_quads(args->nodes.pace + item.x, load_quads(args->nodes.moved + item.x));
+}
+
+// Ends a step. What `base` cannot take of `moved` stays there, so that slow motion adds up.
+struct rebase_nodes_args {
+    struct nodes nodes;
+    float rounds_per_second; // if not 0, `pace` becomes the mean velocity since mark_nodes
+    float speed_limit;
+    uint32_t *diverged; // set to 1, and never cleared
+};
+
+KERNEL(rebase_nodes) {
+    lanes4 base = load_quads(args->nodes.base + item.x), moved = load_quads(args->nodes.moved + item.x);
+    lanes3 velocity = xyz(load_quads(args->nodes.velocity + item.x)), pace = velocity;
+    if (args->rounds_per_second != 0)
+        pace = scale(subtract(xyz(moved), xyz(load_quads(args->nodes.pace + item.x))), splat(args->rounds_per_second));
+    lanes3 position = add(xyz(base), xyz(moved));
+    store_quads(args->nodes.base + item.x, with_w(position, base.w));
+    store_quads(args->nodes.moved + item.x, with_w(subtract(xyz(moved), subtract(position, xyz(base))), moved.w));
+    store_quads(args->nodes.pace + item.x, with_w(pace, splat(0)));
+    mask sound = is_finite(dot(position, position)) & (dot(velocity, velocity) <= args->speed_limit * args->speed_limit);
+    if (any(invert(sound)))
+        *args->diverged = 1;
+}

@@ -1,0 +1,68 @@
+// Normals and air, from the ring of neighbours round each node.
+#pragma once
+
+#include "kernels/cloth/nodes.h"
+
+// Each two neighbours that follow one another in a node's ring make a triangle with it. The node itself
+// stands at a gap and pads the end, where it adds nothing. The rings of each MAX_LANES nodes are stored
+// side by side, in rows first_row[block] up to first_row[block + 1].
+struct rings {
+    uint32_t *first_row;
+    uint32_t (*rows)[MAX_LANES];
+};
+
+// The unit normal at nodes whose positions are `centre`.
+INLINE lanes3 ring_normal(const struct rings *rings, const struct quad *positions, int32_t node, lanes3 centre) {
+    const int32_t block = node / MAX_LANES, lane = node % MAX_LANES;
+    lanes3 sum = zero3(), previous = zero3();
+    for (uint32_t row = rings->first_row[block]; row < rings->first_row[block + 1]; row++) {
+        lanes3 spoke = subtract(xyz(gather_quads(positions, rings->rows[row] + lane)), centre);
+        sum = add(sum, cross(previous, spoke));
+        previous = spoke;
+    }
+    return direction_of(sum);
+}
+
+// Normals at `base`, into `scratch`.
+struct find_normals_args {
+    struct nodes nodes;
+    struct rings rings;
+};
+
+KERNEL(find_normals) {
+    lanes3 centre = xyz(load_quads(args->nodes.base + item.x));
+    lanes3 normal = ring_normal(&args->rings, args->nodes.base, item.x, centre);
+    store_quads(args->nodes.scratch + item.x, with_w(normal, splat(0)));
+}
+
+// Air at relative velocity u presses on cloth with ½ρ|u|·(PRESSURE_DRAG·u_normal + SKIN_DRAG·u_along).
+// The first term is a flat plate's drag and, at a slant, its lift. The second is the friction of both sides.
+#define PRESSURE_DRAG 1.2f
+#define SKIN_DRAG 0.04f
+
+// Needs whole positions in `scratch`.
+struct blow_air_args {
+    struct nodes nodes;
+    struct rings rings;
+    float wind[3];
+    float exposure; // ½ × air density × seconds / fabric density
+    float density;
+};
+
+KERNEL(blow_air) {
+    const struct nodes *nodes = &args->nodes;
+    lanes4 placed = load_quads(nodes->scratch + item.x), velocity = load_quads(nodes->velocity + item.x);
+    lanes3 normal = ring_normal(&args->rings, nodes->scratch, item.x, xyz(placed));
+    lanes3 flow = subtract(splat3(args->wind), xyz(velocity));
+    lanes3 across = scale(normal, dot(flow, normal)), along = subtract(flow, across);
+    // Implicit for free nodes, so that even the lightest fabric never overtakes the air.
+    lanes rate = length_of(flow) * args->exposure, pressing = rate * PRESSURE_DRAG, rubbing = rate * SKIN_DRAG;
+    lanes3 gain = add(scale(across, pressing / (1.0f + pressing * velocity.w)),
+                      scale(along, rubbing / (1.0f + rubbing * velocity.w)));
+    store_quads(nodes->velocity + item.x, with_w(add_scaled(xyz(velocity), gain, velocity.w), velocity.w));
+    if (any(velocity.w == 0.0f)) {
+        lanes3 reaction = xyz(load_quads(nodes->reaction + item.x));
+        lanes3 pushed = add_scaled(reaction, gain, placed.w * args->density);
+        store_quads(nodes->reaction + item.x, with_w(choose3(velocity.w == 0.0f, pushed, reaction), splat(0)));
+    }
+}
