@@ -14,7 +14,7 @@ LOADER := $(BUILD)/lib/loader.a
 LOADER_LIBRARIES = $(call libraries,assimp)
 $(LOADER): $(call objects,$(wildcard client/loader/*.c))
 
-all: $(BUILD)/lib/$(SHARED_LIBRARY) $(BUILD)/bin/simctl
+all: $(BUILD)/lib/$(SHARED_LIBRARY) $(BUILD)/bin/simctl $(BUILD)/bin/simview
 
 $(BUILD)/lib/$(SHARED_LIBRARY): $(CLIENT_OBJECTS) $(PROTO)
 	$(LINK) -shared -Wl,-soname,$(SONAME) $^ $(CLIENT_LIBRARIES) -o $@
@@ -24,3 +24,10 @@ $(BUILD)/lib/$(SHARED_LIBRARY): $(CLIENT_OBJECTS) $(PROTO)
 $(BUILD)/bin/simctl: $(call objects,$(wildcard client/simctl/*.c)) $(LOADER) $(CLIENT) $(PROTO)
 	@mkdir -p $(@D)
 	$(LINK) $^ $(LOADER_LIBRARIES) $(CLIENT_LIBRARIES) -o $@
+
+$(BUILD)/obj/client/simview/programs.o: $(wildcard shaders/view/*)
+$(BUILD)/obj/client/simview/headless.o: PART_FLAGS = -DEGL_NO_X11 $(shell pkg-config --cflags libpng)
+$(BUILD)/bin/simview: $(call objects,$(wildcard client/simview/*.c)) $(CLIENT) $(PROTO)
+	@mkdir -p $(@D)
+	$(LINK) $^ $(call libraries,egl glesv2 libpng) $(CLIENT_LIBRARIES) -o $@
+

@@ -1,0 +1,61 @@
+#include "client/simview/camera.h"
+
+static const float RADIANS_PER_DEGREE = (float)M_PI / 180;
+static const float FILLED_SHARE = 0.88f;
+
+// The four sides of a pyramid of sight, each pushed outwards until every point is within it.
+struct pyramid {
+    vec normals[4];
+    float offsets[4];
+};
+
+vec camera_orbit(vec up, float azimuth, float elevation) {
+    const vec east = up[0] != 0 ? (vec){0, -1, 0} : (vec){1, 0, 0}, south = vec_cross(east, up);
+    azimuth *= RADIANS_PER_DEGREE;
+    elevation *= RADIANS_PER_DEGREE;
+    return (south * cosf(azimuth) + east * sinf(azimuth)) * cosf(elevation) + up * sinf(elevation);
+}
+
+struct camera_axes camera_axes(vec forward, vec up) {
+    struct camera_axes axes = {.forward = vec_unit(forward)};
+    const vec sideways = vec_cross(axes.forward, up);
+    axes.right = vec_length(sideways) > 1e-4f ? vec_unit(sideways) : camera_orbit(up, 90, 0);
+    axes.top = vec_cross(axes.right, axes.forward);
+    return axes;
+}
+
+float camera_slope(float fov) {
+    return tanf(fov / 2 * RADIANS_PER_DEGREE);
+}
+
+static void pyramid_include(struct pyramid *pyramid, vec point) {
+    for (int side = 0; side < 4; side++)
+        pyramid->offsets[side] = fmaxf(pyramid->offsets[side], vec_dot(pyramid->normals[side], point));
+}
+
+// About the stage's centre.
+static void pyramid_include_stage(struct pyramid *pyramid, const struct stage *stage) {
+    const struct body *bodies = stage->bodies.items;
+    const struct vertex *vertices = stage->vertices.items;
+    for (size_t i = 0; i < stage->bodies.count; i++)
+        for (size_t j = 0; bodies[i].is_framed && j < bodies[i].count; j++)
+            pyramid_include(pyramid, vertices[bodies[i].first + j].position - stage->centre);
+    for (int corner = 0; !box_is_empty(stage->smoke.grid) && corner < 8; corner++)
+        pyramid_include(pyramid, box_corner(stage->smoke.grid, corner) - stage->centre);
+}
+
+struct camera camera_fit(const struct stage *stage, vec to_eye, float fov, float aspect) {
+    const struct camera_axes axes = camera_axes(-to_eye, stage->up);
+    const float rise = camera_slope(fov) * FILLED_SHARE, spread = rise * aspect;
+    struct pyramid pyramid = {.normals = {axes.right + to_eye * spread, -axes.right + to_eye * spread,
+                                          axes.top + to_eye * rise, -axes.top + to_eye * rise}};
+    pyramid_include_stage(&pyramid, stage);
+    const float *offsets = pyramid.offsets;
+    const float fitted =
+        fmaxf((offsets[0] + offsets[1]) / (2 * spread), (offsets[2] + offsets[3]) / (2 * rise));
+    const float distance =
+        fitted > 0 && isfinite(fitted) ? fmaxf(fitted, 1.2f * stage->radius) : stage->radius / rise;
+    const vec target = stage->centre + axes.right * ((offsets[0] - offsets[1]) / 2) +
+                       axes.top * ((offsets[2] - offsets[3]) / 2);
+    return (struct camera){target + to_eye * distance, target, fov};
+}

@@ -1,0 +1,19 @@
+// A frame's smoke, cut down to the cells that show and made ready for a texture.
+#pragma once
+
+#include "client/lib/client.h"
+#include "client/lib/vector.h"
+#include "client/simview/space.h"
+
+struct volume {
+    struct box grid; // the whole of it, in metres; empty if the frame has no smoke
+    float cell_size;
+    struct box box; // around the texels
+    uint32_t size[3];
+    struct vector texels; // float [z, y, x]: density over `peak`; none if there is nothing to see
+    float peak;
+    float opacity; // extinction per metre at density 1
+};
+
+// An `opacity` of 0 is chosen to suit the smoke, whatever its scale. False if memory ran out.
+bool volume_fill(struct volume *volume, const struct simd_frame *frame, float opacity);

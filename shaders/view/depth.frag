@@ -1,0 +1,2 @@
+// Depth is all that these passes write.
+void main() {}

@@ -1,0 +1,91 @@
+// Light, shadow and smoke, for the fragment shaders. Colours are linear.
+uniform highp sampler2DArrayShadow sun_shadow;
+uniform highp sampler2DArrayShadow sky_shadows;
+uniform highp sampler3D smoke_density;
+uniform highp sampler3D smoke_light; // square roots of the shares of sun and of sky that reach a place
+
+const vec3 SUN = vec3(1.0, 0.91, 0.78) * 1.55;
+const vec3 SKY = vec3(0.66, 0.78, 1.0) * 0.62;
+const vec3 SMOKE_ALBEDO = vec3(0.72);
+const int MAX_STEPS = 256;
+
+// Interleaved gradient noise: even over any few pixels, so jitter reads as smooth.
+float noise() {
+    return fract(52.9829189 * fract(dot(gl_FragCoord.xy, vec2(0.06711056, 0.00583715))));
+}
+
+// 1 where a light reaches the point. Shadows fade out towards the edge of their map.
+float reach(highp sampler2DArrayShadow maps, int layer, vec3 clip) {
+    vec3 place = clip * 0.5 + 0.5;
+    float lit = texture(maps, vec4(place.xy, float(layer), min(place.z, 1.0)));
+    return mix(lit, 1.0, smoothstep(0.85, 1.0, max(abs(clip.x), abs(clip.y))));
+}
+
+float sun_reach(vec3 point) {
+    return reach(sun_shadow, 0, (to_shadow[0] * vec4(point, 1.0)).xyz);
+}
+
+float sky_reach(int light, vec3 point) {
+    return reach(sky_shadows, light - 1, (to_shadow[light] * vec4(point, 1.0)).xyz);
+}
+
+vec3 in_smoke_box(vec3 point) {
+    return (point - smoke_low.xyz) / (smoke_high.xyz - smoke_low.xyz);
+}
+
+float extinction(vec3 point) {
+    return smoke_high.w * textureLod(smoke_density, in_smoke_box(point), 0.0).r;
+}
+
+// Where a ray enters the smoke's box, and how far it goes in there before `limit`.
+vec2 smoke_span(vec3 from, vec3 direction, float limit) {
+    vec3 slowness = 1.0 / mix(direction, vec3(1e-9), equal(direction, vec3(0.0)));
+    vec3 to_low = (smoke_low.xyz - from) * slowness, to_high = (smoke_high.xyz - from) * slowness;
+    vec3 near = min(to_low, to_high), far = max(to_low, to_high);
+    float enter = max(max(near.x, near.y), max(near.z, 0.0));
+    float leave = min(min(far.x, far.y), min(far.z, limit));
+    return vec2(enter, smoke_high.w > 0.0 ? max(leave - enter, 0.0) : 0.0);
+}
+
+int steps_through(float span, float stride) {
+    return min(int(ceil(span / (smoke_low.w * stride))), MAX_STEPS);
+}
+
+// The optical depth of the smoke from a point outwards.
+float smoke_depth(vec3 from, vec3 direction, float stride, float jitter) {
+    vec2 span = smoke_span(from, direction, 1e9);
+    int steps = steps_through(span.y, stride);
+    float step_length = span.y / float(max(steps, 1)), sum = 0.0;
+    for (int i = 0; i < steps; i++)
+        sum += extinction(from + direction * (span.x + (float(i) + jitter) * step_length));
+    return sum * step_length;
+}
+
+// What the eye sees of a colour that lies `range` along a ray, by single scattering and Beer's law.
+vec3 through_smoke(vec3 colour, vec3 direction, float range) {
+    vec2 span = smoke_span(eye.xyz, direction, range);
+    int steps = steps_through(span.y, 1.0);
+    float step_length = span.y / float(max(steps, 1)), jitter = noise(), clear = 1.0;
+    vec2 scattered = vec2(0.0);
+    for (int i = 0; i < steps && clear > 0.004; i++) {
+        vec3 point = eye.xyz + direction * (span.x + (float(i) + jitter) * step_length);
+        float stopped = clear * (1.0 - exp(-extinction(point) * step_length));
+        vec2 roots = textureLod(smoke_light, in_smoke_box(point), 0.0).rg;
+        scattered += stopped * roots * roots * vec2(sun_reach(point), 1.0);
+        clear -= stopped;
+    }
+    float phase = 1.0 + 0.3 * dot(direction, to_light[0].xyz);
+    return colour * clear + SMOKE_ALBEDO * (SUN * phase * scattered.x + SKY * scattered.y);
+}
+
+vec3 backdrop() {
+    vec2 from_glow = gl_FragCoord.xy / picture.xy - vec2(0.45, 0.6);
+    return mix(vec3(0.006, 0.008, 0.014), vec3(0.030, 0.040, 0.062), exp(-3.5 * dot(from_glow, from_glow)));
+}
+
+// Rolls highlights off, encodes as sRGB, and dithers so that gradients show no bands.
+vec4 to_display(vec3 colour) {
+    vec3 shown = colour / pow(1.0 + colour * colour * colour, vec3(1.0 / 3.0));
+    vec3 encoded = mix(12.92 * shown, 1.055 * pow(shown, vec3(1.0 / 2.4)) - 0.055, step(0.0031308, shown));
+    return vec4(encoded + (noise() - 0.5) / 255.0, 1.0);
+}

@@ -1,0 +1,21 @@
+// Fills one layer of `smoke_light`. Bodies' shadows in sunlight are too sharp for it, and are left out.
+uniform float layer; // from 0 to 1
+
+in vec2 screen;
+out vec4 roots;
+
+// Light that has scattered many times gets further than Beer's law allows, which the second term stands for.
+float transmitted(float depth) {
+    return 0.8 * exp(-depth) + 0.2 * exp(-0.25 * depth);
+}
+
+void main() {
+    vec3 point = mix(smoke_low.xyz, smoke_high.xyz, vec3(screen * 0.5 + 0.5, layer));
+    float sun = transmitted(smoke_depth(point, to_light[0].xyz, 1.5, 0.5));
+    float sky = 0.0, count = 0.0;
+    for (int light = 1; light < LIGHT_COUNT; light += 6) {
+        sky += transmitted(smoke_depth(point, to_light[light].xyz, 5.0, 0.5)) * sky_reach(light, point);
+        count += 1.0;
+    }
+    roots = vec4(sqrt(vec2(sun, mix(sky / count, 1.0, 0.12))), 0.0, 1.0);
+}
