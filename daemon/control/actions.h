@@ -1,0 +1,7 @@
+// What the world.* methods do on a world's own thread.
+#pragma once
+
+#include "daemon/control/request.h"
+
+request_work action_create, action_info, action_scene, action_update, action_step, action_pause,
+    action_resume, action_reset;

@@ -1,0 +1,237 @@
+#include "daemon/control/connection.h"
+
+#include "daemon/control/request.h"
+#include "daemon/control/server.h"
+#include "daemon/control/watch.h"
+
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum { READ_BYTES = 64 << 10, KEPT_INPUT_BYTES = 4 * READ_BYTES, HANG_UP_CHECK_MS = 200 };
+
+static uv_stream_t *stream_of(struct connection *connection) {
+    return (uv_stream_t *)&connection->pipe;
+}
+
+static int socket_of(struct connection *connection) {
+    uv_os_fd_t socket = -1;
+    uv_fileno((uv_handle_t *)&connection->pipe, &socket);
+    return socket;
+}
+
+static void clear(msgpack_sbuffer *buffer) {
+    free(msgpack_sbuffer_release(buffer));
+}
+
+// What it has already sent still takes effect, but it gets no more replies.
+static void mark_gone(struct connection *connection) {
+    connection->is_gone = true;
+    clear(&connection->queued);
+    shutdown(socket_of(connection), SHUT_RDWR);
+    registry_end_owned(connection);
+}
+
+// A client that has only stopped sending still gets its replies, so the end of its input is not enough.
+static void check_hang_up(struct connection *connection) {
+    struct pollfd poller = {.fd = socket_of(connection)};
+    if (!connection->is_gone && poll(&poller, 1, 0) > 0)
+        mark_gone(connection);
+}
+
+static void on_hang_up_timer(uv_timer_t *timer) {
+    check_hang_up(timer->data);
+    connection_advance(timer->data);
+}
+
+static void on_written(uv_write_t *write, int status);
+
+static void start_write(struct connection *connection) {
+    if (connection->sending.size > 0 || connection->queued.size == 0)
+        return;
+    connection->sending = connection->queued;
+    msgpack_sbuffer_init(&connection->queued);
+    const uv_buf_t bytes = {connection->sending.data, connection->sending.size};
+    if (uv_write(&connection->write, stream_of(connection), &bytes, 1, on_written) != 0) {
+        clear(&connection->sending);
+        mark_gone(connection);
+    }
+}
+
+static void on_written(uv_write_t *write, int status) {
+    struct connection *connection = write->handle->data;
+    clear(&connection->sending);
+    if (connection->state != CONNECTION_OPEN)
+        return;
+    if (status != 0)
+        mark_gone(connection);
+    start_write(connection);
+    watch_notify(connection->server);
+    connection_advance(connection);
+}
+
+size_t connection_unsent_bytes(const struct connection *connection) {
+    return connection->sending.size + connection->queued.size;
+}
+
+void connection_send(struct connection *connection, const struct writer *message) {
+    if (connection->is_gone)
+        return;
+    const uv_buf_t bytes = {message->buffer.data, message->buffer.size};
+    size_t sent = 0;
+    if (!message->failed && connection_unsent_bytes(connection) == 0) {
+        const int written = uv_try_write(stream_of(connection), &bytes, 1);
+        sent = MAX(written, 0);
+    }
+    if (message->failed || (sent < bytes.len && msgpack_sbuffer_write(&connection->queued, bytes.base + sent,
+                                                                      bytes.len - sent) != 0))
+        mark_gone(connection);
+    start_write(connection);
+}
+
+static bool resize_input(struct connection *connection, size_t capacity) {
+    struct server *server = connection->server;
+    const size_t total = server->incoming_bytes - connection->input_capacity + capacity;
+    if (capacity > KEPT_INPUT_BYTES && total > MAX_INCOMING_BYTES)
+        return false;
+    uint8_t *input = capacity ? realloc(connection->input, capacity) : NULL;
+    if (capacity && !input)
+        return false;
+    if (!capacity)
+        free(connection->input);
+    connection->input = input;
+    connection->input_capacity = capacity;
+    server->incoming_bytes = total;
+    return true;
+}
+
+// Moves an unfinished message to the front. That happens to each message once at most.
+static void compact_input(struct connection *connection) {
+    if (connection->input_start == 0)
+        return;
+    connection->input_end -= connection->input_start;
+    memmove(connection->input, connection->input + connection->input_start, connection->input_end);
+    connection->input_start = 0;
+    if (connection->input_capacity > KEPT_INPUT_BYTES && connection->input_end <= READ_BYTES)
+        resize_input(connection, KEPT_INPUT_BYTES);
+}
+
+// Nothing after a refused message can be understood, so the connection ends with the refusal.
+static void refuse_input(struct connection *connection, const struct error *error) {
+    request_refuse_unread(connection, connection->input + connection->input_start,
+                          connection->input_end - connection->input_start, error);
+    connection->input_start = connection->input_end;
+    connection->scan = (struct message_scan){0};
+    connection->has_ended = true;
+}
+
+static void offer_buffer(uv_handle_t *pipe, size_t suggested, uv_buf_t *buffer) {
+    (void)suggested;
+    struct connection *connection = pipe->data;
+    const size_t used = connection->input_end, capacity = connection->input_capacity;
+    if (used + READ_BYTES > capacity &&
+        !resize_input(connection, MIN(capacity + capacity / 2, MAX_MESSAGE_BYTES) + READ_BYTES))
+        *buffer = (uv_buf_t){NULL, 0};
+    else
+        *buffer = (uv_buf_t){(char *)connection->input + used, connection->input_capacity - used};
+}
+
+static void on_read(uv_stream_t *pipe, ssize_t size, const uv_buf_t *buffer) {
+    (void)buffer;
+    struct connection *connection = pipe->data;
+    if (size == UV_ENOBUFS) {
+        struct error error;
+        error_set(&error, ERROR_LIMIT, "no memory for this message; all that are arriving may hold %d bytes",
+                  MAX_INCOMING_BYTES);
+        refuse_input(connection, &error);
+    } else if (size < 0) {
+        connection->has_ended = true;
+        check_hang_up(connection);
+    } else {
+        connection->input_end += (size_t)size;
+    }
+    connection_advance(connection);
+}
+
+// False if no whole message is waiting.
+static bool take_message(struct connection *connection) {
+    const size_t size = connection->input_end - connection->input_start;
+    if (size == 0)
+        return false;
+    const uint8_t *data = connection->input + connection->input_start;
+    struct error error;
+    const enum message_state state = message_scan(&connection->scan, data, size, &error);
+    if (state == MESSAGE_REFUSED)
+        refuse_input(connection, &error);
+    if (state != MESSAGE_WHOLE)
+        return false;
+    const size_t bytes = connection->scan.bytes;
+    connection->input_start += bytes;
+    connection->scan = (struct message_scan){0};
+    request_start(connection, data, bytes);
+    return true;
+}
+
+static bool has_room(const struct connection *connection) {
+    return !connection->holder && !connection->server->is_stopping &&
+           connection->request_count < MAX_REQUESTS && connection->request_bytes < MAX_UNREAD_BYTES &&
+           connection_unsent_bytes(connection) < MAX_UNREAD_BYTES;
+}
+
+static void set_reading(struct connection *connection, bool is_reading) {
+    if (is_reading == connection->is_reading)
+        return;
+    connection->is_reading = is_reading;
+    if (is_reading) {
+        uv_timer_stop(&connection->hang_up_timer);
+        uv_read_start(stream_of(connection), offer_buffer, on_read);
+    } else {
+        uv_read_stop(stream_of(connection));
+        uv_timer_start(&connection->hang_up_timer, on_hang_up_timer, HANG_UP_CHECK_MS, HANG_UP_CHECK_MS);
+    }
+}
+
+static void on_timer_closed(uv_handle_t *timer) {
+    ((struct connection *)timer->data)->state = CONNECTION_FREE;
+}
+
+static void on_pipe_closed(uv_handle_t *pipe) {
+    struct connection *connection = pipe->data;
+    uv_close((uv_handle_t *)&connection->hang_up_timer, on_timer_closed);
+}
+
+static void close_connection(struct connection *connection) {
+    connection->state = CONNECTION_CLOSING;
+    watch_forget(connection);
+    mark_gone(connection);
+    resize_input(connection, 0);
+    uv_close((uv_handle_t *)&connection->pipe, on_pipe_closed);
+}
+
+void connection_advance(struct connection *connection) {
+    if (connection->state != CONNECTION_OPEN || connection->is_advancing)
+        return;
+    connection->is_advancing = true;
+    bool is_starved = false;
+    while (!is_starved && has_room(connection))
+        is_starved = !take_message(connection);
+    connection->is_advancing = false;
+    if (is_starved)
+        compact_input(connection);
+    const bool is_spent = is_starved && connection->has_ended && connection_unsent_bytes(connection) == 0;
+    if (connection->request_count == 0 && (is_spent || connection->server->is_stopping))
+        close_connection(connection);
+    else
+        set_reading(connection, is_starved && !connection->has_ended);
+}
+
+void connection_accept(struct connection *connection, struct server *server) {
+    *connection =
+        (struct connection){CONNECTION_OPEN, server, .index = (uint32_t)(connection - server->connections)};
+    uv_pipe_init(&server->loop, &connection->pipe, false);
+    uv_timer_init(&server->loop, &connection->hang_up_timer);
+    connection->pipe.data = connection->hang_up_timer.data = connection;
+    connection->has_ended = uv_accept((uv_stream_t *)&server->listener, stream_of(connection)) != 0;
+    connection_advance(connection);
+}

@@ -1,0 +1,48 @@
+// One client: the bytes that it has sent, the replies that it has not read, and its requests in flight.
+// When any of those passes its limit, the client is not read until there is room again.
+#pragma once
+
+#include "daemon/control/writer.h"
+#include "proto/message.h"
+
+#include <sys/queue.h>
+#include <uv.h>
+
+struct server;
+struct request;
+
+enum connection_state { CONNECTION_FREE, CONNECTION_OPEN, CONNECTION_CLOSING };
+
+struct connection {
+    enum connection_state state;
+    struct server *server;
+    uint32_t index; // among the server's
+    uv_pipe_t pipe;
+    uv_timer_t hang_up_timer; // runs while the client is not being read
+    bool is_reading, is_advancing;
+    bool has_ended; // it will send no more
+    bool is_gone;   // and it reads no more
+
+    uint8_t *input;
+    size_t input_start, input_end, input_capacity;
+    struct message_scan scan; // of the message at `input_start`
+
+    msgpack_sbuffer sending, queued; // in a write, and waiting for the next
+    uv_write_t write;
+
+    LIST_HEAD(, request) requests;
+    uint32_t request_count;
+    size_t request_bytes;
+    struct request *holder; // no later message is taken until this one lets go
+};
+
+// Takes the client that waits at the server's listener.
+void connection_accept(struct connection *connection, struct server *server);
+
+// Takes as many messages as there is room for, then reads on, waits or closes. Call it when room is made.
+void connection_advance(struct connection *connection);
+
+// A client that cannot be written to, or whose message could not be built, is treated as gone.
+void connection_send(struct connection *connection, const struct writer *message);
+
+size_t connection_unsent_bytes(const struct connection *connection);

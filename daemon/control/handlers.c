@@ -1,0 +1,157 @@
+#include "daemon/control/handlers.h"
+
+#include "daemon/control/actions.h"
+#include "daemon/control/info.h"
+#include "daemon/control/server.h"
+#include "daemon/control/watch.h"
+#include "proto/version.h"
+
+static struct server *server_of(const struct request *request) {
+    return request->connection->server;
+}
+
+static bool write_server_info(struct request *request, struct runner *runner) {
+    (void)runner;
+    struct resources *resources = server_of(request)->resources;
+    struct writer *reply = &request->reply;
+    writer_open_map(reply, NULL);
+    writer_text(reply, "version", SIMD_VERSION);
+    writer_count(reply, "protocol", PROTOCOL_VERSION);
+    writer_count(reply, "memory_bytes", resources->budget.used);
+    writer_open_map(reply, "limits");
+#define WRITE_LIMIT(constant, key, value) writer_count(reply, #key, constant);
+    LIMITS(WRITE_LIMIT)
+#undef WRITE_LIMIT
+    writer_count(reply, "memory_bytes", resources->budget.limit);
+    writer_close(reply);
+    writer_open_map(reply, "backends");
+    for (enum backend_kind kind = BACKEND_CPU; kind <= BACKEND_GLES; kind++) {
+        const struct backend_status status = backends_status(resources->backends, kind);
+        writer_open_map(reply, status.name);
+        writer_bool(reply, "available", status.available);
+        writer_text(reply, "reason", status.reason);
+        writer_close(reply);
+    }
+    writer_close(reply);
+    writer_close(reply);
+    return true;
+}
+
+static void start_server_info(struct request *request) {
+    request_offload(request, write_server_info); // it may have to load a GPU's driver
+}
+
+static void start_schema(struct request *request) {
+    const msgpack_sbuffer *schema = &server_of(request)->schema.buffer;
+    msgpack_pack_bin_body(&request->reply.packer, schema->data, schema->size);
+    request_finish(request, true);
+}
+
+static void after_create(struct job *job) {
+    struct request *request = OWNER_OF(job, struct request, job);
+    struct entry *entry = request->entry;
+    if (entry->state == ENTRY_ENDING) {
+        request_finish(request, FAIL(&request->error, ERROR_UNAVAILABLE, "the daemon is stopping"));
+        return;
+    }
+    if (!request->succeeded) {
+        registry_end(entry, request);
+        return;
+    }
+    struct entry *replaced = registry_find(&entry->server->registry, entry->name, ENTRY_LIVE);
+    entry->state = ENTRY_LIVE;
+    entry->owner = request_number(request, "owned") != 0 ? request->connection : NULL;
+    if (entry->owner && entry->owner->is_gone)
+        registry_end(entry, NULL);
+    if (replaced)
+        registry_end(replaced, request);
+    else
+        request_finish(request, true);
+}
+
+static void start_create(struct request *request) {
+    const struct value *name = value_get(value_get(request->arguments, "scene"), "name");
+    request->entry = registry_add(server_of(request), name ? name->text : NULL,
+                                  request_number(request, "replace") != 0, &request->error);
+    if (!request->entry) {
+        request_finish(request, false);
+        return;
+    }
+    request_hold(request); // what follows on this connection may name the new world
+    request->job.done = after_create;
+    request_post(request, action_create, JOB_WAITS);
+}
+
+static void start_list(struct request *request) {
+    writer_open_list(&request->reply, NULL);
+    struct entry *entry;
+    TAILQ_FOREACH (entry, &server_of(request)->registry.entries, link)
+        if (entry->state == ENTRY_LIVE)
+            info_write(&request->reply, entry->runner);
+    writer_close(&request->reply);
+    request_finish(request, true);
+}
+
+// It answers from the status, unless the same client has earlier requests that it should see the effect of.
+static void start_info(struct request *request) {
+    const struct request *earlier;
+    LIST_FOREACH (earlier, &request->connection->requests, link)
+        if (earlier != request && earlier->entry == request->entry)
+            break;
+    if (earlier) {
+        request_post(request, action_info, JOB_READS);
+        return;
+    }
+    info_write(&request->reply, request->entry->runner);
+    request_finish(request, true);
+}
+
+static void start_scene(struct request *request) {
+    request_hold(request); // so that a client that does not read cannot pile up copies of a large scene
+    request_post(request, action_scene, JOB_READS);
+}
+
+static void start_destroy(struct request *request) {
+    request_hold(request); // what follows on this connection may need its memory
+    writer_text(&request->reply, NULL, NULL);
+    request->succeeded = true;
+    registry_end(request->entry, request);
+}
+
+static void start_watch(struct request *request) {
+    watch_set(request->entry, request->connection, request_number(request, "on") != 0);
+    start_info(request);
+}
+
+// A method either starts here, or is simply posted to its world.
+static const struct handler {
+    void (*start)(struct request *request);
+    request_work *action;
+    enum job_manner manner;
+} handlers[METHOD_COUNT] = {
+    [METHOD_SERVER_INFO] = {.start = start_server_info},
+    [METHOD_SERVER_SCHEMA] = {.start = start_schema},
+    [METHOD_WORLD_CREATE] = {.start = start_create},
+    [METHOD_WORLD_LIST] = {.start = start_list},
+    [METHOD_WORLD_INFO] = {.start = start_info},
+    [METHOD_WORLD_SCENE] = {.start = start_scene},
+    [METHOD_WORLD_UPDATE] = {.action = action_update, JOB_PASSES},
+    [METHOD_WORLD_STEP] = {.action = action_step, JOB_WAITS},
+    [METHOD_WORLD_PAUSE] = {.action = action_pause, JOB_INTERRUPTS},
+    [METHOD_WORLD_RESUME] = {.action = action_resume, JOB_WAITS},
+    [METHOD_WORLD_RESET] = {.action = action_reset, JOB_INTERRUPTS},
+    [METHOD_WORLD_DESTROY] = {.start = start_destroy},
+    [METHOD_WORLD_WATCH] = {.start = start_watch},
+};
+
+void handlers_call(struct request *request) {
+    const struct handler *handler = &handlers[request->method];
+    const struct value *world = value_get(request->arguments, "world");
+    if (world &&
+        !(request->entry = registry_require(&server_of(request)->registry, world->text, &request->error)))
+        request_finish(request, false);
+    else if (handler->start)
+        handler->start(request);
+    else
+        request_post(request, handler->action, handler->manner);
+}

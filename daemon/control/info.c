@@ -1,0 +1,74 @@
+#include "daemon/control/info.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void info_write_frame(struct writer *writer, const struct status *status) {
+    writer_count(writer, "step", status->step);
+    writer_real(writer, "time", status->time);
+    writer_text(writer, "shm", status->shm);
+    writer_count(writer, "frame", status->frame);
+    writer_count(writer, "epoch", status->epoch);
+}
+
+static void write_times(struct writer *writer, const struct step_times *times) {
+    writer_open_map(writer, "step_ms");
+    writer_real(writer, "last", (double)times->last_ns / 1e6);
+    writer_real(writer, "mean", times->count ? (double)times->total_ns / (double)times->count / 1e6 : 0);
+    writer_real(writer, "max", (double)times->longest_ns / 1e6);
+    writer_close(writer);
+    writer_count(writer, "overruns", times->overruns);
+}
+
+static int compare_figures(const void *left, const void *right) {
+    const struct figure *a = left, *b = right;
+    const int section = strcmp(a->section, b->section), owner = strcmp(a->owner, b->owner);
+    return section ? section : owner ? owner : strcmp(a->name, b->name);
+}
+
+// Writes the figures of one section and owner, and returns the first of the next.
+static const struct figure *write_owner(struct writer *writer, const struct figure *first,
+                                        const struct figure *end) {
+    const struct figure *figure = first;
+    if (first->owner[0])
+        writer_open_map(writer, first->owner);
+    for (; figure < end && !strcmp(figure->section, first->section) && !strcmp(figure->owner, first->owner);
+         figure++)
+        writer_number(writer, figure->name, figure->value);
+    if (first->owner[0])
+        writer_close(writer);
+    return figure;
+}
+
+static void write_figures(struct writer *writer, struct status *status) {
+    if (status->figure_count == 0)
+        return;
+    qsort(status->figures, status->figure_count, sizeof *status->figures, compare_figures);
+    for (const struct figure *figure = status->figures, *end = figure + status->figure_count; figure < end;) {
+        const char *section = figure->section;
+        writer_open_map(writer, section);
+        while (figure < end && strcmp(figure->section, section) == 0)
+            figure = write_owner(writer, figure, end);
+        writer_close(writer);
+    }
+}
+
+void info_write(struct writer *writer, struct runner *runner) {
+    struct status *status = runner_lock_status(runner);
+    writer_open_map(writer, NULL);
+    writer_text(writer, "name", status->name);
+    writer_text(writer, "state", status_state_name(status));
+    writer_text(writer, "backend", status->backend);
+    info_write_frame(writer, status);
+    writer_number(writer, "rate", status->rate);
+    write_times(writer, &status->times);
+    writer_count(writer, "memory_bytes", status->memory_bytes);
+    writer_count(writer, "timed_patches", status->timed_patches);
+    writer_open_list(writer, "warnings");
+    for (uint32_t k = 0; k < status->warning_count; k++)
+        writer_text(writer, NULL, status->warnings[k]);
+    writer_close(writer);
+    write_figures(writer, status);
+    writer_close(writer);
+    runner_unlock_status(runner);
+}

@@ -1,0 +1,99 @@
+#include "daemon/control/registry.h"
+
+#include "daemon/control/request.h"
+#include "daemon/control/server.h"
+#include "daemon/control/watch.h"
+#include "proto/spelling.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct entry *registry_find(const struct registry *registry, const char *name, enum entry_state state) {
+    struct entry *entry;
+    TAILQ_FOREACH (entry, &registry->entries, link)
+        if (entry->state == state && strcmp(entry->name, name) == 0)
+            break;
+    return entry;
+}
+
+struct entry *registry_require(const struct registry *registry, const char *name, struct error *error) {
+    struct entry *entry = registry_find(registry, name, ENTRY_LIVE);
+    if (entry)
+        return entry;
+    struct suggestion suggestion = {.text = name};
+    TAILQ_FOREACH (entry, &registry->entries, link)
+        if (entry->state == ENTRY_LIVE)
+            suggestion_offer(&suggestion, entry->name);
+    if (suggestion.nearest && suggestion.distance <= 2)
+        error_set(error, ERROR_NOT_FOUND, "there is no world \"%s\"; did you mean \"%s\"?", name,
+                  suggestion.nearest);
+    else
+        error_set(error, ERROR_NOT_FOUND, "there is no world \"%s\"", name);
+    error_set_path(error, "world");
+    return NULL;
+}
+
+static bool is_taken(const struct registry *registry, const char *name, bool replaces) {
+    return registry_find(registry, name, ENTRY_BUILDING) ||
+           (!replaces && registry_find(registry, name, ENTRY_LIVE));
+}
+
+static bool check_room(const struct registry *registry, const char *name, bool replaces,
+                       struct error *error) {
+    if (is_taken(registry, name, replaces))
+        return FAIL(error, ERROR_EXISTS, "there is already a world \"%s\"", name) || AT_KEY(error, "name");
+    int others = 0;
+    const struct entry *entry;
+    TAILQ_FOREACH (entry, &registry->entries, link)
+        others += entry->state != ENTRY_ENDING && strcmp(entry->name, name) != 0;
+    return others < MAX_WORLDS ||
+           FAIL(error, ERROR_LIMIT, "the daemon already has its limit of %d worlds", MAX_WORLDS);
+}
+
+static void on_ended(struct job *job) {
+    struct entry *entry = OWNER_OF(job, struct entry, end);
+    struct request *waiter = entry->waiter;
+    TAILQ_REMOVE(&entry->server->registry.entries, entry, link);
+    runner_join(entry->runner);
+    free(entry);
+    if (waiter)
+        request_finish(waiter, waiter->succeeded);
+}
+
+struct entry *registry_add(struct server *server, const char *name, bool replaces, struct error *error) {
+    struct registry *registry = &server->registry;
+    struct entry *entry = malloc(sizeof *entry);
+    if (!entry) {
+        error_set(error, ERROR_LIMIT, "out of memory");
+        return NULL;
+    }
+    *entry = (struct entry){.server = server, .end.done = on_ended};
+    if (name)
+        snprintf(entry->name, sizeof entry->name, "%s", name);
+    while (!name && (!entry->name[0] || is_taken(registry, entry->name, false)))
+        snprintf(entry->name, sizeof entry->name, "world-%" PRIu64, ++registry->names_made);
+    if (!check_room(registry, entry->name, replaces, error) ||
+        !(entry->runner = runner_start(&server->host, error))) {
+        free(entry);
+        return NULL;
+    }
+    TAILQ_INSERT_TAIL(&registry->entries, entry, link);
+    return entry;
+}
+
+void registry_end(struct entry *entry, struct request *waiter) {
+    if (entry->state == ENTRY_ENDING)
+        return;
+    entry->state = ENTRY_ENDING;
+    entry->waiter = waiter;
+    runner_stop(entry->runner, &entry->end);
+    watch_end(entry);
+}
+
+void registry_end_owned(const struct connection *owner) {
+    struct entry *entry;
+    TAILQ_FOREACH (entry, &owner->server->registry.entries, link)
+        if (entry->owner == owner)
+            registry_end(entry, NULL);
+}

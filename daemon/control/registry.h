@@ -1,0 +1,40 @@
+// The worlds of a server, by name. Only the libuv thread uses it.
+#pragma once
+
+#include "daemon/control/connection.h"
+#include "daemon/world/runner.h"
+
+// Only a live world can be found. One that is being built keeps its name from others.
+enum entry_state { ENTRY_BUILDING, ENTRY_LIVE, ENTRY_ENDING };
+
+struct entry {
+    TAILQ_ENTRY(entry) link;
+    struct server *server;
+    enum entry_state state;
+    char name[NAME_SIZE];
+    struct runner *runner;
+    struct connection *owner; // NULL unless it ends with a connection
+    struct job end;
+    struct request *waiter;           // finished once the world has ended
+    uint8_t watches[MAX_CONNECTIONS]; // enum watch, for each connection
+};
+
+struct registry {
+    TAILQ_HEAD(, entry) entries; // oldest first
+    uint64_t names_made;
+};
+
+// NULL if there is none of that name in that state.
+struct entry *registry_find(const struct registry *registry, const char *name, enum entry_state state);
+
+// The live world of that name. NULL on failure.
+struct entry *registry_require(const struct registry *registry, const char *name, struct error *error);
+
+// Starts a thread for a world to be built on. A NULL name is made up. With `replaces`, a live world may
+// have the same name. NULL on failure.
+struct entry *registry_add(struct server *server, const char *name, bool replaces, struct error *error);
+
+// Frees the name at once, and the world once the jobs ahead are done. Then `waiter`, if not NULL, is
+// finished as its `succeeded` says. Does nothing to a world that is already ending.
+void registry_end(struct entry *entry, struct request *waiter);
+void registry_end_owned(const struct connection *owner);

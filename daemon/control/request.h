@@ -1,0 +1,50 @@
+// One MessagePack-RPC call, from its message to its reply.
+#pragma once
+
+#include "daemon/control/connection.h"
+#include "daemon/world/runner.h"
+#include "proto/methods.h"
+
+struct entry;
+
+// Writes one result to `reply`, or fills `error` and is false. `runner` is NULL off a world's thread.
+typedef bool request_work(struct request *request, struct runner *runner);
+
+struct request {
+    enum method_id method;
+    struct value *arguments;
+    struct entry *entry; // the world that it is for, if any
+    struct writer reply;
+    struct error error;
+    bool succeeded;
+
+    struct connection *connection;
+    LIST_ENTRY(request) link;
+    const uint8_t *message; // only until it is parsed
+    size_t message_bytes;
+    msgpack_object id;
+    bool wants_reply;
+    request_work *work;
+    struct job job;
+    uv_work_t task;
+};
+
+// Parses a whole message and calls its handler. A large one holds the connection, and so its bytes, while
+// another thread parses it.
+void request_start(struct connection *connection, const uint8_t *message, size_t bytes);
+
+// A handler ends by calling exactly one of these three, at once or later.
+void request_finish(struct request *request, bool succeeded);
+void request_post(struct request *request, request_work *work, enum job_manner manner); // to its world
+void request_offload(struct request *request, request_work *work);                      // to libuv's pool
+
+// Keeps the connection's later messages waiting until the request is finished.
+void request_hold(struct request *request);
+
+// An argument that is a number or a bool, or else its default.
+double request_number(const struct request *request, const char *name);
+
+// Answers a message of which only the first `bytes` are here, under its id if they include that.
+void request_refuse_unread(struct connection *connection, const uint8_t *message, size_t bytes,
+                           const struct error *error);
+void request_write_refusal(struct writer *writer, msgpack_object id, const struct error *error);

@@ -1,0 +1,163 @@
+#include "daemon/control/server.h"
+
+#include "daemon/control/json_schema.h"
+#include "daemon/control/request.h"
+#include "daemon/control/watch.h"
+
+#include <stdlib.h>
+#include <systemd/sd-daemon.h>
+
+static void hand_back(struct runner_host *host, struct job *job) {
+    struct server *server = OWNER_OF(host, struct server, host);
+    pthread_mutex_lock(&server->finished_lock);
+    TAILQ_INSERT_TAIL(&server->finished, job, link);
+    pthread_mutex_unlock(&server->finished_lock);
+    uv_async_send(&server->wake);
+}
+
+static void notice_change(struct runner_host *host) {
+    struct server *server = OWNER_OF(host, struct server, host);
+    server->has_changes = true;
+    uv_async_send(&server->wake);
+}
+
+// The loop ends once nothing holds it. Worlds hold it through `wake`, until the last has ended.
+static void let_go_if_done(struct server *server) {
+    if (server->is_stopping && TAILQ_EMPTY(&server->registry.entries))
+        uv_unref((uv_handle_t *)&server->wake);
+}
+
+static void on_wake(uv_async_t *wake) {
+    struct server *server = wake->loop->data;
+    struct job_list jobs = TAILQ_HEAD_INITIALIZER(jobs);
+    pthread_mutex_lock(&server->finished_lock);
+    TAILQ_CONCAT(&jobs, &server->finished, link);
+    pthread_mutex_unlock(&server->finished_lock);
+    for (struct job *job = TAILQ_FIRST(&jobs), *next; job; job = next) {
+        next = TAILQ_NEXT(job, link);
+        job->done(job);
+    }
+    if (atomic_exchange(&server->has_changes, false))
+        watch_notify(server);
+    let_go_if_done(server);
+}
+
+static void on_signal(uv_signal_t *signal, int number) {
+    (void)number;
+    struct server *server = signal->loop->data;
+    if (server->is_stopping)
+        return;
+    server->is_stopping = true;
+    sd_notify(false, "STOPPING=1");
+    uv_close((uv_handle_t *)&server->listener, NULL);
+    struct entry *entry;
+    TAILQ_FOREACH (entry, &server->registry.entries, link)
+        registry_end(entry, NULL);
+    for (int k = 0; k < MAX_CONNECTIONS; k++)
+        connection_advance(&server->connections[k]);
+    let_go_if_done(server);
+}
+
+static void admit(struct server *server);
+
+static void on_turned_away(uv_handle_t *pipe) {
+    struct server *server = pipe->loop->data;
+    server->is_turning_away = false;
+    if (server->has_caller && !server->is_stopping)
+        admit(server);
+}
+
+// Tells a client that there is no room.
+static void turn_away(struct server *server) {
+    uv_stream_t *stream = (uv_stream_t *)&server->turned_away;
+    server->is_turning_away = true;
+    uv_pipe_init(&server->loop, &server->turned_away, false);
+    if (uv_accept((uv_stream_t *)&server->listener, stream) == 0) {
+        struct error error;
+        error_set(&error, ERROR_LIMIT, "the daemon already has its limit of %d connections", MAX_CONNECTIONS);
+        struct writer reply;
+        writer_init(&reply);
+        request_write_refusal(&reply, (msgpack_object){.type = MSGPACK_OBJECT_NIL}, &error);
+        uv_try_write(stream, &(uv_buf_t){reply.buffer.data, reply.buffer.size}, 1);
+        writer_release(&reply);
+    }
+    uv_close((uv_handle_t *)stream, on_turned_away);
+}
+
+// libuv holds a client, and listens for no other, until it is accepted.
+static void admit(struct server *server) {
+    struct connection *connection = server->connections, *end = connection + MAX_CONNECTIONS;
+    while (connection < end && connection->state != CONNECTION_FREE)
+        connection++;
+    server->has_caller = connection == end && server->is_turning_away;
+    if (connection < end)
+        connection_accept(connection, server);
+    else if (!server->has_caller)
+        turn_away(server);
+}
+
+static void on_connection(uv_stream_t *listener, int status) {
+    if (status == 0)
+        admit(listener->loop->data);
+}
+
+static bool check(int status, const char *action, struct error *error) {
+    return status == 0 || FAIL(error, ERROR_UNAVAILABLE, "cannot %s: %s", action, uv_strerror(status));
+}
+
+static bool catch_signal(struct server *server, uv_signal_t *handle, int number, struct error *error) {
+    if (!check(uv_signal_init(&server->loop, handle), "catch signals", error))
+        return false;
+    uv_unref((uv_handle_t *)handle);
+    return check(uv_signal_start(handle, on_signal, number), "catch signals", error);
+}
+
+struct server *server_create(struct resources *resources, struct error *error) {
+    struct server *server = calloc(1, sizeof *server);
+    if (!check(server ? uv_loop_init(&server->loop) : UV_ENOMEM, "start the event loop", error)) {
+        free(server);
+        return NULL;
+    }
+    server->loop.data = server;
+    server->resources = resources;
+    server->host = (struct runner_host){hand_back, notice_change};
+    pthread_mutex_init(&server->finished_lock, NULL);
+    TAILQ_INIT(&server->finished);
+    TAILQ_INIT(&server->registry.entries);
+    writer_init(&server->schema);
+    json_schema_write(&server->schema);
+    if ((!server->schema.failed || FAIL_OUT_OF_MEMORY(error)) &&
+        check(uv_async_init(&server->loop, &server->wake, on_wake), "start the event loop", error) &&
+        catch_signal(server, &server->signals[0], SIGTERM, error) &&
+        catch_signal(server, &server->signals[1], SIGINT, error))
+        return server;
+    server_destroy(server);
+    return NULL;
+}
+
+bool server_run(struct server *server, int socket, struct error *error) {
+    uv_pipe_init(&server->loop, &server->listener, false);
+    if (!check(uv_pipe_open(&server->listener, socket), "use the socket", error) ||
+        !check(uv_listen((uv_stream_t *)&server->listener, SOMAXCONN, on_connection), "listen", error))
+        return false;
+    sd_notify(false, "READY=1");
+    uv_run(&server->loop, UV_RUN_DEFAULT);
+    return true;
+}
+
+static void close_handle(uv_handle_t *handle, void *context) {
+    (void)context;
+    if (!uv_is_closing(handle))
+        uv_close(handle, NULL);
+}
+
+void server_destroy(struct server *server) {
+    if (!server)
+        return;
+    uv_walk(&server->loop, close_handle, NULL);
+    uv_run(&server->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&server->loop);
+    pthread_mutex_destroy(&server->finished_lock);
+    writer_release(&server->schema);
+    free(server);
+}

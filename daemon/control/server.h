@@ -1,0 +1,38 @@
+// The libuv thread: it accepts connections, routes their requests to worlds, and never simulates.
+#pragma once
+
+#include "daemon/control/connection.h"
+#include "daemon/control/registry.h"
+
+// The struct that a member belongs to.
+#define OWNER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+
+struct server {
+    uv_loop_t loop;
+    struct resources *resources;
+    struct registry registry;
+    struct connection connections[MAX_CONNECTIONS];
+    size_t incoming_bytes; // in all connections' buffers
+    struct writer schema;  // the result of server.schema
+    bool is_stopping;
+
+    uv_pipe_t listener, turned_away;
+    bool is_turning_away, has_caller; // the second waits for the first to end
+    uv_signal_t signals[2];
+
+    // The way back from the worlds' threads.
+    struct runner_host host;
+    uv_async_t wake;
+    pthread_mutex_t finished_lock;
+    struct job_list finished;
+    _Atomic bool has_changes;
+};
+
+// A server that already catches SIGTERM and SIGINT. NULL on failure.
+struct server *server_create(struct resources *resources, struct error *error);
+
+// Takes over a listening socket, and serves until one of those signals has ended every world.
+bool server_run(struct server *server, int socket, struct error *error);
+
+// Accepts NULL.
+void server_destroy(struct server *server);

@@ -1,0 +1,16 @@
+// world.changed notifications. A client that is behind with its reading gets only the latest.
+#pragma once
+
+#include "daemon/control/registry.h"
+
+enum watch { WATCH_OFF, WATCH_CURRENT, WATCH_BEHIND };
+
+void watch_set(struct entry *entry, const struct connection *connection, bool on);
+
+// Tells each watcher that has room about the worlds that have changed since it last heard.
+void watch_notify(struct server *server);
+
+// Tells a world's watchers that it is destroyed, and forgets them.
+void watch_end(struct entry *entry);
+
+void watch_forget(const struct connection *connection);

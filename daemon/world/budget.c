@@ -1,0 +1,22 @@
+#include "daemon/world/budget.h"
+
+#include <uv.h>
+
+size_t budget_default_limit(void) {
+    const uint64_t machine = uv_get_total_memory(), cgroup = uv_get_constrained_memory();
+    return (cgroup && cgroup < machine ? cgroup : machine) / 2;
+}
+
+bool budget_resize(struct budget *budget, size_t *held, size_t wanted, struct error *error) {
+    size_t used = atomic_load(&budget->used);
+    do {
+        const size_t room = budget->limit - (used - *held);
+        if (wanted > room)
+            return FAIL(
+                error, ERROR_LIMIT,
+                "the world needs at least %zu bytes, and %zu are left for it under the memory limit of %zu",
+                wanted, room, budget->limit);
+    } while (!atomic_compare_exchange_weak(&budget->used, &used, used - *held + wanted));
+    *held = wanted;
+    return true;
+}

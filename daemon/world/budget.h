@@ -1,0 +1,18 @@
+// The memory that all worlds together may hold.
+#pragma once
+
+#include "proto/error.h"
+
+#include <stdatomic.h>
+#include <stddef.h>
+
+struct budget {
+    size_t limit;
+    _Atomic size_t used;
+};
+
+// Half of the machine's memory, or of the process's cgroup's if that is less.
+size_t budget_default_limit(void);
+
+// Changes a share from `*held` bytes to `wanted`, from any thread. Only growing can fail.
+bool budget_resize(struct budget *budget, size_t *held, size_t wanted, struct error *error);

@@ -1,0 +1,51 @@
+#include "daemon/world/draft.h"
+
+#include "daemon/world/merge.h"
+#include "daemon/world/resolve.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static bool follow(struct draft *draft, const struct draft *base, struct value *patch, uint64_t step,
+                   double over_s, struct error *error) {
+    if (!resolve_check_fixed(&base->scene, &draft->scene, error))
+        return false;
+    if (value_find(patch, "paused") < 0) // pause, resume and step write to the scene alone
+        draft->scene.paused = base->scene.paused;
+    const struct ramp_span span = {step, (uint64_t)llround(over_s * draft->scene.rate)};
+    if (!ramps_carry(&draft->ramps, &base->ramps, draft->tree, &draft->scene) ||
+        !ramps_start(&draft->ramps, patch, span, base->tree, &base->scene, &draft->scene))
+        return FAIL_OUT_OF_MEMORY(error);
+    return true;
+}
+
+struct draft *draft_create(const struct draft *base, struct value *patch, uint64_t step, double over_s,
+                           struct error *error) {
+    struct draft *draft = calloc(1, sizeof *draft);
+    if (!draft || !(draft->tree = merge_patch(base ? base->tree : NULL, patch)))
+        error_set(error, ERROR_LIMIT, "out of memory");
+    else if (resolve_scene(draft->tree, &draft->scene, error) &&
+             (!base || follow(draft, base, patch, step, over_s, error)))
+        return draft;
+    draft_destroy(draft);
+    return NULL;
+}
+
+void draft_destroy(struct draft *draft) {
+    if (!draft)
+        return;
+    ramps_release(&draft->ramps);
+    resolve_release(&draft->scene);
+    value_release(draft->tree);
+    free(draft);
+}
+
+struct value *draft_current_tree(const struct draft *draft) {
+    struct value *tree = ramps_fold(&draft->ramps, draft->tree);
+    if (!tree || (value_get_number(tree, "paused") != 0) == draft->scene.paused)
+        return tree;
+    struct value *current =
+        value_with(tree, (const char *[]){"paused"}, 1, value_scalar(VALUE_BOOL, draft->scene.paused));
+    value_release(tree);
+    return current;
+}

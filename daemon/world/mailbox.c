@@ -1,0 +1,66 @@
+#include "daemon/world/mailbox.h"
+
+#include "daemon/world/pace.h"
+
+// Long enough that a script which sends "step, then reset" without waiting gets both whole.
+static const uint64_t patience_ns = 200e6;
+
+void mailbox_init(struct mailbox *mailbox) {
+    *mailbox = (struct mailbox){.lock = PTHREAD_MUTEX_INITIALIZER, .posted = PTHREAD_COND_INITIALIZER};
+    TAILQ_INIT(&mailbox->jobs);
+}
+
+void mailbox_release(struct mailbox *mailbox) {
+    pthread_cond_destroy(&mailbox->posted);
+    pthread_mutex_destroy(&mailbox->lock);
+}
+
+void mailbox_post(struct mailbox *mailbox, struct job *job) {
+    job->posted_ns = pace_now_ns();
+    pthread_mutex_lock(&mailbox->lock);
+    TAILQ_INSERT_TAIL(&mailbox->jobs, job, link);
+    mailbox->count++;
+    pthread_mutex_unlock(&mailbox->lock);
+    pthread_cond_signal(&mailbox->posted);
+}
+
+static struct job *remove_and_unlock(struct mailbox *mailbox, struct job *job) {
+    if (job) {
+        TAILQ_REMOVE(&mailbox->jobs, job, link);
+        mailbox->count--;
+    }
+    pthread_mutex_unlock(&mailbox->lock);
+    return job;
+}
+
+struct job *mailbox_take(struct mailbox *mailbox, uint64_t deadline_ns) {
+    const struct timespec deadline = {(time_t)(deadline_ns / 1000000000), (long)(deadline_ns % 1000000000)};
+    pthread_mutex_lock(&mailbox->lock);
+    while (TAILQ_EMPTY(&mailbox->jobs) && pace_now_ns() < deadline_ns) {
+        if (deadline_ns == UINT64_MAX)
+            pthread_cond_wait(&mailbox->posted, &mailbox->lock);
+        else
+            pthread_cond_clockwait(&mailbox->posted, &mailbox->lock, CLOCK_MONOTONIC, &deadline);
+    }
+    struct job *job = TAILQ_FIRST(&mailbox->jobs);
+    return remove_and_unlock(mailbox, job && job->posted_ns <= deadline_ns ? job : NULL);
+}
+
+struct job *mailbox_take_passing(struct mailbox *mailbox, const struct job *stepping, uint64_t now_ns,
+                                 bool *must_yield) {
+    if (mailbox->count == 0)
+        return NULL;
+    bool has_job_ahead[MAX_CONNECTIONS] = {false};
+    has_job_ahead[stepping->sender] = true;
+    pthread_mutex_lock(&mailbox->lock);
+    struct job *job;
+    TAILQ_FOREACH (job, &mailbox->jobs, link) {
+        const bool has_waited = job->posted_ns + patience_ns <= now_ns;
+        const bool is_free = job->posted_ns <= now_ns && !has_job_ahead[job->sender];
+        if ((job->manner == JOB_PASSES && is_free) || (job->manner == JOB_READS && (is_free || has_waited)))
+            break;
+        *must_yield |= job->manner == JOB_INTERRUPTS && has_waited;
+        has_job_ahead[job->sender] = true;
+    }
+    return remove_and_unlock(mailbox, job);
+}

@@ -1,0 +1,250 @@
+#include "daemon/world/parse.h"
+
+#include "daemon/world/numbers.h"
+#include "proto/schema.h"
+#include "proto/spelling.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { TEXT_SIZE = 2 * NAME_SIZE };
+
+struct place {
+    const struct key *key;
+    const struct path *path;
+    bool is_patch; // a map here may lack its required keys
+};
+
+static bool parse(struct place place, const msgpack_object *object, struct value **value,
+                  struct error *error);
+
+static bool made(const struct value *value, struct error *error) {
+    return value || FAIL_OUT_OF_MEMORY(error);
+}
+
+static const char *shown(const msgpack_object *text, char buffer[TEXT_SIZE]) {
+    return spelling_escape(buffer, TEXT_SIZE, text->via.str.ptr, text->via.str.size);
+}
+
+static bool check_name(msgpack_object_str name, const struct path *path, struct error *error) {
+    if (name.size == 0 || name.size > MAX_NAME_BYTES)
+        return FAIL_AT(path, error, ERROR_INVALID, "a name must have 1 to %d bytes, not %u", MAX_NAME_BYTES,
+                       name.size);
+    if (!spelling_is_clean(name.ptr, name.size))
+        return FAIL_AT(path, error, ERROR_INVALID, "a name must be UTF-8 with no control characters");
+    if (memchr(name.ptr, '.', name.size) || memchr(name.ptr, '/', name.size))
+        return FAIL_AT(path, error, ERROR_INVALID, "a name may not contain \".\" or \"/\"");
+    return true;
+}
+
+static bool check_choice(struct place place, const char *word, struct error *error) {
+    if (key_choice_index(place.key, word) >= 0)
+        return true;
+    struct suggestion suggestion = {.text = word};
+    char list[256] = "";
+    for (size_t k = 0; key_choice(place.key, k); k++) {
+        const size_t used = strlen(list);
+        snprintf(list + used, sizeof list - used, "%s%s", k ? ", " : "", key_choice(place.key, k));
+        suggestion_offer(&suggestion, key_choice(place.key, k));
+    }
+    return FAIL_AT(place.path, error, ERROR_INVALID, "%s must be one of %s, not \"%s\"; did you mean \"%s\"?",
+                   place.key->name, list, word, suggestion.nearest);
+}
+
+static bool parse_text(struct place place, const msgpack_object *object, struct value **value,
+                       struct error *error) {
+    const enum key_type type = place.key->type;
+    if (object->type != MSGPACK_OBJECT_STR)
+        return parse_mismatch(place.key, place.path, "text", object, error);
+    if ((type == KEY_NAME || type == KEY_REFERENCE) && !check_name(object->via.str, place.path, error))
+        return false;
+    char text[TEXT_SIZE];
+    shown(object, text);
+    if ((type == KEY_CHOICE || type == KEY_MATERIAL) && !check_choice(place, text, error))
+        return false;
+    return made(*value = value_text(text, strlen(text)), error);
+}
+
+static void release_members(struct member *members, uint32_t count) {
+    for (uint32_t k = 0; k < count; k++)
+        value_release(members[k].value);
+}
+
+static bool parse_list(struct place place, const msgpack_object *object, struct value **value,
+                       struct error *error) {
+    if (object->type != MSGPACK_OBJECT_ARRAY)
+        return parse_mismatch(place.key, place.path, "a list", object, error);
+    const uint32_t count = object->via.array.size;
+    if (count > MAX_TIMED_PATCHES)
+        return FAIL_AT(place.path, error, ERROR_LIMIT, "%s may have at most %d items, not %u",
+                       place.key->name, MAX_TIMED_PATCHES, count);
+    struct member *items = calloc(count + 1, sizeof *items);
+    bool ok = items || FAIL_OUT_OF_MEMORY(error);
+    for (uint32_t k = 0; ok && k < count; k++) {
+        const struct path path = {place.path, NULL, k};
+        const struct place item = {place.key->item, &path, false};
+        if (!(ok = parse(item, &object->via.array.ptr[k], &items[k].value, error)))
+            release_members(items, k);
+    }
+    ok = ok && made(*value = value_collect(VALUE_LIST, items, count), error);
+    free(items);
+    return ok;
+}
+
+static bool refuse_unknown(struct place place, const struct path *path, struct error *error) {
+    if (place.key->members == mesh_keys && strcmp(path->name, "file") == 0)
+        return FAIL_AT(path, error, ERROR_INVALID,
+                       "the daemon opens no file: send positions and triangles, or use simctl load");
+    struct suggestion suggestion = {.text = path->name};
+    for (const struct key *member = place.key->members; member->name; member++)
+        suggestion_offer(&suggestion, member->name);
+    if (!suggestion.nearest)
+        return FAIL_AT(path, error, ERROR_INVALID, "%s takes no arguments", place.key->name);
+    return FAIL_AT(path, error, ERROR_INVALID, "unknown key \"%s\"; did you mean \"%s\"?", path->name,
+                   suggestion.nearest);
+}
+
+// `name` is where the member's name is kept.
+static bool parse_member(struct place place, const msgpack_object_kv *pair, char name[TEXT_SIZE],
+                         struct member *member, struct error *error) {
+    if (pair->key.type != MSGPACK_OBJECT_STR)
+        return FAIL_AT(place.path, error, ERROR_INVALID, "the keys of %s must be text", place.key->name);
+    member->name = shown(&pair->key, name);
+    const struct path path = {place.path, name, 0};
+    if (place.key->type == KEY_OBJECTS && !check_name(pair->key.via.str, &path, error))
+        return false;
+    const struct place child = {key_child(place.key, name), &path, place.is_patch};
+    if (!child.key)
+        return refuse_unknown(place, &path, error);
+    if (pair->val.type == MSGPACK_OBJECT_NIL)
+        return made(member->value = value_scalar(VALUE_NULL, 0), error);
+    return parse(child, &pair->val, &member->value, error);
+}
+
+static int compare_members(const void *a, const void *b) {
+    return strcmp(((const struct member *)a)->name, ((const struct member *)b)->name);
+}
+
+static bool collect_map(struct member *members, uint32_t count, struct value **value, struct error *error) {
+    qsort(members, count, sizeof *members, compare_members);
+    return made(*value = value_collect(VALUE_MAP, members, count), error);
+}
+
+static bool check_map(struct place place, const struct value *map, struct error *error) {
+    for (uint32_t k = 1; k < map->count; k++) {
+        const struct path path = {place.path, map->members[k].name, 0};
+        if (strcmp(map->members[k - 1].name, path.name) == 0)
+            return FAIL_AT(&path, error, ERROR_INVALID, "\"%s\" is given twice", path.name);
+    }
+    const char *chosen = NULL;
+    for (const struct key *member = place.key->members; member && member->name; member++) {
+        const struct path path = {place.path, member->name, 0};
+        if (member->required && !place.is_patch && !value_get(map, member->name))
+            return FAIL_AT(&path, error, ERROR_INVALID, "%s is missing", member->name);
+        if (!member->one_of || !value_get(map, member->name))
+            continue;
+        if (chosen)
+            return FAIL_AT(&path, error, ERROR_INVALID, "give %s or %s, not both", chosen, member->name);
+        chosen = member->name;
+    }
+    return true;
+}
+
+// One word stands for a whole map: each member that can take a word gets it, and the rest are removed.
+static bool spread_word(struct place place, const msgpack_object *word, struct value **value,
+                        struct error *error) {
+    struct member members[8];
+    uint32_t count = 0;
+    for (const struct key *member = place.key->members; member->name; member++, count++) {
+        members[count] = (struct member){member->name, NULL};
+        if (member->type == KEY_NUMBER)
+            members[count].value = value_scalar(VALUE_NULL, 0);
+        else if (!parse((struct place){member, place.path, true}, word, &members[count].value, error)) {
+            release_members(members, count);
+            return false;
+        }
+    }
+    return collect_map(members, count, value, error);
+}
+
+// Replaces a mesh that has a uv for each vertex with one that has a uv for each corner.
+static bool spread_uvs(struct value **mesh, struct error *error) {
+    const struct value *positions = value_get(*mesh, "positions"), *uvs = value_get(*mesh, "uvs");
+    const struct value *triangles = value_get(*mesh, "triangles");
+    if (!positions || !uvs || !triangles || uvs->count != positions->count ||
+        uvs->count == 3 * triangles->count || triangles->bulk->largest >= uvs->count)
+        return true;
+    struct value *spread = value_array(3 * triangles->count, 2, true);
+    if (!spread)
+        return FAIL_OUT_OF_MEMORY(error);
+    const uint32_t *vertices = triangles->bulk->data;
+    float(*from)[2] = uvs->bulk->data, (*to)[2] = spread->bulk->data;
+    for (uint32_t corner = 0; corner < spread->count; corner++)
+        memcpy(to[corner], from[vertices[corner]], sizeof *to);
+    spread->bulk->was_list = uvs->bulk->was_list;
+    struct value *changed = value_with(*mesh, (const char *[]){"uvs"}, 1, spread);
+    value_release(*mesh);
+    return made(*mesh = changed, error);
+}
+
+static bool parse_members(struct place place, const msgpack_object *object, struct value **value,
+                          struct error *error) {
+    if (place.key->spreads && object->type == MSGPACK_OBJECT_STR)
+        return spread_word(place, object, value, error);
+    if (object->type != MSGPACK_OBJECT_MAP)
+        return parse_mismatch(place.key, place.path, "a map", object, error);
+    const uint32_t count = object->via.map.size;
+    if (count > 2 * MAX_OBJECTS) // a patch may remove them all and add as many
+        return FAIL_AT(place.path, error, ERROR_LIMIT, "%s may have at most %d entries", place.key->name,
+                       MAX_OBJECTS);
+    struct member *members = malloc(count * (sizeof *members + TEXT_SIZE) + 1);
+    bool ok = members || FAIL_OUT_OF_MEMORY(error);
+    for (uint32_t k = 0; ok && k < count; k++) {
+        char *name = (char *)(members + count) + (size_t)k * TEXT_SIZE;
+        if (!(ok = parse_member(place, &object->via.map.ptr[k], name, &members[k], error)))
+            release_members(members, k);
+    }
+    ok = ok && collect_map(members, count, value, error);
+    free(members);
+    if (!ok)
+        return false;
+    if (check_map(place, *value, error) && (place.key->members != mesh_keys || spread_uvs(value, error)))
+        return true;
+    value_release(*value);
+    return false;
+}
+
+static bool parse(struct place place, const msgpack_object *object, struct value **value,
+                  struct error *error) {
+    switch (place.key->type) {
+    case KEY_BOOL:
+        if (object->type != MSGPACK_OBJECT_BOOLEAN)
+            return parse_mismatch(place.key, place.path, "true or false", object, error);
+        return made(*value = value_scalar(VALUE_BOOL, object->via.boolean), error);
+    case KEY_NUMBER:
+    case KEY_INTEGER:
+    case KEY_ROTATION:
+        return parse_numbers(place.key, place.path, object, value, error);
+    case KEY_FLOATS:
+    case KEY_INDICES:
+        return parse_array(place.key, place.path, object, value, error);
+    case KEY_MAP:
+    case KEY_OBJECTS:
+        return parse_members(place, object, value, error);
+    case KEY_LIST:
+        return parse_list(place, object, value, error);
+    case KEY_SCENE:
+        if (object->type != MSGPACK_OBJECT_MAP)
+            return parse_mismatch(place.key, place.path, "a map", object, error);
+        // Paths start at the scene, and not at the argument that carries it.
+        return parse_members((struct place){&scene_key, place.path->parent ? place.path : NULL, true}, object,
+                             value, error);
+    default:
+        return parse_text(place, object, value, error);
+    }
+}
+
+struct value *parse_map(const struct key *key, const msgpack_object *object, struct error *error) {
+    struct value *value;
+    return parse_members((struct place){key, NULL, key == &scene_key}, object, &value, error) ? value : NULL;
+}

@@ -1,0 +1,128 @@
+#include "daemon/world/publisher.h"
+
+#include "daemon/world/props.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+struct listing {
+    struct publisher *publisher;
+    int source;
+    bool out_of_memory;
+};
+
+static size_t field_bytes(const struct field *field) {
+    size_t bytes = sizeof(float);
+    for (uint32_t axis = 0; axis < field->rank; axis++)
+        bytes *= field->shape[axis];
+    return bytes;
+}
+
+static void add_field(void *context, const struct field *field) {
+    struct listing *listing = context;
+    struct publisher *publisher = listing->publisher;
+    if (publisher->field_count == publisher->capacity) {
+        const uint32_t capacity = 2 * publisher->capacity + 8;
+        struct planned_field *fields = reallocarray(publisher->fields, capacity, sizeof *fields);
+        if (!fields) {
+            listing->out_of_memory = true;
+            return;
+        }
+        publisher->fields = fields;
+        publisher->capacity = capacity;
+    }
+    publisher->fields[publisher->field_count++] = (struct planned_field){*field, listing->source};
+    publisher->frame_bytes += sizeof(struct frame_field) + roundup(field_bytes(field), FIELD_ALIGNMENT);
+}
+
+bool publisher_plan(struct publisher *publisher, const struct solvers *solvers, const struct scene *scene,
+                    struct error *error) {
+    assert(!publisher->is_writing);
+    publisher->field_count = 0;
+    publisher->frame_bytes = sizeof(struct frame_header);
+    struct listing listing = {.publisher = publisher};
+    for (; listing.source < SOLVER_COUNT; listing.source++)
+        solver_types[listing.source]->list_fields(solvers->states[listing.source], scene, add_field,
+                                                  &listing);
+    props_list_fields(scene, add_field, &listing);
+    return !listing.out_of_memory || FAIL_OUT_OF_MEMORY(error);
+}
+
+bool publisher_reserve(struct publisher *publisher, bool group_reads, struct error *error) {
+    if (publisher->segment)
+        return segment_reserve(publisher->segment, publisher->frame_bytes, error);
+    return (publisher->segment = segment_create(publisher->frame_bytes, group_reads, error)) != NULL;
+}
+
+static void describe(struct frame_field *entry, const struct field *field, size_t offset) {
+    *entry = (struct frame_field){.type = field->type,
+                                  .rank = field->rank,
+                                  .offset = offset,
+                                  .bytes = field_bytes(field),
+                                  .revision = field->revision};
+    memcpy(entry->shape, field->shape, field->rank * sizeof *field->shape);
+    assert(strlen(field->owner) + 1 + strlen(field->name) < sizeof entry->name);
+    stpcpy(stpcpy(stpcpy(entry->name, field->owner), "."), field->name);
+}
+
+// Whether a reader may interpolate from one entry's data to the other's. Integers, such as triangles,
+// allow that only while they stay as they are.
+static bool continues(const struct frame_field *before, const struct frame_field *entry) {
+    return memcmp(before, entry, offsetof(struct frame_field, revision)) == 0 &&
+           (entry->type == FIELD_FLOAT32 || before->revision == entry->revision);
+}
+
+static void write_field(const struct planned_field *planned, const struct solvers *solvers,
+                        const struct scene *scene, void *data) {
+    if (planned->source == SOLVER_COUNT)
+        props_write_field(scene, &planned->field, data);
+    else
+        solver_types[planned->source]->write_field(solvers->states[planned->source], scene, &planned->field,
+                                                   data);
+}
+
+void publisher_write(struct publisher *publisher, const struct solvers *solvers, const struct scene *scene,
+                     struct device *device, uint64_t step, uint64_t due_ns) {
+    const struct frame_header *before = segment_newest(publisher->segment);
+    struct frame_header *frame = segment_begin(publisher->segment, publisher->frame_bytes);
+    const uint32_t count = publisher->field_count;
+    bool is_continuous = before && before->field_count == count && !publisher->breaks_motion;
+    size_t offset = sizeof *frame + count * sizeof *frame->fields;
+    for (uint32_t k = 0; k < count; k++) {
+        struct frame_field entry;
+        describe(&entry, &publisher->fields[k].field, offset);
+        is_continuous = is_continuous && continues(&before->fields[k], &entry);
+        const bool slot_has_it = entry.revision && frame->field_count == count &&
+                                 memcmp(&frame->fields[k], &entry, sizeof entry) == 0;
+        if (!slot_has_it) {
+            frame->fields[k] = entry;
+            write_field(&publisher->fields[k], solvers, scene, (char *)frame + offset);
+        }
+        offset += roundup(entry.bytes, FIELD_ALIGNMENT);
+    }
+    publisher->epoch += !is_continuous;
+    publisher->breaks_motion = false;
+    publisher->is_writing = true;
+    *frame = (struct frame_header){
+        frame->number, step, (double)step / scene->rate, due_ns, publisher->epoch, .field_count = count};
+    device_send_exports(device);
+}
+
+bool publisher_finish(struct publisher *publisher, struct device *device, struct error *error) {
+    if (!publisher->is_writing)
+        return true;
+    publisher->is_writing = false;
+    if (!device_wait_exports(device, error)) {
+        segment_abandon(publisher->segment);
+        return false;
+    }
+    segment_commit(publisher->segment);
+    return true;
+}
+
+void publisher_release(struct publisher *publisher) {
+    segment_destroy(publisher->segment);
+    free(publisher->fields);
+}

@@ -1,0 +1,38 @@
+// Lays a world's fields out as a frame, and writes frames to its segment.
+#pragma once
+
+#include "daemon/world/segment.h"
+#include "daemon/world/solvers.h"
+
+struct planned_field {
+    struct field field;
+    int source; // a solver's index, or SOLVER_COUNT for the scene's own
+};
+
+// Starts zeroed.
+struct publisher {
+    struct segment *segment;
+    struct planned_field *fields;
+    uint32_t field_count, capacity;
+    size_t frame_bytes; // of the planned frame
+    uint64_t epoch;
+    bool breaks_motion; // set it to give the next frame a new epoch
+    bool is_writing;
+};
+
+// Lists the fields for `scene`, and sets `frame_bytes`.
+bool publisher_plan(struct publisher *publisher, const struct solvers *solvers, const struct scene *scene,
+                    struct error *error);
+
+// Makes or grows the segment for the planned frame.
+bool publisher_reserve(struct publisher *publisher, bool group_reads, struct error *error);
+
+// Starts the planned frame. A GPU goes on copying it while the caller takes the next step.
+void publisher_write(struct publisher *publisher, const struct solvers *solvers, const struct scene *scene,
+                     struct device *device, uint64_t step, uint64_t due_ns);
+
+// Waits for the frame that was started, if any, and shows it to readers. If the device failed, the frame
+// before it stays the newest. It must come before the next plan.
+bool publisher_finish(struct publisher *publisher, struct device *device, struct error *error);
+
+void publisher_release(struct publisher *publisher);

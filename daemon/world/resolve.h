@@ -1,0 +1,20 @@
+// From a scene's tree to the struct that solvers read, by the schema's offsets.
+#pragma once
+
+#include "daemon/world/value.h"
+#include "proto/error.h"
+#include "proto/key.h"
+
+// Fills `scene`, whose arrays then point into `tree`. Call resolve_release() even if it fails.
+bool resolve_scene(const struct value *tree, struct scene *scene, struct error *error);
+void resolve_release(struct scene *scene);
+
+// The member that a path of names fills, or NULL if the scene has no object of that name.
+void *resolve_locate(const struct scene *scene, const char *const *names, uint32_t depth);
+
+// Refuses `next` if a fixed key differs, in the scene or in anything that both scenes have.
+bool resolve_check_fixed(const struct scene *previous, const struct scene *next, struct error *error);
+
+// Refuses a patch for later that would change a fixed key of the scene itself, which no patch before it
+// could make valid.
+bool resolve_check_later(const struct scene *scene, const struct value *patch, struct error *error);

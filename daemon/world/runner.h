@@ -1,0 +1,50 @@
+// A world's thread. It steps the world on time, runs jobs between steps, and keeps a status for others.
+#pragma once
+
+#include "daemon/world/mailbox.h"
+#include "daemon/world/pace.h"
+#include "daemon/world/world.h"
+
+// How a runner reaches whoever started it. Both are called on the runner's thread.
+struct runner_host {
+    void (*hand_back)(struct runner_host *host, struct job *job);
+    void (*notice_change)(struct runner_host *host);
+};
+
+struct runner {
+    // For any thread.
+    struct mailbox mailbox;
+    _Atomic bool is_watched;  // set it to have notice_change() called
+    _Atomic bool has_changed; // a watched world has a new frame or state; the host clears it
+
+    // For jobs.
+    struct world *world; // NULL until a job creates it
+    struct pace pace;
+
+    struct runner_host *host;
+    pthread_t thread;
+    struct job *_Atomic last_job;
+    uint64_t stepped_ns; // when the last paced step ended
+    pthread_mutex_t status_lock;
+    struct status statuses[2], *shown;
+};
+
+// NULL on failure.
+struct runner *runner_start(struct runner_host *host, struct error *error);
+
+// Posts the last job, which needs no `run`. It comes back once the world is destroyed, and then
+// runner_join() does not wait.
+void runner_stop(struct runner *runner, struct job *job);
+void runner_join(struct runner *runner);
+
+// For any thread. The status stays as it is until it is unlocked.
+struct status *runner_lock_status(struct runner *runner);
+void runner_unlock_status(struct runner *runner);
+
+// For a job: brings the status up to date, as also happens after every job and step.
+void runner_refresh(struct runner *runner);
+
+// For a job: takes steps, and lets other jobs pass between them. `*taken` is less than `steps` if one of
+// those interrupts. False if the world faults or is being stopped.
+bool runner_step(struct runner *runner, const struct job *job, uint64_t steps, uint64_t *taken,
+                 struct error *error);

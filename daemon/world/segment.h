@@ -1,0 +1,43 @@
+// The writer's side of a shared-memory segment; proto/frame.h has its bytes. One thread uses each.
+#pragma once
+
+#include "proto/error.h"
+#include "proto/frame.h"
+
+#include <stddef.h>
+
+enum { SEGMENT_NAME_SIZE = 48 };
+
+struct segment;
+
+// A segment with room for frames of this size and none in it yet. Only this user can read it, and with
+// `group_reads` this group. NULL on failure.
+struct segment *segment_create(size_t frame_bytes, bool group_reads, struct error *error);
+
+// Tells readers that no more frames will come, and removes it. Accepts NULL.
+void segment_destroy(struct segment *segment);
+
+// For shm_open().
+const char *segment_name(const struct segment *segment);
+
+// Its size once it has room for frames of `frame_bytes`. `segment` is NULL for one yet to be made.
+size_t segment_size_for(const struct segment *segment, size_t frame_bytes);
+
+// Makes that room. Not while a frame is being written, and pointers into the segment do not survive it.
+bool segment_reserve(struct segment *segment, size_t frame_bytes, struct error *error);
+
+// Locks the next slot for a frame that there is room for, and sets its number. The rest is as the slot's
+// last frame left it, or zero.
+struct frame_header *segment_begin(struct segment *segment, size_t frame_bytes);
+
+// Makes that frame the newest, and wakes readers.
+void segment_commit(struct segment *segment);
+
+// Gives that frame up. Its slot stays locked until the next frame is committed to it.
+void segment_abandon(struct segment *segment);
+
+// NULL until a frame is committed.
+const struct frame_header *segment_newest(const struct segment *segment);
+
+// Removes this user's segments whose daemons have died.
+void segment_clear_stale(void);

@@ -1,0 +1,63 @@
+#include "daemon/world/solvers.h"
+
+const struct solver_type *const solver_types[SOLVER_COUNT] = {
+    [SOLVER_CLOTH] = &cloth_solver_type,
+    [SOLVER_SMOKE] = &smoke_solver_type,
+};
+
+size_t solvers_footprint(const struct scene *scene) {
+    size_t bytes = 0;
+    for (int k = 0; k < SOLVER_COUNT; k++)
+        bytes += solver_types[k]->footprint(scene);
+    return bytes;
+}
+
+bool solvers_create(struct solvers *solvers, struct device *device, struct error *error) {
+    for (int k = 0; k < SOLVER_COUNT; k++)
+        if (!(solvers->states[k] = solver_types[k]->create(device)))
+            return FAIL_OUT_OF_MEMORY(error);
+    return true;
+}
+
+void solvers_destroy(struct solvers *solvers) {
+    for (int k = SOLVER_COUNT - 1; k >= 0; k--)
+        if (solvers->states[k])
+            solver_types[k]->destroy(solvers->states[k]);
+}
+
+static void abandon_first(struct solvers *solvers, int count) {
+    while (count-- > 0)
+        solver_types[count]->abandon(solvers->states[count]);
+}
+
+bool solvers_prepare(struct solvers *solvers, const struct scene *next, struct error *error) {
+    for (int k = 0; k < SOLVER_COUNT; k++) {
+        if (!solver_types[k]->prepare(solvers->states[k], next, error)) {
+            abandon_first(solvers, k);
+            return false;
+        }
+    }
+    return true;
+}
+
+void solvers_commit(struct solvers *solvers, const struct scene *previous, const struct scene *next,
+                    bool teleport) {
+    for (int k = 0; k < SOLVER_COUNT; k++)
+        solver_types[k]->commit(solvers->states[k], previous, next, teleport);
+}
+
+void solvers_abandon(struct solvers *solvers) {
+    abandon_first(solvers, SOLVER_COUNT);
+}
+
+bool solvers_step(struct solvers *solvers, const struct scene *scene, struct error *error) {
+    for (int k = 0; k < SOLVER_COUNT; k++)
+        if (!solver_types[k]->step(solvers->states[k], scene, error))
+            return false;
+    return true;
+}
+
+void solvers_report(const struct solvers *solvers, struct report *report) {
+    for (int k = 0; k < SOLVER_COUNT; k++)
+        solver_types[k]->report(solvers->states[k], report);
+}

@@ -1,0 +1,28 @@
+// A world's solvers, one of each type, called in turn. daemon/solver.h says what each call does.
+#pragma once
+
+#include "daemon/solver.h"
+
+enum { SOLVER_CLOTH, SOLVER_SMOKE, SOLVER_COUNT };
+
+extern const struct solver_type *const solver_types[SOLVER_COUNT];
+
+// Starts zeroed.
+struct solvers {
+    void *states[SOLVER_COUNT];
+};
+
+size_t solvers_footprint(const struct scene *scene);
+
+// Call solvers_destroy() even if it fails.
+bool solvers_create(struct solvers *solvers, struct device *device, struct error *error);
+void solvers_destroy(struct solvers *solvers);
+
+// If one refuses, none is left prepared.
+bool solvers_prepare(struct solvers *solvers, const struct scene *next, struct error *error);
+void solvers_commit(struct solvers *solvers, const struct scene *previous, const struct scene *next,
+                    bool teleport);
+void solvers_abandon(struct solvers *solvers);
+
+bool solvers_step(struct solvers *solvers, const struct scene *scene, struct error *error);
+void solvers_report(const struct solvers *solvers, struct report *report);

@@ -1,0 +1,52 @@
+#include "daemon/world/status.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void copy_text(char *to, size_t size, const char *text) {
+    *(char *)mempcpy(to, text, strnlen(text, size - 1)) = '\0';
+}
+
+static void add_warning(struct report *report, const char *text) {
+    struct status *status = (struct status *)report;
+    if (status->warning_count == MAX_WARNINGS)
+        copy_text(status->warnings[MAX_WARNINGS - 1], WARNING_SIZE,
+                  "there are more warnings than can be listed");
+    else
+        copy_text(status->warnings[status->warning_count++], WARNING_SIZE, text);
+}
+
+static void add_figure(struct report *report, const char *section, const char *owner, const char *name,
+                       double value) {
+    struct status *status = (struct status *)report;
+    if (status->figure_count == status->figure_capacity) {
+        const uint32_t capacity = 2 * status->figure_capacity + 16;
+        struct figure *figures = reallocarray(status->figures, capacity, sizeof *figures);
+        if (!figures) {
+            add_warning(report, "a figure is left out for lack of memory");
+            return;
+        }
+        status->figures = figures;
+        status->figure_capacity = capacity;
+    }
+    struct figure *figure = &status->figures[status->figure_count++];
+    copy_text(figure->section, sizeof figure->section, section);
+    copy_text(figure->owner, sizeof figure->owner, owner ? owner : "");
+    copy_text(figure->name, sizeof figure->name, name);
+    figure->value = value;
+}
+
+void status_begin(struct status *status) {
+    status->report = (struct report){add_warning, add_figure};
+    status->figure_count = status->warning_count = 0;
+}
+
+void status_release(struct status *status) {
+    free(status->figures);
+}
+
+const char *status_state_name(const struct status *status) {
+    static const char *const names[] = {
+        [WORLD_RUNNING] = "running", [WORLD_PAUSED] = "paused", [WORLD_FAULTED] = "faulted"};
+    return names[status->state];
+}

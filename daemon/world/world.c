@@ -1,0 +1,296 @@
+#include "daemon/world/world.h"
+
+#include "daemon/log.h"
+#include "daemon/world/resolve.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+// What a world costs before anything is in it: its device's queue, its status copies and its stack.
+enum { EMPTY_WORLD_BYTES = 256 << 10 };
+
+static struct scene *scene_of(const struct world *world) {
+    return &world->history->draft->scene;
+}
+
+// What the world would hold with this draft and a segment with room for `frame_bytes`.
+static size_t bytes_needed(const struct world *world, const struct draft *draft, size_t footprint,
+                           size_t frame_bytes) {
+    return EMPTY_WORLD_BYTES + world->created->bytes + draft->tree->bytes + ramps_bytes(&draft->ramps) +
+           schedule_bytes(&world->history->schedule) + footprint +
+           segment_size_for(world->publisher.segment, frame_bytes);
+}
+
+static bool hold(struct world *world, size_t bytes, struct error *error) {
+    return bytes == world->held_bytes ||
+           budget_resize(&world->resources->budget, &world->held_bytes, bytes, error);
+}
+
+// Makes room, under the memory limit and in the segment, for the next frame of `draft`.
+static bool plan_frame(struct world *world, const struct draft *draft, size_t footprint,
+                       struct error *error) {
+    struct publisher *publisher = &world->publisher;
+    return publisher_plan(publisher, &world->history->solvers, &draft->scene, error) &&
+           hold(world, bytes_needed(world, draft, footprint, publisher->frame_bytes), error) &&
+           publisher_reserve(publisher, world->resources->group_reads, error);
+}
+
+// Does all that can fail in moving to `next`. The solvers are left prepared only if it succeeds.
+static bool prepare(struct world *world, const struct draft *next, size_t footprint, struct error *error) {
+    struct solvers *solvers = &world->history->solvers;
+    const size_t at_least = bytes_needed(world, next, footprint, 0);
+    if (at_least > world->held_bytes && !hold(world, at_least, error))
+        return false;
+    if (!world->device && !(world->device = backends_open(world->resources->backends, &next->scene, error)))
+        return false;
+    if (!world->history->draft && !solvers_create(solvers, world->device, error))
+        return false;
+    if (!solvers_prepare(solvers, &next->scene, error))
+        return false;
+    if (plan_frame(world, next, footprint, error))
+        return true;
+    solvers_abandon(solvers);
+    return false;
+}
+
+// The one place where a scene changes: the first scene is a patch to nothing. A refusal changes nothing.
+static bool apply(struct world *world, struct value *patch, double over_s, bool teleport,
+                  struct error *error) {
+    struct history *history = world->history;
+    struct draft *previous = history->draft,
+                 *next = draft_create(previous, patch, history->step, over_s, error);
+    if (!next)
+        return false;
+    const struct value *timeline = value_get(next->tree, "timeline");
+    const bool has_new_timeline = timeline != value_get(previous ? previous->tree : NULL, "timeline");
+    const size_t footprint = solvers_footprint(&next->scene), held_bytes = world->held_bytes;
+    if (!schedule_reserve(&history->schedule, has_new_timeline && timeline ? timeline->count : 0, error) ||
+        !prepare(world, next, footprint, error)) {
+        hold(world, held_bytes, &(struct error){0});
+        draft_destroy(next);
+        return false;
+    }
+    solvers_commit(&history->solvers, previous ? &previous->scene : NULL, &next->scene, teleport);
+    if (has_new_timeline)
+        schedule_set_timeline(&history->schedule, timeline, next->scene.rate, history->step);
+    world->publisher.breaks_motion |= teleport || !previous;
+    history->draft = next;
+    history->footprint = footprint;
+    draft_destroy(previous);
+    return true;
+}
+
+static bool apply_entry(struct world *world, const struct value *entry, struct error *error) {
+    world_settle(world);
+    return world_check(world, error) &&
+           apply(world, value_get(entry, "patch"), value_get_number(entry, "over"),
+                 value_get_number(entry, "teleport") != 0, error);
+}
+
+static void fault(struct world *world, const struct error *cause) {
+    struct history *history = world->history;
+    if (history->is_faulted)
+        return;
+    history->is_faulted = true;
+    error_set(&history->fault, ERROR_FAULTED, "faulted after step %" PRIu64 ": %s", history->step,
+              cause->message);
+    error_set_path(&history->fault, "%s", cause->path);
+    log_line("world \"%s\" %s", scene_of(world)->name, history->fault.message);
+}
+
+void world_settle(struct world *world) {
+    struct error error;
+    if (!publisher_finish(&world->publisher, world->device, &error))
+        fault(world, &error);
+}
+
+static void publish(struct world *world, uint64_t due_ns) {
+    struct history *history = world->history;
+    struct error error;
+    if (!plan_frame(world, history->draft, history->footprint, &error)) {
+        fault(world, &error);
+        return;
+    }
+    publisher_write(&world->publisher, &history->solvers, scene_of(world), world->device, history->step,
+                    due_ns);
+    if (world->device->type->is_host)
+        world_settle(world);
+}
+
+static void history_destroy(struct history *history) {
+    if (!history)
+        return;
+    solvers_destroy(&history->solvers);
+    schedule_release(&history->schedule);
+    draft_destroy(history->draft);
+    free(history);
+}
+
+// The new history is built beside the old, which it replaces only if that succeeds.
+bool world_reset(struct world *world, uint64_t now_ns, struct error *error) {
+    world_settle(world);
+    struct history *old = world->history;
+    world->history = calloc(1, sizeof *world->history);
+    if (!(world->history || FAIL_OUT_OF_MEMORY(error)) || !apply(world, world->created, 0, false, error)) {
+        history_destroy(world->history);
+        world->history = old;
+        return false;
+    }
+    scene_of(world)->paused |= old && old->draft->scene.paused;
+    history_destroy(old);
+    publish(world, now_ns);
+    world_settle(world);
+    return world_check(world, error);
+}
+
+static bool check_timeline(const struct world *world, struct error *error) {
+    const struct value *timeline = value_get(world->created, "timeline");
+    for (uint32_t k = 0; timeline && k < timeline->count; k++) {
+        if (!resolve_check_later(scene_of(world), value_get(timeline->members[k].value, "patch"), error)) {
+            const struct error cause = *error;
+            return AT_KEY(error, "timeline.%u.patch.%s", k, cause.path);
+        }
+    }
+    return true;
+}
+
+struct world *world_create(struct resources *resources, struct value *scene, uint64_t now_ns,
+                           struct error *error) {
+    struct world *world = malloc(sizeof *world);
+    if (!world) {
+        error_set(error, ERROR_LIMIT, "out of memory");
+        return NULL;
+    }
+    *world = (struct world){.resources = resources, .created = value_retain(scene)};
+    if (world_reset(world, now_ns, error) && check_timeline(world, error))
+        return world;
+    world_destroy(world);
+    return NULL;
+}
+
+void world_destroy(struct world *world) {
+    if (!world)
+        return;
+    world_settle(world);
+    history_destroy(world->history);
+    device_close(world->device);
+    publisher_release(&world->publisher);
+    hold(world, 0, &(struct error){0});
+    value_release(world->created);
+    free(world);
+}
+
+static bool postpone(struct world *world, struct value *entry, uint64_t step, struct error *error) {
+    struct schedule *schedule = &world->history->schedule;
+    if (schedule->count >= MAX_TIMED_PATCHES)
+        return FAIL(error, ERROR_LIMIT, "at most %d timed patches may wait in a world", MAX_TIMED_PATCHES);
+    if (!resolve_check_later(scene_of(world), value_get(entry, "patch"), error))
+        return false;
+    // The heap's growth is charged before it happens, so that no later step is the first to miss it.
+    const size_t growth =
+        schedule->count == schedule->capacity ? (schedule->count + 1) * sizeof *schedule->heap : 0;
+    if (!hold(world, world->held_bytes + entry->bytes + growth, error) ||
+        !schedule_reserve(schedule, 1, error))
+        return false;
+    schedule_add(schedule, entry, step, -1);
+    return true;
+}
+
+bool world_update(struct world *world, struct value *entry, uint64_t *first_step, struct error *error) {
+    if (!world_check(world, error))
+        return false;
+    const uint64_t now = world->history->step, step = schedule_step_of(entry, scene_of(world)->rate);
+    *first_step = (step > now ? step : now) + 1;
+    if (step > now)
+        return postpone(world, entry, step, error);
+    world_apply_due(world);
+    return apply_entry(world, entry, error);
+}
+
+static void note_skip(struct history *history, const struct timed_patch *skipped, struct error *cause) {
+    struct error note;
+    const char *colon = cause->path[0] ? ": " : "";
+    if (skipped->timeline_index < 0)
+        error_set(&note, cause->code, "skipped a patch timed for step %" PRIu64 ": %s%s%s", skipped->step,
+                  cause->path, colon, cause->message);
+    else
+        error_set(&note, cause->code, "skipped timeline.%d at step %" PRIu64 ": %s%s%s",
+                  skipped->timeline_index, skipped->step, cause->path, colon, cause->message);
+    _Static_assert(sizeof note.message == WARNING_SIZE, "a note fills a warning");
+    memcpy(history->skips[history->skip_count++ % SKIPS_SHOWN], note.message, strlen(note.message) + 1);
+}
+
+void world_apply_due(struct world *world) {
+    struct history *history = world->history;
+    struct timed_patch due;
+    while (!history->is_faulted && schedule_take(&history->schedule, history->step, &due)) {
+        struct error error;
+        if (!apply_entry(world, due.entry, &error))
+            note_skip(history, &due, &error);
+        value_release(due.entry);
+    }
+}
+
+void world_step(struct world *world, uint64_t due_ns) {
+    struct history *history = world->history;
+    world_apply_due(world);
+    if (history->is_faulted)
+        return;
+    ramps_advance(&history->draft->ramps, history->step + 1);
+    struct error error;
+    const bool stepped = solvers_step(&history->solvers, scene_of(world), &error);
+    world_settle(world);
+    if (!stepped)
+        fault(world, &error);
+    if (history->is_faulted)
+        return;
+    history->step++;
+    publish(world, due_ns);
+}
+
+enum world_state world_state(const struct world *world) {
+    return world->history->is_faulted ? WORLD_FAULTED
+           : scene_of(world)->paused  ? WORLD_PAUSED
+                                      : WORLD_RUNNING;
+}
+
+void world_set_paused(struct world *world, bool paused) {
+    scene_of(world)->paused = paused;
+}
+
+bool world_check(const struct world *world, struct error *error) {
+    if (world->history->is_faulted)
+        *error = world->history->fault;
+    return !world->history->is_faulted;
+}
+
+static void report_own_warnings(const struct history *history, struct report *report) {
+    if (history->is_faulted)
+        report_warning(report, "%s", history->fault.message);
+    const uint64_t hidden = history->skip_count > SKIPS_SHOWN ? history->skip_count - SKIPS_SHOWN : 0;
+    if (hidden)
+        report_warning(report, "skipped %" PRIu64 " earlier timed patches", hidden);
+    for (uint64_t k = hidden; k < history->skip_count; k++)
+        report->warning(report, history->skips[k % SKIPS_SHOWN]);
+    if (history->draft->scene.emitter_count && !history->draft->scene.smoke.cells[0])
+        report->warning(report, "emitters do nothing in a scene with no smoke");
+}
+
+void world_describe(const struct world *world, struct status *status) {
+    const struct frame_header *frame = segment_newest(world->publisher.segment);
+    status_begin(status);
+    status->state = world_state(world);
+    memcpy(status->name, scene_of(world)->name, sizeof status->name);
+    memcpy(status->shm, segment_name(world->publisher.segment), sizeof status->shm);
+    status->backend = world->device->type->name;
+    status->frame = frame->number;
+    status->step = frame->step;
+    status->epoch = frame->epoch;
+    status->time = frame->time;
+    status->rate = scene_of(world)->rate;
+    status->memory_bytes = world->held_bytes;
+    status->timed_patches = world->history->schedule.count;
+    report_own_warnings(world->history, &status->report);
+    solvers_report(&world->history->solvers, &status->report);
+}

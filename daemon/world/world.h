@@ -1,0 +1,71 @@
+// One world: its scene, its solvers and its frames. It knows nothing of threads or of the wall clock,
+// so the same calls always give the same bits. One thread makes all of them.
+#pragma once
+
+#include "daemon/backend/backends.h"
+#include "daemon/world/budget.h"
+#include "daemon/world/draft.h"
+#include "daemon/world/publisher.h"
+#include "daemon/world/schedule.h"
+#include "daemon/world/status.h"
+
+// What the worlds of one daemon share.
+struct resources {
+    struct backends *backends;
+    struct budget budget;
+    bool group_reads; // the daemon's group may read segments
+};
+
+enum { SKIPS_SHOWN = 8 };
+
+// All that a reset replaces.
+struct history {
+    uint64_t step;
+    struct draft *draft;
+    struct schedule schedule;
+    struct solvers solvers;
+    size_t footprint; // the solvers'
+    bool is_faulted;
+    struct error fault;
+    uint64_t skip_count;
+    char skips[SKIPS_SHOWN][WARNING_SIZE]; // a ring of why the latest timed patches were skipped
+};
+
+struct world {
+    struct resources *resources;
+    struct value *created; // the scene that it was created from
+    struct device *device;
+    struct publisher publisher;
+    size_t held_bytes; // its share of the budget
+    struct history *history;
+};
+
+// A world whose frame of step 0, due at `now_ns`, is readable. NULL on failure.
+struct world *world_create(struct resources *resources, struct value *scene, uint64_t now_ns,
+                           struct error *error);
+
+// Accepts NULL.
+void world_destroy(struct world *world);
+
+// Returns to the created scene at step 0, and clears a fault. A paused world stays paused.
+bool world_reset(struct world *world, uint64_t now_ns, struct error *error);
+
+// Applies or schedules an entry, as schedule.h describes one, and gives the first step that it affects.
+bool world_update(struct world *world, struct value *entry, uint64_t *first_step, struct error *error);
+
+// Applies the timed patches that come before the next step. Those that have become invalid are skipped.
+void world_apply_due(struct world *world);
+
+// Takes one step and starts its frame, which world_settle() or the next step finishes. If either fails,
+// the world is faulted and its last good frame stays the newest.
+void world_step(struct world *world, uint64_t due_ns);
+void world_settle(struct world *world);
+
+enum world_state world_state(const struct world *world);
+void world_set_paused(struct world *world, bool paused);
+
+// False, with the reason, if it is faulted.
+bool world_check(const struct world *world, struct error *error);
+
+// Fills all of `status` but its step times.
+void world_describe(const struct world *world, struct status *status);

@@ -1,0 +1,35 @@
+#include "proto/methods.h"
+
+#include "proto/schema.h"
+
+// clang-format off
+#define METHOD(name, text, ...) {name, KEY_MAP, .doc = (text), .members = (const struct key[]){__VA_ARGS__, {0}}}
+#define NO_ARGUMENTS {0}
+#define WORLD {"world", KEY_NAME, .required = true, .doc = "The world's name."}
+
+const struct key methods[METHOD_COUNT] = {
+    [METHOD_SERVER_INFO] = METHOD("server.info", "The version, the limits and the backends.", NO_ARGUMENTS),
+    [METHOD_SERVER_SCHEMA] = METHOD("server.schema", "The methods, and the scene as JSON Schema.", NO_ARGUMENTS),
+    [METHOD_WORLD_CREATE] = METHOD("world.create", "Makes a world and publishes its step 0.",
+        {"scene", KEY_SCENE, .required = true, .doc = "The scene."},
+        {"owned", KEY_BOOL, .doc = "End the world when this connection ends."},
+        {"replace", KEY_BOOL, .doc = "Once it is built, end any world of the same name."}),
+    [METHOD_WORLD_LIST] = METHOD("world.list", "Every world's info, oldest first.", NO_ARGUMENTS),
+    [METHOD_WORLD_INFO] = METHOD("world.info", "How a world is doing.", WORLD),
+    [METHOD_WORLD_SCENE] = METHOD("world.scene", "The scene as it stands.", WORLD),
+    [METHOD_WORLD_UPDATE] = METHOD("world.update", "Patches the scene, now or later.", WORLD,
+        {"patch", KEY_SCENE, .required = true, .doc = "What changes."},
+        PATCH_TIME_KEYS,
+        PATCH_MANNER_KEYS),
+    [METHOD_WORLD_STEP] = METHOD("world.step", "Pauses a world and advances it.", WORLD,
+        {"steps", KEY_INTEGER, .max = LATEST, .fallback = {1}, .doc = "How many."},
+        {"patch", KEY_SCENE, .doc = "What changes before the first of them."},
+        PATCH_MANNER_KEYS),
+    [METHOD_WORLD_PAUSE] = METHOD("world.pause", "Stops a world's clock.", WORLD),
+    [METHOD_WORLD_RESUME] = METHOD("world.resume", "Starts a world's clock.", WORLD),
+    [METHOD_WORLD_RESET] = METHOD("world.reset", "Returns to the created scene at step 0.", WORLD),
+    [METHOD_WORLD_DESTROY] = METHOD("world.destroy", "Ends a world and removes its segment.", WORLD),
+    [METHOD_WORLD_WATCH] = METHOD("world.watch", "Asks for world.changed notifications.", WORLD,
+        {"on", KEY_BOOL, .fallback = {1}, .doc = "False stops them."}),
+};
+// clang-format on

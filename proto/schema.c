@@ -1,0 +1,232 @@
+#include "proto/schema.h"
+
+#include "proto/scene.h"
+
+#include <math.h>
+
+// clang-format off
+#define RANGE(low, high) .min = (low), .max = (high)
+#define VECTOR(most) .count = 3, RANGE(-(most), most)
+#define LENGTH RANGE(1e-6, FARTHEST)
+#define VELOCITY VECTOR(1e4)
+#define FRICTION RANGE(0, 100)
+#define CHOICES(...) .choices = (const char *const[]){__VA_ARGS__, NULL}
+
+// Each table defines IN as the struct that its keys fill.
+#define AT(member) offsetof(IN, member)
+
+#define IN struct mesh_def
+const struct key mesh_keys[] = {
+    {"positions", KEY_FLOATS, CHANGE_RAMP, AT(positions), "Vertices, in metres once scaled.",
+     .required = true, VECTOR(1e12)},
+    {"triangles", KEY_INDICES, CHANGE_SET, AT(triangles), "Indices into positions.",
+     .required = true, .count = 3, RANGE(0, UINT32_MAX)},
+    {"uvs", KEY_FLOATS, CHANGE_SET, AT(uvs), "One for each triangle corner, or else one for each vertex.",
+     .count = 2, RANGE(-FARTHEST, FARTHEST)},
+    {"scale", KEY_NUMBER, CHANGE_SET, AT(scale), "Multiplies positions.",
+     .count = 3, .spreads = true, RANGE(1e-6, 1e6), .fallback = {1, 1, 1}},
+    {0},
+};
+#undef IN
+
+#define IN struct shape_def
+static const struct key sphere_keys[] = {
+    {"radius", KEY_NUMBER, CHANGE_RAMP, AT(radius), "m.", .required = true, LENGTH},
+    {0},
+};
+static const struct key box_keys[] = {
+    {"size", KEY_NUMBER, CHANGE_RAMP, AT(size), "m, from face to face.", .required = true, .count = 3, LENGTH},
+    {0},
+};
+static const struct key capsule_keys[] = {
+    {"radius", KEY_NUMBER, CHANGE_RAMP, AT(radius), "m.", .required = true, LENGTH},
+    {"length", KEY_NUMBER, CHANGE_RAMP, AT(length), "m along y, between the caps' centres.",
+     .required = true, RANGE(0, FARTHEST)},
+    {0},
+};
+static const struct key plane_keys[] = {
+    {"normal", KEY_NUMBER, CHANGE_RAMP, AT(normal), "Points away from the solid side.",
+     .not_zero = true, VECTOR(FARTHEST), .fallback = {0, 1, 0}},
+    {0},
+};
+#undef IN
+
+#define SHAPE(name, change, member, shape_kind, keys, doc)                        \
+    {name, KEY_MAP, change, AT(member), doc, .one_of = true, .members = (keys),   \
+     .kind_offset = AT(shape.kind), .kind = (shape_kind)}
+#define SHAPE_KEYS(change)                                                                      \
+    SHAPE("sphere", change, shape, SHAPE_SPHERE, sphere_keys, "A sphere about the origin."),    \
+    SHAPE("box", change, shape, SHAPE_BOX, box_keys, "A box about the origin."),                \
+    SHAPE("capsule", change, shape, SHAPE_CAPSULE, capsule_keys, "A capsule about the origin."),\
+    SHAPE("plane", change, shape, SHAPE_PLANE, plane_keys, "A plane through the origin."),      \
+    SHAPE("mesh", change, shape.mesh, SHAPE_MESH, mesh_keys, "Solid if closed, else a shell."), \
+    {"inside", KEY_BOOL, CHANGE_SET, AT(shape.inside), .doc = "Makes the shape a cavity in a solid."}
+#define POSE_KEYS(change, member)                                                                     \
+    {"position", KEY_NUMBER, change, AT(member) + offsetof(struct pose, position), "m.",              \
+     VECTOR(FARTHEST)},                                                                               \
+    {"rotation", KEY_ROTATION, change, AT(member) + offsetof(struct pose, rotation),                  \
+     "A quaternion [x, y, z, w], or degrees about the fixed x, y and z axes in turn.", RANGE(-1e9, 1e9)}
+#define PLACEMENT_KEYS                                                                                \
+    POSE_KEYS(CHANGE_RAMP, placement.pose),                                                           \
+    {"parent", KEY_REFERENCE, CHANGE_SET, AT(placement.parent), "The collider that its pose is local to.", \
+     .section = "colliders"}
+
+#define IN struct grid_def
+static const struct key grid_keys[] = {
+    {"nodes", KEY_INTEGER, CHANGE_FIXED, AT(nodes), "How many along u and along v.",
+     .required = true, .count = 2, RANGE(2, MAX_NODES), .max_is_limit = true},
+    {"origin", KEY_NUMBER, CHANGE_FIXED, AT(origin), "m; the first node.", VECTOR(FARTHEST)},
+    {"u", KEY_NUMBER, CHANGE_FIXED, AT(u), "m; the edge along the warp.",
+     .not_zero = true, VECTOR(FARTHEST), .fallback = {1, 0, 0}},
+    {"v", KEY_NUMBER, CHANGE_FIXED, AT(v), "m; the edge along the weft.",
+     .not_zero = true, VECTOR(FARTHEST), .fallback = {0, 0, 1}},
+    {0},
+};
+#undef IN
+
+#define IN struct cloth_def
+#define FABRIC(name, member, ...) \
+    {name, KEY_NUMBER, CHANGE_RAMP, AT(fabric.member), __VA_ARGS__, .from_preset = true}
+static const struct key cloth_keys[] = {
+    {"grid", KEY_MAP, CHANGE_FIXED, AT(grid), "A rest shape of rows and columns.",
+     .one_of = true, .members = grid_keys},
+    {"mesh", KEY_MAP, CHANGE_FIXED, AT(mesh), "A rest shape of any triangles.",
+     .one_of = true, .members = mesh_keys},
+    POSE_KEYS(CHANGE_FIXED, pose),
+    {"positions", KEY_FLOATS, CHANGE_FIXED, AT(positions), "m; a starting state, one row for each vertex.",
+     VECTOR(FARTHEST)},
+    {"material", KEY_MATERIAL, CHANGE_SET, AT(fabric), .doc = "A preset, which the fabric's own keys override."},
+    FABRIC("density", density, "kg/m².", RANGE(1e-6, 1e4)),
+    FABRIC("stretch", stretch, "N/m, along the warp and the weft.", .count = 2, .spreads = true, RANGE(1e-6, 1e12)),
+    FABRIC("shear", shear, "N/m; half of stretch is isotropic.", RANGE(0, 1e12)),
+    FABRIC("bend", bend, "N·m.", RANGE(0, 1e6)),
+    FABRIC("damping", damping, "s; damps deformation, never rigid motion.", RANGE(0, 1e3)),
+    FABRIC("friction", friction, "A pair in contact uses the geometric mean.", FRICTION),
+    FABRIC("thickness", thickness, "m.", RANGE(1e-6, 10)),
+    {"self_collision", KEY_BOOL, CHANGE_SET, AT(self_collision), "Whether it collides with cloth.", .fallback = {1}},
+    {"solver", KEY_CHOICE, CHANGE_FIXED, AT(solver), "XPBD, or mass-spring with one of three integrators.",
+     CHOICES("xpbd", "semi_euler", "midpoint", "rk4")},
+    {"substeps", KEY_INTEGER, CHANGE_SET, AT(substeps), "In each step.",
+     RANGE(1, MAX_SUBSTEPS), .max_is_limit = true, .word = "auto"},
+    {0},
+};
+#undef IN
+
+#define IN struct pin_def
+static const struct key pin_keys[] = {
+    {"cloth", KEY_REFERENCE, CHANGE_SET, AT(cloth), "The cloth that it holds.", .required = true, .section = "cloths"},
+    {"nodes", KEY_INDICES, CHANGE_SET, AT(nodes), "The vertices that it holds, in place of a shape.",
+     .one_of = true, .count = 1, RANGE(0, UINT32_MAX)},
+    SHAPE_KEYS(CHANGE_SET),
+    PLACEMENT_KEYS,
+    {"positions", KEY_FLOATS, CHANGE_RAMP, AT(positions), "m; a target for each node, in the pin's frame.",
+     VECTOR(FARTHEST)},
+    {"optional", KEY_BOOL, CHANGE_SET, AT(optional), .doc = "Whether it may catch nothing."},
+    {0},
+};
+#undef IN
+
+#define IN struct collider_def
+static const struct key collider_keys[] = {
+    SHAPE_KEYS(CHANGE_RAMP),
+    PLACEMENT_KEYS,
+    {"friction", KEY_NUMBER, CHANGE_RAMP, AT(friction), "A pair in contact uses the geometric mean.",
+     FRICTION, .fallback = {0.5}},
+    {0},
+};
+#undef IN
+
+#define IN struct emitter_def
+static const struct key emitter_keys[] = {
+    SHAPE_KEYS(CHANGE_RAMP),
+    PLACEMENT_KEYS,
+    {"density", KEY_NUMBER, CHANGE_RAMP, AT(density), "Smoke added each second.", RANGE(0, 1e9)},
+    {"temperature", KEY_NUMBER, CHANGE_RAMP, AT(temperature), "K above ambient, held if given.",
+     RANGE(-1e5, 1e5), .given_offset = AT(holds_temperature)},
+    {"velocity", KEY_NUMBER, CHANGE_RAMP, AT(velocity), "m/s, held if given.",
+     VELOCITY, .given_offset = AT(holds_velocity)},
+    {"suction", KEY_NUMBER, CHANGE_RAMP, AT(suction), "m³/s of air drawn away, with its smoke.", RANGE(0, 1e6)},
+    {0},
+};
+#undef IN
+
+#define IN struct boundary_def
+static const struct key face_keys[] = {
+    {"type", KEY_CHOICE, CHANGE_SET, AT(type), "Opposite faces are periodic together.",
+     CHOICES("free_slip", "no_slip", "inflow", "outflow", "periodic")},
+    {"velocity", KEY_NUMBER, CHANGE_RAMP, AT(velocity), "m/s, of a moving wall or of the air that flows in.", VELOCITY},
+    {0},
+};
+#undef IN
+
+#define FACE(name, index)                                                                      \
+    {name, KEY_MAP, CHANGE_RAMP, (index) * sizeof(struct boundary_def), "A face, or just its type.", \
+     .standing = true, .spreads = true, .members = face_keys}
+static const struct key boundary_keys[] = {
+    FACE("x_min", 0), FACE("x_max", 1), FACE("y_min", 2), FACE("y_max", 3), FACE("z_min", 4), FACE("z_max", 5), {0},
+};
+
+#define IN struct smoke_def
+static const struct key smoke_keys[] = {
+    {"cells", KEY_INTEGER, CHANGE_FIXED, AT(cells), "How many along x, y and z.",
+     .required = true, .count = 3, RANGE(1, MAX_CELLS), .max_is_limit = true},
+    {"origin", KEY_NUMBER, CHANGE_FIXED, AT(origin), "m; the lowest corner.", VECTOR(FARTHEST)},
+    {"cell_size", KEY_NUMBER, CHANGE_FIXED, AT(cell_size), "m.", RANGE(1e-6, 1e4), .fallback = {0.02}},
+    {"boundary", KEY_MAP, CHANGE_RAMP, AT(boundary), "The six faces, or one type for all.",
+     .standing = true, .spreads = true, .members = boundary_keys},
+    {"viscosity", KEY_NUMBER, CHANGE_RAMP, AT(viscosity), "m²/s.", RANGE(0, 1e6)},
+    {"diffusion", KEY_NUMBER, CHANGE_RAMP, AT(diffusion), "m²/s.", RANGE(0, 1e6)},
+    {"decay", KEY_NUMBER, CHANGE_RAMP, AT(decay), "1/s; fades smoke but not heat.", RANGE(0, 1e6)},
+    {"buoyancy", KEY_NUMBER, CHANGE_RAMP, AT(buoyancy), "m/s² per kelvin, against gravity.",
+     RANGE(-1e4, 1e4), .fallback = {0.033}},
+    {"vorticity", KEY_NUMBER, CHANGE_RAMP, AT(vorticity), "The confinement ε in ε·h·(N × ω).", RANGE(0, 1e4)},
+    {"pressure", KEY_CHOICE, CHANGE_SET, AT(pressure), "The pressure solver.", CHOICES("multigrid", "sor")},
+    {0},
+};
+#undef IN
+
+#define IN struct scene
+static const struct key air_keys[] = {
+    {"density", KEY_NUMBER, CHANGE_RAMP, AT(air.density), "kg/m³; 0 for no drag or lift.",
+     RANGE(0, 1e5), .fallback = {1.2}},
+    {"wind", KEY_NUMBER, CHANGE_RAMP, AT(air.wind), "m/s.", VELOCITY},
+    {0},
+};
+
+static const struct key entry_keys[] = {
+    PATCH_TIME_KEYS,
+    PATCH_MANNER_KEYS,
+    {"patch", KEY_SCENE, .required = true, .doc = "What changes."},
+    {0},
+};
+
+#define OBJECTS(member, singular, keys, doc)                                                  \
+    {#member, KEY_OBJECTS, CHANGE_RAMP, AT(member), doc, .item_bytes = sizeof(struct singular##_def), \
+     .count_offset = AT(singular##_count), .item = &(const struct key){#singular, KEY_MAP, .members = (keys)}}
+static const struct key scene_keys[] = {
+    {"name", KEY_NAME, CHANGE_FIXED, AT(name), .doc = "Made up if absent."},
+    {"rate", KEY_NUMBER, CHANGE_FIXED, AT(rate), "Steps in a simulated second.", RANGE(0.01, 1e6), .fallback = {60}},
+    {"speed", KEY_NUMBER, CHANGE_RAMP, AT(speed), "Simulated seconds in a wall second; max is unpaced.",
+     RANGE(1e-6, 1e6), .fallback = {1}, .word = "max", .word_means = INFINITY},
+    {"paused", KEY_BOOL, CHANGE_SET, AT(paused), .doc = "Whether it waits for world.step."},
+    {"backend", KEY_CHOICE, CHANGE_FIXED, AT(backend), "A named backend is used or refused, never swapped.",
+     CHOICES("auto", "cpu", "cuda", "gles")},
+    {"device", KEY_INTEGER, CHANGE_FIXED, AT(device), "Which GPU.",
+     RANGE(0, 1023), .fallback = {-1}, .word = "auto", .word_means = -1},
+    {"gravity", KEY_NUMBER, CHANGE_RAMP, AT(gravity), "m/s².", VECTOR(1e6), .fallback = {0, -9.81, 0}},
+    {"air", KEY_MAP, CHANGE_RAMP, 0, "The air around the cloth.", .standing = true, .members = air_keys},
+    OBJECTS(cloths, cloth, cloth_keys, "Cloths, by name."),
+    OBJECTS(pins, pin, pin_keys, "What holds cloth, by name."),
+    OBJECTS(colliders, collider, collider_keys, "What stops cloth and smoke, by name."),
+    {"smoke", KEY_MAP, CHANGE_RAMP, AT(smoke), "The smoke's grid.", .members = smoke_keys},
+    OBJECTS(emitters, emitter, emitter_keys, "What acts on the smoke, by name."),
+    {"publish", KEY_LIST, CHANGE_SET, .doc = "Optional fields to add to each frame.",
+     .item = &(const struct key){"field", .type = KEY_TEXT}},
+    {"timeline", KEY_LIST, CHANGE_SET, .doc = "Timed patches.",
+     .item = &(const struct key){"entry", KEY_MAP, .members = entry_keys}},
+    {0},
+};
+#undef IN
+
+const struct key scene_key = {"scene", KEY_MAP, .members = scene_keys};
+// clang-format on
