@@ -1,44 +1,164 @@
-// The smoke solver's table. It refuses every grid until its kernels are there.
+// The smoke as a world sees it: patches, fields and figures.
 #include "daemon/solver.h"
 
+#include "daemon/smoke/smoke.h"
+#include "kernels/list.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct smoke_solver {
+    struct device *device;
+    struct smoke *smoke; // NULL while the scene has none
+
+    // Between `prepare` and what follows it. The first is `smoke` itself unless the grid comes or goes.
+    struct smoke *next;
+    struct colliders next_colliders;
+};
+
+enum smoke_field { DENSITY, TEMPERATURE, VELOCITY, PLACEMENT };
+
+static bool has_smoke(const struct scene *scene) {
+    return scene->smoke.cells[0] > 0;
+}
+
 static size_t footprint(const struct scene *scene) {
-    (void)scene;
-    return 0;
+    const bool is_held = has_smoke(scene) && grid_fits(scene->smoke.cells); // `prepare` refuses the rest
+    return sizeof(struct smoke_solver) + (is_held ? smoke_footprint(scene) : 0);
 }
 
 static void *create(struct device *device) {
-    return device;
+    struct smoke_solver *solver = calloc(1, sizeof *solver);
+    if (solver)
+        solver->device = device;
+    return solver;
 }
 
-static void leave(void *solver) {
-    (void)solver;
+static void abandon(void *state) {
+    struct smoke_solver *solver = state;
+    colliders_free(&solver->next_colliders);
+    if (solver->next != solver->smoke)
+        smoke_destroy(solver->next);
+    solver->next = solver->smoke;
 }
 
-static bool prepare(void *solver, const struct scene *next, struct error *error) {
-    (void)solver;
-    return !next->smoke.cells[0] || FAIL(error, ERROR_UNAVAILABLE, "this build has no smoke solver");
+static void destroy(void *state) {
+    struct smoke_solver *solver = state;
+    if (!solver)
+        return;
+    abandon(solver);
+    smoke_destroy(solver->smoke);
+    free(solver);
 }
 
-static void commit(void *solver, const struct scene *previous, const struct scene *next, bool teleport) {
-    (void)solver, (void)previous, (void)next, (void)teleport;
+static bool is_same_grid(const struct smoke_def *a, const struct smoke_def *b) {
+    bool same = a->cell_size == b->cell_size;
+    for (int axis = 0; axis < 3; axis++)
+        same = same && a->cells[axis] == b->cells[axis] && a->origin[axis] == b->origin[axis];
+    return same;
 }
 
-static bool step(void *solver, const struct scene *scene, struct error *error) {
-    (void)solver, (void)scene, (void)error;
-    return true;
+static bool prepare(void *state, const struct scene *next, struct error *error) {
+    struct smoke_solver *solver = state;
+    if (!has_smoke(next)) {
+        solver->next = NULL;
+        return true;
+    }
+    if (!grid_fits(next->smoke.cells))
+        return FAIL(error, ERROR_LIMIT,
+                    "a grid this large must have more cells along x, since its rows are padded") ||
+               AT_KEY(error, "smoke.cells");
+    if (!solver->smoke || !is_same_grid(&solver->smoke->air.def, &next->smoke))
+        solver->next = smoke_create(solver->device, &next->smoke);
+    if (solver->next && colliders_prepare(&solver->next_colliders, &solver->next->colliders, next))
+        return true;
+    abandon(solver);
+    return FAIL(error, ERROR_LIMIT, "out of memory: the smoke needs %zu bytes", smoke_footprint(next)) ||
+           AT_KEY(error, "smoke.cells");
 }
 
-static void list_fields(const void *solver, const struct scene *scene, field_visitor *visit, void *context) {
-    (void)solver, (void)scene, (void)visit, (void)context;
+static void commit(void *state, const struct scene *previous, const struct scene *next, bool teleport) {
+    struct smoke_solver *solver = state;
+    if (solver->next != solver->smoke)
+        smoke_destroy(solver->smoke);
+    solver->smoke = solver->next;
+    if (solver->smoke)
+        colliders_commit(&solver->smoke->colliders, &solver->next_colliders, previous, next, teleport);
 }
 
-static void write_field(void *solver, const struct scene *scene, const struct field *field, void *data) {
-    (void)solver, (void)scene, (void)field, (void)data;
+static bool step(void *state, const struct scene *scene, struct error *error) {
+    struct smoke_solver *solver = state;
+    return !solver->smoke || smoke_step(solver->smoke, scene, error);
 }
 
-static void report(const void *solver, struct report *sink) {
-    (void)solver, (void)sink;
+static void list_fields(const void *state, const struct scene *scene, field_visitor *visit, void *context) {
+    const struct smoke_solver *solver = state;
+    if (!has_smoke(scene))
+        return;
+    const uint32_t *cells = scene->smoke.cells;
+    const struct smoke *smoke = solver->next ? solver->next : solver->smoke;
+    const struct field fields[] = {
+        {"smoke", "density", FIELD_FLOAT32, 3, {cells[2], cells[1], cells[0]}, .kind = DENSITY},
+        {"smoke", "temperature", FIELD_FLOAT32, 3, {cells[2], cells[1], cells[0]}, .kind = TEMPERATURE},
+        {"smoke", "velocity", FIELD_FLOAT32, 4, {cells[2], cells[1], cells[0], 3}, .kind = VELOCITY},
+        {"smoke", "placement", FIELD_FLOAT32, 1, {4}, smoke->placement_revision, .kind = PLACEMENT}};
+    const bool is_listed[] = {true, scene->smoke.publish_temperature, scene->smoke.publish_velocity, true};
+    for (int kind = DENSITY; kind <= PLACEMENT; kind++)
+        if (is_listed[kind])
+            visit(context, &fields[kind]);
 }
 
-const struct solver_type smoke_solver_type = {footprint, create, leave,       prepare,     commit,
-                                              leave,     step,   list_fields, write_field, report};
+static void write_field(void *state, const struct scene *scene, const struct field *field, void *data) {
+    const struct air *air = &((struct smoke_solver *)state)->smoke->air;
+    const struct smoke_grid *grid = &air->grid;
+    if (field->kind == PLACEMENT) {
+        for (int k = 0; k < 4; k++)
+            ((float *)data)[k] = (float)(k < 3 ? scene->smoke.origin[k] : scene->smoke.cell_size);
+        return;
+    }
+    const size_t cells = (size_t)grid->cells[0] * grid->cells[1] * grid->cells[2];
+    float *packed =
+        device_export(air->device, data, cells * sizeof(float) * (field->kind == VELOCITY ? 3 : 1));
+    const struct range each_cell = {grid->cells[0], grid->cells[1], grid->cells[2], 2};
+    if (packed && field->kind == VELOCITY)
+        DEVICE_RUN(air->device, smoke_publish_velocity, each_cell, *grid, air->velocity, packed);
+    else if (packed)
+        DEVICE_RUN(air->device, smoke_publish, grid_cells(grid, 0.3f), *grid,
+                   field->kind == DENSITY ? air->density : air->heat, packed);
+}
+
+static void report(const void *state, struct report *report) {
+    static const char *const capped[CAP_COUNT] = {
+        [CAP_PRESSURE] = "the pressure solve stopped at its cap on iterations, short of its tolerance",
+        [CAP_VISCOSITY] = "viscosity was capped, so the air flowed more freely than it should",
+        [CAP_DIFFUSION] = "diffusion was capped, so the smoke spread more slowly than it should",
+        [CAP_TRANSPORT] = "transport reached its cap on substeps, so the smoke fell behind the air"};
+    const struct smoke_solver *solver = state;
+    if (!solver->smoke)
+        return;
+    const struct air *air = &solver->smoke->air;
+    for (int cap = 0; cap < CAP_COUNT; cap++)
+        if (air->capped_steps[cap] > 0)
+            report_warning(report, "smoke: in %" PRIu64 " of %" PRIu64 " steps, %s", air->capped_steps[cap],
+                           air->steps, capped[cap]);
+    report->figure(report, "smoke", NULL, "pressure_residual", air->pressure_residual);
+    report->figure(report, "smoke", NULL, "pressure_iterations", air->pressure_iterations);
+    report->figure(report, "smoke", NULL, "cfl", air->cfl);
+    report->figure(report, "smoke", NULL, "transport_substeps", air->transport_substeps);
+    report->figure(report, "smoke", "ledger", "emitted", air->ledger.emitted);
+    report->figure(report, "smoke", "ledger", "vented", air->ledger.vented);
+    report->figure(report, "smoke", "ledger", "sucked", air->ledger.sucked);
+    report->figure(report, "smoke", "ledger", "decayed", air->ledger.decayed);
+    report->figure(report, "smoke", "ledger", "present", air->ledger.present);
+}
+
+const struct solver_type smoke_solver_type = {.footprint = footprint,
+                                              .create = create,
+                                              .destroy = destroy,
+                                              .prepare = prepare,
+                                              .commit = commit,
+                                              .abandon = abandon,
+                                              .step = step,
+                                              .list_fields = list_fields,
+                                              .write_field = write_field,
+                                              .report = report};

@@ -1,0 +1,48 @@
+// The cells of the scene's emitters, found afresh in each step, and what the emitters do to them.
+#pragma once
+
+#include "daemon/smoke/air.h"
+#include "daemon/smoke/batch.h"
+#include "daemon/smoke/coords.h"
+#include "kernels/smoke/lists.h"
+
+// One emitter's part of a list of runs. Emitters may overlap, so each has passes of its own.
+struct emitter_runs {
+    uint32_t first, count;
+};
+
+struct emitter_cells {
+    struct emitter_runs runs, sinks;
+    bool is_whole; // it fills its cells
+};
+
+struct emitters {
+    BATCH_OF(struct emitter_cells) placed; // in the scene's order
+    BATCH_OF(struct cell_run) runs;        // the amount is the share of each cell that the emitter fills
+    BATCH_OF(struct cell_run) sinks;       // the amount is each cell's suction, as a speed through one face
+    struct batch vertices, scratch;
+};
+
+// Only cells of air count, which `flags` tells. False when memory runs out.
+bool emitters_place(struct emitters *emitters, const struct scene *scene, const struct air *air,
+                    const int32_t *flags);
+
+// Adds smoke, enters it in the ledger, and holds temperatures.
+void emitters_emit(const struct emitters *emitters, const struct scene *scene, struct air *air);
+
+void emitters_hold_velocity(const struct emitters *emitters, const struct scene *scene,
+                            const struct air *air);
+
+// Adds suction to the right-hand side of the pressure solve.
+void emitters_draw_air(const struct emitters *emitters, const struct air *air, float *b);
+
+// Removes what was drawn in during one substep of transport.
+void emitters_drain(const struct emitters *emitters, const struct air *air, float cells_per_speed);
+
+// Ends the step: holds temperatures again, now that the air has moved, and asks for the suction's tally.
+void emitters_finish(struct emitters *emitters, const struct scene *scene, const struct air *air);
+
+// The step's suction, as a sum of densities. Valid after the device_wait() that follows emitters_finish().
+double emitters_sucked(const struct emitters *emitters);
+
+void emitters_free(struct emitters *emitters, struct device *device);

@@ -1,0 +1,131 @@
+#include "daemon/smoke/handover.h"
+
+#include "daemon/smoke/walls.h"
+#include "kernels/list.h"
+
+#include <string.h>
+
+// A breadth-first search from the unchanged cells into the changed ones, over the last step's links or
+// over this step's.
+struct search {
+    const struct smoke_grid *grid;
+    int32_t *flags;
+    int link_shift;
+    struct handover *found; // with room for every changed cell
+    uint32_t count;
+};
+
+static bool has_changed(int32_t flags) {
+    const int32_t air = flags & (CELL_AIR | CELL_WAS_AIR);
+    return air == (CELL_AIR | CELL_WAS_AIR) ? flags & CELL_SWEPT : air != 0;
+}
+
+static void find_changed(struct handovers *handovers, const struct smoke_grid *grid, const int32_t *flags) {
+    handovers->changed.count = 0;
+    for (int32_t z = 0; z < grid->cells[2]; z++)
+        for (int32_t y = 0; y < grid->cells[1]; y++) {
+            const int32_t row = grid_index(grid, (int32_t[]){0, y, z}), end = row + grid->cells[0];
+            for (int32_t cell = row; cell < end; cell++)
+                if (has_changed(flags[cell]))
+                    BATCH_ADD(&handovers->changed, cell);
+        }
+}
+
+static void settle(struct search *search, int32_t cell, int32_t partner) {
+    search->flags[cell] &= ~CELL_PENDING;
+    search->found[search->count++] = (struct handover){.cell = cell, .partner = partner, .next = -1};
+}
+
+// BEYOND_GRID if the face is not linked.
+static int32_t linked_cell(const struct search *search, int32_t cell, int face) {
+    if (!(search->flags[cell] >> search->link_shift & FACE_LINKED(face / 2, face % 2)))
+        return BEYOND_GRID;
+    return grid_beyond(search->grid, cell, face / 2, face % 2);
+}
+
+static void spread_from(struct search *search, uint32_t first) {
+    for (uint32_t k = first; k < search->count; k++)
+        for (int face = 0; face < 6; face++) {
+            const int32_t next = linked_cell(search, search->found[k].cell, face);
+            if (next != BEYOND_GRID && search->flags[next] & CELL_PENDING)
+                settle(search, next, search->found[k].partner);
+        }
+}
+
+// Changed cells that reach no partner, but have all of `last_resort` in their flags, get BEYOND_GRID.
+static uint32_t find_partners(struct search search, const int32_t *cells, uint32_t count,
+                              int32_t last_resort) {
+    for (uint32_t k = 0; k < count; k++)
+        search.flags[cells[k]] |= CELL_PENDING;
+    for (uint32_t k = 0; k < count; k++)
+        for (int face = 0; face < 6 && search.flags[cells[k]] & CELL_PENDING; face++) {
+            const int32_t next = linked_cell(&search, cells[k], face);
+            if (next != BEYOND_GRID && search.flags[next] & CELL_AIR && !has_changed(search.flags[next]))
+                settle(&search, cells[k], next);
+        }
+    spread_from(&search, 0);
+    const uint32_t with_partner = search.count;
+    for (uint32_t k = 0; k < count; k++)
+        if (has_flag(search.flags[cells[k]], CELL_PENDING | last_resort))
+            settle(&search, cells[k], BEYOND_GRID);
+    spread_from(&search, with_partner);
+    return search.count;
+}
+
+// One item must do all the additions to a cell, so evictions with one partner are chained.
+static bool chain_evictions(struct handovers *handovers) {
+    const uint32_t slots = 2 * handovers->evictions.count + 1;
+    if (!batch_reserve(&handovers->chains.batch, slots, sizeof(int32_t)))
+        return false;
+    int32_t *last = memset(handovers->chains.items, -1, slots * sizeof(int32_t));
+    struct handover *evictions = handovers->evictions.items;
+    for (uint32_t k = 0; k < handovers->evictions.count; k++) {
+        uint32_t slot = (uint32_t)evictions[k].partner * 2654435761U % slots;
+        while (last[slot] >= 0 && evictions[last[slot]].partner != evictions[k].partner)
+            slot = (slot + 1) % slots;
+        evictions[k].leads = last[slot] < 0;
+        if (!evictions[k].leads)
+            evictions[last[slot]].next = (int32_t)k;
+        last[slot] = (int32_t)k;
+    }
+    return true;
+}
+
+bool handovers_run(struct handovers *handovers, struct air *air, int32_t *flags) {
+    find_changed(handovers, &air->grid, flags);
+    const int32_t *cells = handovers->changed.items;
+    const uint32_t count = handovers->changed.count;
+    if (handovers->changed.batch.failed ||
+        !batch_reserve(&handovers->evictions.batch, count, sizeof(struct handover)) ||
+        !batch_reserve(&handovers->heirs.batch, count, sizeof(struct handover)))
+        return false;
+    const struct search before = {&air->grid, flags, WAS_LINKED_SHIFT, handovers->evictions.items, 0};
+    const struct search after = {&air->grid, flags, 0, handovers->heirs.items, 0};
+    handovers->evictions.count = find_partners(before, cells, count, CELL_WAS_VENT);
+    handovers->heirs.count = find_partners(after, cells, count, 0);
+    if (!chain_evictions(handovers) || !BATCH_UPLOAD(&handovers->evictions, air->device) ||
+        !BATCH_UPLOAD(&handovers->heirs, air->device))
+        return false;
+
+    DEVICE_RUN(air->device, smoke_evict, batch_range(handovers->evictions.count, 5),
+               handovers->evictions.batch.on_device, air->density);
+    DEVICE_RUN(air->device, smoke_inherit, batch_range(handovers->heirs.count, 5),
+               handovers->heirs.batch.on_device, air->heat, air->pressure);
+    BATCH_DOWNLOAD(&handovers->evictions, air->device);
+    return true;
+}
+
+double handovers_collect_vented(struct handovers *handovers) {
+    double vented = 0;
+    for (uint32_t k = 0; k < handovers->evictions.count; k++)
+        vented += handovers->evictions.items[k].vented;
+    handovers->evictions.count = 0;
+    return vented;
+}
+
+void handovers_free(struct handovers *handovers, struct device *device) {
+    batch_free(&handovers->changed.batch, device);
+    batch_free(&handovers->evictions.batch, device);
+    batch_free(&handovers->heirs.batch, device);
+    batch_free(&handovers->chains.batch, device);
+}

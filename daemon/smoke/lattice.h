@@ -1,0 +1,49 @@
+// What an outline does to the lattice of cell centres.
+#pragma once
+
+#include "daemon/smoke/batch.h"
+#include "daemon/smoke/grid.h"
+#include "daemon/smoke/outline.h"
+
+// Where a surface crosses a line of centres.
+struct crossing {
+    coords at;
+    int axis;          // of the line; the other two coordinates are whole
+    coords normal;     // of any length; a mesh's follows its winding
+    uint32_t triangle; // for a mesh, with the weights of its corners
+    double weights[3];
+};
+
+typedef void crossing_visitor(void *context, const struct crossing *crossing);
+typedef void run_visitor(void *context, int32_t first_cell, int32_t count);
+
+// A box of cells, from `first` up to but not including `end`.
+struct span {
+    int32_t first[3], end[3];
+};
+
+// How many of a line's centres lie below a coordinate.
+static inline int32_t lattice_count_below(double coordinate, int32_t cells) {
+    return coordinate > 0 ? coordinate < cells ? (int32_t)coordinate + 1 : cells : 0;
+}
+
+// The cells whose centres are in a box.
+static inline struct span lattice_span(const struct smoke_grid *grid, const coords low, const coords high) {
+    struct span span;
+    for (int axis = 0; axis < 3; axis++) {
+        span.first[axis] = lattice_count_below(low[axis], grid->cells[axis]);
+        span.end[axis] = lattice_count_below(high[axis], grid->cells[axis]);
+    }
+    return span;
+}
+
+// Visits the crossings of the lines along the first `axes` axes, those beyond the grid's ends too.
+void lattice_cross(const struct smoke_grid *grid, const struct outline *outline, int axes,
+                   crossing_visitor *visit, void *context);
+
+// These visit each cell once: those inside the shape, and those that a mesh passes through. They use
+// `scratch` for a mesh, and visit nothing if it has failed.
+void lattice_fill(const struct smoke_grid *grid, const struct outline *outline, struct batch *scratch,
+                  run_visitor *visit, void *context);
+void lattice_skin(const struct smoke_grid *grid, const struct outline *outline, struct batch *scratch,
+                  run_visitor *visit, void *context);

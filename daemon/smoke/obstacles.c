@@ -1,0 +1,171 @@
+#include "daemon/smoke/obstacles.h"
+
+#include "daemon/geometry/pose.h"
+#include "daemon/smoke/lattice.h"
+#include "daemon/smoke/sweep.h"
+#include "daemon/smoke/walls.h"
+#include "kernels/list.h"
+
+#include <stdlib.h>
+
+struct drawing {
+    struct obstacles *obstacles;
+    const struct air *air;
+    int32_t *flags;
+    const struct outline *from, *to; // the first is NULL for a surface at rest
+    struct pose motion, reverse;     // of a primitive, over the step
+};
+
+size_t obstacles_footprint(const struct smoke_grid *grid) {
+    return 2 * grid_values(grid) * sizeof(int32_t);
+}
+
+bool obstacles_create(struct obstacles *obstacles, const struct smoke_grid *grid) {
+    *obstacles = (struct obstacles){.block = calloc(1, obstacles_footprint(grid))};
+    if (!obstacles->block)
+        return false;
+    obstacles->flags = obstacles->block + grid_lead(grid);
+    obstacles->fixed = obstacles->flags + grid_values(grid);
+    return true;
+}
+
+void obstacles_free(struct obstacles *obstacles, struct device *device) {
+    free(obstacles->block);
+    batch_free(&obstacles->driven.batch, device);
+    batch_free(&obstacles->wetted.batch, device);
+    batch_free(&obstacles->scratch, device);
+    handovers_free(&obstacles->handovers, device);
+}
+
+static void mesh_move(const struct drawing *drawing, const struct crossing *crossing, coords move) {
+    move[0] = move[1] = move[2] = 0;
+    for (int k = 0; k < 3; k++) {
+        const uint32_t vertex = drawing->to->triangles[crossing->triangle][k];
+        for (int axis = 0; axis < 3; axis++)
+            move[axis] += crossing->weights[k] *
+                          (drawing->to->vertices[vertex][axis] - drawing->from->vertices[vertex][axis]);
+    }
+}
+
+// A central difference, so that a spinning surface moves along itself. A shape that grows also moves
+// by as much as the point lay outside it before.
+static void primitive_move(const struct drawing *drawing, const struct crossing *crossing, coords move) {
+    coords ahead, behind, normal;
+    pose_apply(&drawing->motion, crossing->at, ahead);
+    pose_apply(&drawing->reverse, crossing->at, behind);
+    const double growth =
+        outline_distance(drawing->from, behind, normal) - outline_distance(drawing->to, crossing->at, normal);
+    for (int axis = 0; axis < 3; axis++)
+        move[axis] = (ahead[axis] - behind[axis]) / 2 + growth * normal[axis];
+}
+
+// Only motion along the normal pushes air. A surface that slides along itself would otherwise pump at
+// every step of its staircase, and those cells would collect smoke for ever.
+static void push_air(struct drawing *drawing, const struct crossing *crossing, int32_t cell, int side) {
+    const struct smoke_grid *grid = &drawing->air->grid;
+    const int32_t beyond = grid_beyond(grid, cell, crossing->axis, side);
+    coords velocity;
+    (drawing->to->is_mesh ? mesh_move : primitive_move)(drawing, crossing, velocity);
+    struct wetted_cell wetted = {.cell = cell};
+    for (int axis = 0; axis < 3; axis++)
+        wetted.velocity[axis] = (float)(velocity[axis] /= air_cells_per_speed(drawing->air));
+    const double *normal = crossing->normal;
+    const float push =
+        (float)(coords_dot(velocity, normal) / coords_dot(normal, normal) * normal[crossing->axis]);
+    if (push != 0) {
+        BATCH_ADD(&drawing->obstacles->driven,
+                  (struct driven_face){side ? beyond : cell, crossing->axis, push});
+        drawing->flags[cell] |= CELL_STIRRED;
+        drawing->flags[beyond] |= CELL_STIRRED;
+    }
+    if (drawing->to->is_mesh && drawing->to->closure == CLOSURE_OPEN)
+        return;
+    BATCH_ADD(&drawing->obstacles->wetted, wetted);
+    wetted.cell = beyond;
+    BATCH_ADD(&drawing->obstacles->wetted, wetted);
+}
+
+static void close_crossed_face(void *context, const struct crossing *crossing) {
+    struct drawing *drawing = context;
+    const struct smoke_grid *grid = &drawing->air->grid;
+    const int axis = crossing->axis;
+    if (!(crossing->at[axis] > -1 && crossing->at[axis] < grid->cells[axis]))
+        return;
+    const int side = crossing->at[axis] > 0; // of the cell that truncation finds
+    const int32_t cell = grid_index(
+        grid, (int32_t[]){(int32_t)crossing->at[0], (int32_t)crossing->at[1], (int32_t)crossing->at[2]});
+    if (!(drawing->flags[cell] & FACE_OPEN(axis, side)))
+        return;
+    walls_close(grid, drawing->flags, cell, axis, side);
+    if (drawing->from)
+        push_air(drawing, crossing, cell, side);
+}
+
+static void make_run_solid(void *context, int32_t first_cell, int32_t count) {
+    const struct drawing *drawing = context;
+    for (int32_t cell = first_cell; cell < first_cell + count; cell++)
+        walls_make_solid(&drawing->air->grid, drawing->flags, cell);
+}
+
+static void draw(struct drawing *drawing) {
+    lattice_cross(&drawing->air->grid, drawing->to, 3, close_crossed_face, drawing);
+    lattice_fill(&drawing->air->grid, drawing->to, &drawing->obstacles->scratch, make_run_solid, drawing);
+}
+
+void obstacles_clear_fixed(struct obstacles *obstacles, const struct air *air) {
+    walls_clear(air, obstacles->fixed);
+}
+
+void obstacles_add_fixed(struct obstacles *obstacles, const struct air *air, const struct outline *outline) {
+    draw(&(struct drawing){.obstacles = obstacles, .air = air, .flags = obstacles->fixed, .to = outline});
+}
+
+void obstacles_begin(struct obstacles *obstacles, const struct air *air) {
+    walls_restart(&air->grid, obstacles->flags, obstacles->fixed);
+    obstacles->driven.count = obstacles->wetted.count = 0;
+}
+
+void obstacles_add_moving(struct obstacles *obstacles, const struct air *air, const struct outline *from,
+                          const struct outline *to) {
+    const struct pose inverse = pose_inverse(&from->pose), motion = pose_compose(&to->pose, &inverse);
+    draw(&(struct drawing){obstacles, air, obstacles->flags, from, to, motion, pose_inverse(&motion)});
+    sweep_mark(&air->grid, from, to, obstacles->flags, CELL_SWEPT);
+}
+
+// Viscosity and advection read the faces just inside a solid, so those move with it. Each cell sees to
+// its own low faces.
+static void drive_inner_faces(struct obstacles *obstacles, const struct smoke_grid *grid) {
+    for (uint32_t k = 0; k < obstacles->wetted.count; k++) {
+        const struct wetted_cell *wetted = &obstacles->wetted.items[k];
+        int32_t *flags = obstacles->flags + wetted->cell;
+        if ((*flags & (CELL_SOLID | CELL_DRIVEN)) != CELL_SOLID)
+            continue;
+        *flags |= CELL_DRIVEN;
+        for (int axis = 0; axis < 3; axis++)
+            if (obstacles->flags[grid_beyond(grid, wetted->cell, axis, 0)] & CELL_SOLID)
+                BATCH_ADD(&obstacles->driven,
+                          (struct driven_face){wetted->cell, axis, wetted->velocity[axis]});
+    }
+}
+
+bool obstacles_finish(struct obstacles *obstacles, struct air *air) {
+    obstacles->pushing_count = obstacles->driven.count;
+    drive_inner_faces(obstacles, &air->grid);
+    if (obstacles->scratch.failed || obstacles->wetted.batch.failed ||
+        !BATCH_UPLOAD(&obstacles->driven, air->device))
+        return false;
+    if (air->steps > 0 && !handovers_run(&obstacles->handovers, air, obstacles->flags))
+        return false;
+    walls_upload(air, obstacles->flags);
+    return true;
+}
+
+// Where two solids overlap, a face may be in both parts of the list.
+void obstacles_drive(const struct obstacles *obstacles, const struct air *air) {
+    const struct driven_face *faces = obstacles->driven.batch.on_device;
+    if (obstacles->driven.count == 0)
+        return;
+    DEVICE_RUN(air->device, smoke_drive, batch_range(obstacles->pushing_count, 2), faces, air->velocity);
+    DEVICE_RUN(air->device, smoke_drive, batch_range(obstacles->driven.count - obstacles->pushing_count, 2),
+               faces + obstacles->pushing_count, air->velocity);
+}

@@ -1,0 +1,44 @@
+// Draws surfaces into the cells' flags. A face closes where the link between two centres crosses a
+// surface, however thin, and a cell is solid where its centre is inside one. Surfaces at rest are drawn
+// once; those that move are drawn over them in each step, and push the air.
+#pragma once
+
+#include "daemon/smoke/handover.h"
+#include "daemon/smoke/outline.h"
+
+// A cell beside a moving surface, with that surface's velocity in m/s.
+struct wetted_cell {
+    int32_t cell;
+    float velocity[3];
+};
+
+struct obstacles {
+    int32_t *block;
+    int32_t *flags;                      // the host's copy of the air's
+    int32_t *fixed;                      // with only what is at rest
+    BATCH_OF(struct driven_face) driven; // first those that push air, and then those inside solids
+    uint32_t pushing_count;
+    BATCH_OF(struct wetted_cell) wetted;
+    struct handovers handovers;
+    struct batch scratch;
+};
+
+size_t obstacles_footprint(const struct smoke_grid *grid);
+
+// False when memory runs out; it must be freed even then.
+bool obstacles_create(struct obstacles *obstacles, const struct smoke_grid *grid);
+void obstacles_free(struct obstacles *obstacles, struct device *device);
+
+// Whenever what is at rest changes: clear it, and add each surface.
+void obstacles_clear_fixed(struct obstacles *obstacles, const struct air *air);
+void obstacles_add_fixed(struct obstacles *obstacles, const struct air *air, const struct outline *outline);
+
+// In each step in which anything differs from the last: begin, add what moves, and finish, which
+// returns false when memory has run out.
+void obstacles_begin(struct obstacles *obstacles, const struct air *air);
+void obstacles_add_moving(struct obstacles *obstacles, const struct air *air, const struct outline *from,
+                          const struct outline *to);
+bool obstacles_finish(struct obstacles *obstacles, struct air *air);
+
+// Gives the closed faces that move their velocity.
+void obstacles_drive(const struct obstacles *obstacles, const struct air *air);

@@ -1,0 +1,199 @@
+#include "daemon/smoke/outline.h"
+
+#include "daemon/geometry/pose.h"
+#include "daemon/geometry/shape.h"
+
+#include <math.h>
+#include <stddef.h>
+
+// Scenes put surfaces exactly through centres all the time. Moving every shape by this many cells
+// settles each such tie, and in the same way for every test that meets it.
+static const coords NUDGE = {1.1731e-4, 1.7093e-4, 2.3417e-4};
+
+void outline_locate(const struct smoke_def *def, const double world[3], coords located) {
+    for (int axis = 0; axis < 3; axis++)
+        located[axis] = (world[axis] - def->origin[axis]) / def->cell_size - 0.5 - NUDGE[axis];
+}
+
+static uint64_t scramble(uint64_t value) {
+    value = (value ^ value >> 32) * 0x9e3779b97f4a7c15U;
+    value = (value ^ value >> 29) * 0xd1b54a32d192ed03U;
+    return value ^ value >> 32;
+}
+
+// Equal for vertices that are within a millionth or so of the mesh's size.
+static uint64_t place_key(const float position[3], double steps_per_unit) {
+    uint64_t key = 0;
+    for (int axis = 0; axis < 3; axis++)
+        key = scramble(key + (uint64_t)(int64_t)(position[axis] * steps_per_unit + 0x1p22 + 0.41));
+    return key;
+}
+
+// A mesh is closed if its edges pair up. Summing their hashes tells that with no sort and no memory.
+static enum closure closure_of(const struct mesh_def *mesh) {
+    const float *positions = mesh->positions.data;
+    const uint32_t(*triangles)[3] = mesh->triangles.data;
+    float size = 1e-30f;
+    for (size_t k = 0; k < 3 * (size_t)mesh->positions.rows; k++)
+        size = fabsf(positions[k]) > size ? fabsf(positions[k]) : size;
+    uint64_t unpaired = 0, unopposed = 0;
+    for (uint32_t triangle = 0; triangle < mesh->triangles.rows; triangle++) {
+        uint64_t keys[3];
+        for (int k = 0; k < 3; k++)
+            keys[k] = place_key(positions + 3 * (size_t)triangles[triangle][k], 0x1p18 / size);
+        for (int k = 0; k < 3; k++) {
+            const uint64_t from = keys[k], to = keys[(k + 1) % 3],
+                           edge = from == to ? 0 : scramble(from + to);
+            unpaired ^= edge;
+            unopposed += from < to ? edge : -edge;
+        }
+    }
+    return unpaired ? CLOSURE_OPEN : unopposed ? CLOSURE_MIXED : CLOSURE_ORIENTED;
+}
+
+struct outline outline_place(const struct smoke_def *def, const struct shape_def *shape,
+                             const struct pose *pose, coords *vertices) {
+    struct outline outline = {
+        .is_mesh = shape->kind == SHAPE_MESH, .is_cavity = shape->inside, .pose = *pose};
+    outline_locate(def, pose->position, outline.pose.position);
+    if (!outline.is_mesh) {
+        outline.primitive = shape_primitive(shape);
+        outline.primitive.radius /= (float)def->cell_size;
+        for (int axis = 0; axis < 3; axis++)
+            outline.primitive.half_size[axis] /= (float)def->cell_size;
+        return outline;
+    }
+    const struct mesh_def *mesh = &shape->mesh;
+    const float(*positions)[3] = mesh->positions.data;
+    for (uint32_t vertex = 0; vertex < mesh->positions.rows; vertex++) {
+        for (int axis = 0; axis < 3; axis++)
+            vertices[vertex][axis] = positions[vertex][axis] * (mesh->scale[axis] / def->cell_size);
+        pose_apply(&outline.pose, vertices[vertex], vertices[vertex]);
+    }
+    outline.vertices = vertices;
+    outline.vertex_count = mesh->positions.rows;
+    outline.triangles = mesh->triangles.data;
+    outline.triangle_count = mesh->triangles.rows;
+    outline.closure = closure_of(mesh);
+    return outline;
+}
+
+void outline_bounds(const struct outline *outline, coords low, coords high) {
+    const struct primitive *shape = &outline->primitive;
+    const double start = !outline->is_mesh && is_plane(shape) ? -INFINITY : INFINITY;
+    for (int axis = 0; axis < 3; axis++) {
+        low[axis] = start;
+        high[axis] = -start;
+    }
+    for (uint32_t vertex = 0; vertex < outline->vertex_count; vertex++)
+        coords_enclose(outline->vertices[vertex], low, high);
+    if (outline->is_mesh)
+        return;
+    for (int corner = 0; corner < 8; corner++) {
+        coords at;
+        for (int axis = 0; axis < 3; axis++)
+            at[axis] = corner >> axis & 1 ? shape->half_size[axis] : -shape->half_size[axis];
+        pose_apply(&outline->pose, at, at);
+        coords_enclose(at, low, high);
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        low[axis] -= shape->radius;
+        high[axis] += shape->radius;
+    }
+}
+
+static double mesh_volume(const struct outline *outline) {
+    double volume = 0;
+    for (uint32_t triangle = 0; triangle < outline->triangle_count; triangle++) {
+        coords corners[3], normal;
+        for (int k = 0; k < 3; k++)
+            coords_subtract(outline->vertices[outline->triangles[triangle][k]], outline->vertices[0],
+                            corners[k]);
+        coords_cross(corners[1], corners[2], normal);
+        const double cone = coords_dot(corners[0], normal) / 6;
+        volume += outline->closure == CLOSURE_MIXED ? fabs(cone) : cone; // exact for a convex one
+    }
+    return fabs(volume);
+}
+
+double outline_volume(const struct outline *outline) {
+    if (outline->is_mesh && outline->closure == CLOSURE_OPEN)
+        return 0;
+    if (outline->is_cavity || is_plane(&outline->primitive))
+        return INFINITY;
+    if (outline->is_mesh)
+        return mesh_volume(outline);
+    const float *half = outline->primitive.half_size;
+    const double radius = outline->primitive.radius;
+    return 8.0 * half[0] * half[1] * half[2] + M_PI * radius * radius * (4 * radius / 3 + 2 * half[1]);
+}
+
+double outline_distance(const struct outline *outline, const coords at, coords normal) {
+    const struct pose inverse = pose_inverse(&outline->pose);
+    coords local;
+    pose_apply(&inverse, at, local);
+    const struct surface surface =
+        primitive_surface(&outline->primitive, vector((float)local[0], (float)local[1], (float)local[2]));
+    pose_rotate(&outline->pose, (coords){surface.normal.x, surface.normal.y, surface.normal.z}, normal);
+    return surface.distance;
+}
+
+// Keeps the part of t[] where start + t·direction ≤ limit.
+static void clip_below(double start, double direction, double limit, double t[2]) {
+    if (direction > 0)
+        t[1] = fmin(t[1], (limit - start) / direction);
+    else if (direction < 0)
+        t[0] = fmax(t[0], (limit - start) / direction);
+    else if (start > limit)
+        t[1] = -INFINITY;
+}
+
+static void clip_slab(double start, double direction, double half_width, double t[2]) {
+    clip_below(start, direction, half_width, t);
+    clip_below(-start, -direction, half_width, t);
+}
+
+// Sets t[] to where the line is within `radius` of the origin.
+static void clip_round(const coords start, const coords direction, double radius, double t[2]) {
+    const double pace = coords_dot(direction, direction);
+    const double nearest = pace > 0 ? -coords_dot(start, direction) / pace : 0;
+    coords closest;
+    for (int axis = 0; axis < 3; axis++)
+        closest[axis] = start[axis] + nearest * direction[axis];
+    const double depth = radius * radius - coords_dot(closest, closest);
+    const double half_chord = depth > 0 ? sqrt(depth / pace) : -INFINITY;
+    t[0] = nearest - half_chord;
+    t[1] = nearest + half_chord;
+}
+
+// A capsule is convex, so its stretch spans those of its tube and its two balls.
+static void clip_capsule(const struct primitive *shape, const coords start, const coords direction,
+                         double t[2]) {
+    clip_round((coords){start[0], 0, start[2]}, (coords){direction[0], 0, direction[2]}, shape->radius, t);
+    if (t[0] >= t[1])
+        return;
+    clip_slab(start[1], direction[1], shape->half_size[1], t);
+    for (int end = -1; end <= 1; end += 2) {
+        double ball[2];
+        clip_round((coords){start[0], start[1] + end * (double)shape->half_size[1], start[2]}, direction,
+                   shape->radius, ball);
+        const bool found = t[0] < t[1];
+        t[0] = found ? fmin(t[0], ball[0]) : ball[0];
+        t[1] = found ? fmax(t[1], ball[1]) : ball[1];
+    }
+}
+
+bool outline_clip(const struct primitive *shape, const coords start, const coords direction, double t[2]) {
+    t[0] = -INFINITY;
+    t[1] = INFINITY;
+    if (is_plane(shape)) {
+        const coords normal = {shape->normal[0], shape->normal[1], shape->normal[2]};
+        clip_below(coords_dot(start, normal), coords_dot(direction, normal), 0, t);
+    } else if (shape->radius > 0) {
+        clip_capsule(shape, start, direction, t);
+    } else {
+        for (int axis = 0; axis < 3; axis++)
+            clip_slab(start[axis], direction[axis], shape->half_size[axis], t);
+    }
+    return t[0] <= t[1] && t[1] > -INFINITY;
+}

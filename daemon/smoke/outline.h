@@ -1,0 +1,46 @@
+// A shape in the grid's own coordinates, in which cell (i, j, k) has its centre at (i, j, k).
+// Colliders, emitters and cloth all come to the grid this way.
+#pragma once
+
+#include "daemon/smoke/coords.h"
+#include "kernels/shape.h"
+#include "proto/scene.h"
+
+enum closure {
+    CLOSURE_OPEN,     // a shell, with no inside
+    CLOSURE_ORIENTED, // inside where the winding number is not zero
+    CLOSURE_MIXED,    // its triangles disagree about the outside, so inside where that number is odd
+};
+
+struct outline {
+    bool is_mesh;
+    bool is_cavity;
+
+    struct primitive primitive;
+    struct pose pose;
+
+    coords *vertices;
+    const uint32_t (*triangles)[3];
+    uint32_t vertex_count, triangle_count;
+    enum closure closure;
+};
+
+// A point of the world in the grid's coordinates.
+void outline_locate(const struct smoke_def *def, const double world[3], coords located);
+
+// `vertices` needs room for those of a mesh. The outline points into `shape`.
+struct outline outline_place(const struct smoke_def *def, const struct shape_def *shape,
+                             const struct pose *pose, coords *vertices);
+
+// The box around the surface. A plane's is infinite.
+void outline_bounds(const struct outline *outline, coords low, coords high);
+
+// In cells; infinite for a plane or a cavity, and zero for a shell.
+double outline_volume(const struct outline *outline);
+
+// The stretch of the line start + t·direction, in a primitive's own frame, that lies within its surface.
+// False if there is none.
+bool outline_clip(const struct primitive *shape, const coords start, const coords direction, double t[2]);
+
+// The signed distance from a point to a primitive, and the direction out of its solid.
+double outline_distance(const struct outline *outline, const coords at, coords normal);

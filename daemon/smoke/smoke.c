@@ -1,0 +1,104 @@
+#include "daemon/smoke/smoke.h"
+
+#include "daemon/revision.h"
+#include "daemon/smoke/diffusion.h"
+#include "daemon/smoke/pressure.h"
+#include "daemon/smoke/transport.h"
+#include "daemon/smoke/velocity.h"
+
+#include <stdlib.h>
+
+size_t smoke_footprint(const struct scene *scene) {
+    const struct smoke_grid grid = grid_of(&scene->smoke);
+    // The lists grow with surfaces and with rows; this allows for a few of the first, and a byte a cell.
+    const size_t lists = grid_values(&grid) + 256 * (size_t)grid.cells[1] * grid.cells[2];
+    return sizeof(struct smoke) + air_footprint(&scene->smoke) + obstacles_footprint(&grid) +
+           colliders_footprint(scene) + lists;
+}
+
+struct smoke *smoke_create(struct device *device, const struct smoke_def *def) {
+    struct smoke *smoke = calloc(1, sizeof *smoke);
+    if (!smoke)
+        return NULL;
+    if (!air_create(&smoke->air, device, def) || !obstacles_create(&smoke->obstacles, &smoke->air.grid)) {
+        smoke_destroy(smoke);
+        return NULL;
+    }
+    smoke->colliders.fixed_changed = true;
+    smoke->placement_revision = revision_next();
+    return smoke;
+}
+
+void smoke_destroy(struct smoke *smoke) {
+    if (!smoke)
+        return;
+    pockets_free(&smoke->pockets, smoke->air.device);
+    emitters_free(&smoke->emitters, smoke->air.device);
+    obstacles_free(&smoke->obstacles, smoke->air.device);
+    colliders_free(&smoke->colliders);
+    air_destroy(&smoke->air);
+    free(smoke);
+}
+
+// All of a step's work on the host: it moves the surfaces and the emitters, and uploads their lists.
+static bool lay_out_step(struct smoke *smoke, const struct scene *scene) {
+    struct air *air = &smoke->air;
+    struct obstacles *obstacles = &smoke->obstacles;
+    if (air_configure(air, &scene->smoke, 1 / scene->rate))
+        smoke->colliders.fixed_changed = true;
+    if (colliders_advance(&smoke->colliders, scene, obstacles, air)) {
+        obstacles_begin(obstacles, air);
+        colliders_add_moving(&smoke->colliders, obstacles, air);
+        smoke->pockets.is_current = false;
+        if (!obstacles_finish(obstacles, air))
+            return false;
+    }
+    return emitters_place(&smoke->emitters, scene, air, obstacles->flags) &&
+           pockets_balance(&smoke->pockets, air, obstacles, &smoke->emitters);
+}
+
+static bool move_air(struct smoke *smoke, const struct scene *scene, struct error *error) {
+    struct air *air = &smoke->air;
+    velocity_advect(air);
+    obstacles_drive(&smoke->obstacles, air);
+    velocity_bound(air, &air->velocity);
+    velocity_accelerate(air, scene);
+    diffusion_of_velocity(air);
+    emitters_hold_velocity(&smoke->emitters, scene, air);
+
+    float *b = pressure_begin(air);
+    emitters_draw_air(&smoke->emitters, air, b);
+    pockets_draw_air(&smoke->pockets, air, b);
+    if (!pressure_project(air, error))
+        return false;
+    velocity_bound(air, &air->velocity);
+    return true;
+}
+
+static bool move_contents(struct smoke *smoke, const struct scene *scene, struct error *error) {
+    struct air *air = &smoke->air;
+    float cells_per_speed;
+    if (!transport_plan(air, &cells_per_speed, error))
+        return false;
+    for (uint32_t substep = 0; substep < air->transport_substeps; substep++) {
+        transport_substep(air, substep, cells_per_speed);
+        emitters_drain(&smoke->emitters, air, cells_per_speed);
+        pockets_drain(&smoke->pockets, air, cells_per_speed);
+    }
+    diffusion_of_contents(air);
+    emitters_finish(&smoke->emitters, scene, air);
+    return transport_finish(air, error);
+}
+
+bool smoke_step(struct smoke *smoke, const struct scene *scene, struct error *error) {
+    struct air *air = &smoke->air;
+    if (!lay_out_step(smoke, scene))
+        return FAIL(error, ERROR_LIMIT, "out of memory for the smoke's obstacles and emitters");
+    emitters_emit(&smoke->emitters, scene, air);
+    if (!move_air(smoke, scene, error) || !move_contents(smoke, scene, error))
+        return false;
+    air->ledger.sucked += emitters_sucked(&smoke->emitters) * air_cell_volume(air);
+    air->ledger.vented += handovers_collect_vented(&smoke->obstacles.handovers) * air_cell_volume(air);
+    air->steps++;
+    return true;
+}

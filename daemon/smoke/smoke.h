@@ -1,0 +1,25 @@
+// A world's smoke: the air, what stands in it and what feeds it.
+#pragma once
+
+#include "daemon/smoke/colliders.h"
+#include "daemon/smoke/pockets.h"
+
+struct smoke {
+    struct air air;
+    struct colliders colliders;
+    struct obstacles obstacles;
+    struct emitters emitters;
+    struct pockets pockets;
+    uint64_t placement_revision;
+};
+
+size_t smoke_footprint(const struct scene *scene);
+
+// NULL when memory runs out.
+struct smoke *smoke_create(struct device *device, const struct smoke_def *def);
+
+// Accepts NULL.
+void smoke_destroy(struct smoke *smoke);
+
+// False if the step is not finite, memory runs out or the device fails.
+bool smoke_step(struct smoke *smoke, const struct scene *scene, struct error *error);

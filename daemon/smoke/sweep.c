@@ -1,0 +1,154 @@
+#include "daemon/smoke/sweep.h"
+
+#include "daemon/geometry/pose.h"
+#include "daemon/smoke/lattice.h"
+
+enum { BISECTIONS = 32 };
+
+#define EDGE_MARGIN 1e-5 // of a triangle's area
+
+// A triangle whose corners move in straight lines, seen from a centre.
+struct moving_triangle {
+    coords start[3], move[3];
+};
+
+static double triple(const coords a, const coords b, const coords c) {
+    coords normal;
+    coords_cross(b, c, normal);
+    return coords_dot(a, normal);
+}
+
+// The volume between the centre and the triangle is a cubic in time, zero when they are in one plane.
+static void volume_cubic(const struct moving_triangle *triangle, double cubic[4]) {
+    const coords *start = triangle->start, *move = triangle->move;
+    cubic[0] = triple(start[0], start[1], start[2]);
+    cubic[1] = cubic[2] = 0;
+    for (int k = 0; k < 3; k++) {
+        cubic[1] += triple(move[k], start[(k + 1) % 3], start[(k + 2) % 3]);
+        cubic[2] += triple(start[k], move[(k + 1) % 3], move[(k + 2) % 3]);
+    }
+    cubic[3] = triple(move[0], move[1], move[2]);
+}
+
+static bool is_positive_at(const double cubic[4], double time) {
+    return cubic[0] + time * (cubic[1] + time * (cubic[2] + time * cubic[3])) > 0;
+}
+
+// Whether the triangle surrounds the centre, at a time when they are in one plane.
+static bool surrounds_at(const struct moving_triangle *triangle, double time) {
+    coords corners[3], parts[3], normal = {0};
+    for (int k = 0; k < 3; k++)
+        for (int axis = 0; axis < 3; axis++)
+            corners[k][axis] = triangle->start[k][axis] + time * triangle->move[k][axis];
+    for (int k = 0; k < 3; k++) {
+        coords_cross(corners[k], corners[(k + 1) % 3], parts[k]);
+        for (int axis = 0; axis < 3; axis++)
+            normal[axis] += parts[k][axis];
+    }
+    const double least = -EDGE_MARGIN * coords_dot(normal, normal);
+    return coords_dot(parts[0], normal) > least && coords_dot(parts[1], normal) > least &&
+           coords_dot(parts[2], normal) > least;
+}
+
+// Cuts the step at the cubic's turning points, so that each part holds one root at most.
+static void monotonic_parts(const double cubic[4], double times[4]) {
+    times[0] = times[1] = times[2] = 0;
+    times[3] = 1;
+    const double discriminant = cubic[2] * cubic[2] - 3 * cubic[3] * cubic[1];
+    if (!(discriminant > 0))
+        return;
+    const double stable = -(cubic[2] + copysign(sqrt(discriminant), cubic[2]));
+    const double one = stable / (3 * cubic[3]), other = cubic[1] / stable;
+    times[1] = fmin(fmax(fmin(one, other), 0), 1);
+    times[2] = fmin(fmax(fmax(one, other), 0), 1);
+}
+
+static bool passes_centre(const struct moving_triangle *triangle) {
+    double cubic[4], times[4];
+    volume_cubic(triangle, cubic);
+    if (fabs(cubic[0]) > fabs(cubic[1]) + fabs(cubic[2]) + fabs(cubic[3]))
+        return false;
+    monotonic_parts(cubic, times);
+    for (int part = 0; part < 3; part++) {
+        double early = times[part], late = times[part + 1];
+        const bool starts_positive = is_positive_at(cubic, early);
+        if (is_positive_at(cubic, late) == starts_positive)
+            continue;
+        for (int k = 0; k < BISECTIONS; k++) {
+            const double middle = (early + late) / 2;
+            *(is_positive_at(cubic, middle) == starts_positive ? &early : &late) = middle;
+        }
+        if (surrounds_at(triangle, early))
+            return true;
+    }
+    return false;
+}
+
+static void sweep_triangle(const struct smoke_grid *grid, const struct outline *from,
+                           const struct outline *to, const uint32_t corners[3], int32_t *flags,
+                           int32_t flag) {
+    struct moving_triangle triangle;
+    EMPTY_BOX(low, high);
+    for (int k = 0; k < 3; k++) {
+        coords_enclose(from->vertices[corners[k]], low, high);
+        coords_enclose(to->vertices[corners[k]], low, high);
+    }
+    const struct span span = lattice_span(grid, low, high);
+    for (int32_t z = span.first[2]; z < span.end[2]; z++)
+        for (int32_t y = span.first[1]; y < span.end[1]; y++)
+            for (int32_t x = span.first[0]; x < span.end[0]; x++) {
+                for (int k = 0; k < 3; k++) {
+                    coords_subtract(from->vertices[corners[k]], (coords){x, y, z}, triangle.start[k]);
+                    coords_subtract(to->vertices[corners[k]], from->vertices[corners[k]], triangle.move[k]);
+                }
+                if (passes_centre(&triangle))
+                    flags[grid_index(grid, (int32_t[]){x, y, z})] |= flag;
+            }
+}
+
+// In the shape's own frame it is the centre that moves. Gives how many cells further along x are also
+// surely missed, or -1 if this one is hit.
+static int32_t miss_primitive(const struct outline *to, const struct pose inverses[2], const coords centre) {
+    coords start, end, move;
+    pose_apply(&inverses[0], centre, start);
+    pose_apply(&inverses[1], centre, end);
+    coords_subtract(end, start, move);
+    const double distance =
+        primitive_surface(&to->primitive, vector((float)end[0], (float)end[1], (float)end[2])).distance;
+    // From one centre to the next the distance changes by one at most, and the move by two.
+    const double clearance = distance - sqrt(coords_dot(move, move));
+    if (clearance > 0)
+        return (int32_t)fmin(clearance / 3, INT16_MAX);
+    double t[2];
+    return outline_clip(&to->primitive, start, move, t) && t[0] <= 1 && t[1] >= 0 ? -1 : 0;
+}
+
+static void sweep_primitive(const struct smoke_grid *grid, const struct outline *from,
+                            const struct outline *to, int32_t *flags, int32_t flag) {
+    const struct pose inverses[2] = {pose_inverse(&from->pose), pose_inverse(&to->pose)};
+    coords low, high, corners[2];
+    outline_bounds(from, low, high);
+    outline_bounds(to, corners[0], corners[1]);
+    coords_enclose(corners[0], low, high);
+    coords_enclose(corners[1], low, high);
+    const struct span span = lattice_span(grid, low, high);
+    for (int32_t z = span.first[2]; z < span.end[2]; z++)
+        for (int32_t y = span.first[1]; y < span.end[1]; y++)
+            for (int32_t x = span.first[0]; x < span.end[0]; x++) {
+                int32_t *cell = flags + grid_index(grid, (int32_t[]){x, y, z});
+                const int32_t missed = *cell & CELL_AIR ? miss_primitive(to, inverses, (coords){x, y, z}) : 0;
+                if (missed < 0)
+                    *cell |= flag;
+                else
+                    x += missed;
+            }
+}
+
+void sweep_mark(const struct smoke_grid *grid, const struct outline *from, const struct outline *to,
+                int32_t *flags, int32_t flag) {
+    for (uint32_t triangle = 0; triangle < to->triangle_count; triangle++)
+        sweep_triangle(grid, from, to, to->triangles[triangle], flags, flag);
+    // A plane or a cavity has no far side, so what it passes over ends up inside it.
+    if (!to->is_mesh && !to->is_cavity && !is_plane(&to->primitive))
+        sweep_primitive(grid, from, to, flags, flag);
+}

@@ -1,0 +1,181 @@
+// One V-cycle for A·x = b, where A is the Laplacian over open faces, negated. A coarse cell joins eight
+// finer ones, and a coarse face conducts half as much as the four finer ones together.
+#pragma once
+
+#include "kernels/smoke/grid.h"
+
+// The operator of one level: the finest has only the cells' flags, and the others only weights.
+struct grid_level {
+    struct smoke_grid grid;
+    const int32_t *flags;
+    float *weights[3][2]; // by axis and side
+    float *diagonal;
+};
+
+// The smoother is two Jacobi steps, damped by the roots of a Chebyshev polynomial.
+#define FIRST_DAMPING 0.566f
+#define SECOND_DAMPING 1.577f
+
+// `finest` is a constant in every kernel, so each is compiled for one kind of level.
+INLINE lanes level_diagonal(const struct grid_level *level, bool finest, int32_t cell) {
+    return finest ? open_count(load_ints(level->flags + cell)) : load(level->diagonal + cell);
+}
+
+INLINE lanes level_weight(const struct grid_level *level, bool finest, int32_t cell, int axis, int side) {
+    if (!finest)
+        return load(level->weights[axis][side] + cell);
+    return only_where(has_flag(load_ints(level->flags + cell), CELL_AIR | FACE_LINKED(axis, side)), splat(1));
+}
+
+INLINE lanes weighted_pair(const struct grid_level *level, const float *x, int32_t cell, int axis) {
+    const int32_t next = stride_of(&level->grid, axis);
+    return load(level->weights[axis][0] + cell) * load(x + cell - next) +
+           load(level->weights[axis][1] + cell) * load(x + cell + next);
+}
+
+// A·x. It means nothing where the diagonal is zero.
+INLINE lanes level_product(const struct grid_level *level, bool finest, const float *x, int32_t cell) {
+    const lanes around = finest ? linked_sum(x + cell, &level->grid, load_ints(level->flags + cell))
+                                : weighted_pair(level, x, cell, 0) + weighted_pair(level, x, cell, 1) +
+                                      weighted_pair(level, x, cell, 2);
+    return level_diagonal(level, finest, cell) * load(x + cell) - around;
+}
+
+INLINE lanes level_residual(const struct grid_level *level, bool finest, const float *b, const float *x,
+                            int32_t cell) {
+    return only_where(level_diagonal(level, finest, cell) > 0.0f,
+                      load(b + cell) - level_product(level, finest, x, cell));
+}
+
+// The first Jacobi step from x = 0 needs no neighbours, so whichever kernel makes b also takes it.
+INLINE lanes first_guess(lanes b, lanes diagonal) {
+    return only_where(diagonal > 0.0f, FIRST_DAMPING * b / diagonal);
+}
+
+struct jacobi_step {
+    struct grid_level level;
+    const float *b, *from;
+    float *to;
+    float damping;
+};
+
+INLINE lanes take_jacobi_step(const struct jacobi_step *step, bool finest, int32_t cell) {
+    const lanes diagonal = level_diagonal(&step->level, finest, cell);
+    const lanes residual = load(step->b + cell) - level_product(&step->level, finest, step->from, cell);
+    const lanes x =
+        only_where(diagonal > 0.0f, load(step->from + cell) + step->damping * residual / diagonal);
+    store(step->to + cell, x);
+    return x;
+}
+
+struct smoke_smooth_finest_args {
+    struct jacobi_step step;
+};
+
+KERNEL(smoke_smooth_finest) {
+    take_jacobi_step(&args->step, true, cell_at(&args->step.level.grid, item));
+}
+
+struct smoke_smooth_args {
+    struct jacobi_step step;
+};
+
+KERNEL(smoke_smooth) {
+    take_jacobi_step(&args->step, false, cell_at(&args->step.level.grid, item));
+}
+
+// The finer cells of a coarse item are eight vectors: two in each of four rows.
+INLINE struct item finer_item(struct item coarse, int half, int row) {
+    const struct item fine = {2 * coarse.x + half * LANES, 2 * coarse.y + row % 2, 2 * coarse.z + row / 2};
+    return fine;
+}
+
+struct restriction {
+    struct grid_level fine, coarse;
+    const float *fine_b, *fine_x;
+    float *b, *x;
+};
+
+INLINE void restrict_residual(const struct restriction *args, bool finest, struct item item) {
+    lanes halves[2] = {splat(0), splat(0)};
+    UNROLLED for (int k = 0; k < 8; k++) {
+        const int32_t cell = cell_at(&args->fine.grid, finer_item(item, k % 2, k / 2));
+        halves[k % 2] = halves[k % 2] + level_residual(&args->fine, finest, args->fine_b, args->fine_x, cell);
+    }
+    const int32_t cell = cell_at(&args->coarse.grid, item);
+    const lanes b = add_pairs(halves[0], halves[1]);
+    store(args->b + cell, b);
+    store(args->x + cell, first_guess(b, load(args->coarse.diagonal + cell)));
+}
+
+struct smoke_restrict_finest_args {
+    struct restriction restriction;
+};
+
+KERNEL(smoke_restrict_finest) {
+    restrict_residual(&args->restriction, true, item);
+}
+
+struct smoke_restrict_args {
+    struct restriction restriction;
+};
+
+KERNEL(smoke_restrict) {
+    restrict_residual(&args->restriction, false, item);
+}
+
+struct smoke_prolong_args {
+    struct smoke_grid fine, coarse;
+    const float *correction;
+    float *x;
+};
+
+KERNEL(smoke_prolong) {
+    const struct item row = {0, item.y / 2, item.z / 2};
+    float *x = args->x + cell_at(&args->fine, item);
+    store(x, load(x) + load_each_twice(args->correction + cell_at(&args->coarse, row), item.x));
+}
+
+struct smoke_coarsen_args {
+    struct grid_level fine, coarse;
+    float outflow_share; // the outside stays half a finest cell away, so its conductance is not halved
+};
+
+// Whether a fine cell's face is part of the coarse cell's, and leads to another coarse cell.
+INLINE mask leaves_coarse_cell(const struct smoke_coarsen_args *args, struct item fine, int axis, int side) {
+    const ints coordinate = coordinate_of(fine, axis);
+    const int32_t last = side ? args->fine.grid.cells[axis] - 1 : 0;
+    return (((coordinate & 1) == side) | (coordinate == last)) &
+           (splat_int(args->coarse.grid.cells[axis]) > 1);
+}
+
+KERNEL(smoke_coarsen) {
+    enum { OUTFLOW = 6 };
+    const bool finest = args->fine.flags != 0;
+    lanes sums[7][2]; // for the six faces and the outflow, in two halves
+    for (int half = 0; half < 2; half++) {
+        UNROLLED for (int face = 0; face <= OUTFLOW; face++) sums[face][half] = splat(0);
+        for (int row = 0; row < 4; row++) {
+            const struct item fine = finer_item(item, half, row);
+            const int32_t cell = cell_at(&args->fine.grid, fine);
+            lanes linked = splat(0);
+            UNROLLED for (int face = 0; face < 6; face++) {
+                const lanes weight = level_weight(&args->fine, finest, cell, face / 2, face % 2);
+                sums[face][half] =
+                    sums[face][half] + only_where(leaves_coarse_cell(args, fine, face / 2, face % 2), weight);
+                linked = linked + weight;
+            }
+            sums[OUTFLOW][half] = sums[OUTFLOW][half] + (level_diagonal(&args->fine, finest, cell) - linked);
+        }
+    }
+    const int32_t cell = cell_at(&args->coarse.grid, item);
+    const mask inside = counting_from(item.x) < args->coarse.grid.cells[0];
+    lanes linked = splat(0);
+    UNROLLED for (int face = 0; face < 6; face++) {
+        const lanes weight = only_where(inside, 0.5f * add_pairs(sums[face][0], sums[face][1]));
+        store(args->coarse.weights[face / 2][face % 2] + cell, weight);
+        linked = linked + weight;
+    }
+    const lanes outflow = only_where(inside, add_pairs(sums[OUTFLOW][0], sums[OUTFLOW][1]));
+    store(args->coarse.diagonal + cell, linked + args->outflow_share * outflow);
+}
