@@ -6,6 +6,7 @@
 #ifdef __CUDACC__
 #undef EACH_LANE
 #define EACH_LANE(lane) for (int lane = 0; lane < 1; lane++)
+#define any any_lane // given a comparison, CUDA would pick its own any(bool), a vote across threads
 #endif
 
 typedef float lanes;
