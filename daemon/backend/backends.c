@@ -2,6 +2,7 @@
 
 #include "daemon/backend/cpu.h"
 #include "daemon/backend/cuda.h"
+#include "daemon/backend/gles.h"
 
 #include <stdlib.h>
 
@@ -44,6 +45,7 @@ void backends_destroy(struct backends *backends) {
     if (!backends)
         return;
     cuda_shut_down();
+    gles_shut_down();
     pool_destroy(backends->pool);
     free(backends);
 }
@@ -54,7 +56,8 @@ struct backend_status backends_status(struct backends *backends, enum backend_ki
         status.name = "cuda";
         status.available = cuda_available(&status.reason);
     } else if (kind == BACKEND_GLES) {
-        status = (struct backend_status){"gles", false, "not in this build"};
+        status.name = "gles";
+        status.available = gles_available(&status.reason);
     }
     return status;
 }
@@ -64,6 +67,15 @@ static struct device *open_cpu(const struct backends *backends, struct error *er
     if (!device)
         error_set(error, ERROR_LIMIT, "out of memory");
     return device;
+}
+
+static struct device *open_gles(const struct backends *backends, const struct scene *scene,
+                                struct error *error) {
+    struct device *device = open_cpu(backends, error);
+    if (!device || gles_attach(device, scene->device, error))
+        return device;
+    device_close(device);
+    return NULL;
 }
 
 // A GPU if the scene is heavy enough to gain from one, and one has room for it. Both give the same bits.
@@ -91,9 +103,7 @@ struct device *backends_open(struct backends *backends, const struct scene *scen
     case BACKEND_CUDA:
         return cuda_open(scene->device, 0, error);
     case BACKEND_GLES:
-        error_set(error, ERROR_UNAVAILABLE, "the gles backend is unavailable: not in this build");
-        error_set_path(error, "backend");
-        return NULL;
+        return open_gles(backends, scene, error);
     default:
         return open_fastest(backends, scene, error);
     }

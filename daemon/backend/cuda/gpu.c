@@ -1,6 +1,7 @@
 #include "daemon/backend/cuda/gpu.h"
 
 #include "daemon/backend/cuda.h"
+#include "daemon/backend/embed.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -12,11 +13,7 @@
 #define CUDA_FATBIN ""
 #define CUDA_OLDEST 0
 #endif
-__asm__(".pushsection .rodata\n"
-        ".balign 16\n"
-        "cuda_fatbin: .incbin \"" CUDA_FATBIN "\"\n"
-        ".popsection");
-extern const char cuda_fatbin[] __attribute__((visibility("hidden")));
+EMBED(cuda_fatbin, CUDA_FATBIN);
 
 enum { MAX_GPUS = 16 };
 

@@ -1,0 +1,32 @@
+// Which nodes of a sheet are joined by springs, and how stiff each is for a unit of each of the fabric's
+// constants. docs/mass-spring.md derives them.
+#pragma once
+
+#include "daemon/cloth/sheet.h"
+#include "daemon/list.h"
+
+enum spring_term {
+    TERM_WARP,  // structural, for each N/m of stretch along the warp
+    TERM_WEFT,  // likewise
+    TERM_SHEAR, // for each N/m of shear
+    TERM_CURL,  // a bend spring across a hinge that is curved at rest, for each N·m
+    TERM_BRACE, // a bend spring of no length, of either sign, where the sheet is flat; for each N·m
+    TERM_COUNT
+};
+
+struct spring {
+    uint32_t nodes[2];
+    float terms[TERM_COUNT];
+    float rest_length;
+    uint32_t next; // while building: another spring from nodes[0]
+};
+
+struct network {
+    LIST(struct spring) springs;
+    // However the cloth lies, no mode has density × ω² above the sum of these times their constants.
+    double bounds[TERM_COUNT];
+};
+
+// False when memory runs out. Release the network either way.
+bool network_create(struct network *network, const struct sheet *sheet);
+void network_release(struct network *network);

@@ -1,0 +1,48 @@
+// The force on each node, gathered from its own springs. Each spring is worked out twice, once from
+// each end, so no two items write to one place and the order of every sum is fixed.
+#pragma once
+
+#include "kernels/cloth/nodes.h"
+
+// One spring for each of MAX_LANES nodes. A node with no more springs is linked to itself, by zeros.
+struct link_row {
+    uint32_t other[MAX_LANES];
+    float stiffness[MAX_LANES];   // N/m
+    float rest_length[MAX_LANES]; // m
+    float damper[MAX_LANES];      // N·s/m, along the spring
+    float brace[MAX_LANES];       // N/m of a second spring, of no length, which is how flat cloth bends
+};
+
+// The links of each MAX_LANES nodes are in rows first_row[block] up to first_row[block + 1].
+struct links {
+    uint32_t *first_row;
+    struct link_row *rows;
+    float brace_damping; // s
+};
+
+// Every node's `moved` and velocity, or the rates of change of those.
+struct motion {
+    struct quad *moved, *velocity;
+};
+
+INLINE lanes3 spring_force(const struct links *links, const struct quad *base, struct motion at,
+                           int32_t node) {
+    const int32_t block = node / MAX_LANES, lane = node % MAX_LANES;
+    const lanes3 own_base = xyz(load_quads(base + node)), own_moved = xyz(load_quads(at.moved + node));
+    const lanes3 own_velocity = xyz(load_quads(at.velocity + node));
+    lanes3 force = zero3();
+    for (uint32_t index = links->first_row[block]; index < links->first_row[block + 1]; index++) {
+        const struct link_row *row = links->rows + index;
+        const uint32_t *other = row->other + lane;
+        lanes3 span = add(subtract(xyz(gather_quads(base, other)), own_base),
+                          subtract(xyz(gather_quads(at.moved, other)), own_moved));
+        lanes3 parting = subtract(xyz(gather_quads(at.velocity, other)), own_velocity);
+        lanes length = length_of(span), per_length = 1.0f / (length + 1e-15f),
+              brace = load(row->brace + lane);
+        lanes tension = load(row->stiffness + lane) * (length - load(row->rest_length + lane)) +
+                        load(row->damper + lane) * dot(parting, span) * per_length;
+        force = add_scaled(force, span, tension * per_length + brace);
+        force = add_scaled(force, parting, brace * links->brace_damping);
+    }
+    return force;
+}
