@@ -9,6 +9,25 @@ $(STANDIN): $(STANDIN_OBJECTS)
 	@mkdir -p $(@D)
 	$(LINK) -shared -Wl,-soname,$(@F) $^ -lm -o $@
 
+# The host code's unit test links the stand-in, so that dlopen() finds it even beside a real driver.
+$(call objects,tests/gpu/test_cuda.c): PART_FLAGS = $(CUDA_INCLUDE)
+$(BUILD)/tests/test_cuda: $(call objects,tests/gpu/test_cuda.c tests/unit/main.c) $(DAEMON) $(PROTO) $(STANDIN)
+	$(LINK) $^ -Wl,-rpath,'$$ORIGIN/standin' $(UNIT_LIBRARIES) -o $@
+
 ifneq ($(NVCC),)
-test-programs: $(STANDIN)
+UNIT_TESTS += $(BUILD)/tests/test_cuda
+test-programs: $(BUILD)/tests/test_cuda
 endif
+
+# The daemon with trace.c around its devices, and two more widths, which run on any processor.
+WIDTH_FLAGS_lanes1 := -DLANES=1
+WIDTH_FLAGS_lanes16 := -DLANES=16 -Wno-psabi -O1 -g0
+test-programs: $(BUILD)/tests/simd-traced
+$(BUILD)/tests/simd-traced: $(call objects,daemon/main.c tests/gpu/trace.c) \
+		$(BUILD)/obj/kernels/cpu_lanes1.o $(BUILD)/obj/kernels/cpu_lanes16.o $(DAEMON) $(PROTO)
+	@mkdir -p $(@D)
+	$(LINK) -Wl,--wrap=backends_open $^ $(DAEMON_LIBRARIES) -o $@
+
+.PHONY: gpu-check
+gpu-check: all $(BUILD)/tests/simd-traced
+	SIMD_BUILD=$(abspath $(BUILD)) PYTHON=$(PYTHON) tests/gpu/check

@@ -1,0 +1,84 @@
+"""Every kernel gives the same bits on every backend.
+
+Each scene in scenes/ is played by a daemon that has trace.c around its devices. Where two traces differ,
+both are made again pass by pass, to name the kernel. A kernel that no scene runs is a failure.
+"""
+
+import tempfile
+from itertools import zip_longest
+from pathlib import Path
+
+import pytest
+from harness import Daemon
+from rig import ON_STANDIN, REAL_GPU, SCENES, STANDIN, TRACED, needs_standin, play
+
+# Name: the scene's backend, threads, and the environment. A width that the processor lacks runs as the next.
+BACKENDS = {
+    "8 lanes": ("cpu", 1, {"SIMD_CPU": "avx2"}),
+    "1 lane": ("cpu", 1, {"SIMD_TRACE_LANES": "1"}),
+    "4 lanes": ("cpu", 2, {"SIMD_CPU": "baseline"}),
+    "16 portable lanes": ("cpu", 1, {"SIMD_TRACE_LANES": "16"}),
+}
+if "avx512dq" in Path("/proc/cpuinfo").read_text():
+    BACKENDS["16 lanes"] = ("cpu", 3, {"SIMD_CPU": "avx512"})
+if REAL_GPU:
+    BACKENDS["cuda"] = ("cuda", 2, {})
+elif STANDIN.exists():
+    BACKENDS["cuda stand-in"] = ("cuda", 2, ON_STANDIN)
+REFERENCE, *OTHERS = BACKENDS
+
+
+class TracedDaemon(Daemon):
+    def start(self):
+        self.command[0] = TRACED
+        super().start()
+
+
+def trace(scene, name, **extra):
+    """The lines of a trace, and the names of all kernels."""
+    backend, threads, environment = BACKENDS[name]
+    with tempfile.TemporaryDirectory(prefix="simd-test-") as path:
+        folder = Path(path)
+        daemon = TracedDaemon(folder, "--threads", threads, SIMD_TRACE=path, **environment, **extra)
+        try:
+            play(daemon, scene, backend)
+        finally:
+            daemon.stop()
+        return (folder / "played.trace").read_text().splitlines(), (folder / "kernels").read_text().split()
+
+
+def first_difference(scene, name, **extra):
+    expected, found = (trace(scene, each, SIMD_TRACE_PASSES="1", **extra)[0] for each in (REFERENCE, name))
+    for number, (ours, theirs) in enumerate(zip_longest(expected, found, fillvalue="(end)")):
+        if ours != theirs:
+            return f"{name} first differs from {REFERENCE} at {theirs.split()[0]}, line {number + 1} of its trace"
+    return f"{name} differs from {REFERENCE} only when passes run in lists: suspect graphs or barriers"
+
+
+@pytest.fixture(scope="module")
+def references():
+    return {scene: trace(scene, REFERENCE) for scene in SCENES}
+
+
+@pytest.mark.parametrize("name", OTHERS)
+@pytest.mark.parametrize("scene", SCENES, ids=lambda scene: scene.stem)
+def test_backends_give_the_same_bits(references, scene, name):
+    expected = references[scene][0]
+    assert any(line.startswith("(memory)") for line in expected)
+    if trace(scene, name)[0] != expected:
+        pytest.fail(first_difference(scene, name))
+
+
+def test_every_kernel_is_in_some_scene(references):
+    ran = {line.split()[1] for lines, _ in references.values() for line in lines if line.startswith("ran ")}
+    listed = references[SCENES[0]][1]
+    assert listed and [kernel for kernel in listed if kernel not in ran] == []
+
+
+@needs_standin
+@pytest.mark.skipif(REAL_GPU, reason="only the stand-in can be told to round wrongly")
+def test_a_kernel_that_rounds_differently_is_caught_and_named(references):
+    scene = next(scene for scene in SCENES if scene.stem == "springs_rk4")
+    fault = {"SIMD_STANDIN_MISROUND": "springs_finish"}
+    assert trace(scene, "cuda stand-in", **fault)[0] != references[scene][0]
+    assert " at springs_finish," in first_difference(scene, "cuda stand-in", **fault)

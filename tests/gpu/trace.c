@@ -1,0 +1,199 @@
+// Linked into a test build of the daemon, this wraps each world's device in one that writes down a digest
+// of all its memory whenever the solver waits. Backends that agree write the same lines.
+//     SIMD_TRACE=DIR         the lines go to DIR/WORLD.trace, and the list of kernels to DIR/kernels
+//     SIMD_TRACE_PASSES=1    also after each pass, which is slow, and bypasses CUDA's graphs
+//     SIMD_TRACE_LANES=1|16  CPU worlds run at a width that the daemon does not have on every machine
+#include "daemon/backend/backends.h"
+#include "daemon/backend/cpu.h"
+#include "kernels/list.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+extern cpu_kernel *const cpu_kernels_lanes1[], *const cpu_kernels_lanes16[];
+__typeof__(backends_open) __real_backends_open, __wrap_backends_open;
+
+#define NAME(name) #name,
+static const char *const kernel_names[] = {KERNELS(NAME, NAME) NULL};
+
+struct region {
+    struct region *next;
+    void *memory;
+    void *copy; // where the host sees it; for an export, where it is sent
+    size_t bytes;
+};
+
+struct trace {
+    struct device device;
+    struct device *inner;
+    struct pool *pool;
+    struct region *allocations, *exports;
+    FILE *file;
+    bool each_pass, ran[KERNEL_COUNT + 1];
+};
+
+static void *must(void *result) {
+    if (!result)
+        abort();
+    return result;
+}
+
+static void push(struct region **list, struct region region) {
+    region.next = *list;
+    *list = memcpy(must(malloc(sizeof region)), &region, sizeof region);
+}
+
+// An invalid operation gives a different NaN on x86, on Arm and on a GPU.
+static uint64_t digest(uint64_t hash, const unsigned char *data, size_t bytes) {
+    for (size_t at = 0; at < bytes; at += sizeof(uint32_t)) {
+        uint32_t word = 0;
+        if (bytes - at >= sizeof word)
+            memcpy(&word, data + at, sizeof word);
+        else
+            memcpy(&word, data + at, bytes - at);
+        word = word == 0xffc00000 || word == 0x7fffffff ? 0x7fc00000 : word;
+        hash = (hash ^ hash >> 32 ^ word) * 0x9e3779b97f4a7c15;
+    }
+    return hash;
+}
+
+static void write_digest(struct trace *trace, const char *label, const struct region *regions) {
+    uint64_t hash = 0;
+    for (const struct region *region = regions; region; region = region->next)
+        hash = digest(hash, region->copy, region->bytes);
+    fprintf(trace->file, "%s %016llx\n", label, (unsigned long long)hash);
+    fflush(trace->file);
+}
+
+static bool fetch(struct trace *trace, const struct region *regions, struct error *error) {
+    for (const struct region *region = regions; region; region = region->next)
+        if (region->copy != region->memory)
+            device_download(trace->inner, region->copy, region->memory, region->bytes);
+    return device_wait(trace->inner, error);
+}
+
+static void trace_close(struct device *device) {
+    struct trace *trace = (struct trace *)device;
+    device_close(trace->inner);
+    pool_destroy(trace->pool);
+    fclose(trace->file);
+    free(trace);
+}
+
+static void *trace_allocate(struct device *device, size_t bytes) {
+    struct trace *trace = (struct trace *)device;
+    void *memory = must(device_allocate(trace->inner, bytes));
+    void *copy = trace->inner->type->is_host ? memory : must(malloc(bytes));
+    push(&trace->allocations, (struct region){.memory = memory, .copy = copy, .bytes = bytes});
+    return memory;
+}
+
+static void trace_release(struct device *device, void *memory) {
+    struct trace *trace = (struct trace *)device;
+    struct region **link = &trace->allocations;
+    while ((*link)->memory != memory)
+        link = &(*link)->next;
+    struct region *region = *link;
+    *link = region->next;
+    if (region->copy != memory)
+        free(region->copy);
+    free(region);
+    device_release(trace->inner, memory);
+}
+
+static void trace_upload(struct device *device, void *to, const void *from, size_t bytes) {
+    device_upload(((struct trace *)device)->inner, to, from, bytes);
+}
+
+static void trace_download(struct device *device, void *to, const void *from, size_t bytes) {
+    device_download(((struct trace *)device)->inner, to, from, bytes);
+}
+
+static void trace_run(struct device *device, const struct pass *passes, uint32_t count) {
+    struct trace *trace = (struct trace *)device;
+    for (const struct pass *pass = passes; pass < passes + count; pass++) {
+        if (!trace->ran[pass->kernel])
+            fprintf(trace->file, "ran %s\n", kernel_names[pass->kernel]);
+        trace->ran[pass->kernel] = true;
+        if (!trace->each_pass)
+            continue;
+        struct error error;
+        trace->inner->type->run(trace->inner, pass, 1);
+        if (!fetch(trace, trace->allocations, &error) || !fetch(trace, trace->exports, &error))
+            abort();
+        write_digest(trace, kernel_names[pass->kernel], trace->allocations);
+        if (trace->exports)
+            write_digest(trace, kernel_names[pass->kernel], trace->exports);
+    }
+    if (!trace->each_pass)
+        trace->inner->type->run(trace->inner, passes, count);
+}
+
+static bool trace_wait(struct device *device, struct error *error) {
+    struct trace *trace = (struct trace *)device;
+    if (!fetch(trace, trace->allocations, error))
+        return false;
+    write_digest(trace, "(memory)", trace->allocations);
+    return true;
+}
+
+static void *trace_export_to(struct device *device, void *host, size_t bytes) {
+    struct trace *trace = (struct trace *)device;
+    void *memory = must(device_export(trace->inner, host, bytes));
+    if (trace->each_pass) { // it is about to be digested while partly filled
+        memset(host, 0, bytes);
+        if (memory != host)
+            device_upload(trace->inner, memory, host, bytes);
+    }
+    push(&trace->exports, (struct region){.memory = memory, .copy = host, .bytes = bytes});
+    return memory;
+}
+
+static void trace_send_exports(struct device *device) {
+    device_send_exports(((struct trace *)device)->inner);
+}
+
+static bool trace_wait_exports(struct device *device, struct error *error) {
+    struct trace *trace = (struct trace *)device;
+    const bool arrived = device_wait_exports(trace->inner, error);
+    if (trace->exports)
+        write_digest(trace, "(exports)", trace->exports);
+    for (struct region *region; (region = trace->exports); free(region))
+        trace->exports = region->next;
+    return arrived;
+}
+
+static const struct device_type trace_type = {
+    "traced",       false,     trace_close, trace_allocate,  trace_release,      trace_upload,
+    trace_download, trace_run, trace_wait,  trace_export_to, trace_send_exports, trace_wait_exports,
+};
+
+static FILE *open_output(const char *name, const char *suffix) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s%s", (char *)must(getenv("SIMD_TRACE")), name, suffix);
+    return must(fopen(path, "w"));
+}
+
+struct device *__wrap_backends_open(struct backends *backends, const struct scene *scene,
+                                    struct error *error) {
+    const char *lanes = getenv("SIMD_TRACE_LANES");
+    struct pool *pool = lanes ? must(pool_create(1)) : NULL;
+    struct device *inner = lanes
+                               ? cpu_open(pool, strcmp(lanes, "1") ? cpu_kernels_lanes16 : cpu_kernels_lanes1)
+                               : __real_backends_open(backends, scene, error);
+    if (!inner)
+        return NULL;
+    FILE *list = open_output("kernels", "");
+    for (const char *const *name = kernel_names; *name; name++)
+        fprintf(list, "%s\n", *name);
+    fclose(list);
+    struct trace *trace = must(calloc(1, sizeof *trace));
+    trace->device.type = &trace_type;
+    trace->inner = inner;
+    trace->pool = pool;
+    trace->file = open_output(scene->name, ".trace");
+    trace->each_pass = getenv("SIMD_TRACE_PASSES") != NULL;
+    return &trace->device;
+}
