@@ -178,8 +178,8 @@ static FILE *open_output(const char *name, const char *suffix) {
 
 struct device *__wrap_backends_open(struct backends *backends, const struct scene *scene,
                                     struct error *error) {
-    const char *lanes = getenv("SIMD_TRACE_LANES");
-    struct pool *pool = lanes ? must(pool_create(1)) : NULL;
+    const char *width = getenv("SIMD_TRACE_LANES");
+    struct pool *pool = width ? must(pool_create(1)) : NULL;
     struct device *inner = lanes
                                ? cpu_open(pool, strcmp(lanes, "1") ? cpu_kernels_lanes16 : cpu_kernels_lanes1)
                                : __real_backends_open(backends, scene, error);

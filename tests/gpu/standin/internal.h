@@ -115,7 +115,7 @@ struct invocation {
 // Checks a launch as the driver does, and copies its parameters.
 CUresult invocation_create(const CUDA_KERNEL_NODE_PARAMS_v1 *shape, struct invocation **invocation);
 struct invocation *invocation_copy(const struct invocation *invocation);
-CUresult invocation_run(const struct invocation *invocation);
+CUresult invocation_run(struct invocation *invocation);
 
 // One piece of a stream's work.
 struct task {

@@ -176,7 +176,7 @@ static void run_threads(const struct invocation *invocation) {
 }
 
 // The build makes a misaligned access trap.
-static const int fault_signals[] = {SIGSEGV, SIGILL, SIGTRAP};
+static const int fault_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGTRAP};
 enum { FAULT_SIGNALS = sizeof fault_signals / sizeof *fault_signals };
 static _Thread_local sigjmp_buf *escape;
 
@@ -196,6 +196,7 @@ static CUresult run_guarded(const struct invocation *invocation) {
         result = CUDA_SUCCESS;
         break;
     case SIGSEGV:
+    case SIGBUS:
         result = CUDA_ERROR_ILLEGAL_ADDRESS;
         break;
     default:
@@ -223,18 +224,19 @@ static CUresult run_as_a_gpu(const struct invocation *invocation) {
     return result;
 }
 
-CUresult invocation_run(const struct invocation *invocation) {
+// A GPU cannot follow a pointer to the host, so each argument that looks like one is bent out of the
+// address space. Padding may look like one too, and comes to no harm.
+CUresult invocation_run(struct invocation *invocation) {
     const struct kernel *kernel = invocation->function->kernel;
     for (size_t offset = 0; offset + sizeof(uint64_t) <= kernel->args_bytes; offset += sizeof(uint64_t)) {
         uint64_t word;
         memcpy(&word, invocation->args + offset, sizeof word);
-        if (memory_is_the_hosts(word)) {
-            fprintf(stderr, "CUDA stand-in: %s has a host pointer at byte %zu\n", kernel->name, offset);
-            return CUDA_ERROR_ILLEGAL_ADDRESS;
-        }
+        word |= (uint64_t)memory_is_the_hosts(word) << 54;
+        memcpy(invocation->args + offset, &word, sizeof word);
     }
     const CUresult result = run_as_a_gpu(invocation);
     if (result != CUDA_SUCCESS)
-        fprintf(stderr, "CUDA stand-in: %s faulted\n", kernel->name);
+        fprintf(stderr, "CUDA stand-in: %s touched memory that is not the device's, or misaligned\n",
+                kernel->name);
     return result;
 }
