@@ -13,7 +13,7 @@ bool action_info(struct request *request, struct runner *runner) {
 
 bool action_create(struct request *request, struct runner *runner) {
     const struct entry *entry = request->entry;
-    struct value *scene = value_with(value_get(request->arguments, "scene"), (const char *[]){"name"}, 1,
+    struct value *scene = value_with(value_get(request->arguments, "scene"), "name",
                                      value_text(entry->name, strlen(entry->name)));
     if (!scene)
         return FAIL_OUT_OF_MEMORY(&request->error);

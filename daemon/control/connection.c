@@ -30,6 +30,9 @@ static void mark_gone(struct connection *connection) {
     connection->is_gone = true;
     clear(&connection->queued);
     shutdown(socket_of(connection), SHUT_RDWR);
+    struct request *request;
+    LIST_FOREACH (request, &connection->requests, link)
+        request->job.is_abandoned = true;
     registry_end_owned(connection);
 }
 

@@ -170,7 +170,8 @@ void request_start(struct connection *connection, const uint8_t *message, size_t
     request->message = message;
     request->message_bytes = bytes;
     request->wants_reply = true;
-    request->job = (struct job){.sender = connection->index, .run = run_job, .done = after_job};
+    request->job = (struct job){
+        .sender = connection->index, .is_abandoned = connection->is_gone, .run = run_job, .done = after_job};
     writer_init(&request->reply);
     LIST_INSERT_HEAD(&connection->requests, request, link);
     connection->request_count++;

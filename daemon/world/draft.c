@@ -40,12 +40,11 @@ void draft_destroy(struct draft *draft) {
     free(draft);
 }
 
-struct value *draft_current_tree(const struct draft *draft) {
+struct value *draft_current_tree(struct draft *draft) {
     struct value *tree = ramps_fold(&draft->ramps, draft->tree);
     if (!tree || (value_get_number(tree, "paused") != 0) == draft->scene.paused)
         return tree;
-    struct value *current =
-        value_with(tree, (const char *[]){"paused"}, 1, value_scalar(VALUE_BOOL, draft->scene.paused));
+    struct value *current = value_with(tree, "paused", value_scalar(VALUE_BOOL, draft->scene.paused));
     value_release(tree);
     return current;
 }

@@ -20,4 +20,4 @@ struct draft *draft_create(const struct draft *base, struct value *patch, uint64
 void draft_destroy(struct draft *draft);
 
 // The tree with the values that ramps have reached and the clock's state. NULL when memory runs out.
-struct value *draft_current_tree(const struct draft *draft);
+struct value *draft_current_tree(struct draft *draft);

@@ -59,7 +59,8 @@ struct job *mailbox_take_passing(struct mailbox *mailbox, const struct job *step
         const bool is_free = job->posted_ns <= now_ns && !has_job_ahead[job->sender];
         if ((job->manner == JOB_PASSES && is_free) || (job->manner == JOB_READS && (is_free || has_waited)))
             break;
-        *must_yield |= job->manner == JOB_INTERRUPTS && has_waited;
+        const bool takes_over = stepping->is_abandoned && job->sender != stepping->sender;
+        *must_yield |= has_waited && (job->manner == JOB_INTERRUPTS || takes_over);
         has_job_ahead[job->sender] = true;
     }
     return remove_and_unlock(mailbox, job);

@@ -22,6 +22,7 @@ struct job {
     enum job_manner manner;
     uint32_t sender; // below MAX_CONNECTIONS
     uint64_t posted_ns;
+    _Atomic bool is_abandoned; // its sender has gone, so any other job that has to wait interrupts it
     void (*run)(struct job *job, struct runner *runner); // on the world's thread
     void (*done)(struct job *job);                       // afterwards, on the thread that posted it
 };

@@ -65,11 +65,6 @@ static bool parse_text(struct place place, const msgpack_object *object, struct 
     return made(*value = value_text(text, strlen(text)), error);
 }
 
-static void release_members(struct member *members, uint32_t count) {
-    for (uint32_t k = 0; k < count; k++)
-        value_release(members[k].value);
-}
-
 static bool parse_list(struct place place, const msgpack_object *object, struct value **value,
                        struct error *error) {
     if (object->type != MSGPACK_OBJECT_ARRAY)
@@ -84,7 +79,7 @@ static bool parse_list(struct place place, const msgpack_object *object, struct 
         const struct path path = {place.path, NULL, k};
         const struct place item = {place.key->item, &path, false};
         if (!(ok = parse(item, &object->via.array.ptr[k], &items[k].value, error)))
-            release_members(items, k);
+            value_release_members(items, k);
     }
     ok = ok && made(*value = value_collect(VALUE_LIST, items, count), error);
     free(items);
@@ -160,7 +155,7 @@ static bool spread_word(struct place place, const msgpack_object *word, struct v
         if (member->type == KEY_NUMBER)
             members[count].value = value_scalar(VALUE_NULL, 0);
         else if (!parse((struct place){member, place.path, true}, word, &members[count].value, error)) {
-            release_members(members, count);
+            value_release_members(members, count);
             return false;
         }
     }
@@ -182,7 +177,7 @@ static bool spread_uvs(struct value **mesh, struct error *error) {
     for (uint32_t corner = 0; corner < spread->count; corner++)
         memcpy(to[corner], from[vertices[corner]], sizeof *to);
     spread->bulk->was_list = uvs->bulk->was_list;
-    struct value *changed = value_with(*mesh, (const char *[]){"uvs"}, 1, spread);
+    struct value *changed = value_with(*mesh, "uvs", spread);
     value_release(*mesh);
     return made(*mesh = changed, error);
 }
@@ -202,7 +197,7 @@ static bool parse_members(struct place place, const msgpack_object *object, stru
     for (uint32_t k = 0; ok && k < count; k++) {
         char *name = (char *)(members + count) + (size_t)k * TEXT_SIZE;
         if (!(ok = parse_member(place, &object->via.map.ptr[k], name, &members[k], error)))
-            release_members(members, k);
+            value_release_members(members, k);
     }
     ok = ok && collect_map(members, count, value, error);
     free(members);

@@ -188,15 +188,39 @@ static struct value *reached_value(const struct ramp *ramp) {
     return value_numbers(numbers, count);
 }
 
-struct value *ramps_fold(const struct ramps *ramps, struct value *tree) {
-    value_retain(tree);
-    for (uint32_t k = 0; tree && k < ramps->count; k++) {
-        const struct ramp *ramp = &ramps->items[k];
-        struct value *folded = value_with(tree, ramp->names, ramp->depth, reached_value(ramp));
-        value_release(tree);
-        tree = folded;
+static int compare_paths(const void *left, const void *right) {
+    const struct ramp *a = left, *b = right;
+    int order = 0;
+    for (uint32_t level = 0; order == 0 && level < a->depth; level++)
+        order = strcmp(a->names[level], b->names[level]);
+    return order;
+}
+
+// The ramps are in order, and their paths are the same above `level`.
+static struct value *fold(const struct value *map, const struct ramp *ramps, uint32_t count, uint32_t level) {
+    if (level == ramps->depth)
+        return reached_value(ramps);
+    struct member *changes = malloc(count * sizeof *changes);
+    if (!changes)
+        return NULL;
+    uint32_t change_count = 0;
+    for (uint32_t first = 0, end = 0; first < count; first = end) {
+        const char *name = ramps[first].names[level];
+        while (end < count && strcmp(ramps[end].names[level], name) == 0)
+            end++;
+        changes[change_count++] =
+            (struct member){name, fold(value_get(map, name), ramps + first, end - first, level + 1)};
     }
-    return tree;
+    struct value *folded = value_with_members(map, changes, change_count);
+    free(changes);
+    return folded;
+}
+
+struct value *ramps_fold(struct ramps *ramps, struct value *tree) {
+    if (ramps->count == 0)
+        return value_retain(tree);
+    qsort(ramps->items, ramps->count, sizeof *ramps->items, compare_paths);
+    return fold(tree, ramps->items, ramps->count, 0);
 }
 
 size_t ramps_bytes(const struct ramps *ramps) {

@@ -23,7 +23,7 @@ struct ramp {
 };
 
 struct ramps {
-    struct ramp *items;
+    struct ramp *items; // in no particular order
     uint32_t count, capacity;
 };
 
@@ -40,7 +40,7 @@ bool ramps_start(struct ramps *ramps, struct value *patch, struct ramp_span span
 void ramps_advance(struct ramps *ramps, uint64_t step);
 
 // A new tree with the values that they have reached. NULL when memory runs out.
-struct value *ramps_fold(const struct ramps *ramps, struct value *tree);
+struct value *ramps_fold(struct ramps *ramps, struct value *tree);
 
 size_t ramps_bytes(const struct ramps *ramps);
 void ramps_release(struct ramps *ramps);

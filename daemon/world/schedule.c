@@ -78,10 +78,6 @@ bool schedule_take(struct schedule *schedule, uint64_t now, struct timed_patch *
     return true;
 }
 
-size_t schedule_bytes(const struct schedule *schedule) {
-    return schedule->sent_bytes + schedule->capacity * sizeof *schedule->heap;
-}
-
 void schedule_release(struct schedule *schedule) {
     for (uint32_t k = 0; k < schedule->count; k++)
         value_release(schedule->heap[k].entry);

@@ -36,5 +36,4 @@ void schedule_set_timeline(struct schedule *schedule, const struct value *timeli
 // Hands over the first patch that is due once step `now` is done. False if there is none.
 bool schedule_take(struct schedule *schedule, uint64_t now, struct timed_patch *due);
 
-size_t schedule_bytes(const struct schedule *schedule);
 void schedule_release(struct schedule *schedule);

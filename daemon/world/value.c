@@ -61,8 +61,7 @@ struct value *value_collect(enum value_kind kind, const struct member *members, 
     }
     struct value *value = is_whole ? allocate(kind, count, extra_bytes) : NULL;
     if (!value) {
-        for (uint32_t k = 0; k < count; k++)
-            value_release(members[k].value);
+        value_release_members(members, count);
         return NULL;
     }
     value->members = (struct member *)(value + 1);
@@ -85,9 +84,14 @@ struct value *value_retain(struct value *value) {
 void value_release(struct value *value) {
     if (!value || atomic_fetch_sub_explicit(&value->references, 1, memory_order_acq_rel) > 1)
         return;
-    for (uint32_t k = 0; has_members(value) && k < value->count; k++)
-        value_release(value->members[k].value);
+    if (has_members(value))
+        value_release_members(value->members, value->count);
     free(value);
+}
+
+void value_release_members(const struct member *members, uint32_t count) {
+    for (uint32_t k = 0; k < count; k++)
+        value_release(members[k].value);
 }
 
 bool value_equal(const struct value *a, const struct value *b) {
@@ -130,26 +134,31 @@ double value_get_number(const struct value *map, const char *name) {
     return value ? value->number : 0;
 }
 
-struct value *value_with(const struct value *map, const char *const *names, uint32_t depth,
-                         struct value *leaf) {
-    if (depth == 0)
-        return leaf;
-    struct value *branch = value_with(value_get(map, names[0]), names + 1, depth - 1, leaf);
+struct value *value_with_members(const struct value *map, const struct member *changes,
+                                 uint32_t change_count) {
     const uint32_t old_count = map ? map->count : 0;
-    struct member *members = malloc((old_count + 1) * sizeof *members);
+    struct member *members = malloc((old_count + change_count) * sizeof *members + 1);
     if (!members) {
-        value_release(branch);
+        value_release_members(changes, change_count);
         return NULL;
     }
-    uint32_t count = 0, k = 0;
-    for (; k < old_count && strcmp(map->members[k].name, names[0]) < 0; k++)
-        members[count++] = (struct member){map->members[k].name, value_retain(map->members[k].value)};
-    members[count++] = (struct member){names[0], branch};
-    for (k += value_find(map, names[0]) >= 0; k < old_count; k++)
-        members[count++] = (struct member){map->members[k].name, value_retain(map->members[k].value)};
+    uint32_t count = 0;
+    for (uint32_t kept = 0, given = 0; kept < old_count || given < change_count; count++) {
+        const int order = kept == old_count       ? 1
+                          : given == change_count ? -1
+                                                  : strcmp(map->members[kept].name, changes[given].name);
+        members[count] = order < 0 ? map->members[kept] : changes[given++];
+        if (order < 0)
+            value_retain(members[count].value);
+        kept += order <= 0;
+    }
     struct value *changed = value_collect(VALUE_MAP, members, count);
     free(members);
     return changed;
+}
+
+struct value *value_with(const struct value *map, const char *name, struct value *value) {
+    return value_with_members(map, &(struct member){name, value}, 1);
 }
 
 size_t value_data_bytes(const struct value *array) {

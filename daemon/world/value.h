@@ -52,6 +52,7 @@ struct value *value_collect(enum value_kind kind, const struct member *members, 
 // These accept NULL.
 struct value *value_retain(struct value *value);
 void value_release(struct value *value);
+void value_release_members(const struct member *members, uint32_t count);
 bool value_equal(const struct value *a, const struct value *b);
 
 // The index of a map's member, or -1. Here and below, a NULL map is an empty one.
@@ -63,9 +64,9 @@ struct value *value_get(const struct value *map, const char *name);
 // A member that is a number or a bool; 0 if absent.
 double value_get_number(const struct value *map, const char *name);
 
-// A new tree with `leaf` at the end of a path of names. It takes over `leaf`. NULL when memory runs out.
-struct value *value_with(const struct value *map, const char *const *names, uint32_t depth,
-                         struct value *leaf);
+// A new map with these members added or replaced, on the terms of value_collect().
+struct value *value_with(const struct value *map, const char *name, struct value *value);
+struct value *value_with_members(const struct value *map, const struct member *changes, uint32_t count);
 
 // The bytes of an array's data.
 size_t value_data_bytes(const struct value *array);

@@ -18,7 +18,7 @@ static struct scene *scene_of(const struct world *world) {
 static size_t bytes_needed(const struct world *world, const struct draft *draft, size_t footprint,
                            size_t frame_bytes) {
     return EMPTY_WORLD_BYTES + world->created->bytes + draft->tree->bytes + ramps_bytes(&draft->ramps) +
-           schedule_bytes(&world->history->schedule) + footprint +
+           world->history->schedule.sent_bytes + footprint +
            segment_size_for(world->publisher.segment, frame_bytes);
 }
 
@@ -187,11 +187,7 @@ static bool postpone(struct world *world, struct value *entry, uint64_t step, st
         return FAIL(error, ERROR_LIMIT, "at most %d timed patches may wait in a world", MAX_TIMED_PATCHES);
     if (!resolve_check_later(scene_of(world), value_get(entry, "patch"), error))
         return false;
-    // The heap's growth is charged before it happens, so that no later step is the first to miss it.
-    const size_t growth =
-        schedule->count == schedule->capacity ? (schedule->count + 1) * sizeof *schedule->heap : 0;
-    if (!hold(world, world->held_bytes + entry->bytes + growth, error) ||
-        !schedule_reserve(schedule, 1, error))
+    if (!schedule_reserve(schedule, 1, error) || !hold(world, world->held_bytes + entry->bytes, error))
         return false;
     schedule_add(schedule, entry, step, -1);
     return true;
