@@ -180,8 +180,8 @@ struct device *__wrap_backends_open(struct backends *backends, const struct scen
                                     struct error *error) {
     const char *width = getenv("SIMD_TRACE_LANES");
     struct pool *pool = width ? must(pool_create(1)) : NULL;
-    struct device *inner = lanes
-                               ? cpu_open(pool, strcmp(lanes, "1") ? cpu_kernels_lanes16 : cpu_kernels_lanes1)
+    struct device *inner = width
+                               ? cpu_open(pool, strcmp(width, "1") ? cpu_kernels_lanes16 : cpu_kernels_lanes1)
                                : __real_backends_open(backends, scene, error);
     if (!inner)
         return NULL;
