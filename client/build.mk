@@ -31,3 +31,32 @@ $(BUILD)/bin/simview: $(call objects,$(wildcard client/simview/*.c)) $(CLIENT) $
 	@mkdir -p $(@D)
 	$(LINK) $^ $(call libraries,egl glesv2 libpng) $(CLIENT_LIBRARIES) -o $@
 
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+PROGRAMS := simd simctl simview
+UNITS := $(wildcard systemd/user/* systemd/system/*)
+INSTALLED_PREFIX = "$(DESTDIR)$(PREFIX)"
+INSTALLED_LIBDIR = "$(DESTDIR)$(LIBDIR)"
+INSTALL_INPUT := install -D -m 644 /dev/stdin
+# The loader finds a library in /usr/local/lib only through its cache.
+REFRESH_LOADER = if [ -z "$(DESTDIR)" ] && [ "$(PREFIX)" = /usr/local ] && [ "$$(id -u)" = 0 ]; then ldconfig; fi
+
+.PHONY: install uninstall
+install: all
+	install -D -t $(INSTALLED_PREFIX)/bin $(PROGRAMS:%=$(BUILD)/bin/%)
+	install -D -m 644 -t $(INSTALLED_PREFIX)/include/simd client/lib/client.h
+	install -D -m 644 -t $(INSTALLED_LIBDIR) $(BUILD)/lib/$(SHARED_LIBRARY)
+	ln -sf $(SHARED_LIBRARY) $(INSTALLED_LIBDIR)/$(SONAME)
+	ln -sf $(SONAME) $(INSTALLED_LIBDIR)/libsimd-client.so
+	sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR)|' -e 's|@VERSION@|$(VERSION)|' \
+		client/lib/simd-client.pc.in | $(INSTALL_INPUT) $(INSTALLED_LIBDIR)/pkgconfig/simd-client.pc
+	set -e; for unit in $(UNITS); do \
+		sed 's|=/usr/bin/simd|=$(PREFIX)/bin/simd|' $$unit | $(INSTALL_INPUT) $(INSTALLED_PREFIX)/lib/$$unit; \
+	done
+	$(REFRESH_LOADER)
+
+uninstall:
+	rm -f $(addprefix $(INSTALLED_PREFIX)/,$(PROGRAMS:%=bin/%) include/simd/client.h $(UNITS:%=lib/%))
+	rm -f $(addprefix $(INSTALLED_LIBDIR)/,$(SHARED_LIBRARY) $(SONAME) libsimd-client.so pkgconfig/simd-client.pc)
+	-rmdir $(INSTALLED_PREFIX)/include/simd
+	$(REFRESH_LOADER)

@@ -5,6 +5,7 @@
 #include "client/lib/failure.h"
 #include "client/lib/message.h"
 #include "proto/limits.h"
+#include "proto/methods.h"
 #include "proto/version.h"
 
 #include <errno.h>
@@ -207,11 +208,18 @@ uint32_t simd_send_packed(struct simd_client *client, const char *method, const 
     return 0;
 }
 
+static const struct key *method_named(const char *name) {
+    for (int i = 0; i < METHOD_COUNT; i++)
+        if (strcmp(methods[i].name, name) == 0)
+            return &methods[i];
+    return NULL;
+}
+
 uint32_t connection_send(struct simd_client *client, const char *method, const struct node *arguments,
                          struct simd_error *error) {
     struct vector packed = {0};
     uint32_t id = 0;
-    if (node_pack(arguments, &packed) || FAILURE_OUT_OF_MEMORY(error))
+    if (node_pack(arguments, method_named(method), &packed) || FAILURE_OUT_OF_MEMORY(error))
         id = simd_send_packed(client, method, packed.items, packed.count, error);
     free(packed.items);
     return id;

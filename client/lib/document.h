@@ -3,6 +3,7 @@
 
 #include "client/lib/client.h"
 #include "client/lib/vector.h"
+#include "proto/key.h"
 
 #include <msgpack.h>
 
@@ -63,8 +64,9 @@ struct pair *node_find(const struct node *map, const char *key);
 // is none.
 uint32_t node_line_of(const struct node *root, const char *path);
 
-// Appends the node, as MessagePack, to a vector of bytes. False if memory ran out.
-bool node_pack(const struct node *node, struct vector *bytes);
+// Appends the node, as MessagePack, to a vector of bytes. `key` is its place in the schema, or NULL. False if
+// memory ran out.
+bool node_pack(const struct node *node, const struct key *key, struct vector *bytes);
 
 // A msgpack_packer's callback that appends to a vector of bytes.
 int pack_append(void *vector, const char *bytes, size_t count);

@@ -1,6 +1,8 @@
-// Nodes as MessagePack. Plain scalars take their types from YAML 1.2's core schema.
+// Nodes as MessagePack. Plain scalars take their types from YAML 1.2's core schema, except where
+// simd's schema wants a name: `name: 007` is not the number seven.
 #include "client/lib/document.h"
 #include "client/lib/number.h"
+#include "proto/schema.h"
 
 #include <errno.h>
 #include <math.h>
@@ -17,9 +19,17 @@ bool node_is_null(const struct node *node) {
     return node->kind == NODE_PLAIN && IS_AMONG(node->bytes, "", "~", "null", "Null", "NULL");
 }
 
-// These keys hold names that users choose, so `name: 007` is not the number seven.
-static bool holds_a_name(const char *key) {
-    return IS_AMONG(key, "name", "world", "cloth", "parent");
+// Null is a name too where the key cannot be left out.
+static bool is_name(const struct node *node, const struct key *key) {
+    return key && (key->type == KEY_NAME || key->type == KEY_REFERENCE) &&
+           (!node_is_null(node) || (key->required && node->count > 0));
+}
+
+// NULL for what the schema does not know, which the daemon will judge.
+static const struct key *child_of(const struct key *key, const char *name) {
+    if (key && key->type == KEY_SCENE)
+        key = &scene_key;
+    return key && (key->item || key->members) ? key_child(key, name) : NULL;
 }
 
 static bool read_integer(const char *text, int64_t *integer) {
@@ -55,11 +65,9 @@ static int pack_plain(msgpack_packer *packer, const struct node *node) {
 }
 
 // Like msgpack-c's own functions, returns 0 on success.
-static int pack(msgpack_packer *packer, const struct node *node, bool is_name) {
-    if (node_is_null(node))
-        return msgpack_pack_nil(packer);
-    if (node->kind == NODE_PLAIN && !is_name)
-        return pack_plain(packer, node);
+static int pack(msgpack_packer *packer, const struct node *node, const struct key *key) {
+    if (node->kind == NODE_PLAIN && !is_name(node, key))
+        return node_is_null(node) ? msgpack_pack_nil(packer) : pack_plain(packer, node);
     if (node->kind == NODE_PLAIN || node->kind == NODE_TEXT)
         return pack_text(packer, node->bytes, node->count);
     if (node->kind == NODE_BINARY)
@@ -67,14 +75,14 @@ static int pack(msgpack_packer *packer, const struct node *node, bool is_name) {
     if (node->kind == NODE_LIST) {
         int failed = msgpack_pack_array(packer, node->count);
         for (size_t i = 0; !failed && i < node->count; i++)
-            failed = pack(packer, &node->items[i], false);
+            failed = pack(packer, &node->items[i], child_of(key, ""));
         return failed;
     }
     int failed = msgpack_pack_map(packer, node->count);
     for (size_t i = 0; !failed && i < node->count; i++) {
         const struct pair *entry = &node->entries[i];
         failed = pack_text(packer, entry->key, strlen(entry->key)) ||
-                 pack(packer, &entry->value, holds_a_name(entry->key));
+                 pack(packer, &entry->value, child_of(key, entry->key));
     }
     return failed;
 }
@@ -83,8 +91,8 @@ int pack_append(void *vector, const char *bytes, size_t count) {
     return vector_append(vector, bytes, 1, count) ? 0 : -1;
 }
 
-bool node_pack(const struct node *node, struct vector *bytes) {
+bool node_pack(const struct node *node, const struct key *key, struct vector *bytes) {
     msgpack_packer packer;
     msgpack_packer_init(&packer, bytes, pack_append);
-    return pack(&packer, node, false) == 0;
+    return pack(&packer, node, key) == 0;
 }

@@ -63,8 +63,12 @@ static bool command_step(struct invocation *invocation) {
     const char *steps = invocation->operands[1];
     if (steps && (!*steps || steps[strspn(steps, "0123456789")]))
         return MISUSE(invocation, "the number of steps must be a whole number, not '%s'", steps);
-    return (!steps || invocation_set(invocation, "steps", node_scalar(NODE_PLAIN, steps))) &&
-           command_plain(invocation);
+    if ((steps && !invocation_set(invocation, "steps", node_scalar(NODE_PLAIN, steps))) ||
+        !command_plain(invocation))
+        return false;
+    return !simd_bool(simd_get(invocation->reply->value, "interrupted")) ||
+           FAILURE(&invocation->error, ERROR_UNAVAILABLE,
+                   "another call stopped the world before its last step");
 }
 
 static bool command_call(struct invocation *invocation) {

@@ -1,0 +1,30 @@
+// A renderer's loop on the shared library, for test_library.py. It prints a line for each frame and each
+// ending of the world that it is given, and exits after as many endings as it is told.
+#include "client/lib/client.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+int main(int argc, char **argv) {
+    struct simd_error error = {.message = "usage: follower WORLD ENDINGS"};
+    struct simd_client *client = argc == 3 ? simd_connect(NULL, &error) : NULL;
+    struct simd_reader *reader = client ? simd_reader_open(client, argv[1], &error) : NULL;
+    simd_disconnect(client);
+    long endings = reader ? strtol(argv[2], NULL, 10) : -1;
+    while (endings > 0 && simd_wait(reader, -1)) {
+        const struct simd_frame *frame;
+        const enum simd_status status = simd_read(reader, &frame, &error);
+        if (status == SIMD_FAILED)
+            break;
+        const struct simd_field *pose = simd_find(frame, "ball.pose");
+        printf("%s %" PRIu64 " %" PRIu64 " %g\n", status == SIMD_GONE ? "gone" : "frame", frame->step,
+               frame->epoch, pose ? *(const float *)pose->data : 0);
+        fflush(stdout);
+        endings -= status == SIMD_GONE;
+    }
+    simd_reader_close(reader);
+    if (endings != 0)
+        fprintf(stderr, "%s\n", error.message);
+    return endings != 0;
+}

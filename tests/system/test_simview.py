@@ -1,0 +1,125 @@
+"""What simview's pictures show, on a driver held to OpenGL ES 3.0."""
+
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+
+SIDE = 96
+FROM_THE_FRONT = ["--eye", "0.5,0.5,4", "--target", "0.5,0.5,0.5", "--fov", 24]
+FROM_ABOVE = ["--eye", "0.5,9,0.5", "--target", "0.5,0,0.5", "--fov", 20]
+STILL = {"gravity": [0, 0, 0]}
+
+
+def draw(sim, *options):
+    file = sim.folder / "picture.png"
+    environment = sim.environment | {"MESA_GLES_VERSION_OVERRIDE": "3.0"}
+    sim.run("simview", "world", "--png", file, "--size", f"{SIDE}x{SIDE}", *options, env=environment)
+    return np.asarray(Image.open(file), float)
+
+
+def picture(sim, options, **scene):
+    """Of a world after its first step."""
+    world = sim.create(**STILL, **scene).step()
+    pixels = draw(sim, *options)
+    world.call("destroy")
+    return pixels
+
+
+def middle(pixels):
+    return pixels[SIDE // 2 - 3 : SIDE // 2 + 3, SIDE // 2 - 3 : SIDE // 2 + 3].mean(axis=(0, 1))
+
+
+def redness(colour):
+    return colour[..., 0] - colour[..., 2]
+
+
+def sheet(origin, u=(1, 0, 0), v=(0, -1, 0)):
+    return {"sheet": {"grid": {"nodes": [4, 4], "origin": origin, "u": u, "v": v}}}
+
+
+def puff(density=60):
+    return {
+        "smoke": {"cells": [16, 16, 16], "cell_size": 1 / 16},
+        "emitters": {"puff": {"sphere": {"radius": 0.25}, "position": [0.5] * 3, "density": density}},
+    }
+
+
+def test_cloth_is_framed_wherever_it_is_and_has_two_tints(sim):
+    sim.create(**STILL, cloths=sheet([500, 2, 0], u=(0.1, 0, 0), v=(0, -0.1, 0)))
+    front, back = draw(sim, "--azimuth", 0), draw(sim, "--azimuth", 180)
+    rows, columns = np.nonzero(redness(front) > 40)
+    assert min(rows.min(), columns.min()) > 0 and max(rows.max(), columns.max()) < SIDE - 1
+    assert len(rows) > SIDE**2 / 2
+    assert abs(middle(front) - middle(back)).max() > 40
+
+
+def test_cloth_hides_the_smoke_behind_it_and_smoke_veils_the_cloth(sim):
+    before = middle(picture(sim, FROM_THE_FRONT, cloths=sheet([0, 1, 1.1]), **puff()))
+    bare = middle(picture(sim, FROM_THE_FRONT, cloths=sheet([0, 1, 1.1])))
+    behind = middle(picture(sim, FROM_THE_FRONT, cloths=sheet([0, 1, -0.1]), **puff()))
+    assert before == pytest.approx(bare, abs=4)
+    assert redness(bare) > 80 and redness(behind) < 25
+
+
+def test_smoke_and_bodies_shade_each_other(sim):
+    floor = {"floor": {"plane": {"normal": [0, 1, 0]}, "position": [0, -0.2, 0]}}
+    clear, smoky = (picture(sim, FROM_ABOVE, colliders=floor, **puff(density)) for density in (0, 60))
+    assert ((clear - smoky).mean(axis=2) > 10).sum() > 50
+    roof = {"roof": {"box": {"size": [2, 0.02, 2]}, "position": [0.2, 1.2, 0.6]}}
+    sunny, shaded = (picture(sim, FROM_THE_FRONT, colliders=bodies, **puff()) for bodies in ({}, roof))
+    assert middle(shaded).mean() < 0.75 * middle(sunny).mean()
+
+
+def test_exposure_suits_any_density_unless_it_is_fixed(sim):
+    thin, thick = (picture(sim, [], **puff(density)) for density in (0.6, 6000))
+    assert abs(thin - thick).max() <= 4 and middle(thin).mean() > 120
+    assert middle(picture(sim, ["--opacity", 1], **puff(0.6))).mean() < 90
+
+
+def test_the_printed_camera_gives_the_same_picture(sim):
+    sim.create(**puff()).step()
+    used = json.loads(
+        sim.run(
+            "simview", "world", "--png", sim.folder / "a.png", "--size", f"{SIDE}x{SIDE}", "--json"
+        ).stdout
+    )
+    again = draw(
+        sim, *(f"--{key}={','.join(map(str, np.ravel(used[key])))}" for key in ("eye", "target", "opacity"))
+    )
+    assert used["step"] == 1 and abs(again - np.asarray(Image.open(sim.folder / "a.png"))).max() <= 2
+
+
+TETRAHEDRON = {
+    "positions": [[-1, -1, -1], [1, 1, -1], [1, -1, 1], [-1, 1, 1]],
+    "triangles": [[0, 1, 2], [0, 3, 1], [0, 2, 3], [1, 3, 2]],
+}
+SHAPES = {
+    "sphere": {"radius": 0.6},
+    "box": {"size": [1, 1, 1]},
+    "capsule": {"radius": 0.5, "length": 1},
+    "mesh": TETRAHEDRON,
+}
+
+
+@pytest.mark.parametrize("kind", SHAPES)
+def test_a_solid_hides_what_is_in_it_and_a_cavity_shows_it(sim, kind):
+    cloths = sheet([0.35, 0.65, 0.5], u=(0.3, 0, 0), v=(0, -0.3, 0))
+    body = {kind: SHAPES[kind], "position": [0.5] * 3, "rotation": [0, 20, 0]}
+    colours = []
+    for inside in False, True:
+        world = sim.create(cloths=cloths, colliders={"body": body | {"inside": inside}})
+        colours.append(middle(draw(sim, *FROM_THE_FRONT)))
+        world.call("destroy")
+    assert redness(colours[0]) < 10 and redness(colours[1]) > 80
+
+
+def test_an_empty_world_has_a_picture_and_failures_have_statuses(sim):
+    sim.create()
+    assert draw(sim).shape == (SIDE, SIDE, 3)
+    file = sim.folder / "other.png"
+    assert "absent" in sim.run("simview", "absent", "--png", file, status=1).stderr
+    for misuse in ["--size", "0x9"], ["--size", "640"], ["--eye", "1,2"], ["--up", "w"], ["second"]:
+        sim.run("simview", "world", "--png", file, *misuse, status=2)
+    assert not file.exists()
