@@ -10,7 +10,9 @@ static int32_t folded_count(int32_t count) {
 
 void sums_lay_out(struct sums *sums, const struct smoke_grid *grid, struct arena *arena) {
     struct range range = grid_cells(grid, 0);
-    range.y = (range.y + ROWS_PER_SUM - 1) / ROWS_PER_SUM;
+    const int32_t row = range.x;
+    range.x = round_to_lanes((row + TERMS_PER_SUM - 1) / TERMS_PER_SUM);
+    range.item_ns = (float)row / (float)range.x;
     int32_t room = 0; // each fold leaves its result after its input
     for (int32_t count = range.x * range.y * range.z; count > MAX_LANES; count = folded_count(count))
         room += count;
@@ -22,7 +24,7 @@ void sums_lay_out(struct sums *sums, const struct smoke_grid *grid, struct arena
 
 struct range sums_range(const struct sums *sums, float cell_ns) {
     struct range range = sums->range;
-    range.item_ns = cell_ns * ROWS_PER_SUM;
+    range.item_ns *= cell_ns;
     return range;
 }
 

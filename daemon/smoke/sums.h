@@ -9,7 +9,7 @@ enum { MAX_TOTALS = 3 }; // from one kernel
 struct sums {
     struct device *device;
     struct partial_sums partial;
-    struct range range;
+    struct range range; // at a nanosecond for each cell
 };
 
 void sums_lay_out(struct sums *sums, const struct smoke_grid *grid, struct arena *arena);

@@ -46,17 +46,11 @@ void transport_substep(struct air *air, uint32_t substep, float cells_per_speed)
         grid_wrap_along(&air->grid, air->device, air->heat, axis);
         if (volume)
             grid_wrap_along(&air->grid, air->device, volume, axis);
-        const struct carry carry = {.passage = passage_of(air),
-                                    .velocity = air->velocity.along[axis],
-                                    .cells_per_speed = cells_per_speed,
-                                    .density = air->density,
-                                    .heat = air->heat,
-                                    .volume = volume,
-                                    .new_density = next[0],
-                                    .new_heat = next[1],
-                                    .new_volume = sweep < 2 ? volumes[sweep] : NULL,
-                                    .vented = vent_tally(air)};
-        DEVICE_RUN(air->device, smoke_carry, grid_cells(&air->grid, 1), carry, axis);
+        DEVICE_RUN(air->device, smoke_carry, grid_cells(&air->grid, 1.5f), .passage = passage_of(air),
+                   .axis = axis, .velocity = air->velocity.along[axis], .cells_per_speed = cells_per_speed,
+                   .density = air->density, .heat = air->heat, .volume = volume, .new_density = next[0],
+                   .new_heat = next[1], .new_volume = sweep < 2 ? volumes[sweep] : NULL,
+                   .vented = vent_tally(air));
         TRADE(air->density, next[0]);
         TRADE(air->heat, next[1]);
     }

@@ -4,55 +4,84 @@
 
 #include "kernels/smoke/grid.h"
 
-// Where a trace ends: the lowest of the eight samples around that point, and the way across them.
-struct trace_end {
-    ints offset;
+// The eight samples around a point. Bit k of an index says whether it is the far one along axis k, as
+// seen from where the move began; `fraction` is the way from the near ones to the far ones.
+struct cube {
+    lanes corner[8];
     lanes3 fraction;
 };
 
-struct cube {
-    lanes corner[8];
-};
+#define SHORT_MOVE 0.999f // cells; such a move ends among the neighbours, which are never beyond the ghosts
 
-// Splits a move along one axis into whole cells and a fraction. Clamping also disposes of NaN.
-INLINE ints split_move(const struct smoke_grid *grid, struct item item, int axis, lanes move,
-                       lanes *fraction) {
+INLINE lanes longest_part(lanes3 move) {
+    return maximum(magnitude(move.x), maximum(magnitude(move.y), magnitude(move.z)));
+}
+
+INLINE lanes toward(const float *near, int32_t stride, mask backward) {
+    return choose(backward, load(near - stride), load(near + stride));
+}
+
+// After a short move, plain loads and choices find the corners.
+INLINE struct cube cube_nearby(const float *field, const struct smoke_grid *grid, lanes3 move) {
+    const mask back_x = move.x < 0.0f, back_y = move.y < 0.0f, back_z = move.z < 0.0f;
+    const int32_t row = grid->stride[1], layer = grid->stride[2];
+    lanes layers[2][3][3]; // near and far along z, and then by y and x
+    UNROLLED_FOR (int y = 0; y < 3; y++)
+        UNROLLED_FOR (int x = 0; x < 3; x++) {
+            layers[0][y][x] = load(field + (y - 1) * row + x - 1);
+            layers[1][y][x] = toward(field + (y - 1) * row + x - 1, layer, back_z);
+        }
+    struct cube cube;
+    UNROLLED_FOR (int z = 0; z < 2; z++) {
+        lanes far_row[3];
+        UNROLLED_FOR (int x = 0; x < 3; x++)
+            far_row[x] = choose(back_y, layers[z][0][x], layers[z][2][x]);
+        cube.corner[4 * z] = layers[z][1][1];
+        cube.corner[4 * z + 1] = choose(back_x, layers[z][1][0], layers[z][1][2]);
+        cube.corner[4 * z + 2] = far_row[1];
+        cube.corner[4 * z + 3] = choose(back_x, far_row[0], far_row[2]);
+    }
+    cube.fraction = vector(magnitude(move.x), magnitude(move.y), magnitude(move.z));
+    return cube;
+}
+
+// Adds the offsets of the near and far samples along one axis. Clamping also disposes of NaN.
+INLINE lanes split_move(const struct smoke_grid *grid, struct item item, int axis, lanes move, ints *near,
+                        ints *far) {
     const lanes start = to_lanes(coordinate_of(item, axis)), cells = splat((float)grid->cells[axis]);
     if (grid->periodic[axis])
         move = clamp(move, splat(-1e6f), splat(1e6f));
     else
-        move = clamp(move, -1.0f - start, cells - start);
-    lanes whole = round_down(move);
-    *fraction = move - whole;
+        move = clamp(move, -SHORT_MOVE - start, maximum(cells - start, splat(SHORT_MOVE)));
+    lanes whole = to_lanes(to_ints(move));
+    const lanes fraction = magnitude(move - whole);
     if (grid->periodic[axis])
         whole = whole - cells * round_down((start + whole + 0.5f) / cells);
-    return to_ints(whole) * stride_of(grid, axis);
+    *near = *near + to_ints(whole) * stride_of(grid, axis);
+    *far = choose_ints(move < 0.0f, splat_int(-stride_of(grid, axis)), splat_int(stride_of(grid, axis)));
+    return fraction;
 }
 
-INLINE struct trace_end trace_by(const struct smoke_grid *grid, struct item item, lanes3 move) {
-    struct trace_end end;
-    end.offset = split_move(grid, item, 0, move.x, &end.fraction.x) +
-                 split_move(grid, item, 1, move.y, &end.fraction.y) +
-                 split_move(grid, item, 2, move.z, &end.fraction.z);
-    return end;
-}
-
-INLINE lanes load_corner(const float *lowest, const struct smoke_grid *grid, int corner) {
-    return load(lowest + (corner & 1) + (corner >> 1 & 1) * grid->stride[1] +
-                (corner >> 2) * grid->stride[2]);
-}
-
-// Neighbouring lanes nearly always move by the same whole cells, however fast the air is. So in place
-// of a gather, this does eight plain loads for each distinct offset among the `wanted` lanes.
-INLINE struct cube load_cube(const float *field, const struct smoke_grid *grid, ints offset, mask wanted) {
-    struct cube cube;
-    int32_t shared = first_where(wanted, offset);
-    UNROLLED for (int k = 0; k < 8; k++) cube.corner[k] = load_corner(field + shared, grid, k);
-    for (wanted = wanted & (offset != shared); any(wanted); wanted = wanted & (offset != shared)) {
-        shared = first_where(wanted, offset);
-        UNROLLED for (int k = 0; k < 8; k++) cube.corner[k] =
-            choose(offset == shared, load_corner(field + shared, grid, k), cube.corner[k]);
-    }
+// The same after any move. Neighbouring lanes mostly move by the same whole cells, so in place of a
+// gather this does plain loads for each distinct offset among the `wanted` lanes.
+INLINE struct cube cube_anywhere(const float *field, const struct smoke_grid *grid, struct item item,
+                                 lanes3 move, mask wanted) {
+    struct cube cube = {{splat(0)}, zero3()};
+    ints near = splat_int(0), far[3];
+    cube.fraction.x = split_move(grid, item, 0, move.x, &near, &far[0]);
+    cube.fraction.y = split_move(grid, item, 1, move.y, &near, &far[1]);
+    cube.fraction.z = split_move(grid, item, 2, move.z, &near, &far[2]);
+    do {
+        const int32_t offset = first_where(wanted, near), row = first_where(wanted, far[1]),
+                      layer = first_where(wanted, far[2]);
+        const mask alike = (near == offset) & (far[1] == row) & (far[2] == layer);
+        UNROLLED_FOR (int k = 0; k < 4; k++) {
+            const float *edge = field + offset + k % 2 * row + k / 2 * layer;
+            cube.corner[2 * k] = choose(alike, load(edge), cube.corner[2 * k]);
+            cube.corner[2 * k + 1] = choose(alike, toward(edge, 1, far[0] < 0), cube.corner[2 * k + 1]);
+        }
+        wanted = wanted & invert(alike);
+    } while (any(wanted));
     return cube;
 }
 
@@ -60,19 +89,17 @@ INLINE lanes interpolate_square(const lanes *corner, lanes3 fraction) {
     return mix(mix(corner[0], corner[1], fraction.x), mix(corner[2], corner[3], fraction.x), fraction.y);
 }
 
-INLINE lanes sample_at(const float *field, const struct smoke_grid *grid, struct trace_end end, mask wanted) {
-    const struct cube cube = load_cube(field, grid, end.offset, wanted);
-    return mix(interpolate_square(cube.corner, end.fraction),
-               interpolate_square(cube.corner + 4, end.fraction), end.fraction.z);
+INLINE lanes interpolate_cube(struct cube cube) {
+    return mix(interpolate_square(cube.corner, cube.fraction),
+               interpolate_square(cube.corner + 4, cube.fraction), cube.fraction.z);
 }
 
-INLINE lanes clamp_to_cube(lanes value, const struct cube *cube) {
-    lanes low = cube->corner[0], high = low;
-    UNROLLED for (int k = 1; k < 8; k++) {
-        low = minimum(low, cube->corner[k]);
-        high = maximum(high, cube->corner[k]);
-    }
-    return clamp(value, low, high);
+// The value that lies `move` cells from `field`. Lanes that are not `wanted` get anything.
+INLINE lanes sample_at(const float *field, const struct smoke_grid *grid, struct item item, lanes3 move,
+                       mask wanted) {
+    if (any(wanted & invert(longest_part(move) < SHORT_MOVE)))
+        return interpolate_cube(cube_anywhere(field, grid, item, move, wanted));
+    return interpolate_cube(cube_nearby(field, grid, move));
 }
 
 struct advection {
@@ -83,19 +110,21 @@ struct advection {
     float cells_per_speed;    // the step over the cell size
 };
 
-// How many cells the air moves along `axis` in a step, on the face that holds `component`.
-INLINE lanes move_along(const struct advection *flow, int32_t cell, int component, int axis) {
+// How many cells the air moves along `axis`, on the face that holds `component`.
+INLINE lanes move_along(const struct advection *flow, int32_t cell, int component, int axis,
+                        float cells_per_speed) {
     const float *at = flow->velocity.along[axis] + cell;
     if (axis == component)
-        return load(at) * flow->cells_per_speed;
+        return load(at) * cells_per_speed;
     const int32_t across = stride_of(&flow->grid, component), next = stride_of(&flow->grid, axis);
     return ((load(at) + load(at + next)) + (load(at - across) + load(at - across + next))) *
-           (0.25f * flow->cells_per_speed);
+           (0.25f * cells_per_speed);
 }
 
-INLINE lanes3 move_of_face(const struct advection *flow, int32_t cell, int component) {
-    return vector(move_along(flow, cell, component, 0), move_along(flow, cell, component, 1),
-                  move_along(flow, cell, component, 2));
+INLINE lanes3 move_of_face(const struct advection *flow, int32_t cell, int component, float cells_per_speed) {
+    return vector(move_along(flow, cell, component, 0, cells_per_speed),
+                  move_along(flow, cell, component, 1, cells_per_speed),
+                  move_along(flow, cell, component, 2, cells_per_speed));
 }
 
 INLINE void trace_component(const struct advection *flow, struct item item, int component) {
@@ -104,9 +133,8 @@ INLINE void trace_component(const struct advection *flow, struct item item, int 
     const mask open = has_flag(load_ints(flow->flags + cell), FACE_OPEN(component, 0));
     lanes traced = load(velocity);
     if (any(open)) {
-        const lanes3 back = subtract(zero3(), move_of_face(flow, cell, component));
-        traced =
-            choose(open, sample_at(velocity, &flow->grid, trace_by(&flow->grid, item, back), open), traced);
+        const lanes3 back = move_of_face(flow, cell, component, -flow->cells_per_speed);
+        traced = choose(open, sample_at(velocity, &flow->grid, item, back, open), traced);
     }
     store(flow->traced.along[component] + cell, traced);
 }
@@ -121,6 +149,20 @@ KERNEL(smoke_trace) {
     trace_component(&args->flow, item, 2);
 }
 
+// The correction may make no new extreme: it stays within the first result around the face, and within
+// `nearby`.
+INLINE lanes limit_correction(lanes corrected, const float *traced, const struct smoke_grid *grid,
+                              lanes nearby) {
+    lanes low = minimum(nearby, load(traced)), high = maximum(nearby, load(traced));
+    UNROLLED_FOR (int axis = 0; axis < 3; axis++) {
+        const lanes before = load(traced - stride_of(grid, axis)),
+                    after = load(traced + stride_of(grid, axis));
+        low = minimum(low, minimum(before, after));
+        high = maximum(high, maximum(before, after));
+    }
+    return clamp(corrected, low, high);
+}
+
 // Closed faces come to rest here; those that move are given their velocity afterwards.
 INLINE lanes corrected_component(const struct advection *flow, struct item item, int component) {
     const struct smoke_grid *grid = &flow->grid;
@@ -130,12 +172,11 @@ INLINE lanes corrected_component(const struct advection *flow, struct item item,
         return splat(0);
     const float *velocity = flow->velocity.along[component] + cell;
     const float *traced = flow->traced.along[component] + cell;
-    const lanes3 move = move_of_face(flow, cell, component);
-    const lanes returned = sample_at(traced, grid, trace_by(grid, item, move), open);
-    const lanes corrected = load(traced) + 0.5f * (load(velocity) - returned);
-    const struct cube source =
-        load_cube(velocity, grid, trace_by(grid, item, subtract(zero3(), move)).offset, open);
-    return only_where(open, clamp_to_cube(corrected, &source));
+    const lanes3 move = move_of_face(flow, cell, component, flow->cells_per_speed);
+    const lanes corrected =
+        load(traced) + 0.5f * (load(velocity) - sample_at(traced, grid, item, move, open));
+    const lanes nearby = choose(longest_part(move) < SHORT_MOVE, load(velocity), load(traced));
+    return only_where(open, limit_correction(corrected, traced, grid, nearby));
 }
 
 struct smoke_correct_args {

@@ -61,7 +61,7 @@ KERNEL(smoke_exchange) {
     const ints flags = load_ints(args->flags + cell);
     const lanes own = load(args->solved + cell);
     lanes gained = splat(0);
-    UNROLLED for (int face = 0; face < 6; face++) {
+    UNROLLED_FOR (int face = 0; face < 6; face++) {
         const int32_t step = face % 2 ? stride_of(&args->grid, face / 2) : -stride_of(&args->grid, face / 2);
         gained = gained + only_where(has_flag(flags, CELL_AIR | FACE_LINKED(face / 2, face % 2)),
                                      load(args->solved + cell + step) - own);
@@ -81,7 +81,7 @@ INLINE struct neighbourhood face_neighbourhood(const float *faces, const int32_t
                                                const struct smoke_grid *grid, int component) {
     const int32_t across = stride_of(grid, component);
     struct neighbourhood around = {load(faces - across) + load(faces + across), splat(2)};
-    UNROLLED for (int k = 0; k < 4; k++) {
+    UNROLLED_FOR (int k = 0; k < 4; k++) {
         const int axis = (component + 1 + k / 2) % 3, side = k % 2;
         const int32_t step = side ? stride_of(grid, axis) : -stride_of(grid, axis);
         const lanes weight = shear_weight(flags, across, step, FACE_LINKED(axis, side));
@@ -99,7 +99,7 @@ struct smoke_viscosity_args {
 KERNEL(smoke_viscosity) {
     const int32_t cell = cell_at(&args->sweep.grid, item);
     const int32_t *flags = args->sweep.flags + cell;
-    UNROLLED for (int axis = 0; axis < 3; axis++) {
+    UNROLLED_FOR (int axis = 0; axis < 3; axis++) {
         const float *faces = args->from.along[axis] + cell;
         const mask changes =
             has_colour(item, args->sweep.colour) & has_flag(load_ints(flags), FACE_OPEN(axis, 0));

@@ -78,7 +78,7 @@ struct smoke_accelerate_args {
 KERNEL(smoke_accelerate) {
     const int32_t cell = cell_at(&args->grid, item);
     const ints flags = load_ints(args->flags + cell);
-    UNROLLED for (int axis = 0; axis < 3; axis++) {
+    UNROLLED_FOR (int axis = 0; axis < 3; axis++) {
         const struct face_sides sides = sides_of_face(flags, axis);
         const int32_t stride = stride_of(&args->grid, axis);
         lanes change = splat(args->gust[axis]);

@@ -46,7 +46,7 @@ struct face_rule {
 INLINE void bound_velocity(const struct components *velocity, const struct face_rule *rule, int axis,
                            int32_t inner, int32_t outward, bool enters) {
     const int32_t face = outward > 0 ? inner + outward : inner;
-    for (int component = 0; component < 3; component++) {
+    UNROLLED_FOR (int component = 0; component < 3; component++) {
         float *values = velocity->along[component];
         const bool is_normal = component == axis;
         const bool is_given = rule->is_open ? enters : is_normal || rule->grips;
@@ -72,13 +72,12 @@ struct smoke_bound_args {
     int32_t axis;
 };
 
-// Over the lines from one before the grid to two after it, so that edges and corners are filled too.
-KERNEL(smoke_bound) {
+INLINE void bound_line(const struct smoke_bound_args *args, struct item item, int axis) {
     const struct smoke_grid *grid = &args->grid;
-    const int32_t axis = args->axis, cells = grid->cells[axis], stride = grid->stride[axis];
+    const int32_t cells = grid->cells[axis], stride = grid->stride[axis];
     const int32_t line = line_at(grid, axis, item.x - 1, item.y - 1);
     if (grid->periodic[axis]) {
-        for (int component = 0; component < 3; component++)
+        UNROLLED_FOR (int component = 0; component < 3; component++)
             wrap_line(args->velocity.along[component] + line, cells, stride);
         return;
     }
@@ -89,6 +88,11 @@ KERNEL(smoke_bound) {
                    args->rules[0].is_open && normal[0] > 0);
     bound_velocity(&args->velocity, &args->rules[1], axis, line + (cells - 1) * stride, stride,
                    args->rules[1].is_open && normal[cells * stride] < 0);
+}
+
+// Over the lines from one before the grid to two after it, so that edges and corners are filled too.
+KERNEL(smoke_bound) {
+    WITH_CONSTANT_AXIS(bound_line, args, item);
 }
 
 struct smoke_ram_args {

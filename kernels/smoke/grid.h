@@ -7,12 +7,18 @@
 
 enum { GHOST_CELLS = 2 };
 
-// Precedes a short loop whose index must be a constant for its body to be fast.
+// A short loop whose index must be a constant for its body to be fast.
 #ifdef __CUDACC__
-#define UNROLLED _Pragma("unroll")
+#define UNROLLED_FOR _Pragma("unroll") for
 #else
-#define UNROLLED _Pragma("GCC unroll 8")
+#define UNROLLED_FOR _Pragma("GCC unroll 8") for
 #endif
+
+// Calls function(args, item, args->axis), compiled once for each axis.
+#define WITH_CONSTANT_AXIS(function, args, item)   \
+    ((args)->axis == 0   ? function(args, item, 0) \
+     : (args)->axis == 1 ? function(args, item, 1) \
+                         : function(args, item, 2))
 
 struct smoke_grid {
     int32_t cells[3];

@@ -98,7 +98,7 @@ struct restriction {
 
 INLINE void restrict_residual(const struct restriction *args, bool finest, struct item item) {
     lanes halves[2] = {splat(0), splat(0)};
-    UNROLLED for (int k = 0; k < 8; k++) {
+    UNROLLED_FOR (int k = 0; k < 8; k++) {
         const int32_t cell = cell_at(&args->fine.grid, finer_item(item, k % 2, k / 2));
         halves[k % 2] = halves[k % 2] + level_residual(&args->fine, finest, args->fine_b, args->fine_x, cell);
     }
@@ -154,12 +154,13 @@ KERNEL(smoke_coarsen) {
     const bool finest = args->fine.flags != 0;
     lanes sums[7][2]; // for the six faces and the outflow, in two halves
     for (int half = 0; half < 2; half++) {
-        UNROLLED for (int face = 0; face <= OUTFLOW; face++) sums[face][half] = splat(0);
+        UNROLLED_FOR (int face = 0; face <= OUTFLOW; face++)
+            sums[face][half] = splat(0);
         for (int row = 0; row < 4; row++) {
             const struct item fine = finer_item(item, half, row);
             const int32_t cell = cell_at(&args->fine.grid, fine);
             lanes linked = splat(0);
-            UNROLLED for (int face = 0; face < 6; face++) {
+            UNROLLED_FOR (int face = 0; face < 6; face++) {
                 const lanes weight = level_weight(&args->fine, finest, cell, face / 2, face % 2);
                 sums[face][half] =
                     sums[face][half] + only_where(leaves_coarse_cell(args, fine, face / 2, face % 2), weight);
@@ -171,7 +172,7 @@ KERNEL(smoke_coarsen) {
     const int32_t cell = cell_at(&args->coarse.grid, item);
     const mask inside = counting_from(item.x) < args->coarse.grid.cells[0];
     lanes linked = splat(0);
-    UNROLLED for (int face = 0; face < 6; face++) {
+    UNROLLED_FOR (int face = 0; face < 6; face++) {
         const lanes weight = only_where(inside, 0.5f * add_pairs(sums[face][0], sums[face][1]));
         store(args->coarse.weights[face / 2][face % 2] + cell, weight);
         linked = linked + weight;

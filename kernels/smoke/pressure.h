@@ -18,7 +18,7 @@ KERNEL(smoke_divergence) {
     const int32_t cell = cell_at(&args->grid, item);
     const mask solved = open_count(load_ints(args->flags + cell)) > 0.0f;
     lanes inflow = splat(0);
-    UNROLLED for (int axis = 0; axis < 3; axis++) {
+    UNROLLED_FOR (int axis = 0; axis < 3; axis++) {
         const float *low = args->velocity.along[axis] + cell;
         inflow = inflow + (load(low) - load(low + stride_of(&args->grid, axis)));
     }
@@ -45,8 +45,8 @@ struct smoke_residual_args {
 
 KERNEL(smoke_residual) {
     lanes residual_sum = splat(0), b_sum = splat(0), speed_sum = splat(0);
-    EACH_ROW(row, item, &args->level.grid) {
-        const int32_t cell = cell_at(&args->level.grid, row);
+    EACH_TERM (part, item, &args->level.grid) {
+        const int32_t cell = cell_at(&args->level.grid, part);
         const lanes diagonal = level_diagonal(&args->level, true, cell);
         const lanes residual = level_residual(&args->level, true, args->b, args->pressure, cell);
         const lanes b = only_where(diagonal > 0.0f, load(args->b + cell));
@@ -71,8 +71,8 @@ struct smoke_precondition_args {
 
 KERNEL(smoke_precondition) {
     lanes sum = splat(0);
-    EACH_ROW(row, item, &args->step.level.grid) {
-        const int32_t cell = cell_at(&args->step.level.grid, row);
+    EACH_TERM (part, item, &args->step.level.grid) {
+        const int32_t cell = cell_at(&args->step.level.grid, part);
         sum = sum + load(args->step.b + cell) * take_jacobi_step(&args->step, true, cell);
     }
     store_partial(&args->sums, 0, item, sum);
@@ -94,8 +94,8 @@ struct smoke_direction_args {
 KERNEL(smoke_direction) {
     const lanes beta = args->last_progress ? ratio_or_zero(args->progress, args->last_progress) : splat(0);
     lanes sum = splat(0);
-    EACH_ROW(row, item, &args->level.grid) {
-        const int32_t cell = cell_at(&args->level.grid, row);
+    EACH_TERM (part, item, &args->level.grid) {
+        const int32_t cell = cell_at(&args->level.grid, part);
         lanes direction = load(args->preconditioned + cell);
         lanes product = only_where(level_diagonal(&args->level, true, cell) > 0.0f,
                                    level_product(&args->level, true, args->preconditioned, cell));
@@ -122,8 +122,8 @@ struct smoke_descend_args {
 KERNEL(smoke_descend) {
     const lanes alpha = ratio_or_zero(args->progress, args->curvature);
     lanes sum = splat(0);
-    EACH_ROW(row, item, &args->level.grid) {
-        const int32_t cell = cell_at(&args->level.grid, row);
+    EACH_TERM (part, item, &args->level.grid) {
+        const int32_t cell = cell_at(&args->level.grid, part);
         const lanes residual = load(args->residual + cell) - alpha * load(args->product + cell);
         store(args->pressure + cell, load(args->pressure + cell) + alpha * load(args->direction + cell));
         store(args->residual + cell, residual);
@@ -160,7 +160,7 @@ KERNEL(smoke_project) {
     const int32_t cell = cell_at(&args->grid, item);
     const ints flags = load_ints(args->flags + cell);
     const float *pressure = args->pressure + cell;
-    UNROLLED for (int axis = 0; axis < 3; axis++) {
+    UNROLLED_FOR (int axis = 0; axis < 3; axis++) {
         const struct face_sides sides = sides_of_face(flags, axis);
         const lanes rise = only_where(sides.high, load(pressure)) -
                            only_where(sides.low, load(pressure - stride_of(&args->grid, axis)));

@@ -26,7 +26,7 @@ struct smoke_publish_velocity_args {
 };
 
 KERNEL(smoke_publish_velocity) {
-    UNROLLED for (int axis = 0; axis < 3; axis++) {
+    UNROLLED_FOR (int axis = 0; axis < 3; axis++) {
         const float *low = args->velocity.along[axis] + cell_at(&args->grid, item);
         args->packed[3 * packed_index(&args->grid, item) + axis] =
             0.5f * (low[0] + low[stride_of(&args->grid, axis)]);

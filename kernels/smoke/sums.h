@@ -1,10 +1,10 @@
-// Sums over the grid, in an order that no width or thread count changes. A kernel that sums takes a few
-// rows for each item and stores one partial sum for each lane; two kernels then fold those into a total.
+// Sums over the grid, in an order that no width or thread count changes. A kernel that sums takes several
+// cells for each item and stores one partial sum for each lane; two kernels then fold those into a total.
 #pragma once
 
 #include "kernels/smoke/grid.h"
 
-enum { ROWS_PER_SUM = 4, FOLD_FACTOR = 64 };
+enum { TERMS_PER_SUM = 16, FOLD_FACTOR = 64 };
 
 // Partial sums for a few totals, one array after another.
 struct partial_sums {
@@ -12,10 +12,23 @@ struct partial_sums {
     int32_t stride[3]; // from one total's array to the next, and along the items' y and z
 };
 
-// Repeats the next statement for each `row` that a summing item covers.
-#define EACH_ROW(row, item, grid)                                         \
-    for (struct item row = {(item).x, (item).y * ROWS_PER_SUM, (item).z}; \
-         (row).y < ((item).y + 1) * ROWS_PER_SUM && (row).y < (grid)->cells[1]; (row).y++)
+// Repeats the next statement for each `part` of a row that a summing item covers: every MAX_LANES-th
+// cell of a stretch of TERMS_PER_SUM · MAX_LANES.
+#define EACH_TERM(part, item, grid)                                                             \
+    for (struct item part = first_term(item), end = end_of_terms(item, grid); (part).x < end.x; \
+         (part).x += MAX_LANES)
+
+INLINE struct item first_term(struct item item) {
+    item.x = (item.x & -MAX_LANES) * TERMS_PER_SUM + (item.x & (MAX_LANES - 1));
+    return item;
+}
+
+INLINE struct item end_of_terms(struct item item, const struct smoke_grid *grid) {
+    const int32_t end = ((item.x & -MAX_LANES) + MAX_LANES) * TERMS_PER_SUM;
+    const int32_t row = (grid->cells[0] + MAX_LANES - 1) & -MAX_LANES;
+    item.x = end < row ? end : row;
+    return item;
+}
 
 INLINE void store_partial(const struct partial_sums *sums, int32_t total, struct item item, lanes value) {
     store(sums->values + total * sums->stride[0] + item.z * sums->stride[2] + item.y * sums->stride[1] +

@@ -36,14 +36,14 @@ struct smoke_outflow_args {
 // The fastest that any cell has lost its air by the end of some sweep, in either order of the axes.
 KERNEL(smoke_outflow) {
     lanes fastest = splat(0);
-    EACH_ROW(row, item, &args->passage.grid) {
-        const int32_t cell = cell_at(&args->passage.grid, row);
+    EACH_TERM (part, item, &args->passage.grid) {
+        const int32_t cell = cell_at(&args->passage.grid, part);
         const ints flags = load_ints(args->passage.flags + cell);
         lanes leaving[3], net[3];
-        UNROLLED for (int axis = 0; axis < 3; axis++) {
+        UNROLLED_FOR (int axis = 0; axis < 3; axis++) {
             const float *faces = args->velocity.along[axis] + cell;
-            const lanes low = air_through(&args->passage, faces, row, flags, axis, 0);
-            const lanes high = air_through(&args->passage, faces, row, flags, axis, 1);
+            const lanes low = air_through(&args->passage, faces, part, flags, axis, 0);
+            const lanes high = air_through(&args->passage, faces, part, flags, axis, 1);
             leaving[axis] = maximum(high, splat(0)) - minimum(low, splat(0));
             net[axis] = high - low;
         }
@@ -93,9 +93,10 @@ INLINE lanes carried_amount(const struct crossing_air *air, const float *field, 
     return value[1] * air->before + (in - out);
 }
 
-struct carry {
+struct smoke_carry_args {
     struct passage passage;
-    const float *velocity; // along the sweep's axis
+    int32_t axis;
+    const float *velocity; // along it
     float cells_per_speed;
     const float *density, *heat, *volume;       // the volume is NULL in a substep's first sweep
     float *new_density, *new_heat, *new_volume; // and the new one in its last
@@ -107,7 +108,7 @@ INLINE lanes reach_of(lanes through, lanes low_volume, lanes high_volume) {
     return choose(forward, splat(1), splat(-1)) - through / choose(forward, low_volume, high_volume);
 }
 
-INLINE void look_upwind(const struct carry *carry, int32_t cell, ints flags, int axis,
+INLINE void look_upwind(const struct smoke_carry_args *carry, int32_t cell, ints flags, int axis,
                         struct crossing_air *air) {
     const int32_t stride = stride_of(&carry->passage.grid, axis);
     air->linked[0] = has_flag(load_ints(carry->passage.flags + cell - stride), FACE_LINKED(axis, 0));
@@ -127,13 +128,13 @@ INLINE mask holds_any(const float *field, int32_t stride) {
     return (load(field - stride) != 0.0f) | (load(field) != 0.0f) | (load(field + stride) != 0.0f);
 }
 
-INLINE void carry_along(const struct carry *carry, struct item item, int axis) {
+INLINE void carry_along(const struct smoke_carry_args *carry, struct item item, int axis) {
     const int32_t cell = cell_at(&carry->passage.grid, item), stride = stride_of(&carry->passage.grid, axis);
     const ints flags = load_ints(carry->passage.flags + cell);
     struct crossing_air air;
-    UNROLLED for (int side = 0; side < 2; side++) air.through[side] =
-        carry->cells_per_speed *
-        air_through(&carry->passage, carry->velocity + cell, item, flags, axis, side);
+    UNROLLED_FOR (int side = 0; side < 2; side++)
+        air.through[side] = carry->cells_per_speed *
+                            air_through(&carry->passage, carry->velocity + cell, item, flags, axis, side);
     air.before = carry->volume ? load(carry->volume + cell) : splat(1);
     air.after = air.before + (air.through[0] - air.through[1]);
     if (carry->new_volume)
@@ -158,18 +159,8 @@ INLINE void carry_along(const struct carry *carry, struct item item, int axis) {
     store(carry->new_heat + cell, only_where(inside & invert(magnitude(heat) < FAINTEST), heat));
 }
 
-struct smoke_carry_args {
-    struct carry carry;
-    int32_t axis;
-};
-
 KERNEL(smoke_carry) {
-    if (args->axis == 0)
-        carry_along(&args->carry, item, 0);
-    else if (args->axis == 1)
-        carry_along(&args->carry, item, 1);
-    else
-        carry_along(&args->carry, item, 2);
+    WITH_CONSTANT_AXIS(carry_along, args, item);
 }
 
 struct smoke_fade_args {
@@ -182,16 +173,17 @@ struct smoke_fade_args {
 
 KERNEL(smoke_fade) {
     lanes sums[3] = {splat(0), splat(0), splat(0)};
-    EACH_ROW(row, item, &args->grid) {
-        const int32_t cell = cell_at(&args->grid, row);
-        const lanes density = load(args->density + cell);
+    EACH_TERM (part, item, &args->grid) {
+        const int32_t cell = cell_at(&args->grid, part);
+        const mask inside = counting_from(part.x) < args->grid.cells[0];
+        const lanes density = only_where(inside, load(args->density + cell));
         if (args->remaining != 1)
             store(args->density + cell, density * args->remaining);
         sums[0] = sums[0] + density;
-        sums[1] = sums[1] + load(args->heat + cell);
+        sums[1] = sums[1] + only_where(inside, load(args->heat + cell));
         if (args->vented)
-            sums[2] = sums[2] + load(args->vented + cell);
+            sums[2] = sums[2] + only_where(inside, load(args->vented + cell));
     }
     for (int k = 0; k < 3; k++)
-        store_partial(&args->sums, k, item, only_where(counting_from(item.x) < args->grid.cells[0], sums[k]));
+        store_partial(&args->sums, k, item, sums[k]);
 }
