@@ -53,10 +53,12 @@ install: all
 	set -e; for unit in $(UNITS); do \
 		sed 's|=/usr/bin/simd|=$(PREFIX)/bin/simd|' $$unit | $(INSTALL_INPUT) $(INSTALLED_PREFIX)/lib/$$unit; \
 	done
+	install -D -m 644 -t $(INSTALLED_PREFIX)/lib/sysusers.d systemd/sysusers/simd.conf
 	$(REFRESH_LOADER)
 
 uninstall:
 	rm -f $(addprefix $(INSTALLED_PREFIX)/,$(PROGRAMS:%=bin/%) include/simd/client.h $(UNITS:%=lib/%))
 	rm -f $(addprefix $(INSTALLED_LIBDIR)/,$(SHARED_LIBRARY) $(SONAME) libsimd-client.so pkgconfig/simd-client.pc)
+	rm -f $(INSTALLED_PREFIX)/lib/sysusers.d/simd.conf
 	-rmdir $(INSTALLED_PREFIX)/include/simd
 	$(REFRESH_LOADER)

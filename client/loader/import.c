@@ -1,14 +1,19 @@
 #include "client/loader/import.h"
 
 #include "client/lib/failure.h"
+#include "client/loader/ply.h"
 #include "client/loader/polygon.h"
 
 #include <assimp/cimport.h>
 #include <assimp/scene.h>
+#include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
 
 // Each of Assimp's post-processing steps is left off, since most reorder vertices.
 enum { NO_PROCESSING = 0 };
+
+enum { STL_HEADER_BYTES = 84, STL_FACET_BYTES = 50 };
 
 struct importer {
     const struct aiScene *scene;
@@ -80,14 +85,47 @@ static bool add_scene(const char *path, const struct aiScene *scene, struct mesh
     return ok;
 }
 
+// Takes over `tidy`, which is of no use unless `ok`.
+static bool add_tidied(bool ok, const char *path, struct vector *tidy, const char *format, struct mesh *mesh,
+                       struct simd_error *error) {
+    ok = ok &&
+         add_scene(path, aiImportFileFromMemory(tidy->items, (unsigned)tidy->count, NO_PROCESSING, format),
+                   mesh, error);
+    free(tidy->items);
+    return ok;
+}
+
 bool import_ply(const char *path, const char *bytes, size_t count, struct mesh *mesh,
                 struct simd_error *error) {
-    return add_scene(path, aiImportFileFromMemory(bytes, (unsigned)count, NO_PROCESSING, "ply"), mesh, error);
+    struct vector tidy = {0};
+    return add_tidied(ply_tidy(path, bytes, count, &tidy, error), path, &tidy, "ply", mesh, error);
+}
+
+// Assimp knows a binary STL file only by its exact size, a text one only in lower case, and does not notice
+// when text is cut short between facets.
+static bool stl_tidy(const char *path, const char *bytes, size_t count, struct vector *tidy,
+                     struct simd_error *error) {
+    const bool is_text = strlen(bytes) == count;
+    uint32_t facets = 0;
+    if (count >= STL_HEADER_BYTES)
+        memcpy(&facets, bytes + STL_HEADER_BYTES - sizeof facets, sizeof facets);
+    const size_t needed = is_text ? count : STL_HEADER_BYTES + (size_t)facets * STL_FACET_BYTES;
+    if (count < needed || count - needed >= STL_FACET_BYTES)
+        return FAILURE(error, ERROR_INVALID, "%s has %zu bytes, and its %u triangles take %zu", path, count,
+                       facets, needed);
+    if (is_text && !strcasestr(bytes, "endsolid"))
+        return FAILURE(error, ERROR_INVALID, "%s has no `endsolid`: it is cut short, or not STL", path);
+    if (!vector_append(tidy, bytes, 1, needed))
+        return FAILURE_OUT_OF_MEMORY(error);
+    for (size_t i = 0; is_text && i < count; i++)
+        ((char *)tidy->items)[i] = (char)tolower((unsigned char)bytes[i]);
+    return true;
 }
 
 bool import_stl(const char *path, const char *bytes, size_t count, struct mesh *mesh,
                 struct simd_error *error) {
-    return add_scene(path, aiImportFileFromMemory(bytes, (unsigned)count, NO_PROCESSING, "stl"), mesh, error);
+    struct vector tidy = {0};
+    return add_tidied(stl_tidy(path, bytes, count, &tidy, error), path, &tidy, "stl", mesh, error);
 }
 
 // A glTF file may keep its buffers in files beside it, so Assimp needs its path.

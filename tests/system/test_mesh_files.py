@@ -60,8 +60,14 @@ def test_indexed_formats_keep_their_vertex_order(sim):
         assert load(sim, name, content) == (POINTS.tolist(), TRIANGLES.tolist()), content
 
 
+def test_binary_ply_data_may_start_with_the_byte_of_a_newline(sim):
+    first = b"\n\0\x80\x3f"
+    content = BINARY_PLY.replace(b"end_header\n\0\0\0\0", b"end_header\n" + first)
+    assert load(sim, "m.ply", content)[0] == [[*struct.unpack("<f", first), 1, 0], *POINTS[1:].tolist()]
+
+
 def test_stl_has_three_vertices_a_triangle(sim):
-    for content in STL, on_windows(STL), BINARY_STL:
+    for content in STL, on_windows(STL.upper()), BINARY_STL, BINARY_STL + bytes(2):
         assert load(sim, "m.stl", content) == (POINTS[TRIANGLES.ravel()].tolist(), [[0, 1, 2], [3, 4, 5]])
 
 
@@ -93,12 +99,14 @@ def test_a_bad_file_is_refused_by_name(sim):
         ("m.obj", "", "m.obj has no faces"),
         ("m.fbx", OBJ, "ends in .obj, .ply"),
         ("m.ply", PLY.replace("4 3 1", "4 9 1"), "m.ply: a face names vertex 9"),
-        ("m.ply", PLY[:40], "m.ply"),
-        ("m.ply", PLY[:-10], "m.ply"),
-        ("m.ply", PLY.replace("1 1 0\n", "1,5 1 0\n"), "m.ply"),
-        ("m.ply", BINARY_PLY[:-6], "m.ply"),
-        ("m.stl", BINARY_STL[:-20], "m.stl"),
-        ("m.stl", STL[:-60], "m.stl"),
+        ("m.ply", PLY[:54], "m.ply:4: the file ends too soon"),
+        ("m.ply", PLY[:-4], "m.ply:14: there are fewer numbers"),
+        ("m.ply", PLY.replace("1 1 0\n", "1,5 1 0\n"), "m.ply:11: '1,5' is not a number"),
+        ("m.ply", BINARY_PLY[:-6], "m.ply: the file ends too soon"),
+        ("m.stl", BINARY_STL[:-20], "m.stl has 164 bytes"),
+        ("m.stl", STL[:-11], "m.stl has no `endsolid`"),
+        ("m.stl", "", "m.stl"),
+        ("m.ply", "", "m.ply"),
         ("m.glb", "not a mesh", "m.glb"),
     ]:
         message = load(sim, name, content, status=1)

@@ -91,7 +91,7 @@ def test_any_name_stays_text(sim, name):
 
 
 def test_users_text_cannot_command_the_terminal(sim):
-    done = sim.run("simctl", "load", "-", input='"\\e]0;x\\a\\x9b\\u202e": 1', status=1)
+    done = sim.run("simctl", "load", "\x1b]0;x\a\x9b\u202e", status=1)
     assert r"\x1b]0;x\x07\u009b\u202e" in done.stderr and done.stderr.rstrip("\n").isprintable()
 
 
