@@ -66,10 +66,11 @@ static bool refuse_syntax(struct parser *parser) {
     const size_t line = yaml->problem_mark.line + 1;
     if (*yaml->buffer.pointer == '\t')
         return refuse(parser, line, "YAML is indented with spaces, and this is a tab");
+    const size_t column = yaml->problem_mark.column + 1;
     if (!yaml->context)
-        return refuse(parser, line, "%s", yaml->problem);
-    return refuse(parser, line, "%s %s from line %zu", yaml->problem, yaml->context,
-                  yaml->context_mark.line + 1);
+        return refuse(parser, line, "bad YAML at column %zu: %s", column, yaml->problem);
+    return refuse(parser, line, "bad YAML at column %zu: %s %s from line %zu", column, yaml->problem,
+                  yaml->context, yaml->context_mark.line + 1);
 }
 
 static bool advance(struct parser *parser) {

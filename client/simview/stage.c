@@ -105,7 +105,7 @@ static struct box frame_subject(struct stage *stage) {
 // Its lines are a power of ten of metres apart, and move with it.
 static bool add_square(struct stage *stage, enum body_kind kind, vec point, vec normal) {
     const vec nearest = stage->centre - normal * vec_dot(stage->centre - point, normal);
-    const float spacing = powf(10, roundf(log10f(stage->radius / 4)));
+    const float spacing = powf(10, roundf(log10f(stage->radius / 2.5f)));
     const size_t first = stage->vertices.count;
     return surface_add_square(&stage->vertices, nearest, normal, PLANE_RADII * stage->radius, point,
                               spacing) &&

@@ -31,7 +31,7 @@ static void fill_camera(struct view_block *block, const struct stage *stage, con
 static vec light_direction(const struct view_block *block, int light) {
     if (light == 0) {
         const vec right = vec_unit(block->right), behind = vec_cross(right, block->up);
-        return vec_unit(block->up * 0.72f - right * 0.62f + behind * 0.36f);
+        return vec_unit(block->up * 0.70f - right * 0.66f + behind * 0.30f);
     }
     const float height = ((float)light - 0.5f) / (LIGHT_COUNT - 1);
     return camera_orbit(block->up, (float)light * GOLDEN_ANGLE_DEGREES, asinf(height) * 180 / (float)M_PI);

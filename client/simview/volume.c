@@ -1,6 +1,6 @@
 #include "client/simview/volume.h"
 
-static const float TYPICAL_DEPTH = 5;       // optical, through a typical part of the smoke
+static const float TYPICAL_DEPTH = 2.2f;    // optical, through a typical part of the smoke
 static const float FAINTEST_MEAN = 0.001f;  // thinner smoke is let fade, or a cleared room would look full
 static const float INVISIBLE_DEPTH = 0.02f; // optical, across the whole grid
 

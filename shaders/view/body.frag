@@ -53,7 +53,7 @@ float sunlight(vec3 facing, mat2x3 plane) {
     float sum = 0.0;
     for (int i = 0; i < SUN_TAPS; i++)
         sum += sun_reach(point + PENUMBRA * in_disc(plane, i, SUN_TAPS, 0.5));
-    return sum / float(SUN_TAPS) * exp(-0.6 * smoke_depth(covered_position, to_light[0].xyz, 2.0, noise()));
+    return sum / float(SUN_TAPS) * exp(-smoke_depth(covered_position, to_light[0].xyz, 2.0, noise()));
 }
 
 // The share of the sky that a surface sees, weighted by Lambert's cosine.

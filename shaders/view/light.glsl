@@ -6,7 +6,7 @@ uniform highp sampler3D smoke_light; // square roots of the shares of sun and of
 
 const vec3 SUN = vec3(1.0, 0.91, 0.78) * 1.55;
 const vec3 SKY = vec3(0.66, 0.78, 1.0) * 0.62;
-const vec3 SMOKE_ALBEDO = vec3(0.72);
+const vec3 SMOKE_ALBEDO = vec3(0.8);
 const int MAX_STEPS = 256;
 
 // Interleaved gradient noise: even over any few pixels, so jitter reads as smooth.

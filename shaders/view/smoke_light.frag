@@ -4,9 +4,10 @@ uniform float layer; // from 0 to 1
 in vec2 screen;
 out vec4 roots;
 
-// Light that has scattered many times gets further than Beer's law allows, which the second term stands for.
+// Light is dimmed faster than sight, which gives shape to smoke that is thin enough to see into. The second
+// term stands for light that has scattered many times.
 float transmitted(float depth) {
-    return 0.8 * exp(-depth) + 0.2 * exp(-0.25 * depth);
+    return 0.88 * exp(-2.4 * depth) + 0.12 * exp(-0.5 * depth);
 }
 
 void main() {
@@ -17,5 +18,5 @@ void main() {
         sky += transmitted(smoke_depth(point, to_light[light].xyz, 5.0, 0.5)) * sky_reach(light, point);
         count += 1.0;
     }
-    roots = vec4(sqrt(vec2(sun, mix(sky / count, 1.0, 0.12))), 0.0, 1.0);
+    roots = vec4(sqrt(vec2(sun, mix(sky / count, 1.0, 0.1))), 0.0, 1.0);
 }
