@@ -7,7 +7,6 @@
 #include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -34,11 +33,6 @@ struct options {
     uint64_t threads, memory_limit;
     bool group_access;
 };
-
-static int default_threads(void) {
-    cpu_set_t cpus;
-    return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? MIN(CPU_COUNT(&cpus), MAX_THREADS) : MAX_THREADS;
-}
 
 // A whole number from 1 to `most`. Each suffix after none stands for another factor of 1024.
 static bool read_count(const char *text, const char *suffixes, uint64_t most, uint64_t *count) {
@@ -90,7 +84,8 @@ static int read_options(int argc, char **argv, struct options *options) {
         {"state-dir", required_argument, NULL, 'd'}, {"memory-limit", required_argument, NULL, 'm'},
         {"group-access", no_argument, NULL, 'g'},    {"help", no_argument, NULL, 'h'},
         {"version", no_argument, NULL, 'v'},         {0}};
-    *options = (struct options){.threads = default_threads(), .memory_limit = budget_default_limit()};
+    *options = (struct options){.threads = MIN(uv_available_parallelism(), MAX_THREADS),
+                                .memory_limit = budget_default_limit()};
     int status = KEEP_GOING;
     for (int letter; status == KEEP_GOING && (letter = getopt_long(argc, argv, "h", known, NULL)) != -1;)
         status = read_option(letter, options);

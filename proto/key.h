@@ -53,9 +53,8 @@ struct key {
     const struct key *item;
     size_t item_bytes, count_offset; // of KEY_OBJECTS: one struct's size, and where their number goes
 
-    size_t given_offset; // if not 0, of a bool that says whether the key is given
-    size_t kind_offset;  // if not 0, of an enum that becomes `kind` when the key is given
-    uint32_t kind;
+    size_t given_offset;      // if not 0, of a bool that says whether the key is given
+    size_t kind_offset, kind; // if not 0, of an enum that becomes `kind` when the key is given
 };
 
 // A map's member, or the item of a list or of named objects. NULL if there is no such member.

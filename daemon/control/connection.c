@@ -11,6 +11,9 @@
 
 enum { READ_BYTES = 64 << 10, KEPT_INPUT_BYTES = 4 * READ_BYTES, HANG_UP_CHECK_MS = 200 };
 
+// A client that floods keeps the loop from the others for no longer than a turn.
+enum { TURN_NS = 2000000, REST_MS = 1 };
+
 static uv_stream_t *stream_of(struct connection *connection) {
     return (uv_stream_t *)&connection->pipe;
 }
@@ -43,9 +46,11 @@ static void check_hang_up(struct connection *connection) {
         mark_gone(connection);
 }
 
-static void on_hang_up_timer(uv_timer_t *timer) {
-    check_hang_up(timer->data);
-    connection_advance(timer->data);
+static void on_timer(uv_timer_t *timer) {
+    struct connection *connection = timer->data;
+    connection->is_resting = false;
+    check_hang_up(connection);
+    connection_advance(connection);
 }
 
 static void on_written(uv_write_t *write, int status);
@@ -177,7 +182,7 @@ static bool take_message(struct connection *connection) {
 }
 
 static bool has_room(const struct connection *connection) {
-    return !connection->holder && !connection->server->is_stopping &&
+    return !connection->holder && !connection->is_resting && !connection->server->is_stopping &&
            connection->request_count < MAX_REQUESTS && connection->request_bytes < MAX_UNREAD_BYTES &&
            connection_unsent_bytes(connection) < MAX_UNREAD_BYTES;
 }
@@ -187,11 +192,11 @@ static void set_reading(struct connection *connection, bool is_reading) {
         return;
     connection->is_reading = is_reading;
     if (is_reading) {
-        uv_timer_stop(&connection->hang_up_timer);
+        uv_timer_stop(&connection->timer);
         uv_read_start(stream_of(connection), offer_buffer, on_read);
     } else {
         uv_read_stop(stream_of(connection));
-        uv_timer_start(&connection->hang_up_timer, on_hang_up_timer, HANG_UP_CHECK_MS, HANG_UP_CHECK_MS);
+        uv_timer_start(&connection->timer, on_timer, HANG_UP_CHECK_MS, HANG_UP_CHECK_MS);
     }
 }
 
@@ -201,7 +206,7 @@ static void on_timer_closed(uv_handle_t *timer) {
 
 static void on_pipe_closed(uv_handle_t *pipe) {
     struct connection *connection = pipe->data;
-    uv_close((uv_handle_t *)&connection->hang_up_timer, on_timer_closed);
+    uv_close((uv_handle_t *)&connection->timer, on_timer_closed);
 }
 
 static void close_connection(struct connection *connection) {
@@ -212,16 +217,28 @@ static void close_connection(struct connection *connection) {
     uv_close((uv_handle_t *)&connection->pipe, on_pipe_closed);
 }
 
+// True if it ran out of messages, and not of room or time.
+static bool take_turn(struct connection *connection) {
+    for (const uint64_t end_ns = uv_hrtime() + TURN_NS; has_room(connection);) {
+        if (!take_message(connection)) {
+            compact_input(connection);
+            return true;
+        }
+        if (uv_hrtime() > end_ns) {
+            connection->is_resting = true;
+            set_reading(connection, false);
+            uv_timer_start(&connection->timer, on_timer, REST_MS, HANG_UP_CHECK_MS);
+        }
+    }
+    return false;
+}
+
 void connection_advance(struct connection *connection) {
     if (connection->state != CONNECTION_OPEN || connection->is_advancing)
         return;
     connection->is_advancing = true;
-    bool is_starved = false;
-    while (!is_starved && has_room(connection))
-        is_starved = !take_message(connection);
+    const bool is_starved = take_turn(connection);
     connection->is_advancing = false;
-    if (is_starved)
-        compact_input(connection);
     const bool is_spent = is_starved && connection->has_ended && connection_unsent_bytes(connection) == 0;
     if (connection->request_count == 0 && (is_spent || connection->server->is_stopping))
         close_connection(connection);
@@ -233,8 +250,8 @@ void connection_accept(struct connection *connection, struct server *server) {
     *connection =
         (struct connection){CONNECTION_OPEN, server, .index = (uint32_t)(connection - server->connections)};
     uv_pipe_init(&server->loop, &connection->pipe, false);
-    uv_timer_init(&server->loop, &connection->hang_up_timer);
-    connection->pipe.data = connection->hang_up_timer.data = connection;
+    uv_timer_init(&server->loop, &connection->timer);
+    connection->pipe.data = connection->timer.data = connection;
     connection->has_ended = uv_accept((uv_stream_t *)&server->listener, stream_of(connection)) != 0;
     connection_advance(connection);
 }

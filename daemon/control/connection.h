@@ -18,10 +18,11 @@ struct connection {
     struct server *server;
     uint32_t index; // among the server's
     uv_pipe_t pipe;
-    uv_timer_t hang_up_timer; // runs while the client is not being read
+    uv_timer_t timer; // runs while the client is not being read
     bool is_reading, is_advancing;
-    bool has_ended; // it will send no more
-    bool is_gone;   // and it reads no more
+    bool is_resting; // it has had its turn at the loop, and waits for the timer
+    bool has_ended;  // it will send no more
+    bool is_gone;    // and it reads no more
 
     uint8_t *input;
     size_t input_start, input_end, input_capacity;

@@ -3,7 +3,7 @@
 #include "daemon/world/pace.h"
 
 // Long enough that a script which sends "step, then reset" without waiting gets both whole.
-static const uint64_t patience_ns = 200e6;
+static const uint64_t patience_ns = 200000000;
 
 void mailbox_init(struct mailbox *mailbox) {
     *mailbox = (struct mailbox){.lock = PTHREAD_MUTEX_INITIALIZER, .posted = PTHREAD_COND_INITIALIZER};

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 #include <time.h>
 
-static const uint64_t catch_up_ns = 100e6, warning_lasts_ns = 5e9;
+static const uint64_t catch_up_ns = 100000000, warning_lasts_ns = 5000000000;
 
 uint64_t pace_now_ns(void) {
     struct timespec now;

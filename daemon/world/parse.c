@@ -240,6 +240,6 @@ static bool parse(struct place place, const msgpack_object *object, struct value
 }
 
 struct value *parse_map(const struct key *key, const msgpack_object *object, struct error *error) {
-    struct value *value;
+    struct value *value = NULL;
     return parse_members((struct place){key, NULL, key == &scene_key}, object, &value, error) ? value : NULL;
 }

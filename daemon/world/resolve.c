@@ -129,7 +129,7 @@ static bool refuse_without_one_of(const struct key *key, const struct path *path
         if (member->one_of)
             snprintf(list + used, sizeof list - used, "%s%s", used ? ", " : "", member->name);
     }
-    return FAIL_AT(path, error, ERROR_INVALID, "the %s \"%s\" needs one of: %s", key->name, path->name, list);
+    return FAIL_AT(path, error, ERROR_INVALID, "each %s needs one of: %s", key->name, list);
 }
 
 static bool fill(const struct resolver *resolver, const struct key *key, const struct value *value,

@@ -74,7 +74,17 @@ static bool spans_an_area(const struct grid_def *grid) {
     return uu * vv - uv * uv > 1e-12 * uu * vv;
 }
 
-static bool check_cloths(const struct scene *scene, struct error *error) {
+// An object's `positions`, if it has any, must have a row for each of `count` things.
+static bool check_positions(const struct value *tree, const struct path *object, double count,
+                            const char *things, struct error *error) {
+    const struct value *positions =
+        value_get(value_get(value_get(tree, object->parent->name), object->name), "positions");
+    return !positions || positions->count == count ||
+           REFUSE(object, "positions", error, ERROR_INVALID, "there are %u positions for %.0f %s",
+                  positions->count, count, things);
+}
+
+static bool check_cloths(const struct value *tree, const struct scene *scene, struct error *error) {
     double total = 0;
     for (uint32_t k = 0; k < scene->cloth_count; k++) {
         const struct cloth_def *cloth = &scene->cloths[k];
@@ -87,20 +97,18 @@ static bool check_cloths(const struct scene *scene, struct error *error) {
             return false;
         if (is_grid && !spans_an_area(&cloth->grid))
             return REFUSE(&shape, "v", error, ERROR_INVALID, "u and v are parallel, so the grid has no area");
-        if (cloth->positions.rows && cloth->positions.rows != nodes)
-            return REFUSE(&path, "positions", error, ERROR_INVALID,
-                          "there are %u positions for %.0f vertices", cloth->positions.rows, nodes);
+        if (!check_positions(tree, &path, nodes, "vertices", error))
+            return false;
     }
     return true;
 }
 
-static bool check_pins(const struct scene *scene, struct error *error) {
+static bool check_pins(const struct value *tree, const struct scene *scene, struct error *error) {
     for (uint32_t k = 0; k < scene->pin_count; k++) {
         const struct pin_def *pin = &scene->pins[k];
-        if (pin->shape.kind == SHAPE_NONE && pin->positions.rows && pin->positions.rows != pin->nodes.rows)
-            return FAIL(error, ERROR_INVALID, "there are %u positions for %u nodes", pin->positions.rows,
-                        pin->nodes.rows) ||
-                   AT_KEY(error, "pins.%s.positions", pin->name);
+        const struct path path = {&(struct path){NULL, "pins", 0}, pin->name, 0};
+        if (pin->shape.kind == SHAPE_NONE && !check_positions(tree, &path, pin->nodes.rows, "nodes", error))
+            return false;
     }
     return true;
 }
@@ -176,7 +184,7 @@ static bool mark_field(const struct value *tree, struct scene *scene, const char
 }
 
 bool rules_apply(const struct value *tree, struct scene *scene, struct error *error) {
-    if (!check_objects(tree, error) || !check_cloths(scene, error) || !check_pins(scene, error) ||
+    if (!check_objects(tree, error) || !check_cloths(tree, scene, error) || !check_pins(tree, scene, error) ||
         !check_parents(scene, error) || !check_smoke(&scene->smoke, error))
         return false;
     const struct value *publish = value_get(tree, "publish");

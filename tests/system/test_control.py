@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pytest
-from harness import World, encode, refused, wait_until
+from harness import BIN, World, encode, refused, wait_until
 
 FOR_EVER = 10**12
 
@@ -196,6 +196,15 @@ def test_a_client_that_never_reads_is_no_longer_read_and_loses_nothing(sim):
         assert replies.count(b"backend") == sent // len(message)
 
 
+def test_a_flood_of_costly_calls_takes_turns_with_other_clients(sim):
+    worlds = [sim.create(f"w{k}") for k in range(100)]
+    with sim.connect() as flooder:
+        last = encode([2, "world.destroy", [{"world": "w0"}]])
+        flooder.socket.sendall(encode([2, "world.list", []]) * 4000 + last)
+        assert worlds[0].step().info()["step"] == 1
+        assert len(flooder.call("world.list")) == 99
+
+
 def test_connections_past_the_limit_are_told_so(sim):
     with ExitStack() as stack:
         most = sim.call("server.info")["limits"]["connections"]
@@ -240,5 +249,7 @@ def test_an_idle_daemon_sleeps(sim):
         time.sleep(0.3)
         return wake_ups() == before
 
+    if b"__tsan_init" in (BIN / "simd").read_bytes():
+        pytest.skip("ThreadSanitizer has a thread of its own that never sleeps for long")
     sim.create().step(5).call("watch")
     wait_until(stays_asleep, seconds=5)
