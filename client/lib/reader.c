@@ -228,21 +228,31 @@ static enum simd_status look(struct simd_reader *reader, const uint64_t *number)
     return mapping_newest(&reader->mapping) > *number ? SIMD_NEW : SIMD_GONE;
 }
 
+// Views the newest frame, into `copy` if that is given. SIMD_SAME if the writer keeps lapping the reader.
+static enum simd_status take(struct simd_reader *reader, struct copy *copy, struct simd_error *error) {
+    const uint64_t newest = mapping_newest(&reader->mapping);
+    for (int i = 0; i < MAX_ATTEMPTS; i++) {
+        const enum attempt attempt =
+            copy ? copy_newest(reader, copy, error) : view_selected(reader, &reader->peeked, error);
+        if (attempt != ATTEMPT_TORN)
+            return attempt == ATTEMPT_WHOLE ? SIMD_NEW : SIMD_FAILED;
+    }
+    if (mapping_newest(&reader->mapping) != newest)
+        return SIMD_SAME;
+    failure_set(error, ERROR_INTERNAL, "the segment is damaged: its newest frame stays locked");
+    return SIMD_FAILED;
+}
+
 enum simd_status simd_read(struct simd_reader *reader, const struct simd_frame **frame,
                            struct simd_error *error) {
     enum simd_status status = look(reader, &reader->copied_number);
     reader->reported_gone = status == SIMD_GONE;
+    struct copy *spare = &reader->copies[reader->shown == &reader->copies[0]];
+    if (status == SIMD_NEW)
+        status = take(reader, spare, error);
     if (status == SIMD_NEW) {
-        struct copy *spare = &reader->copies[reader->shown == &reader->copies[0]];
-        enum attempt attempt = ATTEMPT_TORN;
-        for (int i = 0; attempt == ATTEMPT_TORN && i < MAX_ATTEMPTS; i++)
-            attempt = copy_newest(reader, spare, error);
-        if (attempt == ATTEMPT_WHOLE) {
-            reader->shown = spare;
-            reader->taken_number = reader->copied_number = spare->view.frame.number;
-        } else {
-            status = attempt == ATTEMPT_TORN ? SIMD_SAME : SIMD_FAILED;
-        }
+        reader->shown = spare;
+        reader->taken_number = reader->copied_number = spare->view.frame.number;
     }
     *frame = reader->shown ? &reader->shown->view.frame : NULL;
     return status;
@@ -253,13 +263,9 @@ enum simd_status simd_peek(struct simd_reader *reader, const struct simd_frame *
     const enum simd_status status = look(reader, &reader->peeked_number);
     reader->reported_gone = status == SIMD_GONE;
     *frame = NULL;
-    if (mapping_newest(&reader->mapping) == 0)
-        return status;
-    enum attempt attempt = ATTEMPT_TORN;
-    for (int i = 0; attempt == ATTEMPT_TORN && i < MAX_ATTEMPTS; i++)
-        attempt = view_selected(reader, &reader->peeked, error);
-    if (attempt != ATTEMPT_WHOLE)
-        return attempt == ATTEMPT_TORN ? SIMD_SAME : SIMD_FAILED;
+    const enum simd_status taken = mapping_newest(&reader->mapping) > 0 ? take(reader, NULL, error) : status;
+    if (taken != SIMD_NEW)
+        return taken;
     const bool is_new = reader->peeked.frame.number > reader->peeked_number;
     reader->taken_number = reader->peeked_number = reader->peeked.frame.number;
     reader->is_peeking = true;

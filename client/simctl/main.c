@@ -99,12 +99,11 @@ static bool check_usage(struct invocation *invocation) {
 }
 
 static bool run(struct invocation *invocation, int argc, char **argv) {
-    if (!read_options(invocation, argc, argv))
+    if (!read_options(invocation, argc, argv) ||
+        (!invocation->options[OPTION_VERSION] && !find_command(invocation)))
         return false;
     if (invocation->options[OPTION_VERSION])
         printf("simctl %s\n", simd_version());
-    else if (!find_command(invocation))
-        return false;
     else if (invocation->options[OPTION_HELP])
         print_help(invocation->command);
     else if (!check_usage(invocation) || !invocation->command->run(invocation))

@@ -71,14 +71,14 @@ bool headless_open(struct headless *headless, int width, int height, struct simd
     return FAILURE(error, ERROR_LIMIT, "the graphics driver cannot make a picture of %dx%d", width, height);
 }
 
-// The context takes its objects with it.
+// The context takes its objects with it. The display is the process's and stays, since terminating it makes
+// Mesa unload its driver and leak what that holds.
 void headless_close(struct headless *headless) {
     if (!headless->display)
         return;
     eglMakeCurrent(headless->display, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
     if (headless->context)
         eglDestroyContext(headless->display, headless->context);
-    eglTerminate(headless->display);
     eglReleaseThread();
     headless->display = headless->context = NULL;
 }

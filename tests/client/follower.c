@@ -1,5 +1,5 @@
 // A renderer's loop on the shared library, for test_library.py. It prints a line for each frame and each
-// ending of the world that it is given, and exits after as many endings as it is told.
+// ending of the world that it is given, and exits once that reaches a step.
 #include "client/lib/client.h"
 
 #include <inttypes.h>
@@ -7,12 +7,12 @@
 #include <stdlib.h>
 
 int main(int argc, char **argv) {
-    struct simd_error error = {.message = "usage: follower WORLD ENDINGS"};
+    struct simd_error error = {.message = "usage: follower WORLD LAST_STEP"};
     struct simd_client *client = argc == 3 ? simd_connect(NULL, &error) : NULL;
     struct simd_reader *reader = client ? simd_reader_open(client, argv[1], &error) : NULL;
     simd_disconnect(client);
-    long endings = reader ? strtol(argv[2], NULL, 10) : -1;
-    while (endings > 0 && simd_wait(reader, -1)) {
+    bool is_done = false;
+    while (reader && !is_done && simd_wait(reader, -1)) {
         const struct simd_frame *frame;
         const enum simd_status status = simd_read(reader, &frame, &error);
         if (status == SIMD_FAILED)
@@ -21,10 +21,10 @@ int main(int argc, char **argv) {
         printf("%s %" PRIu64 " %" PRIu64 " %g\n", status == SIMD_GONE ? "gone" : "frame", frame->step,
                frame->epoch, pose ? *(const float *)pose->data : 0);
         fflush(stdout);
-        endings -= status == SIMD_GONE;
+        is_done = frame->step >= strtoull(argv[2], NULL, 10);
     }
     simd_reader_close(reader);
-    if (endings != 0)
+    if (!is_done)
         fprintf(stderr, "%s\n", error.message);
-    return endings != 0;
+    return !is_done;
 }

@@ -1,7 +1,10 @@
 #include "tests/client/publisher.h"
 #include "tests/unit/unit.h"
 
+#include <fcntl.h>
 #include <pthread.h>
+#include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static struct segment *segment;
@@ -135,6 +138,18 @@ START_TEST(a_damaged_frame_is_refused_and_the_last_one_kept) {
 }
 END_TEST
 
+START_TEST(a_slot_that_stays_locked_is_damage_and_not_a_wait) {
+    publish_one(4, 1, 0);
+    char path[64];
+    snprintf(path, sizeof path, "/dev/shm%s", segment_name(segment));
+    ck_assert_int_eq(chmod(path, S_IRUSR | S_IWUSR), 0);
+    const int file = open(path, O_WRONLY);
+    ck_assert_int_eq(pwrite(file, "\1", 1, offsetof(struct segment_header, slots[1].sequence)), 1);
+    close(file);
+    ck_assert(read_frame() == SIMD_FAILED && strstr(error.message, "stays locked"));
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, a_frame_is_new_once_and_outlives_its_world);
@@ -143,5 +158,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, selection_goes_by_name_owner_or_kind);
     tcase_add_test(tests, a_peeked_frame_is_intact_until_its_slot_is_reused);
     tcase_add_test(tests, waiting_ends_with_a_frame_or_the_time);
+    tcase_add_test(tests, a_slot_that_stays_locked_is_damage_and_not_a_wait);
     tcase_add_loop_test(tests, a_damaged_frame_is_refused_and_the_last_one_kept, 0, DAMAGES);
 }
