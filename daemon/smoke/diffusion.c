@@ -27,7 +27,11 @@ static struct plan plan_sweeps(struct air *air, double coefficient, double error
     for (; left > error_left && sweeps < MAX_RELAXATION_SWEEPS; sweeps++)
         left *= rate;
     air->capped_steps[cap] += left > error_left || wanted > spread;
-    return (struct plan){{air->grid, air->flags, (float)spread, (float)factor, 0}, sweeps};
+    int32_t links = 0;
+    for (int axis = 0; axis < 3; axis++)
+        if (!air->grid.periodic[axis] || air->grid.cells[axis] > 1)
+            links |= FACE_LINKED(axis, 0) | FACE_LINKED(axis, 1);
+    return (struct plan){{air->grid, air->flags, (float)spread, (float)factor, .links = links}, sweeps};
 }
 
 void diffusion_of_velocity(struct air *air) {

@@ -72,9 +72,11 @@ static void push_air(struct drawing *drawing, const struct crossing *crossing, i
     const double *normal = crossing->normal;
     const float push =
         (float)(coords_dot(velocity, normal) / coords_dot(normal, normal) * normal[crossing->axis]);
+    const struct driven_face face = {side ? beyond : cell, crossing->axis, wetted.velocity[crossing->axis],
+                                     push};
+    if (face.drag != 0 || face.push != 0)
+        BATCH_ADD(&drawing->obstacles->driven, face);
     if (push != 0) {
-        BATCH_ADD(&drawing->obstacles->driven,
-                  (struct driven_face){side ? beyond : cell, crossing->axis, push});
         drawing->flags[cell] |= CELL_STIRRED;
         drawing->flags[beyond] |= CELL_STIRRED;
     }
@@ -144,7 +146,7 @@ static void drive_inner_faces(struct obstacles *obstacles, const struct smoke_gr
         for (int axis = 0; axis < 3; axis++)
             if (obstacles->flags[grid_beyond(grid, wetted->cell, axis, 0)] & CELL_SOLID)
                 BATCH_ADD(&obstacles->driven,
-                          (struct driven_face){wetted->cell, axis, wetted->velocity[axis]});
+                          (struct driven_face){wetted->cell, axis, wetted->velocity[axis], 0});
     }
 }
 
@@ -160,12 +162,18 @@ bool obstacles_finish(struct obstacles *obstacles, struct air *air) {
     return true;
 }
 
-// Where two solids overlap, a face may be in both parts of the list.
-void obstacles_drive(const struct obstacles *obstacles, const struct air *air) {
+// Where two solids overlap, a face may be in both parts of the list, so each has a pass.
+void obstacles_drag(const struct obstacles *obstacles, const struct air *air) {
     const struct driven_face *faces = obstacles->driven.batch.on_device;
     if (obstacles->driven.count == 0)
         return;
-    DEVICE_RUN(air->device, smoke_drive, batch_range(obstacles->pushing_count, 2), faces, air->velocity);
+    DEVICE_RUN(air->device, smoke_drive, batch_range(obstacles->pushing_count, 2), faces, air->velocity,
+               false);
     DEVICE_RUN(air->device, smoke_drive, batch_range(obstacles->driven.count - obstacles->pushing_count, 2),
-               faces + obstacles->pushing_count, air->velocity);
+               faces + obstacles->pushing_count, air->velocity, false);
+}
+
+void obstacles_push(const struct obstacles *obstacles, const struct air *air) {
+    DEVICE_RUN(air->device, smoke_drive, batch_range(obstacles->pushing_count, 2),
+               obstacles->driven.batch.on_device, air->velocity, true);
 }

@@ -40,5 +40,6 @@ void obstacles_add_moving(struct obstacles *obstacles, const struct air *air, co
                           const struct outline *to);
 bool obstacles_finish(struct obstacles *obstacles, struct air *air);
 
-// Gives the closed faces that move their velocity.
-void obstacles_drive(const struct obstacles *obstacles, const struct air *air);
+// These give the closed faces that move their velocity: for viscosity, and then for the projection.
+void obstacles_drag(const struct obstacles *obstacles, const struct air *air);
+void obstacles_push(const struct obstacles *obstacles, const struct air *air);

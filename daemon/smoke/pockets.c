@@ -110,8 +110,8 @@ static void count_surplus(const struct account *account, const struct air *air,
                          (float)air->def.boundary[face / 2][face % 2].velocity[face / 2]);
     for (uint32_t k = 0; k < obstacles->pushing_count; k++) {
         const struct driven_face *face = &obstacles->driven.items[k];
-        let_in(account, face->cell, face->velocity);
-        let_in(account, grid_beyond(&air->grid, face->cell, face->axis, 0), -face->velocity);
+        let_in(account, face->cell, face->push);
+        let_in(account, grid_beyond(&air->grid, face->cell, face->axis, 0), -face->push);
     }
     for (uint32_t k = 0; k < emitters->sinks.count; k++) {
         const struct cell_run *sink = &emitters->sinks.items[k];

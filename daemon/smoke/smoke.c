@@ -60,11 +60,12 @@ static bool lay_out_step(struct smoke *smoke, const struct scene *scene) {
 static bool move_air(struct smoke *smoke, const struct scene *scene, struct error *error) {
     struct air *air = &smoke->air;
     velocity_advect(air);
-    obstacles_drive(&smoke->obstacles, air);
+    obstacles_drag(&smoke->obstacles, air);
     velocity_bound(air, &air->velocity);
     velocity_accelerate(air, scene);
     diffusion_of_velocity(air);
     emitters_hold_velocity(&smoke->emitters, scene, air);
+    obstacles_push(&smoke->obstacles, air);
 
     float *b = pressure_begin(air);
     emitters_draw_air(&smoke->emitters, air, b);

@@ -10,6 +10,7 @@ struct half_sweep {
     float spread; // a
     float overrelaxation;
     int32_t colour;
+    int32_t links; // those that count: on a periodic axis of one cell, they lead back to the cell itself
 };
 
 // The neighbours of an unknown: their weighted sum, and the sum of the weights.
@@ -41,9 +42,10 @@ KERNEL(smoke_diffuse) {
     const int32_t cell = cell_at(&args->sweep.grid, item);
     const ints flags = load_ints(args->sweep.flags + cell);
     const mask changes = has_colour(item, args->sweep.colour) & has_flag(flags, CELL_AIR);
-    store(args->to + cell,
-          relax_towards(&args->sweep, changes, load(args->from + cell), load(args->old + cell),
-                        linked_neighbourhood(args->from + cell, &args->sweep.grid, flags)));
+    store(
+        args->to + cell,
+        relax_towards(&args->sweep, changes, load(args->from + cell), load(args->old + cell),
+                      linked_neighbourhood(args->from + cell, &args->sweep.grid, flags & args->sweep.links)));
 }
 
 struct smoke_exchange_args {
@@ -78,12 +80,19 @@ INLINE lanes shear_weight(const int32_t *flags, int32_t across, int32_t step, in
 }
 
 INLINE struct neighbourhood face_neighbourhood(const float *faces, const int32_t *flags,
-                                               const struct smoke_grid *grid, int component) {
+                                               const struct half_sweep *sweep, int component) {
+    const struct smoke_grid *grid = &sweep->grid;
     const int32_t across = stride_of(grid, component);
-    struct neighbourhood around = {load(faces - across) + load(faces + across), splat(2)};
+    struct neighbourhood around = {splat(0), splat(0)};
+    if (sweep->links & FACE_LINKED(component, 0)) {
+        around.sum = load(faces - across) + load(faces + across);
+        around.weight = splat(2);
+    }
     UNROLLED_FOR (int k = 0; k < 4; k++) {
         const int axis = (component + 1 + k / 2) % 3, side = k % 2;
         const int32_t step = side ? stride_of(grid, axis) : -stride_of(grid, axis);
+        if (!(sweep->links & FACE_LINKED(axis, side)))
+            continue;
         const lanes weight = shear_weight(flags, across, step, FACE_LINKED(axis, side));
         around.sum = around.sum + weight * load(faces + step);
         around.weight = around.weight + weight;
@@ -105,6 +114,6 @@ KERNEL(smoke_viscosity) {
             has_colour(item, args->sweep.colour) & has_flag(load_ints(flags), FACE_OPEN(axis, 0));
         store(args->to.along[axis] + cell,
               relax_towards(&args->sweep, changes, load(faces), load(args->old.along[axis] + cell),
-                            face_neighbourhood(faces, flags, &args->sweep.grid, axis)));
+                            face_neighbourhood(faces, flags, &args->sweep, axis)));
     }
 }

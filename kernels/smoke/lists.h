@@ -70,17 +70,19 @@ KERNEL(smoke_drain) {
 // A closed face that moves.
 struct driven_face {
     int32_t cell, axis;
-    float velocity;
+    float drag; // the surface's velocity along the axis, which viscosity feels
+    float push; // that of its motion along its own normal, which displaces air
 };
 
 struct smoke_drive_args {
     const struct driven_face *faces;
     struct components velocity;
+    bool pushes;
 };
 
 KERNEL(smoke_drive) {
     const struct driven_face face = args->faces[item.x];
-    args->velocity.along[face.axis][face.cell] = face.velocity;
+    args->velocity.along[face.axis][face.cell] = args->pushes ? face.push : face.drag;
 }
 
 enum { BEYOND_GRID = INT32_MIN };
@@ -89,7 +91,7 @@ enum { BEYOND_GRID = INT32_MIN };
 struct handover {
     int32_t cell, partner; // the partner may be BEYOND_GRID
     int32_t next;          // another entry with the same partner, or -1
-    bool leads;            // the first entry of such a chain
+    int32_t leads;         // whether it is the first entry of such a chain
     float vented;
 };
 
