@@ -12,10 +12,18 @@ FROM_ABOVE = ["--eye", "0.5,9,0.5", "--target", "0.5,0,0.5", "--fov", 20]
 STILL = {"gravity": [0, 0, 0]}
 
 
+@pytest.fixture
+def sim(launch):
+    """LeakSanitizer can crash on the thread-local storage of a driver that is loaded at run time."""
+    daemon = launch()
+    sanitizer = daemon.environment.get("ASAN_OPTIONS", "") + ":intercept_tls_get_addr=0"
+    daemon.environment |= {"MESA_GLES_VERSION_OVERRIDE": "3.0", "ASAN_OPTIONS": sanitizer}
+    return daemon
+
+
 def draw(sim, *options):
     file = sim.folder / "picture.png"
-    environment = sim.environment | {"MESA_GLES_VERSION_OVERRIDE": "3.0"}
-    sim.run("simview", "world", "--png", file, "--size", f"{SIDE}x{SIDE}", *options, env=environment)
+    sim.run("simview", "world", "--png", file, "--size", f"{SIDE}x{SIDE}", *options)
     return np.asarray(Image.open(file), float)
 
 
