@@ -51,13 +51,15 @@ struct range grid_lines(const struct smoke_grid *grid, int axis, float item_ns) 
 }
 
 void grid_wrap_along(const struct smoke_grid *grid, struct device *device, float *field, int axis) {
+    struct range lines = grid_lines(grid, axis, axis == 0 ? 3 : 0.3f);
+    lines.x = round_to_lanes(lines.x);
     if (grid->periodic[axis])
-        DEVICE_RUN(device, smoke_wrap, grid_lines(grid, axis, 2), .grid = *grid, .field = field,
-                   .axis = axis);
+        DEVICE_RUN(device, smoke_wrap, lines, .grid = *grid, .field = field, .axis = axis);
 }
 
+// x comes last, since the ghosts before a row are the padding of the row before, which the others copy.
 void grid_wrap(const struct smoke_grid *grid, struct device *device, float *field) {
-    for (int axis = 0; axis < 3; axis++)
+    for (int axis = 2; axis >= 0; axis--)
         grid_wrap_along(grid, device, field, axis);
 }
 

@@ -17,12 +17,17 @@ static struct face_rule rule_of(const struct air *air, int axis, int side) {
 }
 
 void velocity_bound(const struct air *air, const struct components *velocity) {
-    for (int axis = 0; axis < 3; axis++) {
-        struct range lines = grid_lines(&air->grid, axis, 10);
-        lines.x += 3;
-        lines.y += 3;
+    const int32_t *cells = air->grid.cells;
+    int32_t first[3] = {0, 0, 0}, end[3] = {cells[0] + 1, cells[1] + 1, cells[2] + 1};
+    for (int turn = 1; turn <= 3; turn++) {
+        const int axis = turn % 3, across = first_across(axis), other = second_across(axis);
+        const struct range lines = {round_to_lanes(end[across] - first[across]), end[other] - first[other], 1,
+                                    axis == 0 ? 10 : 1};
         DEVICE_RUN(air->device, smoke_bound, lines, .grid = air->grid, .velocity = *velocity,
-                   .rules = {rule_of(air, axis, 0), rule_of(air, axis, 1)}, .axis = axis);
+                   .rules = {rule_of(air, axis, 0), rule_of(air, axis, 1)}, .axis = axis,
+                   .first = {first[across], first[other]}, .end = end[across]);
+        first[axis] = -1;
+        end[axis] = cells[axis] + GHOST_CELLS;
     }
 }
 

@@ -17,12 +17,46 @@ INLINE int32_t line_at(const struct smoke_grid *grid, int axis, int32_t first, i
     return first * grid->stride[first_across(axis)] + second * grid->stride[second_across(axis)];
 }
 
-INLINE void wrap_line(float *line, int32_t cells, int32_t stride) {
-    const int32_t second = cells > 1 ? stride : 0, last = (cells - 1) * stride;
-    line[-stride] = line[last];
-    line[-2 * stride] = line[last - second];
-    line[last + stride] = line[0];
-    line[last + 2 * stride] = line[second];
+// The lines of one item. Those along y and z lie side by side in memory; those along x lie a row apart,
+// and only `count` of them exist.
+struct bundle {
+    int axis;
+    int32_t first, count, row;
+};
+
+INLINE struct bundle bundle_at(const struct smoke_grid *grid, int axis, int32_t first, int32_t second,
+                               int32_t end) {
+    const struct bundle bundle = {axis, line_at(grid, axis, first, second), end - first, grid->stride[1]};
+    return bundle;
+}
+
+INLINE ints lanes_within(int32_t first, int32_t low, int32_t high) {
+    const ints lane = counting_from(first);
+    return choose_ints(lane < low, splat_int(low), choose_ints(lane > high, splat_int(high), lane));
+}
+
+INLINE lanes bundle_load(struct bundle bundle, const float *field, int32_t offset) {
+    const float *at = field + bundle.first + offset;
+    return bundle.axis == 0 ? gather(at, lanes_within(0, 0, bundle.count - 1) * bundle.row) : load(at);
+}
+
+INLINE void bundle_store(struct bundle bundle, float *field, int32_t offset, lanes value) {
+    float *at = field + bundle.first + offset;
+    if (bundle.axis != 0)
+        store(at, value);
+    else
+        EACH_LANE (lane)
+            if (lane < bundle.count)
+                at[lane * bundle.row] = LANE(value, lane);
+}
+
+INLINE void wrap_bundle(struct bundle bundle, const struct smoke_grid *grid, float *field) {
+    const int32_t stride = stride_of(grid, bundle.axis), last = (grid->cells[bundle.axis] - 1) * stride;
+    const int32_t second = last > 0 ? stride : 0;
+    bundle_store(bundle, field, -stride, bundle_load(bundle, field, last));
+    bundle_store(bundle, field, -2 * stride, bundle_load(bundle, field, last - second));
+    bundle_store(bundle, field, last + stride, bundle_load(bundle, field, 0));
+    bundle_store(bundle, field, last + 2 * stride, bundle_load(bundle, field, second));
 }
 
 struct smoke_wrap_args {
@@ -31,9 +65,14 @@ struct smoke_wrap_args {
     int32_t axis;
 };
 
+INLINE void wrap_lines(const struct smoke_wrap_args *args, struct item item, int axis) {
+    const int32_t end = args->grid.cells[first_across(axis)];
+    if (axis != 0 || item.x < end)
+        wrap_bundle(bundle_at(&args->grid, axis, item.x, item.y, end), &args->grid, args->field);
+}
+
 KERNEL(smoke_wrap) {
-    wrap_line(args->field + line_at(&args->grid, args->axis, item.x, item.y), args->grid.cells[args->axis],
-              args->grid.stride[args->axis]);
+    WITH_CONSTANT_AXIS(wrap_lines, args, item);
 }
 
 // How one of the grid's faces treats velocity.
@@ -43,56 +82,62 @@ struct face_rule {
     bool grips;        // tangential velocity is the wall's too
 };
 
-INLINE void bound_velocity(const struct components *velocity, const struct face_rule *rule, int axis,
-                           int32_t inner, int32_t outward, bool enters) {
-    const int32_t face = outward > 0 ? inner + outward : inner;
-    UNROLLED_FOR (int component = 0; component < 3; component++) {
-        float *values = velocity->along[component];
-        const bool is_normal = component == axis;
-        const bool is_given = rule->is_open ? enters : is_normal || rule->grips;
-        const float *from = is_given ? &rule->velocity[component] : &values[is_normal ? face : inner];
-        const float value = *from;
-        if (is_normal && !rule->is_open)
-            values[face] = value;
-        if (!is_normal || outward < 0)
-            values[inner + outward] = value;
-        if (outward > 0)
-            values[inner + 2 * outward] = value;
-    }
-}
-
-INLINE int32_t nearest_inside(int32_t coordinate, int32_t cells) {
-    return coordinate < 0 ? 0 : coordinate < cells ? coordinate : cells - 1;
-}
-
+// The axes take turns in the order y, z, x. Each pass covers the lines that the ones before it have
+// filled, and the grid's last faces, so that edges and corners are filled too.
 struct smoke_bound_args {
     struct smoke_grid grid;
     struct components velocity;
     struct face_rule rules[2];
     int32_t axis;
+    int32_t first[2], end; // the lines of item (0, 0), and where the first of those two coordinates ends
 };
 
-INLINE void bound_line(const struct smoke_bound_args *args, struct item item, int axis) {
+// Lines beyond the grid go by the nearest within it, since their own ghosts may be stale.
+INLINE lanes velocity_through(const struct smoke_bound_args *args, struct item item, int axis, int32_t face) {
     const struct smoke_grid *grid = &args->grid;
-    const int32_t cells = grid->cells[axis], stride = grid->stride[axis];
-    const int32_t line = line_at(grid, axis, item.x - 1, item.y - 1);
-    if (grid->periodic[axis]) {
-        UNROLLED_FOR (int component = 0; component < 3; component++)
-            wrap_line(args->velocity.along[component] + line, cells, stride);
-        return;
-    }
-    const float *normal = args->velocity.along[axis] +
-                          line_at(grid, axis, nearest_inside(item.x - 1, grid->cells[first_across(axis)]),
-                                  nearest_inside(item.y - 1, grid->cells[second_across(axis)]));
-    bound_velocity(&args->velocity, &args->rules[0], axis, line, -stride,
-                   args->rules[0].is_open && normal[0] > 0);
-    bound_velocity(&args->velocity, &args->rules[1], axis, line + (cells - 1) * stride, stride,
-                   args->rules[1].is_open && normal[cells * stride] < 0);
+    const int across = first_across(axis), other = second_across(axis);
+    const ints first = lanes_within(args->first[0] + item.x, 0, grid->cells[across] - 1);
+    const ints second = lanes_within(args->first[1] + item.y, 0, grid->cells[other] - 1);
+    return gather(args->velocity.along[axis] + face + LANE(second, 0) * grid->stride[other],
+                  first * stride_of(grid, across));
 }
 
-// Over the lines from one before the grid to two after it, so that edges and corners are filled too.
+INLINE void bound_side(const struct smoke_bound_args *args, struct item item, struct bundle bundle,
+                       int side) {
+    const struct face_rule *rule = &args->rules[side];
+    const int32_t stride = stride_of(&args->grid, bundle.axis), outward = side ? stride : -stride;
+    const int32_t inner = side * (args->grid.cells[bundle.axis] - 1) * stride, face = inner + side * stride;
+    const lanes leaving =
+        rule->is_open ? velocity_through(args, item, bundle.axis, face) * (side ? 1.0f : -1.0f) : splat(0);
+    UNROLLED_FOR (int component = 0; component < 3; component++) {
+        float *values = args->velocity.along[component];
+        const bool is_normal = component == bundle.axis;
+        lanes value = splat(rule->velocity[component]);
+        if (rule->is_open || !(is_normal || rule->grips))
+            value = choose(leaving < 0.0f, value, bundle_load(bundle, values, is_normal ? face : inner));
+        if (!is_normal || !rule->is_open)
+            bundle_store(bundle, values, is_normal ? face : inner + outward, value);
+        if (is_normal || side)
+            bundle_store(bundle, values, side ? inner + 2 * outward : outward, value);
+    }
+}
+
+INLINE void bound_lines(const struct smoke_bound_args *args, struct item item, int axis) {
+    const struct bundle bundle =
+        bundle_at(&args->grid, axis, args->first[0] + item.x, args->first[1] + item.y, args->end);
+    if (axis == 0 && bundle.count <= 0)
+        return;
+    if (args->grid.periodic[axis]) {
+        UNROLLED_FOR (int component = 0; component < 3; component++)
+            wrap_bundle(bundle, &args->grid, args->velocity.along[component]);
+    } else {
+        bound_side(args, item, bundle, 0);
+        bound_side(args, item, bundle, 1);
+    }
+}
+
 KERNEL(smoke_bound) {
-    WITH_CONSTANT_AXIS(bound_line, args, item);
+    WITH_CONSTANT_AXIS(bound_lines, args, item);
 }
 
 struct smoke_ram_args {

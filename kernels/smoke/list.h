@@ -21,8 +21,8 @@
     WIDE(smoke_curl)                \
     WIDE(smoke_confine)             \
     WIDE(smoke_accelerate)          \
-    SCALAR(smoke_wrap)              \
-    SCALAR(smoke_bound)             \
+    WIDE(smoke_wrap)                \
+    WIDE(smoke_bound)               \
     SCALAR(smoke_ram)               \
     SCALAR(smoke_add)               \
     SCALAR(smoke_hold)              \
