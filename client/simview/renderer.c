@@ -16,7 +16,7 @@ struct look {
 // clang-format off
 // The stronger colour is on the back, which is the side of a flag or a level sheet that the camera faces.
 static const struct look cloth_looks[] = {
-    {{0.80f, 0.47f, 0.17f}, {0.62f, 0.055f, 0.045f}, .fabric = 1}, // gold and crimson
+    {{0.80f, 0.47f, 0.17f}, {0.48f, 0.032f, 0.030f}, .fabric = 1}, // gold and crimson
     {{0.52f, 0.70f, 0.60f}, {0.02f, 0.30f,  0.36f},  .fabric = 1}, // mint and teal
     {{0.74f, 0.68f, 0.52f}, {0.78f, 0.43f,  0.03f},  .fabric = 1}, // cream and saffron
     {{0.56f, 0.46f, 0.70f}, {0.10f, 0.13f,  0.52f},  .fabric = 1}, // lilac and indigo

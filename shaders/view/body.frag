@@ -15,7 +15,7 @@ out vec4 pixel;
 
 const int SUN_TAPS = 12;
 const float PENUMBRA = 0.014;
-const float SKY_BLUR = 0.05;
+const float SKY_BLUR = 0.04;
 const float GOLDEN_ANGLE = 2.39996323;
 
 // The share of a pixel that stripes cover, for each axis. They lie at whole coordinates.
@@ -58,7 +58,7 @@ float sunlight(vec3 facing, mat2x3 plane) {
 
 // The share of the sky that a surface sees, weighted by Lambert's cosine.
 float openness(vec3 facing, mat2x3 plane) {
-    vec3 point = covered_position + facing * 0.6 * SKY_BLUR;
+    vec3 point = covered_position + facing * 0.75 * SKY_BLUR;
     float open = 0.3, all_sky = 0.3;
     for (int light = 1; light < LIGHT_COUNT; light++) {
         float weight = max(dot(facing, to_light[light].xyz), 0.0);
