@@ -5,13 +5,14 @@
 #include <stdlib.h>
 
 // Points `pointer` at `count` zeroed items. False when memory runs out.
-#define NEW(pointer, count) (((pointer) = calloc((size_t)(count) + ((count) == 0), sizeof *(pointer))) != NULL)
+#define NEW(pointer, count) \
+    (((pointer) = calloc((size_t)(count) + ((count) == 0), sizeof *(pointer))) != NULL)
 
 // A growing array. It keeps its room when `count` is set back to 0; free `items` when done with it.
-#define LIST(type)            \
-    struct {                  \
-        type *items;          \
-        size_t count, room;   \
+#define LIST(type)          \
+    struct {                \
+        type *items;        \
+        size_t count, room; \
     }
 
 // Makes room for `wanted` items in all. False when memory runs out, with the list as it was.
@@ -19,6 +20,6 @@
     ((wanted) <= (list)->room || list_grow(&(list)->items, &(list)->room, wanted, sizeof *(list)->items))
 
 #define LIST_APPEND(list, ...) \
-    (LIST_RESERVE(list, (list)->count + 1) && ((list)->items[(list)->count++] = (__VA_ARGS__), true))
+    (LIST_RESERVE(list, (list)->count + 1) && ((list)->items[(list)->count] = (__VA_ARGS__), ++(list)->count))
 
 bool list_grow(void *items_pointer, size_t *room, size_t wanted, size_t item_bytes);

@@ -5,7 +5,8 @@
 //
 // Items run in any order and at once, so none may read what another writes. Its family's list.h names
 // it as WIDE, to be called with item.x a multiple of LANES and do that many items, or as SCALAR, to be
-// called for each item. A wide kernel's range is a multiple of MAX_LANES along x.
+// called for each item, with plain floats and no lanes. A wide kernel's range is a multiple of MAX_LANES
+// along x.
 #pragma once
 
 #include "kernels/vector.h"

@@ -18,6 +18,11 @@
 // Arrays that kernels sweep are padded to a multiple of this, so that no width has a ragged end.
 enum { MAX_LANES = 16 };
 
+// `count` rounded up to a multiple of MAX_LANES.
+static inline uint32_t whole_blocks(uint32_t count) {
+    return (count + MAX_LANES - 1) / MAX_LANES * MAX_LANES;
+}
+
 #ifdef __CUDACC__
 #define INLINE static __device__ __forceinline__
 #else
@@ -37,6 +42,14 @@ struct __attribute__((aligned(16))) quad {
 #else
 #include "kernels/lanes_vector.h"
 #endif
+
+// base[index[lane]] for each lane, where the indices are in memory.
+INLINE lanes look_up(const float *base, const uint32_t *index) {
+    lanes value = splat(0);
+    EACH_LANE (lane)
+        LANE(value, lane) = base[index[lane]];
+    return value;
+}
 
 INLINE lanes clamp(lanes value, lanes low, lanes high) {
     return minimum(maximum(value, low), high);

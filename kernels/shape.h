@@ -26,15 +26,15 @@ INLINE lanes sign_of(lanes value) {
 }
 
 // The nearest surface to a point in the shape's own frame.
-INLINE struct surface primitive_surface(const struct primitive *shape, lanes3 point) {
+INLINE struct surface primitive_surface(const struct primitive *shape, lanes3 place) {
     struct surface surface;
     if (is_plane(shape)) {
         surface.normal = scale(splat3(shape->normal), splat(shape->sign));
-        surface.distance = dot(point, surface.normal);
+        surface.distance = dot(place, surface.normal);
         return surface;
     }
     const lanes zero = splat(0);
-    lanes3 beyond = subtract(vector(magnitude(point.x), magnitude(point.y), magnitude(point.z)),
+    lanes3 beyond = subtract(vector(magnitude(place.x), magnitude(place.y), magnitude(place.z)),
                              splat3(shape->half_size));
     lanes3 outside = vector(maximum(beyond.x, zero), maximum(beyond.y, zero), maximum(beyond.z, zero));
     lanes gap = length_of(outside), nearest_face = maximum(beyond.x, maximum(beyond.y, beyond.z));
@@ -44,7 +44,7 @@ INLINE struct surface primitive_surface(const struct primitive *shape, lanes3 po
     lanes3 away = choose3(gap > 0.0f, scale(outside, 1.0f / (gap + TINY)), face);
     surface.distance = (gap + minimum(nearest_face, zero) - shape->radius) * shape->sign;
     surface.normal =
-        scale(vector(away.x * sign_of(point.x), away.y * sign_of(point.y), away.z * sign_of(point.z)),
+        scale(vector(away.x * sign_of(place.x), away.y * sign_of(place.y), away.z * sign_of(place.z)),
               splat(shape->sign));
     return surface;
 }

@@ -37,6 +37,15 @@ INLINE lanes3 subtract(lanes3 a, lanes3 b) {
     return vector(a.x - b.x, a.y - b.y, a.z - b.z);
 }
 
+INLINE lanes3 negate(lanes3 a) {
+    return vector(-a.x, -a.y, -a.z);
+}
+
+// Component by component.
+INLINE lanes3 multiply(lanes3 a, lanes3 b) {
+    return vector(a.x * b.x, a.y * b.y, a.z * b.z);
+}
+
 INLINE lanes3 scale(lanes3 a, lanes factor) {
     return vector(a.x * factor, a.y * factor, a.z * factor);
 }

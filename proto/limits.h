@@ -20,7 +20,7 @@
     X(MAX_TRIANGLES, triangles, 8000000)                 \
     X(MAX_CELLS, cells, 512 * 512 * 512)                 \
     X(MAX_SUBSTEPS, substeps, 10000)                     \
-    X(MAX_CONTACTS_PER_NODE, contacts_per_node, 16)      \
+    X(MAX_CONTACTS_PER_NODE, contacts_per_node, 32)      \
     X(MAX_PRESSURE_ITERATIONS, pressure_iterations, 100) \
     X(MAX_RELAXATION_SWEEPS, relaxation_sweeps, 2000)    \
     X(MAX_TRANSPORT_SUBSTEPS, transport_substeps, 256)   \

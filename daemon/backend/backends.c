@@ -96,7 +96,7 @@ static struct device *open_fastest(const struct backends *backends, const struct
     return device ? device : open_cpu(backends, error);
 }
 
-struct device *backends_open(struct backends *backends, const struct scene *scene, struct error *error) {
+static struct device *open_named(struct backends *backends, const struct scene *scene, struct error *error) {
     switch (scene->backend) {
     case BACKEND_CPU:
         return open_cpu(backends, error);
@@ -107,4 +107,11 @@ struct device *backends_open(struct backends *backends, const struct scene *scen
     default:
         return open_fastest(backends, scene, error);
     }
+}
+
+struct device *backends_open(struct backends *backends, const struct scene *scene, struct error *error) {
+    struct device *device = open_named(backends, scene, error);
+    if (device)
+        device->pool = backends->pool;
+    return device;
 }

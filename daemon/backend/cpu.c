@@ -8,7 +8,6 @@ enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 
 struct cpu_device {
     struct device device;
-    struct pool *pool;
     cpu_kernel *const *kernels;
 };
 
@@ -38,7 +37,7 @@ static void cpu_copy(struct device *device, void *to, const void *from, size_t b
 
 static void cpu_run(struct device *device, const struct pass *passes, uint32_t count) {
     const struct cpu_device *cpu = (struct cpu_device *)device;
-    pool_run(cpu->pool, cpu->kernels, passes, count);
+    pool_run(device->pool, cpu->kernels, passes, count);
 }
 
 static bool cpu_wait(struct device *device, struct error *error) {
@@ -63,7 +62,7 @@ struct device *cpu_open(struct pool *pool, cpu_kernel *const *kernels) {
     if (!cpu)
         return NULL;
     cpu->device.type = &cpu_type;
-    cpu->pool = pool;
+    cpu->device.pool = pool;
     cpu->kernels = kernels;
     return &cpu->device;
 }

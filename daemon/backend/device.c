@@ -1,5 +1,7 @@
 #include "daemon/backend/device.h"
 
+#include "daemon/backend/pool.h"
+
 #include <assert.h>
 #include <string.h>
 
@@ -10,6 +12,13 @@ void device_close(struct device *device) {
 
 void *device_allocate(struct device *device, size_t bytes) {
     return device->type->allocate(device, bytes ? bytes : 1);
+}
+
+void *device_clone(struct device *device, const void *from, size_t bytes) {
+    void *memory = device_allocate(device, bytes);
+    if (memory)
+        device_upload(device, memory, from, bytes);
+    return memory;
 }
 
 void device_release(struct device *device, void *memory) {
@@ -43,6 +52,26 @@ void device_queue(struct device *device, uint32_t kernel, struct range range, co
     void *kept = memcpy(device->args + device->args_bytes, args, bytes);
     device->passes[device->pass_count++] = (struct pass){kernel, (uint32_t)bytes, range, kept};
     device->args_bytes += (uint32_t)(bytes + 15) / 16 * 16;
+}
+
+struct spread {
+    host_task *task;
+    void *context;
+};
+
+static void run_spread(const struct pass *pass, int64_t first, int64_t end) {
+    const struct spread *spread = pass->args;
+    spread->task(spread->context, (uint32_t)first, (uint32_t)end);
+}
+
+void device_spread(struct device *device, host_task *task, void *context, uint32_t count, float item_ns) {
+    static cpu_kernel *const kernels[] = {run_spread};
+    const struct pass pass = {.range = {1, (int32_t)count, 1, item_ns},
+                              .args = &(struct spread){task, context}};
+    if (device->pool)
+        pool_run(device->pool, kernels, &pass, 1);
+    else
+        task(context, 0, count);
 }
 
 void device_flush(struct device *device) {

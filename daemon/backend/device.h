@@ -47,6 +47,7 @@ enum { QUEUE_PASSES = 1024, QUEUE_ARGS_BYTES = 128 << 10 };
 // The first member of each backend's own struct, zeroed but for `type`.
 struct device {
     const struct device_type *type;
+    struct pool *pool; // for device_spread(); may be NULL
     uint32_t pass_count, args_bytes;
     struct pass passes[QUEUE_PASSES];
     _Alignas(16) unsigned char args[QUEUE_ARGS_BYTES];
@@ -57,6 +58,9 @@ void device_close(struct device *device);
 
 // Zeroed memory, aligned to 64 bytes; NULL when there is none.
 void *device_allocate(struct device *device, size_t bytes);
+
+// New memory that holds a copy of `from`; NULL when there is none.
+void *device_clone(struct device *device, const void *from, size_t bytes);
 
 // Accepts NULL.
 void device_release(struct device *device, void *memory);
@@ -74,6 +78,11 @@ void device_download(struct device *device, void *to, const void *from, size_t b
                  sizeof(struct kernel##_args))
 
 void device_queue(struct device *device, uint32_t kernel, struct range range, const void *args, size_t bytes);
+
+// Does irregular work on the host, at once: calls `task` for runs of the items 0 to count - 1, on as
+// many threads as are free and worth it. Results must not depend on how the items fall into runs.
+typedef void host_task(void *context, uint32_t first, uint32_t end);
+void device_spread(struct device *device, host_task *task, void *context, uint32_t count, float item_ns);
 
 // Hands the queued passes to the backend as one list.
 void device_flush(struct device *device);

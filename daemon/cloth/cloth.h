@@ -3,24 +3,34 @@
 
 #include "daemon/backend/device.h"
 #include "daemon/cloth/sheet.h"
+#include "daemon/geometry/body.h"
 #include "kernels/cloth/rings.h"
+
+// No cloth goes this fast, in m/s, unless its solver has diverged.
+#define SPEED_LIMIT 1e6f
 
 struct cloth_method;
 
 struct cloth {
     char name[NAME_SIZE];
+    uint32_t users; // casts that hold it
     struct device *device;
     struct sheet sheet;
     struct fabric fabric; // as it stands in this step
+    bool self_collision;
 
     // Its share of the world's node arrays. At least one node of padding follows the last real one:
     // held, at rest and massless, for the padding of element lists to name.
     struct nodes nodes;
+    struct nodes host; // `base`, `moved` and `velocity` where the host can reach them: see cloth_fetch()
     uint32_t first, padded_count;
 
     struct rings rings;       // on the device
     uint32_t *node_of_vertex; // on the device
     uint32_t *diverged;       // on the device
+
+    struct body body; // where contact last saw it
+    uint32_t *buried; // by node: 1 + the index of a solid mesh that it is inside, or 0
 
     const struct cloth_method *method;
     void *method_state;
@@ -28,10 +38,16 @@ struct cloth {
     // If not 0, `moved` may differ from `predicted` by corrections, from a substep that comes this many
     // times a second, which the velocities still lack.
     float unabsorbed;
-    uint32_t substeps, rounds; // of the last step
+    bool needs_weighing;       // its density has changed, or which nodes are held
+    uint32_t substeps, rounds; // of this step, or the last
+    uint32_t rounds_begun;
+    float round_seconds;
+    uint32_t has_diverged;
+    double needed_substeps; // for its true stiffness
+    bool substeps_are_auto;
 };
 
-// A cloth without nodes: node_store_arrange() gives it those. NULL on failure.
+// A cloth without nodes: node_store_seat() gives it those. NULL on failure.
 struct cloth *cloth_create(struct device *device, const struct cloth_def *def, struct error *error);
 
 // Accepts NULL.
@@ -39,6 +55,26 @@ void cloth_destroy(struct cloth *cloth);
 
 // Brings the velocities up to date with the last substep's corrections.
 void cloth_absorb(struct cloth *cloth);
+
+// Brings `host` up to date by the time that device_wait() returns; the second takes back what the host
+// changed there. On the CPU both are free, as `host` is the device's own memory.
+void cloth_fetch(const struct cloth *cloth);
+void cloth_send(const struct cloth *cloth);
+
+// Sets the error that says so, and is false.
+bool cloth_fail_diverged(const struct cloth *cloth, struct error *error);
+
+// Puts a node, in arrays on the host, at a place that `base` alone would round.
+void nodes_put(const struct nodes *nodes, uint32_t node, const double place[3]);
+
+static inline point point_of_quad(struct quad quad) {
+    return (point){quad.x, quad.y, quad.z};
+}
+
+// Replaces all but w.
+static inline void quad_set(struct quad *quad, point value) {
+    *quad = (struct quad){value[0], value[1], value[2], quad->w};
+}
 
 static inline struct range cloth_range(const struct cloth *cloth, float node_ns) {
     return (struct range){(int32_t)cloth->padded_count, 1, 1, node_ns};

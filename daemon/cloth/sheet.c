@@ -1,5 +1,6 @@
 #include "daemon/cloth/sheet.h"
 
+#include "daemon/geometry/hull.h"
 #include "daemon/geometry/pose.h"
 #include "daemon/list.h"
 #include "daemon/revision.h"
@@ -13,7 +14,7 @@ static bool allocate(struct sheet *sheet) {
     const struct mesh *mesh = &sheet->mesh;
     return NEW(sheet->rest, mesh->node_count) && NEW(sheet->area, mesh->node_count) &&
            NEW(sheet->shown, mesh->triangle_count) && NEW(sheet->uvs, mesh->triangle_count) &&
-           NEW(sheet->threads, mesh->triangle_count);
+           (sheet->pieces = mesh_pieces(mesh)) && NEW(sheet->threads, mesh->triangle_count);
 }
 
 static bool read_grid(struct sheet *sheet, const struct grid_def *grid) {
@@ -23,11 +24,13 @@ static bool read_grid(struct sheet *sheet, const struct grid_def *grid) {
     for (uint32_t node = 0; node < nu * nv; node++) {
         const uint32_t column = node % nu, row = node / nu;
         for (int axis = 0; axis < 3; axis++)
-            sheet->rest[node][axis] = grid->origin[axis] + grid->u[axis] * column / (nu - 1) + grid->v[axis] * row / (nv - 1);
+            sheet->rest[node][axis] =
+                grid->origin[axis] + grid->u[axis] * column / (nu - 1) + grid->v[axis] * row / (nv - 1);
     }
     for (uint32_t triangle = 0; triangle < sheet->mesh.triangle_count; triangle++)
         for (int k = 0; k < 3; k++) {
-            const uint32_t node = sheet->shown[triangle][k] = sheet->mesh.triangles[triangle][k], row = node / nu;
+            const uint32_t node = sheet->shown[triangle][k] = sheet->mesh.triangles[triangle][k],
+                           row = node / nu;
             sheet->uvs[triangle][k][0] = (float)(node % nu) / (float)(nu - 1);
             sheet->uvs[triangle][k][1] = (float)row / (float)(nv - 1);
         }
@@ -35,16 +38,13 @@ static bool read_grid(struct sheet *sheet, const struct grid_def *grid) {
 }
 
 static bool read_mesh(struct sheet *sheet, const struct mesh_def *def) {
-    const float(*positions)[3] = def->positions.data, (*uvs)[2] = def->uvs.data;
+    const float(*uvs)[2] = def->uvs.data;
     const uint32_t(*triangles)[3] = def->triangles.data;
     struct mesh *mesh = &sheet->mesh;
-    double(*vertices)[3];
-    if (!NEW(vertices, def->positions.rows))
-        return false;
-    for (uint32_t vertex = 0; vertex < def->positions.rows; vertex++)
-        for (int axis = 0; axis < 3; axis++)
-            vertices[vertex][axis] = positions[vertex][axis] * def->scale[axis];
-    const bool read = mesh_repair(mesh, vertices, def->positions.rows, triangles, def->triangles.rows) && allocate(sheet);
+    double(*vertices)[3] = mesh_def_vertices(def);
+    const bool read = vertices &&
+                      mesh_repair(mesh, vertices, def->positions.rows, triangles, def->triangles.rows) &&
+                      allocate(sheet);
     for (uint32_t node = 0; read && node < mesh->node_count; node++)
         memcpy(sheet->rest[node], vertices[mesh->vertex_of_node[node]], sizeof *vertices);
     for (uint32_t triangle = 0; read && triangle < mesh->triangle_count; triangle++)
@@ -101,7 +101,9 @@ static void share_area(struct sheet *sheet, uint32_t triangle, float area) {
     const float total = facing[0] + facing[1] + facing[2];
     const bool acute = facing[0] > 0 && facing[1] > 0 && facing[2] > 0;
     for (int k = 0; k < 3; k++)
-        sheet->area[nodes[k]] += area * (acute ? (total - facing[k]) / (2 * total) : facing[k] > 0 ? 0.25f : 0.5f);
+        sheet->area[nodes[k]] += area * (acute           ? (total - facing[k]) / (2 * total)
+                                         : facing[k] > 0 ? 0.25f
+                                                         : 0.5f);
 }
 
 static void measure(struct sheet *sheet) {
@@ -118,9 +120,9 @@ static void measure(struct sheet *sheet) {
 
 static bool has_area(const struct sheet *sheet) {
     const uint32_t *nodes = sheet->mesh.triangles[0];
-    return sheet->mesh.triangle_count > 0 &&
-           point_length(sheet_normal(sheet, 0)) > 1e-6f * point_length(sheet_span(sheet, nodes[0], nodes[1])) *
-                                                      point_length(sheet_span(sheet, nodes[0], nodes[2]));
+    return sheet->mesh.triangle_count > 0 && point_length(sheet_normal(sheet, 0)) >
+                                                 1e-6f * point_length(sheet_span(sheet, nodes[0], nodes[1])) *
+                                                     point_length(sheet_span(sheet, nodes[0], nodes[2]));
 }
 
 bool sheet_create(struct sheet *sheet, const struct cloth_def *def, struct error *error) {
@@ -136,8 +138,10 @@ bool sheet_create(struct sheet *sheet, const struct cloth_def *def, struct error
     place(sheet, &def->pose);
     measure(sheet);
     if (!(sheet->spacing >= 1e-6f && sheet->spacing <= 1e4f))
-        return FAIL(error, ERROR_INVALID, "its nodes are about %.2g m apart, and must be from 1e-6 to 1e4 m apart",
-                    sheet->spacing) || AT_KEY(error, "cloths.%s.%s", def->name, key);
+        return FAIL(error, ERROR_INVALID,
+                    "its nodes are about %.2g m apart, and must be from 1e-6 to 1e4 m apart",
+                    sheet->spacing) ||
+               AT_KEY(error, "cloths.%s.%s", def->name, key);
     return true;
 }
 
@@ -145,6 +149,7 @@ void sheet_release(struct sheet *sheet) {
     mesh_release(&sheet->mesh);
     free(sheet->rest);
     free(sheet->area);
+    free(sheet->pieces);
     free(sheet->shown);
     free(sheet->uvs);
     free(sheet->threads);

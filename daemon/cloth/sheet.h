@@ -8,14 +8,15 @@
 
 struct sheet {
     struct mesh mesh;
-    uint32_t grid[2];      // nodes along u and v if it is a whole grid, numbered as its vertices; else zero
-    double (*rest)[3];     // by node, in the world
-    float *area;           // by node, in m²; never zero
-    uint32_t (*shown)[3];  // by triangle: its vertices, as published
-    float (*uvs)[3][2];    // by triangle
-    point (*threads)[2];   // by triangle: unit vectors along the warp and the weft, in its plane
-    float spacing;         // the typical distance between nodes
-    uint64_t revision;     // of the triangles
+    uint32_t grid[2];     // nodes along u and v if it is a whole grid, numbered as its vertices; else zero
+    double (*rest)[3];    // by node, in the world
+    float *area;          // by node, in m²; never zero
+    uint32_t *pieces;     // by node: the lowest node of its piece
+    uint32_t (*shown)[3]; // by triangle: its vertices, as published
+    float (*uvs)[3][2];   // by triangle
+    point (*threads)[2];  // by triangle: unit vectors along the warp and the weft, in its plane
+    float spacing;        // the typical distance between nodes
+    uint64_t revision;    // of the triangles
 };
 
 // False if the cloth has no area or memory runs out. Release the sheet either way.

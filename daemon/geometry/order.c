@@ -12,7 +12,8 @@ uint32_t *order_create(uint32_t count) {
     return order;
 }
 
-bool order_by_key(uint32_t *order, uint32_t count, const uint32_t *keys, uint32_t stride, uint32_t key_limit) {
+bool order_by_key(uint32_t *order, uint32_t count, const uint32_t *keys, uint32_t stride,
+                  uint32_t key_limit) {
     uint32_t *next = NULL, *sorted = NULL;
     const bool have_memory = NEW(next, key_limit + 1) && NEW(sorted, count);
     if (have_memory) {

@@ -16,6 +16,10 @@ static inline point point_of(const double value[3]) {
     return (point){(float)value[0], (float)value[1], (float)value[2]};
 }
 
+static inline point point_of_floats(const float value[3]) {
+    return (point){value[0], value[1], value[2]};
+}
+
 // From `from` to `to`, subtracted before rounding.
 static inline point point_between(const double from[3], const double to[3]) {
     return point_of((double[]){to[0] - from[0], to[1] - from[1], to[2] - from[2]});
@@ -109,4 +113,9 @@ static inline bool boxes_meet(struct box a, struct box b) {
 static inline int box_longest_axis(struct box box) {
     const point size = box.high - box.low;
     return size[0] >= size[1] && size[0] >= size[2] ? 0 : size[1] >= size[2] ? 1 : 2;
+}
+
+static inline struct box box_of_three(const point *points, const uint32_t index[3]) {
+    return box_with(box_with((struct box){points[index[0]], points[index[0]]}, points[index[1]]),
+                    points[index[2]]);
 }

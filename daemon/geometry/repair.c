@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-#define WELD_SHARE 1e-6f  // of the mesh's diagonal: vertices closer than this differ only by rounding
+#define WELD_SHARE 1e-6f   // of the mesh's diagonal: vertices closer than this differ only by rounding
 #define SLIVER_SHARE 1e-5f // of a face's longest side: a face lower than this has no direction
 enum { CELL_WELDS = 16 };  // a hash cell's width, in weld distances
 
@@ -36,7 +36,8 @@ static uint32_t find_twin(const struct welder *welder, const struct mesh *mesh, 
         const uint32_t bucket = bucket_of(welder, vertex, shift);
         for (uint32_t node = bucket == searched ? NO_INDEX : welder->heads[bucket]; node != NO_INDEX;
              node = welder->next[node]) {
-            const point apart = point_between(welder->vertices[vertex], welder->vertices[mesh->vertex_of_node[node]]);
+            const point apart =
+                point_between(welder->vertices[vertex], welder->vertices[mesh->vertex_of_node[node]]);
             if (point_length(apart) <= welder->distance)
                 return node;
         }
@@ -49,7 +50,8 @@ static bool weld(struct mesh *mesh, const double (*vertices)[3], float distance)
     struct welder welder = {vertices, greater(distance, 1e-30f), .bucket_mask = 1};
     while (welder.bucket_mask < mesh->vertex_count)
         welder.bucket_mask = 2 * welder.bucket_mask + 1;
-    const bool have_memory = NEW(welder.heads, welder.bucket_mask + 1) && NEW(welder.next, mesh->vertex_count);
+    const bool have_memory =
+        NEW(welder.heads, welder.bucket_mask + 1) && NEW(welder.next, mesh->vertex_count);
     if (have_memory)
         memset(welder.heads, 0xff, (welder.bucket_mask + 1) * sizeof *welder.heads);
     for (uint32_t vertex = 0; have_memory && vertex < mesh->vertex_count; vertex++) {
@@ -106,7 +108,8 @@ static bool mark_doubles(const struct mesh *mesh, uint32_t count, bool *doubled)
     uint32_t(*sorted)[3] = NULL, *order = order_create(count);
     bool done = order && NEW(sorted, count);
     for (uint32_t face = 0; done && face < count; face++) {
-        const uint32_t a = mesh->triangles[face][0], b = mesh->triangles[face][1], c = mesh->triangles[face][2];
+        const uint32_t a = mesh->triangles[face][0], b = mesh->triangles[face][1],
+                       c = mesh->triangles[face][2];
         sorted[face][(a > b) + (a > c)] = a;
         sorted[face][(b >= a) + (b > c)] = b;
         sorted[face][(c >= a) + (c >= b)] = c;
@@ -160,7 +163,8 @@ static uint32_t walk_piece(const struct mesh *mesh, uint32_t seed, int8_t *windi
             const struct edge *edge = &mesh->edges[mesh->triangle_edges[face][k]];
             const uint32_t other = edge->sides[edge->sides[0] / 3 == face] / 3;
             if (edge->sides[1] != NO_INDEX && !winding[other])
-                winding[piece[count++] = other] = (int8_t)(mesh_edge_agrees(mesh, edge) ? winding[face] : -winding[face]);
+                winding[piece[count++] = other] =
+                    (int8_t)(mesh_edge_agrees(mesh, edge) ? winding[face] : -winding[face]);
         }
     return count;
 }

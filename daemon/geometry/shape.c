@@ -4,6 +4,16 @@
 
 #include <assert.h>
 
+bool shape_equal(const struct shape_def *a, const struct shape_def *b) {
+    bool equal = a->kind == b->kind && a->inside == b->inside && a->radius == b->radius &&
+                 a->length == b->length && a->mesh.positions.revision == b->mesh.positions.revision &&
+                 a->mesh.triangles.revision == b->mesh.triangles.revision;
+    for (int axis = 0; axis < 3; axis++)
+        equal = equal && a->size[axis] == b->size[axis] && a->normal[axis] == b->normal[axis] &&
+                a->mesh.scale[axis] == b->mesh.scale[axis];
+    return equal;
+}
+
 struct primitive shape_primitive(const struct shape_def *shape) {
     assert(shape->kind != SHAPE_NONE && shape->kind != SHAPE_MESH);
     struct primitive primitive = {.sign = shape->inside ? -1.0f : 1.0f};

@@ -1,8 +1,21 @@
 // Shapes and poses of the scene, in the form that kernels take.
 #pragma once
 
+#include "daemon/geometry/point.h"
 #include "kernels/shape.h"
 #include "proto/scene.h"
+
+// For calling a kernel's helpers on the host.
+static inline lanes3 lanes_of(point value) {
+    return vector(value[0], value[1], value[2]);
+}
+
+static inline point point_of_lanes(lanes3 value) {
+    return (point){value.x, value.y, value.z};
+}
+
+// Meshes are equal by their revisions.
+bool shape_equal(const struct shape_def *a, const struct shape_def *b);
 
 // For any shape but a mesh.
 struct primitive shape_primitive(const struct shape_def *shape);

@@ -32,7 +32,8 @@ struct absorb_corrections_args {
 
 KERNEL(absorb_corrections) {
     lanes3 moved = xyz(load_quads(args->nodes.moved + item.x));
-    store_quads(args->nodes.velocity + item.x, corrected_velocity(&args->nodes, item.x, moved, args->per_second));
+    store_quads(args->nodes.velocity + item.x,
+                corrected_velocity(&args->nodes, item.x, moved, args->per_second));
 }
 
 struct predict_nodes_args {
@@ -61,7 +62,8 @@ struct look_ahead_args {
 KERNEL(look_ahead) {
     lanes4 moved = load_quads(args->nodes.moved + item.x);
     lanes3 velocity = xyz(load_quads(args->nodes.velocity + item.x));
-    store_quads(args->nodes.scratch + item.x, with_w(add_scaled(xyz(moved), velocity, splat(args->seconds)), moved.w));
+    store_quads(args->nodes.scratch + item.x,
+                with_w(add_scaled(xyz(moved), velocity, splat(args->seconds)), moved.w));
 }
 
 // Changes the velocities so that they lead to `scratch`, which constraints corrected after look_ahead.
@@ -72,7 +74,8 @@ struct steer_nodes_args {
 
 KERNEL(steer_nodes) {
     lanes4 velocity = load_quads(args->nodes.velocity + item.x);
-    lanes3 ahead = add_scaled(xyz(load_quads(args->nodes.moved + item.x)), xyz(velocity), splat(args->seconds));
+    lanes3 ahead =
+        add_scaled(xyz(load_quads(args->nodes.moved + item.x)), xyz(velocity), splat(args->seconds));
     lanes3 correction = subtract(xyz(load_quads(args->nodes.scratch + item.x)), ahead);
     store_quads(args->nodes.velocity + item.x,
                 with_w(add_scaled(xyz(velocity), correction, splat(1 / args->seconds)), velocity.w));
@@ -85,7 +88,8 @@ struct place_nodes_args {
 
 KERNEL(place_nodes) {
     lanes4 base = load_quads(args->nodes.base + item.x);
-    store_quads(args->nodes.scratch + item.x, with_w(add(xyz(base), xyz(load_quads(args->nodes.moved + item.x))), base.w));
+    store_quads(args->nodes.scratch + item.x,
+                with_w(add(xyz(base), xyz(load_quads(args->nodes.moved + item.x))), base.w));
 }
 
 // Gives every node its mass and frees it from any pin.
@@ -97,8 +101,10 @@ struct weigh_nodes_args {
 KERNEL(weigh_nodes) {
     lanes mass = load_quads(args->nodes.base + item.x).w * args->density;
     lanes is_free = choose(mass > 0.0f, splat(1), splat(0));
-    store_quads(args->nodes.moved + item.x, with_w(xyz(load_quads(args->nodes.moved + item.x)), is_free / (mass + TINY)));
-    store_quads(args->nodes.velocity + item.x, with_w(xyz(load_quads(args->nodes.velocity + item.x)), is_free));
+    store_quads(args->nodes.moved + item.x,
+                with_w(xyz(load_quads(args->nodes.moved + item.x)), is_free / (mass + TINY)));
+    store_quads(args->nodes.velocity + item.x,
+                with_w(xyz(load_quads(args->nodes.velocity + item.x)), is_free));
 }
 
 // Notes where the nodes are as the last round begins, in `pace`.
@@ -122,12 +128,15 @@ KERNEL(rebase_nodes) {
     lanes4 base = load_quads(args->nodes.base + item.x), moved = load_quads(args->nodes.moved + item.x);
     lanes3 velocity = xyz(load_quads(args->nodes.velocity + item.x)), pace = velocity;
     if (args->rounds_per_second != 0)
-        pace = scale(subtract(xyz(moved), xyz(load_quads(args->nodes.pace + item.x))), splat(args->rounds_per_second));
+        pace = scale(subtract(xyz(moved), xyz(load_quads(args->nodes.pace + item.x))),
+                     splat(args->rounds_per_second));
     lanes3 position = add(xyz(base), xyz(moved));
     store_quads(args->nodes.base + item.x, with_w(position, base.w));
-    store_quads(args->nodes.moved + item.x, with_w(subtract(xyz(moved), subtract(position, xyz(base))), moved.w));
+    store_quads(args->nodes.moved + item.x,
+                with_w(subtract(xyz(moved), subtract(position, xyz(base))), moved.w));
     store_quads(args->nodes.pace + item.x, with_w(pace, splat(0)));
-    mask sound = is_finite(dot(position, position)) & (dot(velocity, velocity) <= args->speed_limit * args->speed_limit);
+    mask sound = is_finite(dot(position, position)) &
+                 (dot(velocity, velocity) <= args->speed_limit * args->speed_limit);
     if (any(invert(sound)))
         *args->diverged = 1;
 }

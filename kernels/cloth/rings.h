@@ -12,7 +12,8 @@ struct rings {
 };
 
 // The unit normal at nodes whose positions are `centre`.
-INLINE lanes3 ring_normal(const struct rings *rings, const struct quad *positions, int32_t node, lanes3 centre) {
+INLINE lanes3 ring_normal(const struct rings *rings, const struct quad *positions, int32_t node,
+                          lanes3 centre) {
     const int32_t block = node / MAX_LANES, lane = node % MAX_LANES;
     lanes3 sum = zero3(), previous = zero3();
     for (uint32_t row = rings->first_row[block]; row < rings->first_row[block + 1]; row++) {
@@ -56,13 +57,15 @@ KERNEL(blow_air) {
     lanes3 flow = subtract(splat3(args->wind), xyz(velocity));
     lanes3 across = scale(normal, dot(flow, normal)), along = subtract(flow, across);
     // Implicit for free nodes, so that even the lightest fabric never overtakes the air.
-    lanes rate = length_of(flow) * args->exposure, pressing = rate * PRESSURE_DRAG, rubbing = rate * SKIN_DRAG;
+    lanes rate = length_of(flow) * args->exposure, pressing = rate * PRESSURE_DRAG,
+          rubbing = rate * SKIN_DRAG;
     lanes3 gain = add(scale(across, pressing / (1.0f + pressing * velocity.w)),
                       scale(along, rubbing / (1.0f + rubbing * velocity.w)));
     store_quads(nodes->velocity + item.x, with_w(add_scaled(xyz(velocity), gain, velocity.w), velocity.w));
     if (any(velocity.w == 0.0f)) {
         lanes3 reaction = xyz(load_quads(nodes->reaction + item.x));
         lanes3 pushed = add_scaled(reaction, gain, placed.w * args->density);
-        store_quads(nodes->reaction + item.x, with_w(choose3(velocity.w == 0.0f, pushed, reaction), splat(0)));
+        store_quads(nodes->reaction + item.x,
+                    with_w(choose3(velocity.w == 0.0f, pushed, reaction), splat(0)));
     }
 }

@@ -1,0 +1,125 @@
+// How a pin comes by its nodes.
+#include "daemon/cloth/pin.h"
+
+#include "daemon/geometry/hull.h"
+#include "daemon/geometry/pose.h"
+#include "daemon/geometry/shape.h"
+#include "daemon/list.h"
+
+#include <string.h>
+
+// A node this near a shape's surface, as a share of its distance from the origin, is on it but for rounding.
+#define ON_SURFACE 3e-7f
+
+static bool catch_listed(struct pin *pin, const struct pin_def *def, struct error *error) {
+    const uint32_t *listed = def->nodes.data, vertex_count = pin->cloth->sheet.mesh.vertex_count;
+    if (!NEW(pin->vertices, def->nodes.rows))
+        return FAIL_OUT_OF_MEMORY(error);
+    for (; pin->count < def->nodes.rows; pin->count++)
+        if ((pin->vertices[pin->count] = listed[pin->count]) >= vertex_count)
+            return FAIL(error, ERROR_INVALID, "there is no node %u: cloth \"%s\" has nodes 0 to %u",
+                        listed[pin->count], pin->cloth->name, vertex_count - 1) ||
+                   AT_KEY(error, "pins.%s.nodes", def->name);
+    return true;
+}
+
+static void place_locally(const struct pose *inverse, struct quad position, double local[3]) {
+    pose_apply(inverse, (double[]){position.x, position.y, position.z}, local);
+}
+
+static bool catch_inside(struct pin *pin, const struct quad *positions, const struct pin_def *def,
+                         struct error *error) {
+    const struct mesh *mesh = &pin->cloth->sheet.mesh;
+    const struct pose inverse = pose_inverse(&pin->to);
+    const bool is_mesh = def->shape.kind == SHAPE_MESH;
+    const struct primitive primitive = is_mesh ? (struct primitive){0} : shape_primitive(&def->shape);
+    struct hull hull = {0};
+    LIST(uint32_t) caught = {0};
+    bool have_memory = !is_mesh || hull_create(&hull, &def->shape.mesh);
+    for (uint32_t vertex = 0; have_memory && vertex < mesh->vertex_count; vertex++) {
+        const struct quad position = positions[mesh->node_of_vertex[vertex]];
+        double exact[3];
+        place_locally(&inverse, position, exact);
+        const point local = point_of(exact);
+        const float rounding = ON_SURFACE * (point_length(point_of_quad(position)) + point_length(local));
+        if (is_mesh ? body_contains(&hull.body, local) != def->shape.inside
+                    : primitive_surface(&primitive, lanes_of(local)).distance <= rounding)
+            have_memory = LIST_APPEND(&caught, vertex);
+    }
+    const bool is_open = is_mesh && !hull.mesh.closed;
+    hull_release(&hull);
+    pin->vertices = caught.items;
+    pin->count = (uint32_t)caught.count;
+    if (have_memory && is_open)
+        return FAIL(error, ERROR_INVALID, "the mesh is open, so no node can be inside it") ||
+               AT_KEY(error, "pins.%s.mesh", def->name);
+    return have_memory || FAIL_OUT_OF_MEMORY(error);
+}
+
+static bool build(struct pin *pin, const struct quad *positions, const struct pin_def *def,
+                  struct error *error) {
+    struct device *device = pin->cloth->device;
+    if (!(def->shape.kind == SHAPE_NONE ? catch_listed(pin, def, error)
+                                        : catch_inside(pin, positions, def, error)))
+        return false;
+    if (pin->count == 0 && !def->optional)
+        return FAIL(error, ERROR_INVALID,
+                    "the pin catches no node of cloth \"%s\"; move it, or make it optional",
+                    pin->cloth->name) ||
+               AT_KEY(error, "pins.%s", def->name);
+    const uint32_t room = whole_blocks(pin->count);
+    if (!NEW(pin->local, pin->count) || !NEW(pin->driven, pin->count) || !NEW(pin->driven_nodes, room) ||
+        !NEW(pin->staging, room) || !(pin->device_nodes = device_allocate(device, room * sizeof(uint32_t))) ||
+        !(pin->device_targets = device_allocate(device, room * sizeof(struct quad))) ||
+        !(pin->device_impulses = device_allocate(device, room * sizeof(struct quad))))
+        return FAIL_OUT_OF_MEMORY(error);
+    const struct pose inverse = pose_inverse(&pin->to);
+    for (uint32_t k = 0; k < pin->count; k++)
+        place_locally(&inverse, positions[pin->cloth->sheet.mesh.node_of_vertex[pin->vertices[k]]],
+                      pin->local[k]);
+    return true;
+}
+
+struct pin *pin_create(struct cloth *cloth, const struct quad *positions, const struct pin_def *def,
+                       const struct pose *pose, struct error *error) {
+    struct pin *pin;
+    if (!NEW(pin, 1)) {
+        error_set(error, ERROR_LIMIT, "out of memory");
+        return NULL;
+    }
+    *pin = (struct pin){.cloth = cloth, .shape = def->shape, .from = *pose, .to = *pose};
+    memcpy(pin->name, def->name, sizeof pin->name);
+    if (build(pin, positions, def, error))
+        return pin;
+    pin_destroy(pin, cloth->device);
+    return NULL;
+}
+
+void pin_destroy(struct pin *pin, struct device *device) {
+    if (!pin)
+        return;
+    free(pin->vertices);
+    free(pin->local);
+    free(pin->driven);
+    free(pin->driven_nodes);
+    free(pin->staging);
+    device_release(device, pin->device_nodes);
+    device_release(device, pin->device_targets);
+    device_release(device, pin->device_impulses);
+    free(pin);
+}
+
+bool pin_matches(const struct pin *pin, const struct cloth *cloth, const struct pin_def *def) {
+    if (pin->cloth != cloth || (pin->count == 0 && !def->optional) || !shape_equal(&pin->shape, &def->shape))
+        return false;
+    return def->shape.kind != SHAPE_NONE ||
+           (def->nodes.rows == pin->count &&
+            (pin->count == 0 || memcmp(def->nodes.data, pin->vertices, pin->count * sizeof(uint32_t)) == 0));
+}
+
+bool pin_check_targets(const struct pin *pin, const struct pin_def *def, struct error *error) {
+    return !def->positions.data || def->positions.rows == pin->count ||
+           FAIL(error, ERROR_INVALID, "there are %u positions for the pin's %u nodes", def->positions.rows,
+                pin->count) ||
+           AT_KEY(error, "pins.%s.positions", def->name);
+}

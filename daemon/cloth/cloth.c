@@ -1,0 +1,96 @@
+#include "daemon/cloth/cloth.h"
+
+#include "daemon/cloth/method.h"
+#include "daemon/cloth/rings.h"
+#include "daemon/list.h"
+#include "kernels/list.h"
+
+#include <string.h>
+
+static bool build(struct cloth *cloth, const struct cloth_def *def, struct error *error) {
+    const struct mesh *mesh = &cloth->sheet.mesh;
+    if (!(cloth->method = cloth_method_for(cloth->device, def, error)) ||
+        !sheet_create(&cloth->sheet, def, error))
+        return false;
+    if (def->positions.data && def->positions.rows != mesh->vertex_count)
+        return FAIL(error, ERROR_INVALID, "there are %u positions for %u vertices", def->positions.rows,
+                    mesh->vertex_count) ||
+               AT_KEY(error, "cloths.%s.positions", def->name);
+    cloth->padded_count = whole_blocks(mesh->node_count + 1);
+    cloth->node_of_vertex =
+        device_clone(cloth->device, mesh->node_of_vertex, mesh->vertex_count * sizeof(uint32_t));
+    cloth->diverged = device_allocate(cloth->device, sizeof *cloth->diverged);
+    if (!cloth->node_of_vertex || !cloth->diverged ||
+        !rings_create(&cloth->rings, mesh, cloth->padded_count, cloth->device) ||
+        !body_create(&cloth->body, mesh, cloth->sheet.rest) || !NEW(cloth->buried, mesh->node_count))
+        return FAIL_OUT_OF_MEMORY(error);
+    return (cloth->method_state = cloth->method->create(cloth, def, error)) != NULL;
+}
+
+struct cloth *cloth_create(struct device *device, const struct cloth_def *def, struct error *error) {
+    struct cloth *cloth;
+    if (!NEW(cloth, 1)) {
+        error_set(error, ERROR_LIMIT, "out of memory");
+        return NULL;
+    }
+    memcpy(cloth->name, def->name, sizeof cloth->name);
+    cloth->device = device;
+    cloth->fabric = def->fabric;
+    cloth->needs_weighing = true;
+    if (build(cloth, def, error))
+        return cloth;
+    cloth_destroy(cloth);
+    return NULL;
+}
+
+void cloth_destroy(struct cloth *cloth) {
+    if (!cloth)
+        return;
+    if (cloth->method_state)
+        cloth->method->destroy(cloth->method_state, cloth->device);
+    rings_release(&cloth->rings, cloth->device);
+    device_release(cloth->device, cloth->node_of_vertex);
+    device_release(cloth->device, cloth->diverged);
+    body_release(&cloth->body);
+    free(cloth->buried);
+    sheet_release(&cloth->sheet);
+    free(cloth);
+}
+
+void cloth_fetch(const struct cloth *cloth) {
+    if (cloth->device->type->is_host)
+        return;
+    const size_t bytes = cloth->padded_count * sizeof(struct quad);
+    device_download(cloth->device, cloth->host.base, cloth->nodes.base, bytes);
+    device_download(cloth->device, cloth->host.moved, cloth->nodes.moved, bytes);
+    device_download(cloth->device, cloth->host.velocity, cloth->nodes.velocity, bytes);
+}
+
+void cloth_send(const struct cloth *cloth) {
+    if (cloth->device->type->is_host)
+        return;
+    const size_t bytes = cloth->padded_count * sizeof(struct quad);
+    device_upload(cloth->device, cloth->nodes.base, cloth->host.base, bytes);
+    device_upload(cloth->device, cloth->nodes.moved, cloth->host.moved, bytes);
+    device_upload(cloth->device, cloth->nodes.velocity, cloth->host.velocity, bytes);
+}
+
+bool cloth_fail_diverged(const struct cloth *cloth, struct error *error) {
+    return FAIL(error, ERROR_FAULTED,
+                "cloth \"%s\" diverged with %u substeps a step; it needs %.0f, or gentler forces",
+                cloth->name, cloth->substeps, cloth->needed_substeps) ||
+           AT_KEY(error, "cloths.%s.substeps", cloth->name);
+}
+
+void nodes_put(const struct nodes *nodes, uint32_t node, const double place[3]) {
+    const point base = point_of(place);
+    quad_set(&nodes->base[node], base);
+    quad_set(&nodes->moved[node], point_between((double[]){base[0], base[1], base[2]}, place));
+}
+
+void cloth_absorb(struct cloth *cloth) {
+    if (cloth->unabsorbed != 0)
+        DEVICE_RUN(cloth->device, absorb_corrections, cloth_range(cloth, 0.8f), cloth->nodes,
+                   cloth->unabsorbed);
+    cloth->unabsorbed = 0;
+}

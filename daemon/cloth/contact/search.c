@@ -1,0 +1,201 @@
+// Walks pairs of trees down to pairs of features. The top of the walk only lists tasks, which threads share.
+#include "daemon/cloth/contact/search.h"
+
+enum {
+    TASK_LEAVES = 16, // under each branch of a task, at most
+    LEAF_PAIR_NS = 600,
+    EFFORT_PER_TOUCH = 1, // a share gives up after this many pairs of leaves for each touch allowed
+};
+
+// Less than this share of a touch's weight on free nodes, and they would be flung to make room.
+#define LEAST_FREE_WEIGHT 0.15f
+
+void finds_keep(struct finds *finds, struct touch *touch, const struct party *a, const struct party *b) {
+    const struct quad *moved = a->cloth->host.moved - a->cloth->first;
+    float free_weight = 0;
+    for (uint32_t k = 0; k < touch->corners; k++)
+        free_weight += moved[touch->nodes[k]].w > 0 ? fabsf(touch->weights[k]) : 0;
+    if (free_weight < LEAST_FREE_WEIGHT)
+        return;
+    touch->friction = sqrtf(a->friction * b->friction);
+    touch->obstacle = b->obstacle ? b->index : NO_INDEX;
+    if (b->obstacle)
+        touch->travel += finds->search->drift;
+    if (finds->touches.count >= finds->search->most_touches / 2)
+        finds->reached_cap = true;
+    else if (!LIST_APPEND(&finds->touches, *touch))
+        finds->out_of_memory = true;
+}
+
+static float reach_between(const struct search *search, const struct party *a, const struct party *b) {
+    return search->looks_back ? 0.02f * (a->radius + b->radius) : a->radius + b->radius + search->margin;
+}
+
+// Those of a leaf's nodes, edges or triangles that come near another leaf.
+struct features {
+    uint32_t count;
+    const uint32_t *nodes[LEAF_FEATURES];
+    uint32_t faces[LEAF_FEATURES];
+    struct box boxes[LEAF_FEATURES];
+};
+
+INLINE void add_feature(struct features *list, const struct body *body, const uint32_t *nodes, int corners,
+                        uint32_t face, float growth, struct box near) {
+    struct box box = {body->from[nodes[0]], body->from[nodes[0]]};
+    for (int k = 0; k < corners; k++)
+        box = box_with(box_with(box, body->from[nodes[k]]), body->to[nodes[k]]);
+    list->nodes[list->count] = nodes;
+    list->faces[list->count] = face;
+    list->boxes[list->count] = box_grown(box, growth);
+    list->count += boxes_meet(box, near);
+}
+
+struct leaf_features {
+    struct features nodes, edges, triangles;
+};
+
+static void list_features(struct leaf_features *leaf, const struct body *body, uint32_t branch, float growth,
+                          struct box near) {
+    const struct leaf_start *start = &body->starts[branch - body->leaf_count];
+    const struct mesh *mesh = body->mesh;
+    leaf->nodes.count = leaf->edges.count = leaf->triangles.count = 0;
+    for (uint32_t k = start[0].node; k < start[1].node; k++)
+        add_feature(&leaf->nodes, body, &body->nodes[k], 1, body->node_faces[k], growth, near);
+    for (uint32_t k = start[0].edge; k < start[1].edge; k++) {
+        const struct edge *edge = &mesh->edges[body->edges[k]];
+        add_feature(&leaf->edges, body, edge->nodes, 2, edge->sides[0] / 3, growth, near);
+    }
+    for (uint32_t k = start[0].triangle; k < start[1].triangle; k++)
+        add_feature(&leaf->triangles, body, mesh->triangles[body->triangles[k]], 3, body->triangles[k],
+                    growth, near);
+}
+
+// `once` says that the two lists are of the same features.
+INLINE void pair_features(struct finds *finds, const struct party *a, const struct features *of_a,
+                          const struct party *b, const struct features *of_b, int split, bool once) {
+    for (uint32_t i = 0; i < of_a->count; i++) {
+        uint32_t near = 0;
+        for (uint32_t j = once ? i + 1 : 0; j < of_b->count; j++)
+            near |= (uint32_t)boxes_meet(of_a->boxes[i], of_b->boxes[j]) << j;
+        for (; near; near &= near - 1) {
+            const int j = __builtin_ctz(near);
+            struct feature_pair pair = {a, b, split, {0}, of_a->faces[i], of_b->faces[j]};
+            bool joined = false;
+            for (int k = 0; k < 4; k++) {
+                pair.nodes[k] = k < split ? of_a->nodes[i][k] : of_b->nodes[j][k - split];
+                joined |=
+                    k >= split && (pair.nodes[k] == pair.nodes[0] || pair.nodes[k] == pair.nodes[split - 1]);
+            }
+            if (!(joined && a == b))
+                (finds->search->looks_back ? pair_look_back : pair_look_ahead)(finds, &pair);
+        }
+    }
+}
+
+static void search_leaves(struct finds *finds, const struct search_task *task, float reach) {
+    const struct party *a = task->a, *b = task->b;
+    const bool same = a == b && task->a_branch == task->b_branch;
+    struct leaf_features of_a, of_b;
+    list_features(&of_a, a->body, task->a_branch, reach,
+                  box_grown(b->body->branches[task->b_branch].bounds, reach));
+    list_features(&of_b, b->body, task->b_branch, 0,
+                  box_grown(a->body->branches[task->a_branch].bounds, reach));
+    pair_features(finds, a, &of_a.nodes, b, &of_b.triangles, 1, false);
+    pair_features(finds, a, &of_a.edges, b, &of_b.edges, 2, same);
+    if (!same)
+        pair_features(finds, b, &of_b.nodes, a, &of_a.triangles, 1, false);
+    finds->reached_cap |= ++finds->effort > EFFORT_PER_TOUCH * finds->search->most_touches;
+}
+
+static float size_of(const struct body *body, uint32_t branch) {
+    const struct box bounds = body->branches[branch].bounds;
+    return body_is_leaf(body, branch) ? -1 : point_dot(bounds.high - bounds.low, point_all(1));
+}
+
+// With no `finds`, lists the tasks that the walk comes down to.
+static void walk(struct search *search, struct finds *finds, struct search_task task, float reach) {
+    const struct body *a = task.a->body, *b = task.b->body;
+    if (!boxes_meet(box_grown(a->branches[task.a_branch].bounds, reach), b->branches[task.b_branch].bounds) ||
+        (a == b && body_is_smooth(a, task.a_branch, task.b_branch)) || (finds && finds->reached_cap))
+        return;
+    if (!finds && body_leaves_under(a, task.a_branch) <= TASK_LEAVES &&
+        body_leaves_under(b, task.b_branch) <= TASK_LEAVES) {
+        search->out_of_memory |=
+            search->tasks.count < search->most_touches && !LIST_APPEND(&search->tasks, task);
+    } else if (body_is_leaf(a, task.a_branch) && body_is_leaf(b, task.b_branch)) {
+        search_leaves(finds, &task, reach);
+    } else if (a == b) {
+        for (uint32_t i = 2 * task.a_branch; i <= 2 * task.a_branch + 1; i++)
+            for (uint32_t j = i > 2 * task.b_branch ? i : 2 * task.b_branch; j <= 2 * task.b_branch + 1; j++)
+                walk(search, finds, (struct search_task){task.a, task.b, i, j}, reach);
+    } else {
+        uint32_t *larger =
+            size_of(a, task.a_branch) >= size_of(b, task.b_branch) ? &task.a_branch : &task.b_branch;
+        *larger *= 2;
+        walk(search, finds, task, reach);
+        ++*larger;
+        walk(search, finds, task, reach);
+    }
+}
+
+// Tasks for each part of a cloth against a whole obstacle, which has no branch. Part 0 is its loose nodes.
+static void list_parts(struct search *search, const struct party *cloth, const struct party *obstacle) {
+    const struct body *body = cloth->body;
+    const uint32_t parts = body->leaf_count > TASK_LEAVES ? body->leaf_count / TASK_LEAVES : 1;
+    for (uint32_t branch = parts; branch < 2 * parts; branch++)
+        if (obstacle->body || primitive_nears(search, cloth, branch, obstacle))
+            search->out_of_memory |=
+                !LIST_APPEND(&search->tasks, (struct search_task){cloth, obstacle, branch, 0});
+    if (!obstacle->body && body->mesh->repairs.loose_vertices > 0)
+        search->out_of_memory |= !LIST_APPEND(&search->tasks, (struct search_task){cloth, obstacle, 0, 0});
+}
+
+static void list_tasks(struct search *search) {
+    const struct party *parties = search->parties.items;
+    search->tasks.count = 0;
+    for (const struct party *a = parties; a < parties + search->cloth_count; a++)
+        for (const struct party *b = a + !a->cloth->self_collision; b < parties + search->parties.count;
+             b++) {
+            if (b->body)
+                walk(search, NULL, (struct search_task){a, b, 1, 1}, reach_between(search, a, b));
+            if (!search->looks_back && b->obstacle && (!b->body || obstacle_is_solid_mesh(b->obstacle)))
+                list_parts(search, a, b);
+        }
+}
+
+static void run_shares(void *context, uint32_t first, uint32_t end) {
+    struct search *search = context;
+    for (uint32_t share = first; share < end; share++) {
+        struct finds *finds = &search->finds[share];
+        for (size_t k = search->tasks.count * share / SEARCH_SHARES;
+             k < search->tasks.count * (share + 1) / SEARCH_SHARES; k++) {
+            const struct search_task task = search->tasks.items[k];
+            if (task.b_branch)
+                walk(search, finds, task, reach_between(search, task.a, task.b));
+            else
+                (task.b->body ? buried_search : primitive_search)(finds, task.a, task.a_branch, task.b);
+        }
+    }
+}
+
+bool search_run(struct search *search, struct device *device) {
+    search->out_of_memory = false;
+    for (struct finds *finds = search->finds; finds < search->finds + SEARCH_SHARES; finds++)
+        *finds = (struct finds){.touches = {finds->touches.items, 0, finds->touches.room},
+                                .search = search,
+                                .least_distance = INFINITY};
+    list_tasks(search);
+    search->finds[0].reached_cap = search->tasks.count >= search->most_touches;
+    device_spread(device, run_shares, search, SEARCH_SHARES,
+                  (float)search->tasks.count * 4 * LEAF_PAIR_NS / SEARCH_SHARES);
+    for (int share = 0; share < SEARCH_SHARES; share++)
+        search->out_of_memory |= search->finds[share].out_of_memory;
+    return !search->out_of_memory;
+}
+
+void search_release(struct search *search) {
+    free(search->parties.items);
+    free(search->tasks.items);
+    for (int share = 0; share < SEARCH_SHARES; share++)
+        free(search->finds[share].touches.items);
+}

@@ -1,0 +1,102 @@
+// Finds where cloth is about to touch something or, looking back, where it has passed through.
+#pragma once
+
+#include "daemon/cloth/cloth.h"
+#include "daemon/cloth/contact/obstacle.h"
+#include "daemon/list.h"
+
+// One side of a contact: a cloth or an obstacle.
+struct party {
+    struct cloth *cloth;
+    struct obstacle *obstacle;
+    struct body *body; // NULL for an obstacle that is no mesh
+    uint32_t index;    // of an obstacle, in the cast
+    float radius;      // half its thickness
+    float friction;
+};
+
+// A contact as kernels/cloth/contacts.h describes it.
+struct touch {
+    uint32_t nodes[4]; // in the world's node store
+    float weights[4];
+    point normal, travel;
+    point anchor; // the weighted sum of `moved` when it was found
+    float gap;    // then
+    float friction;
+    uint32_t corners;
+    uint32_t obstacle; // or NO_INDEX
+};
+
+// What one share of a search has found.
+struct finds {
+    LIST(struct touch) touches;
+    const struct search *search;
+    float least_distance; // between two surfaces that are made of triangles
+    uint64_t effort;      // in pairs of leaves
+    bool reached_cap, out_of_memory;
+    char apart[64]; // keeps threads off each other's cache lines
+};
+
+// A branch of one party against a branch of another, or against the whole of it if `b_branch` is 0.
+struct search_task {
+    const struct party *a, *b;
+    uint32_t a_branch, b_branch;
+};
+
+enum { SEARCH_SHARES = 32 };
+
+// Zero to begin with.
+struct search {
+    LIST(struct party) parties; // the cloths first, with their bodies fitted; then the obstacles, placed
+    uint32_t cloth_count;
+    bool looks_back;
+    float margin; // how much nearer than foreseen two surfaces may come
+    point drift;  // see struct window
+    size_t most_touches;
+
+    LIST(struct search_task) tasks;
+    struct finds finds[SEARCH_SHARES]; // their order depends on nothing but the parties
+    bool out_of_memory;
+};
+
+// False when memory runs out.
+bool search_run(struct search *search, struct device *device);
+void search_release(struct search *search);
+
+// The rest is for the parts of a search.
+
+// Adds a node to a touch.
+static inline void touch_add(struct touch *touch, const struct cloth *cloth, uint32_t node, float weight) {
+    touch->nodes[touch->corners] = cloth->first + node;
+    touch->weights[touch->corners++] = weight;
+    touch->anchor += point_of_quad(cloth->host.moved[node]) * weight;
+}
+
+// Completes a touch between two parties, of which `a` is a cloth, and keeps it if its nodes can give way.
+void finds_keep(struct finds *finds, struct touch *touch, const struct party *a, const struct party *b);
+
+// A node of `a` and a triangle of `b`, or an edge of each.
+struct feature_pair {
+    const struct party *a, *b;
+    int split; // the first of b's corners: 1 or 2
+    uint32_t nodes[4];
+    uint32_t a_face, b_face; // a triangle that each belongs to
+};
+
+void pair_look_ahead(struct finds *finds, const struct feature_pair *pair);
+void pair_look_back(struct finds *finds, const struct feature_pair *pair);
+
+// A branch of a cloth against a shape with a formula, or its nodes that a solid mesh has buried.
+bool primitive_nears(const struct search *search, const struct party *cloth, uint32_t branch,
+                     const struct party *obstacle);
+void primitive_search(struct finds *finds, const struct party *cloth, uint32_t branch,
+                      const struct party *obstacle);
+void buried_search(struct finds *finds, const struct party *cloth, uint32_t branch,
+                   const struct party *obstacle);
+
+// The places in a body's `nodes` of those under a branch.
+static inline void branch_nodes(const struct body *body, uint32_t branch, uint32_t *first, uint32_t *end) {
+    const uint32_t leaves = body_leaves_under(body, branch), first_leaf = branch * leaves - body->leaf_count;
+    *first = body->starts[first_leaf].node;
+    *end = body->starts[first_leaf + leaves].node;
+}

@@ -1,0 +1,74 @@
+#include "daemon/cloth/fields.h"
+
+#include "daemon/cloth/strain.h"
+#include "kernels/list.h"
+
+#include <string.h>
+
+enum field_kind { POSITIONS, NORMALS, VELOCITIES, STRAIN, TRIANGLES, UVS, PIN_FORCE, OBSTACLE_FORCE };
+
+static void list_cloth(const struct cloth *cloth, uint32_t index, const struct cloth_def *def,
+                       field_visitor *visit, void *context) {
+    const uint32_t vertices = cloth->sheet.mesh.vertex_count, triangles = cloth->sheet.mesh.triangle_count;
+    const uint64_t revision = cloth->sheet.revision;
+    const char *name = cloth->name;
+    visit(context,
+          &(struct field){name, "triangles", FIELD_UINT32, 2, {triangles, 3}, revision, TRIANGLES, index});
+    visit(context, &(struct field){name, "uvs", FIELD_FLOAT32, 3, {triangles, 3, 2}, revision, UVS, index});
+    visit(context, &(struct field){name, "positions", FIELD_FLOAT32, 2, {vertices, 3}, 0, POSITIONS, index});
+    visit(context, &(struct field){name, "normals", FIELD_FLOAT32, 2, {vertices, 3}, 0, NORMALS, index});
+    if (def->publish_velocities)
+        visit(context,
+              &(struct field){name, "velocities", FIELD_FLOAT32, 2, {vertices, 3}, 0, VELOCITIES, index});
+    if (def->publish_strain)
+        visit(context, &(struct field){name, "strain", FIELD_FLOAT32, 2, {vertices, 3}, 0, STRAIN, index});
+}
+
+void cast_list_fields(const struct cast *cast, const struct scene *scene, field_visitor *visit,
+                      void *context) {
+    for (uint32_t k = 0; k < cast->cloth_count; k++)
+        list_cloth(cast->cloths[k], k, &scene->cloths[k], visit, context);
+    for (uint32_t k = 0; k < cast->pin_count; k++)
+        visit(context, &(struct field){cast->pins[k]->name, "force", FIELD_FLOAT32, 1, {3}, 0, PIN_FORCE, k});
+    for (uint32_t k = 0; k < cast->obstacle_count; k++)
+        visit(context, &(struct field){
+                           cast->obstacles[k]->name, "force", FIELD_FLOAT32, 1, {3}, 0, OBSTACLE_FORCE, k});
+}
+
+static void export_by_vertex(const struct cloth *cloth, const struct quad *by_node, void *data) {
+    const uint32_t count = cloth->sheet.mesh.vertex_count;
+    void *by_vertex = device_export(cloth->device, data, count * sizeof(float[3]));
+    if (by_vertex)
+        DEVICE_RUN(cloth->device, spread_to_vertices, ((struct range){(int32_t)count, 1, 1, 1}), by_node,
+                   cloth->node_of_vertex, by_vertex);
+}
+
+static void write_cloth_field(const struct cloth *cloth, enum field_kind kind, void *data) {
+    const struct sheet *sheet = &cloth->sheet;
+    switch (kind) {
+    case TRIANGLES:
+        memcpy(data, sheet->shown, sheet->mesh.triangle_count * sizeof *sheet->shown);
+        break;
+    case UVS:
+        memcpy(data, sheet->uvs, sheet->mesh.triangle_count * sizeof *sheet->uvs);
+        break;
+    case NORMALS:
+        DEVICE_RUN(cloth->device, find_normals, cloth_range(cloth, 3), cloth->nodes, cloth->rings);
+        export_by_vertex(cloth, cloth->nodes.scratch, data);
+        break;
+    case STRAIN:
+        strain_by_vertex(cloth, data);
+        break;
+    default:
+        export_by_vertex(cloth, kind == POSITIONS ? cloth->nodes.base : cloth->nodes.pace, data);
+    }
+}
+
+void cast_write_field(const struct cast *cast, const struct field *field, void *data) {
+    if (field->kind == PIN_FORCE)
+        memcpy(data, cast->pins[field->index]->force, sizeof(float[3]));
+    else if (field->kind == OBSTACLE_FORCE)
+        memcpy(data, cast->obstacles[field->index]->force, sizeof(float[3]));
+    else
+        write_cloth_field(cast->cloths[field->index], field->kind, data);
+}

@@ -1,0 +1,42 @@
+#include "daemon/cloth/strain.h"
+
+#include <string.h>
+
+point strain_of_triangle(const struct cloth *cloth, uint32_t triangle) {
+    const uint32_t *nodes = cloth->sheet.mesh.triangles[triangle];
+    point spans[2];
+    for (int k = 0; k < 2; k++)
+        spans[k] =
+            (point_of_quad(cloth->host.base[nodes[k + 1]]) - point_of_quad(cloth->host.base[nodes[0]])) +
+            (point_of_quad(cloth->host.moved[nodes[k + 1]]) - point_of_quad(cloth->host.moved[nodes[0]]));
+    float weights[2][2];
+    sheet_thread_weights(&cloth->sheet, triangle, weights);
+    const point warp = spans[0] * weights[0][0] + spans[1] * weights[0][1];
+    const point weft = spans[0] * weights[1][0] + spans[1] * weights[1][1];
+    return (point){point_length(warp) - 1, point_length(weft) - 1,
+                   point_dot(point_unit(warp), point_unit(weft))};
+}
+
+void strain_by_vertex(const struct cloth *cloth, float (*strain)[3]) {
+    const struct mesh *mesh = &cloth->sheet.mesh;
+    struct error kept_for_the_next_step;
+    cloth_fetch(cloth);
+    device_wait(cloth->device, &kept_for_the_next_step);
+    // Contact is done with the body's positions until the next step, so they serve as sums.
+    point *sums = cloth->body.from, *areas = cloth->body.to;
+    memset(sums, 0, mesh->node_count * sizeof *sums);
+    memset(areas, 0, mesh->node_count * sizeof *areas);
+    for (uint32_t triangle = 0; triangle < mesh->triangle_count; triangle++) {
+        const point area = point_all(point_length(sheet_normal(&cloth->sheet, triangle)));
+        const point weighted = strain_of_triangle(cloth, triangle) * area;
+        for (int k = 0; k < 3; k++) {
+            sums[mesh->triangles[triangle][k]] += weighted;
+            areas[mesh->triangles[triangle][k]] += area;
+        }
+    }
+    for (uint32_t vertex = 0; vertex < mesh->vertex_count; vertex++) {
+        const uint32_t node = mesh->node_of_vertex[vertex];
+        const point mean = sums[node] / (areas[node] + 1e-30f);
+        memcpy(strain[vertex], &mean, sizeof *strain);
+    }
+}

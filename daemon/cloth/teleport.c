@@ -1,0 +1,142 @@
+#include "daemon/cloth/teleport.h"
+
+#include "daemon/geometry/pose.h"
+#include "daemon/geometry/shape.h"
+
+#include <string.h>
+
+static int compare_name(const void *name, const void *def) {
+    return strcmp(name, def);
+}
+
+static const void *find_def(const void *defs, uint32_t count, size_t def_bytes, const char *name) {
+    return count ? bsearch(name, defs, count, def_bytes, compare_name) : NULL;
+}
+
+static bool pin_jumps(const struct scene *previous, const struct scene *next, const struct pin_def *def) {
+    const struct pin_def *old = find_def(previous->pins, previous->pin_count, sizeof *old, def->name);
+    if (!old)
+        return def->positions.data != NULL;
+    const struct pose from = pose_in_world(previous, &old->placement),
+                      to = pose_in_world(next, &def->placement);
+    return !pose_equal(&from, &to) ||
+           (def->positions.data && def->positions.revision != old->positions.revision);
+}
+
+// Finds the rigid motion that takes a pin's nodes to their targets, as nearly as one does.
+static void plan_jump(struct pin *pin, bool jumps) {
+    const struct pose back = pose_inverse(&pin->from);
+    pin->jump.motion = jumps ? pose_compose(&pin->to, &back) : pose_identity;
+    double centre[3] = {0}, goal[3] = {0}, turned[3];
+    for (uint32_t k = 0; k < pin->driven_count; k++) {
+        const point now = point_of_quad(pin->cloth->host.base[pin->driven_nodes[k]]),
+                    target = jumps ? pin_target(pin, k) : now;
+        for (int axis = 0; axis < 3; axis++) {
+            centre[axis] += (double)now[axis] / pin->driven_count;
+            goal[axis] += (double)target[axis] / pin->driven_count;
+        }
+    }
+    pose_rotate(&pin->jump.motion, centre, turned);
+    for (int axis = 0; axis < 3; axis++)
+        pin->jump.motion.position[axis] = goal[axis] - turned[axis];
+    memcpy(pin->jump.centre, centre, sizeof centre);
+    pin->jump.happens = jumps;
+}
+
+static bool holds_piece(const struct pin *pin, const uint32_t *pieces, uint32_t piece) {
+    for (uint32_t k = 0; k < pin->driven_count; k++)
+        if (pieces[pin->driven_nodes[k]] == piece)
+            return true;
+    return false;
+}
+
+// A node goes with the pins that hold its piece, and most with the nearest. If they all jump alike,
+// the piece moves rigidly.
+static void carry_node(const struct cast *cast, const struct cloth *cloth, uint32_t node) {
+    const point base = point_of_quad(cloth->host.base[node]), moved = point_of_quad(cloth->host.moved[node]);
+    const point velocity = point_of_quad(cloth->host.velocity[node]);
+    const double place[3] = {(double)base[0] + moved[0], (double)base[1] + moved[1],
+                             (double)base[2] + moved[2]};
+    double total = 0, goal[3] = {0}, goal_velocity[3] = {0};
+    bool carried = false;
+    for (uint32_t k = 0; k < cast->pin_count; k++) {
+        struct pin *pin = cast->pins[k];
+        if (pin->cloth != cloth)
+            continue;
+        if (pin->jump.piece != cloth->sheet.pieces[node])
+            pin->jump.holds_piece =
+                holds_piece(pin, cloth->sheet.pieces, pin->jump.piece = cloth->sheet.pieces[node]);
+        if (!pin->jump.holds_piece)
+            continue;
+        const point apart = point_between(pin->jump.centre, place);
+        const double weight = 1 / (point_dot(apart, apart) + 1e-20);
+        double placed[3], turned[3];
+        pose_apply(&pin->jump.motion, place, placed);
+        pose_rotate(&pin->jump.motion, (double[]){velocity[0], velocity[1], velocity[2]}, turned);
+        for (int axis = 0; axis < 3; axis++) {
+            goal[axis] += (placed[axis] - goal[axis]) * weight / (total + weight);
+            goal_velocity[axis] += (turned[axis] - goal_velocity[axis]) * weight / (total + weight);
+        }
+        total += weight;
+        carried |= pin->jump.happens;
+    }
+    if (carried) {
+        nodes_put(&cloth->host, node, goal);
+        quad_set(&cloth->host.velocity[node], point_of(goal_velocity));
+    }
+}
+
+// Held nodes end exactly on their targets, or stay if their pin does.
+static void carry_cloth(const struct cast *cast, const struct cloth *cloth) {
+    for (uint32_t k = 0; k < cast->pin_count; k++) {
+        struct pin *pin = cast->pins[k];
+        pin->jump.piece = NO_INDEX;
+        for (uint32_t place = 0; pin->cloth == cloth && place < pin->driven_count; place++)
+            quad_set(&pin->staging[place], pin->jump.happens
+                                               ? pin_target(pin, place)
+                                               : point_of_quad(cloth->host.base[pin->driven_nodes[place]]));
+    }
+    for (uint32_t node = 0; node < cloth->sheet.mesh.node_count; node++)
+        carry_node(cast, cloth, node);
+    for (uint32_t k = 0; k < cast->pin_count; k++) {
+        const struct pin *pin = cast->pins[k];
+        for (uint32_t place = 0; pin->cloth == cloth && place < pin->driven_count; place++) {
+            const struct quad target = pin->staging[place];
+            nodes_put(&cloth->host, pin->driven_nodes[place], (double[]){target.x, target.y, target.z});
+        }
+    }
+    cloth_send(cloth);
+}
+
+static void teleport_obstacles(const struct cast *cast, const struct scene *previous,
+                               const struct scene *next) {
+    for (uint32_t k = 0; k < cast->obstacle_count; k++) {
+        const struct collider_def *def = &next->colliders[k];
+        const struct collider_def *old =
+            find_def(previous->colliders, previous->collider_count, sizeof *old, def->name);
+        const struct pose to = pose_in_world(next, &def->placement),
+                          from = old ? pose_in_world(previous, &old->placement) : to;
+        if (old && !(pose_equal(&from, &to) && shape_equal(&old->shape, &def->shape)))
+            obstacle_jump(cast->obstacles[k], def, &to);
+    }
+}
+
+void teleport_cast(const struct cast *cast, const struct scene *previous, const struct scene *next) {
+    teleport_obstacles(cast, previous, next);
+    for (uint32_t k = 0; k < cast->cloth_count; k++)
+        cloth_fetch(cast->cloths[k]);
+    struct error kept_for_the_next_step;
+    if (cast->pin_count == 0 || !device_wait(cast->cloths[0]->device, &kept_for_the_next_step))
+        return;
+    for (uint32_t k = 0; k < cast->pin_count; k++) {
+        struct pin *pin = cast->pins[k];
+        const bool jumps = pin_jumps(previous, next, &next->pins[k]);
+        const struct pose pose = pose_in_world(next, &next->pins[k].placement);
+        if (jumps)
+            pin_set_goal(pin, &next->pins[k], &pose);
+        plan_jump(pin, jumps);
+        pin->from = pin->to;
+    }
+    for (uint32_t k = 0; k < cast->cloth_count; k++)
+        carry_cloth(cast, cast->cloths[k]);
+}

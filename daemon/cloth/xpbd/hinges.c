@@ -1,0 +1,136 @@
+#include "daemon/cloth/xpbd/hinges.h"
+
+#include "daemon/cloth/xpbd/demand.h"
+#include "daemon/geometry/shape.h"
+#include "kernels/cloth/hinges.h"
+
+#define SHARE_OF_HINGES 0.15f // see demand_add(); hinges outnumber the ways to bend three to one
+#define SOUND_GRAM 0.1f       // a right triangle's is 0.5; see triangle_compliance()
+
+static bool list_hinges(struct element_draft *draft, const struct mesh *mesh, uint32_t *hinge_of_edge) {
+    for (uint32_t k = 0; k < mesh->edge_count; k++) {
+        const struct edge *edge = &mesh->edges[k];
+        hinge_of_edge[k] = edge->sides[1] == NO_INDEX ? NO_INDEX : (uint32_t)draft->list.count;
+        if (edge->sides[1] != NO_INDEX &&
+            !LIST_APPEND(&draft->list,
+                         (struct element){{edge->nodes[0], edge->nodes[1], mesh_node(mesh, edge->sides[0], 0),
+                                           mesh_node(mesh, edge->sides[1], 0)},
+                                          k}))
+            return false;
+    }
+    return true;
+}
+
+// The angle at each side from a unit torque at each, where `bend` is 1. The moments m across a
+// triangle's sides have the energy ½·area·mᵀΓ⁻¹m, where Γ holds the squared cosines between the sides.
+// A sliver's sides cannot tell its moment, so there Γ is drawn towards the identity.
+static void triangle_compliance(const struct sheet *sheet, uint32_t triangle, float compliance[3][3]) {
+    const uint32_t *nodes = sheet->mesh.triangles[triangle];
+    point sides[3];
+    float lengths[3], gram[3]; // gram[k] is between the two sides other than k
+    for (int k = 0; k < 3; k++) {
+        sides[k] = sheet_span(sheet, nodes[(k + 1) % 3], nodes[(k + 2) % 3]);
+        lengths[k] = point_length(sides[k]);
+    }
+    for (int k = 0; k < 3; k++) {
+        const float cosine =
+            point_dot(sides[(k + 1) % 3], sides[(k + 2) % 3]) / (lengths[(k + 1) % 3] * lengths[(k + 2) % 3]);
+        gram[k] = cosine * cosine;
+    }
+    float determinant;
+    while ((determinant = 1 + 2 * gram[0] * gram[1] * gram[2] - gram[0] * gram[0] - gram[1] * gram[1] -
+                          gram[2] * gram[2]) < SOUND_GRAM)
+        for (int k = 0; k < 3; k++)
+            gram[k] *= 0.98f;
+    const float factor = point_length(sheet_normal(sheet, triangle)) / 2 / determinant;
+    for (int i = 0; i < 3; i++)
+        for (int j = 0; j < 3; j++) {
+            const float cofactor = i == j ? 1 - gram[i] * gram[i] : gram[i] * gram[j] - gram[3 - i - j];
+            compliance[i][j] = factor * cofactor / (lengths[i] * lengths[j]);
+        }
+}
+
+// Whether a hinge's angle is positive towards the normal of the triangle that has this side: 1 or -1.
+static float side_sign(const struct mesh *mesh, uint32_t side) {
+    const struct edge *edge = &mesh->edges[mesh->triangle_edges[side / 3][side % 3]];
+    return side == edge->sides[0] || mesh_edge_agrees(mesh, edge) ? 1 : -1;
+}
+
+// Adds a triangle's compliance to its hinges. A border carries no moment.
+static void couple_hinges(const struct element_draft *draft, const struct sheet *sheet, uint32_t triangle,
+                          const uint32_t *hinge_of_edge) {
+    const struct mesh *mesh = &sheet->mesh;
+    const uint32_t *edges = mesh->triangle_edges[triangle];
+    float compliance[3][3];
+    triangle_compliance(sheet, triangle, compliance);
+    for (uint32_t k = 0; k < 3; k++) {
+        if (hinge_of_edge[edges[k]] == NO_INDEX)
+            continue;
+        const uint32_t slot = draft->slots[hinge_of_edge[edges[k]]], lane = slot % MAX_LANES,
+                       side = 3 * triangle + k;
+        struct hinge_block *block = (struct hinge_block *)draft->blocks + slot / MAX_LANES;
+        block->geometry[lane] += compliance[k][k];
+        for (uint32_t turn = 1; turn <= 2; turn++) {
+            const uint32_t other = (k + turn) % 3,
+                           place = 2 * (mesh->edges[edges[k]].sides[0] != side) + turn - 1;
+            if (hinge_of_edge[edges[other]] == NO_INDEX)
+                continue;
+            block->neighbours[place][lane] = draft->slots[hinge_of_edge[edges[other]]];
+            block->couplings[place][lane] =
+                compliance[k][other] * side_sign(mesh, side) * side_sign(mesh, 3 * triangle + other);
+        }
+    }
+}
+
+static double fill_hinges(const struct element_draft *draft, uint32_t slot_count, const struct sheet *sheet,
+                          const uint32_t *hinge_of_edge) {
+    struct hinge_block *blocks = draft->blocks;
+    for (uint32_t slot = 0; slot < slot_count; slot++) {
+        struct hinge_block *block = blocks + slot / MAX_LANES;
+        const uint32_t lane = slot % MAX_LANES;
+        block->geometry[lane] = block->nodes[0][lane] == sheet->mesh.node_count; // 1 only for padding
+        block->memory[lane] = block->rest_angle[lane] = 0;
+        for (int k = 0; k < 4; k++) {
+            block->neighbours[k][lane] = slot;
+            block->couplings[k][lane] = 0;
+        }
+    }
+    for (uint32_t triangle = 0; triangle < sheet->mesh.triangle_count; triangle++)
+        couple_hinges(draft, sheet, triangle, hinge_of_edge);
+    struct demand demand = {0};
+    for (size_t k = 0; k < draft->list.count; k++) {
+        const uint32_t *nodes = draft->list.items[k].nodes, lane = draft->slots[k] % MAX_LANES;
+        struct hinge_block *block = blocks + draft->slots[k] / MAX_LANES;
+        const struct hinge hinge = hinge_of(lanes_of(sheet_span(sheet, nodes[0], nodes[1])),
+                                            lanes_of(sheet_span(sheet, nodes[0], nodes[2])),
+                                            lanes_of(sheet_span(sheet, nodes[0], nodes[3])));
+        float mobility = 0;
+        for (int corner = 0; corner < 4; corner++)
+            mobility += dot(hinge.gradients[corner], hinge.gradients[corner]) / sheet->area[nodes[corner]];
+        block->rest_angle[lane] = hinge.angle;
+        demand_add(&demand, mobility, block->geometry[lane], SHARE_OF_HINGES);
+    }
+    return demand_seconds(&demand);
+}
+
+bool hinges_create(struct hinges *hinges, const struct sheet *sheet, struct device *device) {
+    struct element_draft draft = {0};
+    uint32_t *hinge_of_edge;
+    bool made = NEW(hinge_of_edge, sheet->mesh.edge_count) &&
+                list_hinges(&draft, &sheet->mesh, hinge_of_edge) &&
+                elements_lay_out(&hinges->elements, &draft, sheet, 4, sizeof(struct hinge_block));
+    if (made) {
+        const uint32_t slot_count = elements_slot_count(&hinges->elements);
+        hinges->seconds = fill_hinges(&draft, slot_count, sheet, hinge_of_edge);
+        hinges->torques = device_allocate(device, slot_count * sizeof *hinges->torques);
+        made = hinges->torques && elements_upload(&hinges->elements, &draft, device);
+    }
+    element_draft_release(&draft);
+    free(hinge_of_edge);
+    return made;
+}
+
+void hinges_release(struct hinges *hinges, struct device *device) {
+    elements_release(&hinges->elements, device);
+    device_release(device, hinges->torques);
+}

@@ -1,0 +1,226 @@
+#include "daemon/geometry/body.h"
+
+#include "daemon/list.h"
+
+enum { LEAVES_AT_NODE = 6 }; // a hub that more leaves touch links only the first of them
+
+// Every normal of a smooth patch leans at most acos of this from their middle direction.
+#define SMOOTH_COSINE 0.3f
+
+struct sorted_triangle {
+    point centre;
+    uint32_t triangle;
+};
+
+// Hoare's selection: puts the items that lie lowest along `direction` before `middle`.
+static void split_at(struct sorted_triangle *items, int64_t low, int64_t high, int64_t middle,
+                     point direction) {
+    for (uint32_t random = 1; low < high;) {
+        random = random * 1664525 + 1013904223;
+        const float pivot = point_dot(items[low + (((high - low + 1) * random) >> 32)].centre, direction);
+        int64_t left = low, right = high;
+        while (left <= right) {
+            while (point_dot(items[left].centre, direction) < pivot)
+                left++;
+            while (point_dot(items[right].centre, direction) > pivot)
+                right--;
+            if (left <= right) {
+                const struct sorted_triangle swapped = items[left];
+                items[left++] = items[right];
+                items[right--] = swapped;
+            }
+        }
+        low = middle >= left ? left : middle > right ? high : low;
+        high = middle <= right ? right : high;
+    }
+}
+
+static void split_leaves(const struct body *body, struct sorted_triangle *items, uint32_t first_leaf,
+                         uint32_t leaves) {
+    if (leaves == 1)
+        return;
+    const uint32_t low = body->starts[first_leaf].triangle, end = body->starts[first_leaf + leaves].triangle;
+    struct box bounds = box_empty();
+    for (uint32_t k = low; k < end; k++)
+        bounds = box_with(bounds, items[k].centre);
+    point direction = {0.003f, 0.002f, 0.001f}; // the slant cuts a row of ties in one place
+    direction[box_longest_axis(bounds)] = 1;
+    split_at(items, low, (int64_t)end - 1, body->starts[first_leaf + leaves / 2].triangle, direction);
+    split_leaves(body, items, first_leaf, leaves / 2);
+    split_leaves(body, items, first_leaf + leaves / 2, leaves / 2);
+}
+
+static bool sort_triangles(struct body *body) {
+    const struct mesh *mesh = body->mesh;
+    struct sorted_triangle *items;
+    if (!NEW(items, mesh->triangle_count))
+        return false;
+    for (uint32_t k = 0; k < mesh->triangle_count; k++) {
+        const uint32_t *nodes = mesh->triangles[k];
+        items[k] =
+            (struct sorted_triangle){body->from[nodes[0]] + body->from[nodes[1]] + body->from[nodes[2]], k};
+    }
+    for (uint32_t leaf = 0; leaf <= body->leaf_count; leaf++)
+        body->starts[leaf].triangle = (uint32_t)((uint64_t)mesh->triangle_count * leaf / body->leaf_count);
+    split_leaves(body, items, 0, body->leaf_count);
+    for (uint32_t k = 0; k < mesh->triangle_count; k++) {
+        const uint32_t *nodes = mesh->triangles[body->triangles[k] = items[k].triangle];
+        const point first = body->from[nodes[0]];
+        body->inverse_twice_areas[k] =
+            1 /
+            (point_length(point_cross(body->from[nodes[1]] - first, body->from[nodes[2]] - first)) + 1e-20f);
+    }
+    free(items);
+    return true;
+}
+
+static bool are_neighbours(const struct body *body, uint32_t a, uint32_t b) {
+    for (uint32_t k = 0; k < body->branches[a].neighbour_count; k++)
+        if (body->branches[a].neighbours[k] == b)
+            return true;
+    return false;
+}
+
+// Notes that two leaves touch, and so do the branches above them.
+static void link_branches(struct body *body, uint32_t a, uint32_t b) {
+    for (; a != b && !are_neighbours(body, a, b); a /= 2, b /= 2)
+        if (body->branches[a].neighbour_count < BRANCH_NEIGHBOURS)
+            body->branches[a].neighbours[body->branches[a].neighbour_count++] = b;
+}
+
+struct node_leaves {
+    uint32_t count, leaves[LEAVES_AT_NODE];
+};
+
+static void adopt_node(struct body *body, uint32_t leaf, uint32_t triangle, uint32_t node,
+                       struct node_leaves *touching) {
+    if (touching->count == 0) {
+        body->node_faces[body->starts[leaf + 1].node] = triangle;
+        body->nodes[body->starts[leaf + 1].node++] = node;
+    } else if (touching->leaves[touching->count - 1] == leaf) {
+        return;
+    }
+    for (uint32_t k = 0; k < touching->count; k++)
+        link_branches(body, body->leaf_count + touching->leaves[k], body->leaf_count + leaf);
+    if (touching->count < LEAVES_AT_NODE)
+        touching->leaves[touching->count++] = leaf;
+}
+
+static bool share_features(struct body *body) {
+    const struct mesh *mesh = body->mesh;
+    struct node_leaves *touching;
+    if (!NEW(touching, mesh->node_count))
+        return false;
+    for (uint32_t leaf = 0; leaf < body->leaf_count; leaf++) {
+        struct leaf_start *next = &body->starts[leaf + 1];
+        next->edge = next[-1].edge;
+        next->node = next[-1].node;
+        for (uint32_t k = next[-1].triangle; k < next->triangle; k++)
+            for (uint32_t triangle = body->triangles[k], corner = 0; corner < 3; corner++) {
+                const uint32_t node = mesh->triangles[triangle][corner],
+                               edge = mesh->triangle_edges[triangle][corner];
+                adopt_node(body, leaf, triangle, node, &touching[node]);
+                if (mesh->edges[edge].sides[0] == 3 * triangle + corner)
+                    body->edges[next->edge++] = edge;
+            }
+    }
+    for (uint32_t node = 0, loose = body->starts[body->leaf_count].node; node < mesh->node_count; node++)
+        if (touching[node].count == 0)
+            body->nodes[loose++] = node;
+    free(touching);
+    return true;
+}
+
+static bool share_a_node(const uint32_t a[3], const uint32_t b[3]) {
+    bool shared = false;
+    for (int k = 0; k < 3; k++)
+        shared |= a[k] == b[0] || a[k] == b[1] || a[k] == b[2];
+    return shared;
+}
+
+static bool leaf_is_connected(const struct body *body, uint32_t leaf) {
+    const uint32_t *triangles = body->triangles + body->starts[leaf].triangle;
+    const uint32_t count = body->starts[leaf + 1].triangle - body->starts[leaf].triangle;
+    uint32_t reached[LEAF_TRIANGLES] = {0}, reached_count = 1, seen = 1;
+    for (uint32_t visited = 0; visited < reached_count && reached_count < count; visited++)
+        for (uint32_t k = 1; k < count; k++)
+            if (!(seen >> k & 1) && share_a_node(body->mesh->triangles[triangles[reached[visited]]],
+                                                 body->mesh->triangles[triangles[k]])) {
+                seen |= 1u << k;
+                reached[reached_count++] = k;
+            }
+    return reached_count >= count;
+}
+
+bool body_create(struct body *body, const struct mesh *mesh, const double (*positions)[3]) {
+    *body = (struct body){.mesh = mesh, .leaf_count = 1};
+    while (body->leaf_count * LEAF_TRIANGLES < mesh->triangle_count)
+        body->leaf_count *= 2;
+    if (!NEW(body->from, mesh->node_count) || !NEW(body->to, mesh->node_count) ||
+        !NEW(body->branches, 2 * body->leaf_count) || !NEW(body->starts, body->leaf_count + 1) ||
+        !NEW(body->triangles, mesh->triangle_count) ||
+        !NEW(body->inverse_twice_areas, mesh->triangle_count) || !NEW(body->edges, mesh->edge_count) ||
+        !NEW(body->nodes, mesh->node_count) || !NEW(body->node_faces, mesh->node_count))
+        return false;
+    for (uint32_t node = 0; node < mesh->node_count; node++)
+        body->from[node] = body->to[node] = point_between(positions[0], positions[node]);
+    if (!sort_triangles(body) || !share_features(body))
+        return false;
+    for (uint32_t branch = 2 * body->leaf_count - 1; branch > 0; branch--)
+        body->branches[branch].connected = body_is_leaf(body, branch)
+                                               ? leaf_is_connected(body, branch - body->leaf_count)
+                                               : body->branches[2 * branch].connected &&
+                                                     body->branches[2 * branch + 1].connected &&
+                                                     are_neighbours(body, 2 * branch, 2 * branch + 1);
+    return true;
+}
+
+void body_release(struct body *body) {
+    free(body->from);
+    free(body->to);
+    free(body->branches);
+    free(body->starts);
+    free(body->triangles);
+    free(body->inverse_twice_areas);
+    free(body->edges);
+    free(body->nodes);
+    free(body->node_faces);
+    *body = (struct body){0};
+}
+
+void body_fit_leaves(struct body *body, const point *posed, uint32_t first_leaf, uint32_t end_leaf) {
+    for (uint32_t leaf = first_leaf; leaf < end_leaf; leaf++) {
+        struct box bounds = box_empty(), normals = box_empty();
+        for (uint32_t k = body->starts[leaf].triangle; k < body->starts[leaf + 1].triangle; k++) {
+            const uint32_t *nodes = body->mesh->triangles[body->triangles[k]];
+            bounds =
+                box_union(bounds, box_union(box_of_three(body->from, nodes), box_of_three(body->to, nodes)));
+            if (posed) {
+                const point normal =
+                    point_cross(posed[nodes[1]] - posed[nodes[0]], posed[nodes[2]] - posed[nodes[0]]);
+                normals = box_with(normals, normal * body->inverse_twice_areas[k]);
+            }
+        }
+        body->branches[body->leaf_count + leaf].bounds = bounds;
+        body->branches[body->leaf_count + leaf].normals = normals;
+    }
+}
+
+void body_fit_branches(struct body *body) {
+    for (uint32_t branch = body->leaf_count - 1; branch > 0; branch--) {
+        const struct branch *children = &body->branches[2 * branch];
+        body->branches[branch].bounds = box_union(children[0].bounds, children[1].bounds);
+        body->branches[branch].normals = box_union(children[0].normals, children[1].normals);
+    }
+}
+
+bool body_is_smooth(const struct body *body, uint32_t a, uint32_t b) {
+    const struct branch *first = &body->branches[a], *second = &body->branches[b];
+    if (body_leaves_under(body, a) > PATCH_LEAVES || !first->connected || !second->connected ||
+        (a != b && !are_neighbours(body, a, b)))
+        return false;
+    const struct box normals = box_union(first->normals, second->normals);
+    const point middle = normals.low + normals.high;
+    const float least = point_dot(point_min(normals.low * middle, normals.high * middle), point_all(1));
+    return least > 0 && least * least > SMOOTH_COSINE * SMOOTH_COSINE * point_dot(middle, middle);
+}
