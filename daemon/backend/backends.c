@@ -45,7 +45,6 @@ void backends_destroy(struct backends *backends) {
     if (!backends)
         return;
     cuda_shut_down();
-    gles_shut_down();
     pool_destroy(backends->pool);
     free(backends);
 }

@@ -13,9 +13,6 @@ bool gles_attach(struct device *device, int32_t ordinal, struct error *error);
 
 bool gles_is_attached(const struct device *device);
 
-// Lets go of the displays. Every device must be closed.
-void gles_shut_down(void);
-
 // All that follows must be called between these two. Leaving is false if any of it failed.
 bool gles_enter(struct device *device, struct error *error);
 bool gles_leave(struct error *error);

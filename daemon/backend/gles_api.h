@@ -11,7 +11,7 @@
 // clang-format off
 #define EGL_FUNCTIONS(X) \
     X(BindAPI) X(ChooseConfig) X(CreateContext) X(CreatePbufferSurface) X(DestroyContext) X(DestroySurface) \
-    X(GetError) X(Initialize) X(MakeCurrent) X(ReleaseThread) X(Terminate)
+    X(GetError) X(Initialize) X(MakeCurrent) X(ReleaseThread)
 
 #define GL_FUNCTIONS(X) \
     X(ActiveTexture) X(AttachShader) X(BeginTransformFeedback) X(BindBuffer) X(BindBufferBase) \

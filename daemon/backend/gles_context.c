@@ -1,4 +1,4 @@
-// EGL displays, which worlds share, and each world's context.
+// EGL displays, which worlds share for the life of the process, and each world's context.
 #include "daemon/backend/gles.h"
 
 #include "daemon/backend/gles_api.h"
@@ -114,14 +114,6 @@ bool gles_attach(struct device *device, int32_t ordinal, struct error *error) {
 
 bool gles_is_attached(const struct device *device) {
     return device->type->close == gles_close;
-}
-
-void gles_shut_down(void) {
-    for (int k = 0; k <= device_count; k++)
-        if (displays[k])
-            egl.Terminate(displays[k]);
-    if (displays[0])
-        egl.ReleaseThread();
 }
 
 bool gles_enter(struct device *device, struct error *error) {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "daemon/cloth/cloth.h"
+#include "daemon/report.h"
 
 // The longest times, in seconds, that give the fabric its true stiffness and keep the method stable.
 struct time_scales {
@@ -42,6 +43,9 @@ struct cloth_method {
     // round and substep of a step, air included. Held nodes have the velocity that brings them to their
     // targets, and no contact is made. False faults the world.
     bool (*whole_step)(void *state, struct cloth *cloth, const struct step_plan *plan, struct error *error);
+
+    // May be NULL. Adds its warnings about the last step.
+    void (*report)(const void *state, const struct cloth *cloth, struct report *report);
 };
 
 extern const struct cloth_method xpbd_method;

@@ -27,11 +27,10 @@ static bool springs_place(struct springs *springs, struct device *device) {
     const struct spring_model *model = &springs->model;
     const size_t count = (size_t)model->block_count * MAX_LANES,
                  index_bytes = (model->block_count + 1) * sizeof(uint32_t);
-    if (!(springs->links.first_row = device_allocate(device, index_bytes)) ||
+    if (!(springs->links.first_row = device_clone(device, model->links.first_row, index_bytes)) ||
         !(springs->links.rows = device_allocate(device, model->row_count * sizeof(struct link_row))) ||
         !(springs->arrays = device_allocate(device, count * 2 * MOTIONS * sizeof(struct quad))))
         return false;
-    device_upload(device, springs->links.first_row, model->links.first_row, index_bytes);
     struct motion *const motions[MOTIONS] = {&springs->change, &springs->probes[0], &springs->probes[1]};
     for (size_t k = 0; k < MOTIONS; k++)
         *motions[k] = (struct motion){springs->arrays + 2 * k * count, springs->arrays + (2 * k + 1) * count};
@@ -104,4 +103,5 @@ const struct cloth_method springs_method = {
     .time_scales = model_time_scales,
     .begin_step = springs_begin_step,
     .substep = springs_substep,
+    .report = model_report,
 };

@@ -177,4 +177,5 @@ const struct cloth_method springs_gles_method = {
     .time_scales = model_time_scales,
     .begin_step = shaded_begin_step,
     .whole_step = shaded_whole_step,
+    .report = model_report,
 };

@@ -4,8 +4,10 @@
 
 #define ROUND_SECONDS (1.0 / 480)
 // Explicit dampers on stiff cloth would need a hundred times the substeps that its springs do. `auto`
-// takes more for their sake only up to this many evaluations of a node in a simulated second.
+// takes more for their sake only up to this many evaluations of a node in a simulated second,
+// and down to this substep.
 #define DAMPING_BUDGET 2e7
+#define DAMPING_SUBSTEP (1.0 / 24000)
 
 // Semi-implicit Euler is stable while phase² + 2·decay < 4. The midpoint rule multiplies an undamped
 // mode by 1 + phase⁴/8 in each substep, which a damping of ω²h³/4 takes back. RK4 holds the left half
@@ -38,13 +40,14 @@ struct time_scales model_time_scales(const void *state, const struct fabric *fab
     const double stable = integrator->most_phase / sqrt(squared_rate);
     const double damped = integrator->most_decay / (fabric->damping * squared_rate);
     const double affordable = (double)model->block_count * MAX_LANES * integrator->stages / DAMPING_BUDGET;
-    return (struct time_scales){fmin(fmin(stable, ROUND_SECONDS), fmax(damped, affordable)), ROUND_SECONDS,
-                                stable};
+    return (struct time_scales){
+        fmin(fmin(stable, ROUND_SECONDS), fmax(damped, fmax(affordable, DAMPING_SUBSTEP))), ROUND_SECONDS,
+        stable};
 }
 
 // The fabric's damping time for each family, as far as the substep can bear it. The soft families, whose
-// motion shows, are served first. Returns whether any had to be lowered.
-static bool find_damping(const struct spring_model *model, double seconds[FAMILY_COUNT]) {
+// motion shows, are served first. Returns the least.
+static double find_damping(const struct spring_model *model, double seconds[FAMILY_COUNT]) {
     const double substep = model->substep;
     double rates[FAMILY_COUNT];
     const double squared_rate = squared_rates(model, &model->fabric, rates);
@@ -56,7 +59,7 @@ static bool find_damping(const struct spring_model *model, double seconds[FAMILY
         seconds[family] = capped ? fmin(wanted, bearable / (FAMILY_COUNT - family) / rates[family]) : wanted;
         bearable -= seconds[family] * rates[family];
     }
-    return capped;
+    return fmin(seconds[BENDING], fmin(seconds[SHEARING], seconds[STRETCHING]));
 }
 
 static void link_ends(struct spring_model *model, const struct spring *spring, float stiffness, float damper,
@@ -86,7 +89,7 @@ bool model_tune(struct spring_model *model, const struct fabric *fabric, double 
     model->fabric = *fabric;
     model->substep = substep;
     double damping[FAMILY_COUNT];
-    model->damping_is_capped = find_damping(model, damping);
+    model->weakest_damping = find_damping(model, damping);
     model->links.brace_damping = (float)damping[BENDING];
     memset(model->filled, 0, (size_t)model->block_count * MAX_LANES * sizeof *model->filled);
     for (size_t k = 0; k < model->network.springs.count; k++) {
@@ -101,6 +104,15 @@ bool model_tune(struct spring_model *model, const struct fabric *fabric, double 
                   (float)(fabric->bend * spring->terms[TERM_BRACE]));
     }
     return true;
+}
+
+void model_report(const void *state, const struct cloth *cloth, struct report *report) {
+    const struct spring_model *model = state;
+    if (model->weakest_damping < model->fabric.damping)
+        report_warning(report,
+                       "cloths.%s.damping: %u explicit substeps bear only %.2g s of it in the stiffest "
+                       "springs, which will ring for longer; use more substeps, or xpbd",
+                       cloth->name, cloth->substeps, model->weakest_damping);
 }
 
 // Gives each block as many rows as its busiest node has springs, all of them idle.

@@ -27,15 +27,16 @@ struct spring_model {
     // What the links were last tuned for.
     struct fabric fabric;
     double substep;
-    bool damping_is_capped;
+    double weakest_damping; // s
 };
 
 // False when memory runs out. Release the model either way.
 bool model_create(struct spring_model *model, const struct sheet *sheet, enum cloth_solver solver);
 void model_release(struct spring_model *model);
 
-// As a method's time_scales, for a state that begins with its model.
+// As a method's time_scales and report, for a state that begins with its model.
 struct time_scales model_time_scales(const void *state, const struct fabric *fabric);
+void model_report(const void *state, const struct cloth *cloth, struct report *report);
 
 // Gives the links their constants. True if they have changed.
 bool model_tune(struct spring_model *model, const struct fabric *fabric, double substep);

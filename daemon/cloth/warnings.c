@@ -1,5 +1,7 @@
 #include "daemon/cloth/warnings.h"
 
+#include "daemon/cloth/method.h"
+
 static void report_repairs(const char *section, const char *name, const struct mesh_repairs *repairs,
                            struct report *report) {
     const struct {
@@ -26,6 +28,8 @@ static void report_cloth(const struct cloth *cloth, struct report *report) {
                        "cloths.%s.substeps: auto stops at %u, so the fabric is softer than given; its full "
                        "stiffness takes %.0f",
                        cloth->name, cloth->substeps, cloth->needed_substeps);
+    if (cloth->method->report)
+        cloth->method->report(cloth->method_state, cloth, report);
     report_repairs("cloths", cloth->name, &cloth->sheet.mesh.repairs, report);
 }
 

@@ -193,6 +193,7 @@ struct device *__wrap_backends_open(struct backends *backends, const struct scen
     trace->device.type = &trace_type;
     trace->inner = inner;
     trace->pool = pool;
+    trace->device.pool = inner->pool;
     trace->file = open_output(scene->name, ".trace");
     trace->each_pass = getenv("SIMD_TRACE_PASSES") != NULL;
     return &trace->device;
