@@ -71,11 +71,10 @@ struct modulus {
     float damping;    // the fabric's damping time / h
 };
 
-// A constraint of mobility w = Σ|∇C|²/m, met once in each Gauss-Seidel sweep with over-relaxation ω,
-// yields to a steady load as if its compliance were greater by w·(1/ω − ½). XPBD leaves that in, and so
-// cloth goes soft as its mesh is refined. Here it is taken out of the compliance beforehand.
-#define RELAXATION 1.2f
-#define SWEEP_COMPLIANCE (1 / RELAXATION - 0.5f)
+// A constraint of mobility w = Σ|∇C|²/m, met once in each Gauss-Seidel sweep, yields to a steady load as
+// if its compliance were greater by w/2. XPBD leaves that in, and so cloth goes soft as its mesh is
+// refined. Here it is taken out of the compliance beforehand.
+#define SWEEP_COMPLIANCE 0.5f
 
 // The compliance that is left for the element itself: a little, even when the sweep has used it all up.
 INLINE lanes own_compliance(lanes compliance, lanes mobility) {
@@ -87,12 +86,12 @@ INLINE lanes own_compliance(lanes compliance, lanes mobility) {
 // Returns the tension × h². `preload` is strain that the spring has from other tensions than its own.
 INLINE lanes tension_with(lanes strain, lanes preload, lanes mobility, lanes compliance, float damping,
                           float *memory) {
-    lanes own = own_compliance(compliance, mobility), resistance = mobility * (1 / RELAXATION);
+    lanes own = own_compliance(compliance, mobility);
     if (damping == 0)
-        return (strain - preload) / (resistance + own);
+        return (strain - preload) / (mobility + own);
     lanes yielding = own / (own + compliance * damping);
     lanes kept = mix(load(memory), preload, yielding), soft = own * yielding;
-    lanes pull = (strain - kept) / (resistance + soft);
+    lanes pull = (strain - kept) / (mobility + soft);
     store(memory, kept + soft * pull);
     return pull;
 }

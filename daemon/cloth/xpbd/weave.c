@@ -6,9 +6,10 @@
 #define ALIGNED 1e-3f // the sine below which an edge counts as running along a thread
 #define MAX_SKEW 0.2f // the cosine between warp and weft above which a cell is not square enough
 
-// A thread or a cell is the only constraint on its strain, so the sweep's compliance can be taken out
-// exactly. Triangles outnumber the strains, and what is left of it grows with the square of this share.
-#define SHARE_OF_THREADS 0.7f
+// See demand_add(). Threads carry their loads one after another, and then the sweep's compliance comes out
+// exactly. Cells and triangles also work side by side, and soften by about the square of this share.
+#define SHARE_OF_THREADS 0.8f
+#define SHARE_OF_CELLS 0.3f
 #define SHARE_OF_TRIANGLES 0.2f
 
 struct loom {
@@ -117,7 +118,7 @@ static void fill_cells(struct loom *loom) {
         for (int corner = 0; corner < 4; corner++)
             inverse_area += 1 / sheet->area[nodes[corner]];
         demand_add(&loom->shear, 4 * scale * scale * point_dot(rising, rising) * inverse_area,
-                   block->geometry[lane], SHARE_OF_THREADS);
+                   block->geometry[lane], SHARE_OF_CELLS);
     }
 }
 
