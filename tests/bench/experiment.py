@@ -1,0 +1,29 @@
+"""What a benchmark is made of. Each cases_*.py beside this file lists its own in EXPERIMENTS."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+Scene = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Case:
+    """One world to time, on each of its backends that the machine has."""
+
+    series: str  # cases of one series make a row of the table and a line of the plot
+    size: int  # the column, and the place along the plot's axis
+    scene: Scene | Callable[[], Scene]
+    backends: Sequence[str] = ("cpu", "cuda")
+    threads: int | None = None  # every core, unless given
+    warm_up: int = 2  # steps before the clock starts
+    steps: int | None = None  # as many as fit the time, unless given
+    parts: int = 1  # a step's time is divided by this, as when the unit is a substep
+
+
+@dataclass(frozen=True)
+class Experiment:
+    name: str  # also names its plot
+    title: str  # with the unit
+    sizes: str  # what a case's size counts
+    cases: Sequence[Case]

@@ -1,0 +1,87 @@
+"""What users of the CUDA backend see, on the stand-in driver."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from harness import Daemon, refused
+from rig import ON_STANDIN, needs_standin
+
+pytestmark = needs_standin
+
+
+def sheet(side, substeps=4):
+    cloth = {"grid": {"nodes": [side, side]}, "solver": "rk4", "substeps": substeps, "self_collision": False}
+    return {
+        "cloths": {"sheet": cloth | {"stretch": 1, "shear": 1}},
+        "pins": {"edge": {"cloth": "sheet", "nodes": [0]}},
+    }
+
+
+def has_driver(daemon):
+    return "libcuda" in Path(f"/proc/{daemon.process.pid}/maps").read_text()
+
+
+def test_auto_loads_the_driver_only_for_a_world_that_gains(launch):
+    sim = launch("--threads", 1, **ON_STANDIN)
+    assert sim.create("small", backend="auto", **sheet(16)).step().info()["backend"] == "cpu"
+    assert not has_driver(sim)
+    assert sim.create("large", backend="auto", **sheet(70)).info()["backend"] == "cuda"
+    assert has_driver(sim)
+    assert sim.call("server.info")["backends"]["cuda"] == {
+        "available": True,
+        "reason": "0: stand-in, not a GPU",
+    }
+
+
+@pytest.mark.parametrize(
+    "setting, reason",
+    [({"SIMD_STANDIN_GPUS": "0"}, "no device"), ({"SIMD_STANDIN_VERSION": "11020"}, "too old")],
+)
+def test_without_a_usable_gpu_cuda_is_refused_and_auto_takes_the_cpu(launch, setting, reason):
+    sim = launch("--threads", 1, **ON_STANDIN, **setting)
+    status = sim.call("server.info")["backends"]["cuda"]
+    assert not status["available"] and reason in status["reason"]
+    with refused("unavailable", "backend", reason):
+        sim.create(backend="cuda", **sheet(4))
+    assert sim.create(backend="auto", **sheet(70)).info()["backend"] == "cpu"
+
+
+def test_a_scene_names_its_gpu(launch):
+    sim = launch(SIMD_STANDIN_GPUS="2", **ON_STANDIN)
+    worlds = [sim.create(f"on{device}", backend="cuda", device=device, **sheet(8)) for device in (0, 1)]
+    assert np.array_equal(*(world.step(3)["sheet.positions"] for world in worlds))
+    with refused("unavailable", "device", "no GPU 2"):
+        sim.create(backend="cuda", device=2, **sheet(8))
+
+
+def test_a_full_gpu_refuses_only_what_does_not_fit(launch):
+    sim = launch("--threads", 1, SIMD_STANDIN_MEMORY="1000000", **ON_STANDIN)
+    small, twin = sim.create("small", backend="cuda", **sheet(8)), sim.create("twin", **sheet(8))
+    with refused("limit", saying="memory"):
+        sim.create(backend="cuda", **sheet(70))
+    with refused("limit", saying="memory"):
+        small.update(cloths={"more": sheet(70)["cloths"]["sheet"]})
+    assert sim.create(backend="auto", **sheet(70)).info()["backend"] == "cpu"
+    assert np.array_equal(small.step(5)["sheet.positions"], twin.step(5)["sheet.positions"])
+
+
+def test_a_failed_launch_faults_its_world_until_it_is_reset(launch):
+    sim = launch(SIMD_STANDIN_FAIL="cuGraphLaunch:2:1", **ON_STANDIN)
+    world, twin = sim.create(backend="cuda", **sheet(8)), sim.create("twin", **sheet(8))
+    with refused("faulted", saying="launching kernels"):
+        world.step(10)
+    world.call("reset")
+    assert np.array_equal(world.step(5)["sheet.positions"], twin.step(5)["sheet.positions"])
+
+
+def test_a_poisoned_context_ends_the_process_and_says_why(folder):
+    sim = Daemon(folder, SIMD_STANDIN_FAIL="cuGraphLaunch:2:700", **ON_STANDIN)
+    try:
+        sim.create(backend="cuda", **sheet(8))
+        sim.connection.send("world.step", world="world", steps=10)
+        assert sim.process.wait(60) == 1
+        assert "illegal address. CUDA cannot recover" in sim.log()
+        sim.start()  # as systemd would, which also clears the dead daemon's segment
+    finally:
+        sim.stop()
