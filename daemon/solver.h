@@ -2,6 +2,7 @@
 // each, idle when the scene has nothing for it. All calls come from the world's own thread.
 #pragma once
 
+#include "daemon/archive.h"
 #include "daemon/backend/device.h"
 #include "daemon/report.h"
 #include "proto/error.h"
@@ -48,6 +49,15 @@ struct solver_type {
 
     // Adds its warnings and its figures for the last step.
     void (*report)(const void *solver, struct report *report);
+
+    // Stores all that later steps and the next frame depend on, beyond `scene`, and changes none of it.
+    // Patches may have been committed since the last step. `error` is the archive's own.
+    bool (*save)(void *solver, const struct scene *scene, struct archive *archive, struct error *error);
+
+    // Takes that state back, from a file that anyone may have written. The solver is new, and has been
+    // prepared and committed with `scene` less its pins, since what a pin holds depends on the state.
+    // After a failure it is only destroyed.
+    bool (*load)(void *solver, const struct scene *scene, struct archive *archive, struct error *error);
 };
 
 extern const struct solver_type cloth_solver_type, smoke_solver_type;

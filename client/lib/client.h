@@ -88,6 +88,16 @@ struct simd_message *simd_await(struct simd_client *client, uint32_t id, int tim
 
 void simd_message_free(struct simd_message *message);
 
+// ---- Snapshots ----
+
+// Writes a snapshot of a world, of any size, to a descriptor. False on failure.
+bool simd_save(struct simd_client *client, const char *world, int descriptor, struct simd_error *error);
+
+// Makes a paused world from the snapshot that a descriptor reads, and returns its info. `world` renames it,
+// and `arguments` are further ones of world.restore, in YAML; either may be NULL. NULL on failure.
+struct simd_message *simd_restore(struct simd_client *client, int descriptor, const char *world,
+                                  const char *arguments, struct simd_error *error);
+
 // ---- Frames ----
 
 enum simd_element { SIMD_FLOAT32 = 1, SIMD_UINT32 = 2 };
@@ -113,7 +123,7 @@ struct simd_frame {
 };
 
 enum simd_status {
-    SIMD_FAILED = -1, // the segment is damaged, or memory ran out
+    SIMD_FAILED = -1, // the segment is damaged, memory ran out, or a recorder missed a frame
     SIMD_SAME,        // nothing is newer than the last frame taken
     SIMD_NEW,
     SIMD_GONE, // the world or its daemon has ended; later reads find a world of that name if one returns
@@ -130,6 +140,11 @@ void simd_reader_close(struct simd_reader *reader);
 // is everyone's. A count of 0 lifts the limit. False if memory ran out.
 bool simd_select(struct simd_reader *reader, const char *const *names, size_t count,
                  struct simd_error *error);
+
+// Makes the reader a recorder: from the newest frame on, each read gives the next one, and the world waits
+// rather than run ahead. It waits `patience_ms` at most, or with 0 the daemon's default; a read that has then
+// missed a frame fails. A recorder does not peek, nor follow its world to a new segment. False on failure.
+bool simd_record(struct simd_reader *reader, int patience_ms, struct simd_error *error);
 
 // Copies the newest frame, whole, without waiting on the daemon. Whatever the status, `*frame` is the last
 // frame copied, or NULL if there is none. It lasts until a later read returns SIMD_NEW.
