@@ -4,6 +4,7 @@
 
 #include "daemon/archive.h"
 #include "daemon/backend/device.h"
+#include "daemon/coupling.h"
 #include "daemon/report.h"
 #include "proto/error.h"
 #include "proto/frame.h"
@@ -39,7 +40,7 @@ struct solver_type {
 
     // Advances by 1/rate and waits for the result. `scene` is the committed one with ramps moved on to
     // the end of this step, so numbers and arrays that can ramp are read afresh. Failure faults the world.
-    bool (*step)(void *solver, const struct scene *scene, struct error *error);
+    bool (*step)(void *solver, const struct scene *scene, struct coupling *coupling, struct error *error);
 
     // Lists its fields for `scene`: the committed one or, after `prepare`, the prepared one.
     void (*list_fields)(const void *solver, const struct scene *scene, field_visitor *visit, void *context);

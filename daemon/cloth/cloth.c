@@ -51,6 +51,8 @@ void cloth_destroy(struct cloth *cloth) {
     rings_release(&cloth->rings, cloth->device);
     device_release(cloth->device, cloth->node_of_vertex);
     device_release(cloth->device, cloth->diverged);
+    device_release(cloth->device, cloth->draught.flow);
+    free(cloth->start.items);
     body_release(&cloth->body);
     free(cloth->buried);
     sheet_release(&cloth->sheet);

@@ -4,6 +4,7 @@
 #include "daemon/backend/device.h"
 #include "daemon/cloth/sheet.h"
 #include "daemon/geometry/body.h"
+#include "daemon/list.h"
 #include "kernels/cloth/rings.h"
 
 // No cloth goes this fast, in m/s, unless its solver has diverged.
@@ -31,6 +32,10 @@ struct cloth {
 
     struct body body; // where contact last saw it
     uint32_t *buried; // by node: 1 + the index of a solid mesh that it is inside, or 0
+
+    // Only with smoke: where the nodes were as the step began, and on the device what its air does to them.
+    LIST(struct quad) start;
+    struct draught draught;
 
     const struct cloth_method *method;
     void *method_state;

@@ -1,4 +1,5 @@
 // The cloth solver as a world sees it.
+#include "daemon/cloth/air.h"
 #include "daemon/cloth/fields.h"
 #include "daemon/cloth/step.h"
 #include "daemon/cloth/teleport.h"
@@ -75,9 +76,11 @@ static void commit(void *state, const struct scene *previous, const struct scene
         teleport_cast(&solver->cast, previous, next);
 }
 
-static bool step(void *state, const struct scene *scene, struct error *error) {
+static bool step(void *state, const struct scene *scene, struct coupling *coupling, struct error *error) {
     struct cloth_solver_state *solver = state;
-    return stepper_step(&solver->stepper, &solver->cast, scene, error);
+    return cloth_air_note_start(&solver->cast, scene, error) &&
+           stepper_step(&solver->stepper, &solver->cast, scene, error) &&
+           cloth_air_list_sails(&solver->cast, scene, coupling, error);
 }
 
 static void list_fields(const void *state, const struct scene *scene, field_visitor *visit, void *context) {

@@ -1,5 +1,6 @@
 #include "daemon/cloth/step.h"
 
+#include "daemon/cloth/air.h"
 #include "daemon/geometry/pose.h"
 #include "kernels/list.h"
 
@@ -56,14 +57,6 @@ static void aim_pins(const struct cast *cast, const struct cloth *cloth, const s
             pin_aim(cast->pins[k], plan, first, end);
 }
 
-static void blow(const struct cloth *cloth, const struct scene *scene, float seconds) {
-    const point wind = point_of(scene->air.wind);
-    DEVICE_RUN(cloth->device, place_nodes, cloth_range(cloth, 0.7f), cloth->nodes);
-    DEVICE_RUN(cloth->device, blow_air, cloth_range(cloth, 4), .nodes = cloth->nodes, .rings = cloth->rings,
-               .wind = {wind[0], wind[1], wind[2]}, .density = (float)cloth->fabric.density,
-               .exposure = (float)(scene->air.density / 2 * seconds / cloth->fabric.density));
-}
-
 static uint32_t round_start(const struct cloth *cloth, uint32_t round) {
     return round * cloth->substeps / cloth->rounds;
 }
@@ -77,7 +70,7 @@ static void begin_round(const struct cast *cast, struct cloth *cloth, const stru
     if (cloth->rounds_begun == cloth->rounds && cloth->method->begin_round)
         DEVICE_RUN(cloth->device, mark_nodes, cloth_range(cloth, 0.5f), cloth->nodes);
     if (plan->scene->air.density > 0)
-        blow(cloth, plan->scene, cloth->round_seconds);
+        cloth_air_blow(cloth, plan->scene, cloth->round_seconds);
     if (cloth->method->begin_round)
         cloth->method->begin_round(cloth->method_state, cloth, cloth->round_seconds);
 }

@@ -11,6 +11,7 @@ static size_t lay_out(struct air *air, const struct smoke_def *def, void *block)
     air->density = grid_take(&air->grid, &arena);
     air->heat = grid_take(&air->grid, &arena);
     air->pressure = grid_take(&air->grid, &arena);
+    air->settled_pressure = grid_take(&air->grid, &arena);
     air->flags = grid_take(&air->grid, &arena);
     air->totals = arena_take(&arena, TOTAL_SLOTS);
     sums_lay_out(&air->sums, &air->grid, &arena);

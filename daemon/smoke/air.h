@@ -25,13 +25,15 @@ struct air {
     // All that passes from one step to the next, beside the poses of the obstacles.
     struct components velocity; // m/s
     float *density, *heat;
-    float *pressure; // the next solve's first guess, in the units of kernels/smoke/pressure.h
-    double wind[3];  // that the air has been brought to
+    float *pressure;         // the next solve's first guess, in the units of kernels/smoke/pressure.h
+    float *settled_pressure; // what cloth has come to bear: see sails.h
+    double wind[3];          // that the air has been brought to
     uint64_t steps;
     struct ledger ledger;
     uint64_t capped_steps[CAP_COUNT];
 
     int32_t *flags;
+    float softness;             // of the faces that cloth closes, or 0 if there is no cloth
     struct components spare[2]; // hold nothing between the parts of a step, and trade places with the state
     struct sums sums;
     float *totals;

@@ -127,5 +127,5 @@ void colliders_add_moving(const struct colliders *colliders, struct obstacles *o
     for (uint32_t k = 0; k < colliders->count; k++)
         if (colliders->items[k].is_moving)
             obstacles_add_moving(obstacles, air, &colliders->items[k].last_outline,
-                                 &colliders->items[k].outline);
+                                 &colliders->items[k].outline, false);
 }

@@ -20,6 +20,14 @@ static inline void coords_cross(const coords a, const coords b, coords product) 
     product[2] = a[0] * b[1] - a[1] * b[0];
 }
 
+// A triangle's normal, twice as long as its area.
+static inline void coords_normal(const coords a, const coords b, const coords c, coords normal) {
+    coords sides[2];
+    coords_subtract(b, a, sides[0]);
+    coords_subtract(c, a, sides[1]);
+    coords_cross(sides[0], sides[1], normal);
+}
+
 // Grows a box to hold a point.
 static inline void coords_enclose(const coords at, coords low, coords high) {
     for (int axis = 0; axis < 3; axis++) {

@@ -3,8 +3,6 @@
 #include "daemon/smoke/walls.h"
 #include "kernels/list.h"
 
-#include <string.h>
-
 // A breadth-first search from the unchanged cells into the changed ones, over the last step's links or
 // over this step's.
 struct search {
@@ -74,19 +72,15 @@ static uint32_t find_partners(struct search search, const int32_t *cells, uint32
 
 // One item must do all the additions to a cell, so evictions with one partner are chained.
 static bool chain_evictions(struct handovers *handovers) {
-    const uint32_t slots = 2 * handovers->evictions.count + 1;
-    if (!batch_reserve(&handovers->chains.batch, slots, sizeof(int32_t)))
+    if (!cell_map_clear(&handovers->chains, handovers->evictions.count))
         return false;
-    int32_t *last = memset(handovers->chains.items, -1, slots * sizeof(int32_t));
     struct handover *evictions = handovers->evictions.items;
     for (uint32_t k = 0; k < handovers->evictions.count; k++) {
-        uint32_t slot = (uint32_t)evictions[k].partner * 2654435761U % slots;
-        while (last[slot] >= 0 && evictions[last[slot]].partner != evictions[k].partner)
-            slot = (slot + 1) % slots;
-        evictions[k].leads = last[slot] < 0;
-        if (!evictions[k].leads)
-            evictions[last[slot]].next = (int32_t)k;
-        last[slot] = (int32_t)k;
+        int32_t *last = cell_map_at(&handovers->chains, (uint32_t)evictions[k].partner);
+        evictions[k].leads = *last < 0;
+        if (*last >= 0)
+            evictions[*last].next = (int32_t)k;
+        *last = (int32_t)k;
     }
     return true;
 }
@@ -110,7 +104,7 @@ bool handovers_run(struct handovers *handovers, struct air *air, int32_t *flags)
     DEVICE_RUN(air->device, smoke_evict, batch_range(handovers->evictions.count, 5),
                handovers->evictions.batch.on_device, air->density);
     DEVICE_RUN(air->device, smoke_inherit, batch_range(handovers->heirs.count, 5),
-               handovers->heirs.batch.on_device, air->heat, air->pressure);
+               handovers->heirs.batch.on_device, air->heat, air->pressure, air->settled_pressure);
     BATCH_DOWNLOAD(&handovers->evictions, air->device);
     return true;
 }
@@ -127,5 +121,5 @@ void handovers_free(struct handovers *handovers, struct device *device) {
     batch_free(&handovers->changed.batch, device);
     batch_free(&handovers->evictions.batch, device);
     batch_free(&handovers->heirs.batch, device);
-    batch_free(&handovers->chains.batch, device);
+    batch_free(&handovers->chains.slots.batch, device);
 }

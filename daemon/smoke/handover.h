@@ -4,13 +4,13 @@
 #pragma once
 
 #include "daemon/smoke/air.h"
-#include "daemon/smoke/batch.h"
+#include "daemon/smoke/cell_map.h"
 #include "kernels/smoke/lists.h"
 
 struct handovers {
     BATCH_OF(int32_t) changed; // cells
     BATCH_OF(struct handover) evictions, heirs;
-    BATCH_OF(int32_t) chains; // a hash table, from a partner to the last eviction that it takes
+    struct cell_map chains; // from a partner to the last eviction that it takes
 };
 
 // Finds the changed cells in the host's flags, and queues their handovers. False when memory runs out.

@@ -23,10 +23,7 @@ static bool pierce_triangle(const double *const corners[3], struct crossing *cro
         crossing->weights[k] = areas[k] / (areas[0] + areas[1] + areas[2]);
         crossing->at[axis] += crossing->weights[k] * corners[k][axis];
     }
-    coords sides[2];
-    coords_subtract(corners[1], corners[0], sides[0]);
-    coords_subtract(corners[2], corners[0], sides[1]);
-    coords_cross(sides[0], sides[1], crossing->normal);
+    coords_normal(corners[0], corners[1], corners[2], crossing->normal);
     return true;
 }
 

@@ -29,12 +29,12 @@ static float outflow_share(const struct smoke_grid *fine, int depth) {
     return (width / 2 + 1) / (width + 1);
 }
 
-void multigrid_coarsen(struct multigrid *multigrid, const struct smoke_grid *grid, const int32_t *flags) {
-    multigrid->levels[0].level = (struct grid_level){.grid = *grid, .flags = flags};
+void multigrid_coarsen(struct multigrid *multigrid, const struct grid_level *finest) {
+    multigrid->levels[0].level = *finest;
     for (int depth = 1; depth < multigrid->count; depth++) {
         const struct grid_level *fine = &multigrid->levels[depth - 1].level;
         struct grid_level *coarse = &multigrid->levels[depth].level;
-        memcpy(coarse->grid.periodic, grid->periodic, sizeof grid->periodic);
+        memcpy(coarse->grid.periodic, fine->grid.periodic, sizeof fine->grid.periodic);
         DEVICE_RUN(multigrid->device, smoke_coarsen, grid_cells(&coarse->grid, 15), .fine = *fine,
                    .coarse = *coarse, .outflow_share = outflow_share(&fine->grid, depth));
     }

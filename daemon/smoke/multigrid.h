@@ -20,7 +20,7 @@ struct multigrid {
 void multigrid_lay_out(struct multigrid *multigrid, const struct smoke_grid *grid, struct arena *arena);
 
 // Makes the coarse operators. Call it whenever the flags have changed.
-void multigrid_coarsen(struct multigrid *multigrid, const struct smoke_grid *grid, const int32_t *flags);
+void multigrid_coarsen(struct multigrid *multigrid, const struct grid_level *finest);
 
 // All of a V-cycle but its last step, which is returned for the caller to fuse with its own work.
 // The first level's x must hold first_guess().

@@ -14,6 +14,7 @@ struct drawing {
     int32_t *flags;
     const struct outline *from, *to; // the first is NULL for a surface at rest
     struct pose motion, reverse;     // of a primitive, over the step
+    bool is_soft;
 };
 
 size_t obstacles_footprint(const struct smoke_grid *grid) {
@@ -33,6 +34,8 @@ void obstacles_free(struct obstacles *obstacles, struct device *device) {
     free(obstacles->block);
     batch_free(&obstacles->driven.batch, device);
     batch_free(&obstacles->wetted.batch, device);
+    batch_free(&obstacles->soft.batch, device);
+    batch_free(&obstacles->piercings.batch, device);
     batch_free(&obstacles->scratch, device);
     handovers_free(&obstacles->handovers, device);
 }
@@ -59,32 +62,42 @@ static void primitive_move(const struct drawing *drawing, const struct crossing 
         move[axis] = (ahead[axis] - behind[axis]) / 2 + growth * normal[axis];
 }
 
+static void soften(const struct drawing *drawing, const struct crossing *crossing, int32_t low, int32_t high,
+                   float push) {
+    const double *weights = crossing->weights;
+    drawing->flags[high] |= FACE_SOFT(crossing->axis);
+    BATCH_ADD(&drawing->obstacles->soft, (struct soft_face){low, high, crossing->axis, .push = push});
+    BATCH_ADD(
+        &drawing->obstacles->piercings,
+        (struct piercing){crossing->triangle, {(float)weights[0], (float)weights[1], (float)weights[2]}});
+}
+
 // Only motion along the normal pushes air. A surface that slides along itself would otherwise pump at
 // every step of its staircase, and those cells would collect smoke for ever.
-static void push_air(struct drawing *drawing, const struct crossing *crossing, int32_t cell, int side) {
-    const struct smoke_grid *grid = &drawing->air->grid;
-    const int32_t beyond = grid_beyond(grid, cell, crossing->axis, side);
+static void push_air(const struct drawing *drawing, const struct crossing *crossing, int32_t low,
+                     int32_t high) {
+    const double *normal = crossing->normal;
     coords velocity;
     (drawing->to->is_mesh ? mesh_move : primitive_move)(drawing, crossing, velocity);
-    struct wetted_cell wetted = {.cell = cell};
     for (int axis = 0; axis < 3; axis++)
-        wetted.velocity[axis] = (float)(velocity[axis] /= air_cells_per_speed(drawing->air));
-    const double *normal = crossing->normal;
-    const float push =
-        (float)(coords_dot(velocity, normal) / coords_dot(normal, normal) * normal[crossing->axis]);
-    const struct driven_face face = {side ? beyond : cell, crossing->axis, wetted.velocity[crossing->axis],
-                                     push};
+        velocity[axis] /= air_cells_per_speed(drawing->air);
+    const struct driven_face face = {
+        high, crossing->axis, (float)velocity[crossing->axis],
+        (float)(coords_dot(velocity, normal) / coords_dot(normal, normal) * normal[crossing->axis])};
     if (face.drag != 0 || face.push != 0)
         BATCH_ADD(&drawing->obstacles->driven, face);
-    if (push != 0) {
-        drawing->flags[cell] |= CELL_STIRRED;
-        drawing->flags[beyond] |= CELL_STIRRED;
+    const bool is_soft = drawing->is_soft && drawing->flags[low] & drawing->flags[high] & CELL_AIR;
+    if (is_soft)
+        soften(drawing, crossing, low, high, face.push);
+    const bool has_inside = !drawing->to->is_mesh || drawing->to->closure != CLOSURE_OPEN;
+    for (int side = 0; side < 2; side++) {
+        const struct wetted_cell wetted = {side ? high : low,
+                                           {(float)velocity[0], (float)velocity[1], (float)velocity[2]}};
+        if (is_soft || face.push != 0)
+            drawing->flags[wetted.cell] |= CELL_STIRRED;
+        if (has_inside)
+            BATCH_ADD(&drawing->obstacles->wetted, wetted);
     }
-    if (drawing->to->is_mesh && drawing->to->closure == CLOSURE_OPEN)
-        return;
-    BATCH_ADD(&drawing->obstacles->wetted, wetted);
-    wetted.cell = beyond;
-    BATCH_ADD(&drawing->obstacles->wetted, wetted);
 }
 
 static void close_crossed_face(void *context, const struct crossing *crossing) {
@@ -99,8 +112,9 @@ static void close_crossed_face(void *context, const struct crossing *crossing) {
     if (!(drawing->flags[cell] & FACE_OPEN(axis, side)))
         return;
     walls_close(grid, drawing->flags, cell, axis, side);
+    const int32_t beyond = grid_beyond(grid, cell, axis, side);
     if (drawing->from)
-        push_air(drawing, crossing, cell, side);
+        push_air(drawing, crossing, side ? cell : beyond, side ? beyond : cell);
 }
 
 static void make_run_solid(void *context, int32_t first_cell, int32_t count) {
@@ -124,13 +138,15 @@ void obstacles_add_fixed(struct obstacles *obstacles, const struct air *air, con
 
 void obstacles_begin(struct obstacles *obstacles, const struct air *air) {
     walls_restart(&air->grid, obstacles->flags, obstacles->fixed);
-    obstacles->driven.count = obstacles->wetted.count = 0;
+    obstacles->driven.count = obstacles->wetted.count = obstacles->soft.count = obstacles->piercings.count =
+        0;
 }
 
 void obstacles_add_moving(struct obstacles *obstacles, const struct air *air, const struct outline *from,
-                          const struct outline *to) {
+                          const struct outline *to, bool is_soft) {
     const struct pose inverse = pose_inverse(&from->pose), motion = pose_compose(&to->pose, &inverse);
-    draw(&(struct drawing){obstacles, air, obstacles->flags, from, to, motion, pose_inverse(&motion)});
+    draw(&(struct drawing){obstacles, air, obstacles->flags, from, to, motion, pose_inverse(&motion),
+                           is_soft});
     sweep_mark(&air->grid, from, to, obstacles->flags, CELL_SWEPT);
 }
 

@@ -5,11 +5,18 @@
 
 #include "daemon/smoke/handover.h"
 #include "daemon/smoke/outline.h"
+#include "kernels/smoke/sails.h"
 
 // A cell beside a moving surface, with that surface's velocity in m/s.
 struct wetted_cell {
     int32_t cell;
     float velocity[3];
+};
+
+// Where a link passes through cloth.
+struct piercing {
+    uint32_t triangle;
+    float weights[3]; // of its corners
 };
 
 struct obstacles {
@@ -19,6 +26,8 @@ struct obstacles {
     BATCH_OF(struct driven_face) driven; // first those that push air, and then those inside solids
     uint32_t pushing_count;
     BATCH_OF(struct wetted_cell) wetted;
+    BATCH_OF(struct soft_face) soft;
+    BATCH_OF(struct piercing) piercings; // one for each soft face
     struct handovers handovers;
     struct batch scratch;
 };
@@ -37,7 +46,7 @@ void obstacles_add_fixed(struct obstacles *obstacles, const struct air *air, con
 // returns false when memory has run out.
 void obstacles_begin(struct obstacles *obstacles, const struct air *air);
 void obstacles_add_moving(struct obstacles *obstacles, const struct air *air, const struct outline *from,
-                          const struct outline *to);
+                          const struct outline *to, bool is_soft);
 bool obstacles_finish(struct obstacles *obstacles, struct air *air);
 
 // These give the closed faces that move their velocity: for viscosity, and then for the projection.

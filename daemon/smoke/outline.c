@@ -102,6 +102,14 @@ void outline_bounds(const struct outline *outline, coords low, coords high) {
     }
 }
 
+void outline_swept_bounds(const struct outline *from, const struct outline *to, coords low, coords high) {
+    coords corners[2];
+    outline_bounds(from, low, high);
+    outline_bounds(to, corners[0], corners[1]);
+    coords_enclose(corners[0], low, high);
+    coords_enclose(corners[1], low, high);
+}
+
 static double mesh_volume(const struct outline *outline) {
     double volume = 0;
     for (uint32_t triangle = 0; triangle < outline->triangle_count; triangle++) {

@@ -35,6 +35,9 @@ struct outline outline_place(const struct smoke_def *def, const struct shape_def
 // The box around the surface. A plane's is infinite.
 void outline_bounds(const struct outline *outline, coords low, coords high);
 
+// The box around two outlines.
+void outline_swept_bounds(const struct outline *from, const struct outline *to, coords low, coords high);
+
 // In cells; infinite for a plane or a cavity, and zero for a shell.
 double outline_volume(const struct outline *outline);
 

@@ -23,8 +23,9 @@ float *pressure_begin(struct air *air) {
     float *b = air->spare[0].along[0];
     for (int axis = 0; axis < 3; axis++)
         grid_wrap_along(&air->grid, air->device, air->velocity.along[axis], axis);
-    DEVICE_RUN(air->device, smoke_divergence, grid_cells(&air->grid, 0.6f), .grid = air->grid,
-               .flags = air->flags, .velocity = air->velocity, .b = b, .pressure = air->pressure);
+    DEVICE_RUN(air->device, smoke_divergence, grid_cells(&air->grid, 0.6f),
+               .level = air->multigrid.levels[0].level, .velocity = air->velocity, .b = b,
+               .pressure = air->pressure);
     return b;
 }
 

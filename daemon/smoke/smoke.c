@@ -32,6 +32,7 @@ struct smoke *smoke_create(struct device *device, const struct smoke_def *def) {
 void smoke_destroy(struct smoke *smoke) {
     if (!smoke)
         return;
+    sails_free(&smoke->sails, smoke->air.device);
     pockets_free(&smoke->pockets, smoke->air.device);
     emitters_free(&smoke->emitters, smoke->air.device);
     obstacles_free(&smoke->obstacles, smoke->air.device);
@@ -41,16 +42,20 @@ void smoke_destroy(struct smoke *smoke) {
 }
 
 // All of a step's work on the host: it moves the surfaces and the emitters, and uploads their lists.
-static bool lay_out_step(struct smoke *smoke, const struct scene *scene) {
+static bool lay_out_step(struct smoke *smoke, const struct scene *scene, const struct coupling *coupling) {
     struct air *air = &smoke->air;
     struct obstacles *obstacles = &smoke->obstacles;
     if (air_configure(air, &scene->smoke, 1 / scene->rate))
         smoke->colliders.fixed_changed = true;
-    if (colliders_advance(&smoke->colliders, scene, obstacles, air)) {
+    bool has_cloth;
+    if (!sails_place(&smoke->sails, coupling, air, &has_cloth))
+        return false;
+    if (colliders_advance(&smoke->colliders, scene, obstacles, air) || has_cloth) {
         obstacles_begin(obstacles, air);
         colliders_add_moving(&smoke->colliders, obstacles, air);
+        sails_add_moving(&smoke->sails, obstacles, air);
         smoke->pockets.is_current = false;
-        if (!obstacles_finish(obstacles, air))
+        if (!obstacles_finish(obstacles, air) || !sails_soften(obstacles, &smoke->pockets, air))
             return false;
     }
     return emitters_place(&smoke->emitters, scene, air, obstacles->flags) &&
@@ -66,12 +71,14 @@ static bool move_air(struct smoke *smoke, const struct scene *scene, struct erro
     diffusion_of_velocity(air);
     emitters_hold_velocity(&smoke->emitters, scene, air);
     obstacles_push(&smoke->obstacles, air);
+    sails_yield(&smoke->obstacles, air);
 
     float *b = pressure_begin(air);
     emitters_draw_air(&smoke->emitters, air, b);
     pockets_draw_air(&smoke->pockets, air, b);
     if (!pressure_project(air, error))
         return false;
+    sails_feel(&smoke->obstacles, air);
     velocity_bound(air, &air->velocity);
     return true;
 }
@@ -91,9 +98,10 @@ static bool move_contents(struct smoke *smoke, const struct scene *scene, struct
     return transport_finish(air, error);
 }
 
-bool smoke_step(struct smoke *smoke, const struct scene *scene, struct error *error) {
+bool smoke_step(struct smoke *smoke, const struct scene *scene, const struct coupling *coupling,
+                struct error *error) {
     struct air *air = &smoke->air;
-    if (!lay_out_step(smoke, scene))
+    if (!lay_out_step(smoke, scene, coupling))
         return FAIL(error, ERROR_LIMIT, "out of memory for the smoke's obstacles and emitters");
     emitters_emit(&smoke->emitters, scene, air);
     if (!move_air(smoke, scene, error) || !move_contents(smoke, scene, error))
@@ -101,5 +109,6 @@ bool smoke_step(struct smoke *smoke, const struct scene *scene, struct error *er
     air->ledger.sucked += emitters_sucked(&smoke->emitters) * air_cell_volume(air);
     air->ledger.vented += handovers_collect_vented(&smoke->obstacles.handovers) * air_cell_volume(air);
     air->steps++;
-    return true;
+    return sails_blow(&smoke->sails, coupling, &smoke->obstacles, air, scene->air.density) ||
+           FAIL_OUT_OF_MEMORY(error);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/smoke/colliders.h"
-#include "daemon/smoke/pockets.h"
+#include "daemon/smoke/sails.h"
 
 struct smoke {
     struct air air;
@@ -10,6 +10,7 @@ struct smoke {
     struct obstacles obstacles;
     struct emitters emitters;
     struct pockets pockets;
+    struct sails sails;
     uint64_t placement_revision;
 };
 
@@ -22,4 +23,5 @@ struct smoke *smoke_create(struct device *device, const struct smoke_def *def);
 void smoke_destroy(struct smoke *smoke);
 
 // False if the step is not finite, memory runs out or the device fails.
-bool smoke_step(struct smoke *smoke, const struct scene *scene, struct error *error);
+bool smoke_step(struct smoke *smoke, const struct scene *scene, const struct coupling *coupling,
+                struct error *error);

@@ -86,9 +86,9 @@ static void commit(void *state, const struct scene *previous, const struct scene
         colliders_commit(&solver->smoke->colliders, &solver->next_colliders, previous, next, teleport);
 }
 
-static bool step(void *state, const struct scene *scene, struct error *error) {
+static bool step(void *state, const struct scene *scene, struct coupling *coupling, struct error *error) {
     struct smoke_solver *solver = state;
-    return !solver->smoke || smoke_step(solver->smoke, scene, error);
+    return !solver->smoke || smoke_step(solver->smoke, scene, coupling, error);
 }
 
 static void list_fields(const void *state, const struct scene *scene, field_visitor *visit, void *context) {

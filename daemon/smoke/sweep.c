@@ -126,11 +126,8 @@ static int32_t miss_primitive(const struct outline *to, const struct pose invers
 static void sweep_primitive(const struct smoke_grid *grid, const struct outline *from,
                             const struct outline *to, int32_t *flags, int32_t flag) {
     const struct pose inverses[2] = {pose_inverse(&from->pose), pose_inverse(&to->pose)};
-    coords low, high, corners[2];
-    outline_bounds(from, low, high);
-    outline_bounds(to, corners[0], corners[1]);
-    coords_enclose(corners[0], low, high);
-    coords_enclose(corners[1], low, high);
+    coords low, high;
+    outline_swept_bounds(from, to, low, high);
     const struct span span = lattice_span(grid, low, high);
     for (int32_t z = span.first[2]; z < span.end[2]; z++)
         for (int32_t y = span.first[1]; y < span.end[1]; y++)

@@ -65,19 +65,20 @@ void walls_make_solid(const struct smoke_grid *grid, int32_t *flags, int32_t cel
     for (int face = 0; flags[cell] & ALL_OPEN; face++)
         if (flags[cell] & FACE_OPEN(face / 2, face % 2))
             walls_close(grid, flags, cell, face / 2, face % 2);
-    flags[cell] = (flags[cell] & ~CELL_AIR) | CELL_SOLID;
+    flags[cell] = (flags[cell] & ~(CELL_AIR | CELL_STIRRED)) | CELL_SOLID;
 }
 
-// Kernels look at their neighbours' links and solidity, and at nothing else of a periodic ghost. Edges
-// are needed too, so each axis takes in the ghosts of those before it.
+// Kernels look at their neighbours' links, solidity and softness, and at nothing else of a periodic
+// ghost. Edges are needed too, so each axis takes in the ghosts of those before it.
 static void wrap_flags(const struct smoke_grid *grid, int32_t *flags, int axis) {
     const struct range lines = grid_lines(grid, axis, 0);
+    const int32_t seen = ALL_LINKED | CELL_SOLID | FACE_SOFT(axis);
     const int32_t stride = grid->stride[axis], last = (grid->cells[axis] - 1) * stride;
     for (int32_t second = -1; second <= lines.y; second++)
         for (int32_t first = -1; first <= lines.x; first++) {
             int32_t *line = flags + line_at(grid, axis, first, second);
-            line[-stride] = line[last] & (ALL_LINKED | CELL_SOLID);
-            line[last + stride] = line[0] & (ALL_LINKED | CELL_SOLID);
+            line[-stride] = line[last] & seen;
+            line[last + stride] = line[0] & seen;
         }
 }
 
@@ -88,5 +89,5 @@ void walls_upload(struct air *air, int32_t *flags) {
             wrap_flags(grid, flags, axis);
     device_upload(air->device, air->flags - grid_lead(grid), flags - grid_lead(grid),
                   grid_values(grid) * sizeof *flags);
-    multigrid_coarsen(&air->multigrid, grid, air->flags);
+    multigrid_coarsen(&air->multigrid, &(struct grid_level){*grid, air->flags, .softness = air->softness});
 }

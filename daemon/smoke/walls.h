@@ -5,12 +5,12 @@
 
 // What the host keeps beside the flags that kernels read.
 enum {
-    WAS_LINKED_SHIFT = 18,                // the links of the last step
+    WAS_LINKED_SHIFT = 21,                // the links of the last step
     CELL_WAS_AIR = FIRST_HOST_FLAG << 6,  // in the last step
     CELL_WAS_VENT = FIRST_HOST_FLAG << 7, // it had an open face on an outflow
     CELL_SWEPT = FIRST_HOST_FLAG << 8,    // a surface has passed over its centre
     CELL_PENDING = FIRST_HOST_FLAG << 9,  // a search has yet to reach it
-    CELL_DRIVEN = FIRST_HOST_FLAG << 10,  // a solid cell whose faces have been given its velocity
+    CELL_DRIVEN = CELL_STIRRED,           // in a solid cell: its faces have been given its velocity
 };
 
 _Static_assert(FIRST_HOST_FLAG == 1 << WAS_LINKED_SHIFT, "the host's flags follow the kernels'");

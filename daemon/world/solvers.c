@@ -23,6 +23,7 @@ void solvers_destroy(struct solvers *solvers) {
     for (int k = SOLVER_COUNT - 1; k >= 0; k--)
         if (solvers->states[k])
             solver_types[k]->destroy(solvers->states[k]);
+    free(solvers->coupling.sails.items);
 }
 
 static void abandon_first(struct solvers *solvers, int count) {
@@ -52,7 +53,7 @@ void solvers_abandon(struct solvers *solvers) {
 
 bool solvers_step(struct solvers *solvers, const struct scene *scene, struct error *error) {
     for (int k = 0; k < SOLVER_COUNT; k++)
-        if (!solver_types[k]->step(solvers->states[k], scene, error))
+        if (!solver_types[k]->step(solvers->states[k], scene, &solvers->coupling, error))
             return false;
     return true;
 }

@@ -10,6 +10,7 @@ extern const struct solver_type *const solver_types[SOLVER_COUNT];
 // Starts zeroed.
 struct solvers {
     void *states[SOLVER_COUNT];
+    struct coupling coupling;
 };
 
 size_t solvers_footprint(const struct scene *scene);

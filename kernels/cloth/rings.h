@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/cloth/nodes.h"
+#include "kernels/draught.h"
 
 // Each two neighbours that follow one another in a node's ring make a triangle with it. The node itself
 // stands at a gap and pads the end, where it adds nothing. The rings of each MAX_LANES nodes are stored
@@ -47,20 +48,40 @@ struct blow_air_args {
     struct rings rings;
     float wind[3];
     float exposure; // ½ × air density × seconds / fabric density
-    float density;
+    float density, seconds;
+    struct draught draught; // NULL without smoke
+    float grid_low[3], grid_high[3];
 };
+
+// The air's velocity: the grid's within it, and the wind outside.
+INLINE lanes3 air_velocity(const struct blow_air_args *args, int32_t node, lanes3 at) {
+    if (!args->draught.flow)
+        return splat3(args->wind);
+    const lanes3 above = subtract(at, splat3(args->grid_low)), below = subtract(splat3(args->grid_high), at);
+    const mask inside = (minimum(above.x, below.x) >= 0.0f) & (minimum(above.y, below.y) >= 0.0f) & (minimum(above.z, below.z) >= 0.0f);
+    return choose3(inside, xyz(load_quads(args->draught.flow + node)), splat3(args->wind));
+}
+
+// The speed along the normal that the grid's pressure adds, implicitly for free nodes.
+INLINE lanes pressure_gain(const struct blow_air_args *args, int32_t node, lanes3 normal, lanes4 velocity) {
+    const lanes4 load = load_quads(args->draught.load + node);
+    const float per_pascal = args->seconds / args->density;
+    return (dot(normal, xyz(load)) - load.w * dot(normal, xyz(velocity))) * per_pascal / (1.0f + load.w * per_pascal * velocity.w);
+}
 
 KERNEL(blow_air) {
     const struct nodes *nodes = &args->nodes;
     lanes4 placed = load_quads(nodes->scratch + item.x), velocity = load_quads(nodes->velocity + item.x);
     lanes3 normal = ring_normal(&args->rings, nodes->scratch, item.x, xyz(placed));
-    lanes3 flow = subtract(splat3(args->wind), xyz(velocity));
+    lanes3 flow = subtract(air_velocity(args, item.x, xyz(placed)), xyz(velocity));
     lanes3 across = scale(normal, dot(flow, normal)), along = subtract(flow, across);
     // Implicit for free nodes, so that even the lightest fabric never overtakes the air.
     lanes rate = length_of(flow) * args->exposure, pressing = rate * PRESSURE_DRAG,
           rubbing = rate * SKIN_DRAG;
     lanes3 gain = add(scale(across, pressing / (1.0f + pressing * velocity.w)),
                       scale(along, rubbing / (1.0f + rubbing * velocity.w)));
+    if (args->draught.load)
+        gain = add_scaled(gain, normal, pressure_gain(args, item.x, normal, velocity));
     store_quads(nodes->velocity + item.x, with_w(add_scaled(xyz(velocity), gain, velocity.w), velocity.w));
     if (any(velocity.w == 0.0f)) {
         lanes3 reaction = xyz(load_quads(nodes->reaction + item.x));

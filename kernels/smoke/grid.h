@@ -35,6 +35,7 @@ struct components {
 // for the low face and 1 for the high one.
 #define FACE_LINKED(axis, side) (1 << (2 * (axis) + (side))) // there is a cell of air beyond it
 #define FACE_OPEN(axis, side) (64 << (2 * (axis) + (side)))  // linked, or an outflow
+#define FACE_SOFT(axis) (1 << (18 + (axis)))                 // the low face is closed, by cloth
 
 enum {
     ALL_LINKED = 63,
@@ -43,8 +44,8 @@ enum {
     OPEN_COUNT = 7 << OPEN_COUNT_SHIFT, // how many faces are open
     CELL_AIR = 1 << 15,                 // never a ghost
     CELL_SOLID = 1 << 16,               // inside a collider, or a ghost behind a face that grips the air
-    CELL_STIRRED = 1 << 17,             // one of its closed faces moves
-    FIRST_HOST_FLAG = 1 << 18,          // kernels ignore the bits from here on
+    CELL_STIRRED = 1 << 17,             // one of its closed faces moves or is soft
+    FIRST_HOST_FLAG = 1 << 21,          // kernels ignore the bits from here on
 };
 
 INLINE int32_t cell_at(const struct smoke_grid *grid, struct item item) {

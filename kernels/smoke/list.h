@@ -9,6 +9,7 @@
 #include "kernels/smoke/multigrid.h"
 #include "kernels/smoke/pressure.h"
 #include "kernels/smoke/publish.h"
+#include "kernels/smoke/sails.h"
 #include "kernels/smoke/sums.h"
 #include "kernels/smoke/transport.h"
 
@@ -46,6 +47,10 @@
     WIDE(smoke_project)             \
     WIDE(smoke_publish)             \
     SCALAR(smoke_publish_velocity)  \
+    SCALAR(smoke_yield)             \
+    SCALAR(smoke_feel)              \
+    WIDE(smoke_settle)              \
+    WIDE(smoke_sample)              \
     WIDE(smoke_fold)                \
     SCALAR(smoke_total)             \
     WIDE(smoke_outflow)             \

@@ -118,15 +118,16 @@ KERNEL(smoke_evict) {
 
 struct smoke_inherit_args {
     const struct handover *handovers;
-    float *heat, *pressure;
+    float *heat, *pressure, *settled_pressure;
 };
 
 // Gives swept cells the state of the air that they now belong to.
 KERNEL(smoke_inherit) {
     const int32_t cell = args->handovers[item.x].cell, partner = args->handovers[item.x].partner;
-    args->heat[cell] = args->pressure[cell] = 0;
+    args->heat[cell] = 0;
     if (partner == BEYOND_GRID)
         return;
     args->heat[cell] = args->heat[partner];
     args->pressure[cell] = args->pressure[partner];
+    args->settled_pressure[cell] = args->settled_pressure[partner];
 }

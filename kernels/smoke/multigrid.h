@@ -8,6 +8,7 @@
 struct grid_level {
     struct smoke_grid grid;
     const int32_t *flags;
+    float softness;       // the weight of a soft face, or 0 if there are none
     float *weights[3][2]; // by axis and side
     float *diagonal;
 };
@@ -16,15 +17,40 @@ struct grid_level {
 #define FIRST_DAMPING 0.566f
 #define SECOND_DAMPING 1.577f
 
+INLINE bool may_be_soft(const struct grid_level *level, int32_t cell) {
+    return level->softness != 0 && any(has_flag(load_ints(level->flags + cell), CELL_STIRRED));
+}
+
+INLINE mask is_soft(const struct grid_level *level, int32_t cell, int axis, int side) {
+    return has_flag(load_ints(level->flags + cell), CELL_AIR) &
+           has_flag(load_ints(level->flags + cell + side * stride_of(&level->grid, axis)), FACE_SOFT(axis));
+}
+
+// Each soft face adds `x` beyond it minus `x` here, or 1 if `x` is NULL.
+INLINE lanes soft_sum(const struct grid_level *level, const float *x, int32_t cell) {
+    lanes sum = splat(0);
+    UNROLLED_FOR (int face = 0; face < 6; face++) {
+        const int32_t step =
+            face % 2 ? stride_of(&level->grid, face / 2) : -stride_of(&level->grid, face / 2);
+        sum = sum + only_where(is_soft(level, cell, face / 2, face % 2),
+                               x ? load(x + cell + step) - load(x + cell) : splat(1));
+    }
+    return level->softness * sum;
+}
+
 // `finest` is a constant in every kernel, so each is compiled for one kind of level.
 INLINE lanes level_diagonal(const struct grid_level *level, bool finest, int32_t cell) {
-    return finest ? open_count(load_ints(level->flags + cell)) : load(level->diagonal + cell);
+    if (!finest)
+        return load(level->diagonal + cell);
+    const lanes open = open_count(load_ints(level->flags + cell));
+    return may_be_soft(level, cell) ? open + soft_sum(level, 0, cell) : open;
 }
 
 INLINE lanes level_weight(const struct grid_level *level, bool finest, int32_t cell, int axis, int side) {
     if (!finest)
         return load(level->weights[axis][side] + cell);
-    return only_where(has_flag(load_ints(level->flags + cell), CELL_AIR | FACE_LINKED(axis, side)), splat(1));
+    return choose(has_flag(load_ints(level->flags + cell), CELL_AIR | FACE_LINKED(axis, side)), splat(1),
+                  only_where(is_soft(level, cell, axis, side), splat(level->softness)));
 }
 
 INLINE lanes weighted_pair(const struct grid_level *level, const float *x, int32_t cell, int axis) {
@@ -35,10 +61,13 @@ INLINE lanes weighted_pair(const struct grid_level *level, const float *x, int32
 
 // A·x. It means nothing where the diagonal is zero.
 INLINE lanes level_product(const struct grid_level *level, bool finest, const float *x, int32_t cell) {
-    const lanes around = finest ? linked_sum(x + cell, &level->grid, load_ints(level->flags + cell))
-                                : weighted_pair(level, x, cell, 0) + weighted_pair(level, x, cell, 1) +
-                                      weighted_pair(level, x, cell, 2);
-    return level_diagonal(level, finest, cell) * load(x + cell) - around;
+    if (!finest)
+        return load(level->diagonal + cell) * load(x + cell) -
+               (weighted_pair(level, x, cell, 0) + weighted_pair(level, x, cell, 1) +
+                weighted_pair(level, x, cell, 2));
+    const ints flags = load_ints(level->flags + cell);
+    const lanes product = open_count(flags) * load(x + cell) - linked_sum(x + cell, &level->grid, flags);
+    return may_be_soft(level, cell) ? product - soft_sum(level, x, cell) : product;
 }
 
 INLINE lanes level_residual(const struct grid_level *level, bool finest, const float *b, const float *x,
@@ -149,9 +178,9 @@ INLINE mask leaves_coarse_cell(const struct smoke_coarsen_args *args, struct ite
            (splat_int(args->coarse.grid.cells[axis]) > 1);
 }
 
-KERNEL(smoke_coarsen) {
+INLINE void coarsen_level(const struct smoke_coarsen_args *args, bool finest, struct item item) {
     enum { OUTFLOW = 6 };
-    const bool finest = args->fine.flags != 0;
+
     lanes sums[7][2]; // for the six faces and the outflow, in two halves
     for (int half = 0; half < 2; half++) {
         UNROLLED_FOR (int face = 0; face <= OUTFLOW; face++)
@@ -166,7 +195,9 @@ KERNEL(smoke_coarsen) {
                     sums[face][half] + only_where(leaves_coarse_cell(args, fine, face / 2, face % 2), weight);
                 linked = linked + weight;
             }
-            sums[OUTFLOW][half] = sums[OUTFLOW][half] + (level_diagonal(&args->fine, finest, cell) - linked);
+            const lanes diagonal = level_diagonal(&args->fine, finest, cell);
+            const mask vents = diagonal - linked > 1e-5f * diagonal; // and that is not just rounding
+            sums[OUTFLOW][half] = sums[OUTFLOW][half] + only_where(vents, diagonal - linked);
         }
     }
     const int32_t cell = cell_at(&args->coarse.grid, item);
@@ -179,4 +210,11 @@ KERNEL(smoke_coarsen) {
     }
     const lanes outflow = only_where(inside, add_pairs(sums[OUTFLOW][0], sums[OUTFLOW][1]));
     store(args->coarse.diagonal + cell, linked + args->outflow_share * outflow);
+}
+
+KERNEL(smoke_coarsen) {
+    if (args->fine.flags)
+        coarsen_level(args, true, item);
+    else
+        coarsen_level(args, false, item);
 }

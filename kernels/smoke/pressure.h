@@ -6,8 +6,7 @@
 #include "kernels/smoke/sums.h"
 
 struct smoke_divergence_args {
-    struct smoke_grid grid;
-    const int32_t *flags;
+    struct grid_level level;
     struct components velocity;
     float *b, *pressure;
 };
@@ -15,12 +14,12 @@ struct smoke_divergence_args {
 // The last step's pressure is the first guess. Fading it keeps the free constant of a sealed space
 // from drifting until it costs precision.
 KERNEL(smoke_divergence) {
-    const int32_t cell = cell_at(&args->grid, item);
-    const mask solved = open_count(load_ints(args->flags + cell)) > 0.0f;
+    const int32_t cell = cell_at(&args->level.grid, item);
+    const mask solved = level_diagonal(&args->level, true, cell) > 0.0f;
     lanes inflow = splat(0);
     UNROLLED_FOR (int axis = 0; axis < 3; axis++) {
         const float *low = args->velocity.along[axis] + cell;
-        inflow = inflow + (load(low) - load(low + stride_of(&args->grid, axis)));
+        inflow = inflow + (load(low) - load(low + stride_of(&args->level.grid, axis)));
     }
     store(args->b + cell, only_where(solved, inflow));
     store(args->pressure + cell, only_where(solved, load(args->pressure + cell) * (1 - 1.0f / 8192)));

@@ -69,8 +69,8 @@ static void abandon(void *steps) {
     (void)steps;
 }
 
-static bool step(void *steps, const struct scene *scene, struct error *error) {
-    (void)scene;
+static bool step(void *steps, const struct scene *scene, struct coupling *coupling, struct error *error) {
+    (void)scene, (void)coupling;
     ++*(float *)steps;
     script.steps_during_export += script.export_target != NULL;
     return !script.diverges || FAIL(error, ERROR_FAULTED, "it diverged");

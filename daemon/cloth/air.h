@@ -1,0 +1,13 @@
+// Air on cloth: the wind, and within a smoke grid that grid's own air. daemon/coupling.h has the order.
+#pragma once
+
+#include "daemon/cloth/cast.h"
+#include "daemon/coupling.h"
+
+// These two go round a step, and do nothing without smoke. False if memory runs out or the device fails.
+bool cloth_air_note_start(const struct cast *cast, const struct scene *scene, struct error *error);
+bool cloth_air_list_sails(const struct cast *cast, const struct scene *scene, struct coupling *coupling,
+                          struct error *error);
+
+// The change of velocity over one round.
+void cloth_air_blow(const struct cloth *cloth, const struct scene *scene, float seconds);
