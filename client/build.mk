@@ -21,7 +21,7 @@ $(BUILD)/lib/$(SHARED_LIBRARY): $(CLIENT_OBJECTS) $(PROTO)
 	ln -sf $(SHARED_LIBRARY) $(@D)/$(SONAME)
 	ln -sf $(SONAME) $(@D)/libsimd-client.so
 
-$(BUILD)/bin/simctl: $(call objects,$(wildcard client/simctl/*.c)) $(LOADER) $(CLIENT) $(PROTO)
+$(BUILD)/bin/simctl: $(call objects,$(wildcard client/simctl/*.c client/export/*.c)) $(LOADER) $(CLIENT) $(PROTO)
 	@mkdir -p $(@D)
 	$(LINK) $^ $(LOADER_LIBRARIES) $(CLIENT_LIBRARIES) -o $@
 

@@ -1,7 +1,7 @@
 #include "client/common/newest.h"
+#include "client/export/npy.h"
 #include "client/simctl/command.h"
 #include "client/simctl/json.h"
-#include "client/simctl/npy.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "client/simctl/npy.h"
+#include "client/export/npy.h"
 
 #include "client/common/output.h"
 
