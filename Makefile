@@ -1,31 +1,45 @@
-# Each part keeps its own rules in a build.mk. `make BUILD=build/asan SANITIZE=address,undefined` makes
-# a second build beside the first.
+# Each part keeps its own rules in a build.mk. docs/install.md lists the targets and the variables.
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PYTHON ?= /usr/bin/python3
+JOBS ?= $(shell nproc)
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(if $(WERROR),-Werror)
 SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 # Without -ffp-contract=off, results would depend on which processor has fused multiply-add.
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -I. -ffp-contract=off -fno-math-errno -pthread
-COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZER_FLAGS) $(CPPFLAGS) $(CFLAGS) $(PART_FLAGS) -MMD -MP
-LINK = $(CC) -pthread $(SANITIZER_FLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZER_FLAGS) $(CPPFLAGS) $(CFLAGS) $(PART_FLAGS) -MMD -MP \
+	$(call announce,compile)
+LINK = $(CC) -pthread $(SANITIZER_FLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed $(call announce,link)
+
+# One short line for each file that is made; V=1 shows the commands instead, and -s shows neither.
+announce = $(if $(V)$(findstring s,$(firstword -$(MAKEFLAGS))),,$(info $(1) $@))
+$(V).SILENT:
+MAKEFLAGS += --no-print-directory
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 libraries = $(shell pkg-config --libs $(1)) -lm
-MSGPACK := $(shell pkg-config --exists msgpack-c && echo msgpack-c || echo msgpack)
+MSGPACK := $(shell pkg-config --exists msgpack-c 2>/dev/null && echo msgpack-c || echo msgpack)
+MODULES := libuv libsystemd libxxhash $(MSGPACK) yaml-0.1 assimp egl glesv2 libpng sdl2 cairo
+VERSION := $(shell sed -n 's/.*SIMD_VERSION "\(.*\)"/\1/p' proto/version.h)
 
+.DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all clean
-all:
+.PHONY: all toolchain demo test clean
+all: toolchain
 
-$(BUILD)/obj/%.o: %.c
-	@mkdir -p $(@D)
+# Asks the tools and not dpkg, so that libraries from anywhere will do.
+toolchain:
+	command -v $(firstword $(CC)) >/dev/null && pkg-config --print-errors --short-errors --exists $(MODULES) || \
+		{ debian/dependencies explain build; exit 1; }
+
+$(BUILD)/obj/%.o: %.c | toolchain
+	mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
 $(BUILD)/lib/%.a:
-	@mkdir -p $(@D)
+	mkdir -p $(@D)
 	rm -f $@ && $(AR) rcs $@ $^
 
 PROTO := $(BUILD)/lib/proto.a
@@ -33,6 +47,20 @@ $(PROTO): $(call objects,$(wildcard proto/*.c))
 $(BUILD)/obj/proto/%.o: PART_FLAGS = -fPIC -fvisibility=hidden
 
 include daemon/build.mk $(filter-out daemon/build.mk,$(wildcard */build.mk)) $(wildcard */*/build.mk)
+include .ci/lint.mk
+
+# These install packages first. Another make does the rest, since this one looked for the libraries too early.
+IN_PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+
+demo:
+	debian/dependencies install build
+	$(MAKE) $(IN_PARALLEL) all
+	PATH="$(abspath $(BUILD))/bin:$$PATH" examples/demo.sh $(BUILD)/demo
+
+test:
+	debian/dependencies install build test
+	$(MAKE) $(IN_PARALLEL) check
+	$(MAKE) $(IN_PARALLEL) check BUILD=$(BUILD)/asan SANITIZE=address,undefined CFLAGS='-O1 -g1' NVCC=
 
 clean:
 	rm -rf $(BUILD)

@@ -1,5 +1,4 @@
 # The client library, simctl and simview. The programs link the library's archive, so they run from anywhere.
-VERSION := $(shell sed -n 's/.*SIMD_VERSION "\(.*\)"/\1/p' proto/version.h)
 SONAME := libsimd-client.so.0
 SHARED_LIBRARY := libsimd-client.so.$(VERSION)
 

@@ -1,5 +1,5 @@
 # The daemon. All of it but main() is also an archive, for the tests to link.
-WIDTHS := baseline $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),avx2 avx512)
+WIDTHS := baseline $(if $(findstring x86_64,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512)
 WIDTH_FLAGS_baseline := -DLANES=4
 WIDTH_FLAGS_avx2 := -DLANES=8 -mavx2
 WIDTH_FLAGS_avx512 := -DLANES=16 -mavx512f -mavx512dq

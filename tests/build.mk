@@ -9,10 +9,13 @@ $(BUILD)/tests/test_%: $(BUILD)/obj/tests/unit/test_%.o $(BUILD)/obj/tests/unit/
 
 .PHONY: check check-unit check-system test-programs
 test-programs: all $(UNIT_TESTS)
-check: check-unit check-system
+check: check-unit
+	$(MAKE) -o test-programs check-system
 
 check-unit: test-programs
-	@set -e; for program in $(UNIT_TESTS); do $$program; done
+	printf '%s\n' $(UNIT_TESTS) | xargs -n 1 -P $(JOBS) env
 
+# LeakSanitizer can crash on the thread-local storage of a driver that is loaded at run time.
 check-system: test-programs
-	SIMD_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q $(PYTEST_FLAGS) tests
+	SIMD_BUILD="$(abspath $(BUILD))" ASAN_OPTIONS=intercept_tls_get_addr=0 MAKEFLAGS= \
+		$(PYTHON) -m pytest -q -n $(JOBS) $(if $(SANITIZE),-m 'not slow') $(PYTEST_FLAGS) tests
