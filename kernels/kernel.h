@@ -15,4 +15,37 @@ struct item {
     int32_t x, y, z;
 };
 
-#define KERNEL(name) INLINE void name(const struct name##_args *args, struct item item)
+// Beside the kernel, NAME_row() does the items from `item` up to `end` along x, `stride` at a call.
+#define KERNEL(name)                                                                                        \
+    INLINE void name(const struct name##_args *args, struct item item);                                     \
+    INLINE void name##_row(const struct name##_args *args, struct item item, int32_t end, int32_t stride) { \
+        for (; item.x < end; item.x += stride)                                                              \
+            name(args, item);                                                                               \
+    }                                                                                                       \
+    INLINE void name(const struct name##_args *args, struct item item)
+
+// A kernel with a long chain of dependent operations leaves a processor waiting. It is written in stages
+// that hand on a struct NAME_work: first(args, item, work), and then stage(args, work) for each that
+// STAGES(X) lists. A row takes a batch of items through one stage at a time, so that their chains overlap.
+enum { STAGE_BATCH = 8 };
+
+#define STAGE_FOR_ONE(stage) stage(args, &work);
+#define STAGE_FOR_BATCH(stage)          \
+    for (int32_t k = 0; k < count; k++) \
+        stage(args, &work[k]);
+
+#define STAGED_KERNEL(name, first, STAGES)                                                                  \
+    INLINE void name(const struct name##_args *args, struct item item) {                                    \
+        struct name##_work work;                                                                            \
+        first(args, item, &work);                                                                           \
+        STAGES(STAGE_FOR_ONE)                                                                               \
+    }                                                                                                       \
+    INLINE void name##_row(const struct name##_args *args, struct item item, int32_t end, int32_t stride) { \
+        while (item.x < end) {                                                                              \
+            struct name##_work work[STAGE_BATCH];                                                           \
+            int32_t count = 0;                                                                              \
+            for (; count < STAGE_BATCH && item.x < end; item.x += stride)                                   \
+                first(args, item, &work[count++]);                                                          \
+            STAGES(STAGE_FOR_BATCH)                                                                         \
+        }                                                                                                   \
+    }

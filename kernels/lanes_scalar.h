@@ -84,6 +84,26 @@ INLINE void store_quads(struct quad *to, lanes4 value) {
     *to = quad;
 }
 
+// LANES quads as they lie in memory, which spares the shuffles where all four floats are treated alike.
+// Only the operations named `packed` make sense of them.
+INLINE lanes4 load_packed(const struct quad *from) {
+    return load_quads(from);
+}
+
+INLINE void store_packed(struct quad *to, lanes4 value) {
+    store_quads(to, value);
+}
+
+INLINE lanes4 splat_packed(float x, float y, float z, float w) {
+    lanes4 value = {x, y, z, w};
+    return value;
+}
+
+// Each quad's w, in all four of its places.
+INLINE lanes4 packed_w(lanes4 value) {
+    return splat_packed(value.w, value.w, value.w, value.w);
+}
+
 // base[index[lane]] for each lane: much faster than four gathers.
 INLINE lanes4 gather_quads(const struct quad *base, const uint32_t *index) {
     return load_quads(base + *index);

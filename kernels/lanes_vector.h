@@ -47,6 +47,7 @@ typedef struct {
 #define EVEN_LANE(i) (2 * (i))
 #define ODD_LANE(i) (2 * (i) + 1)
 #define HALF_LANE(i) ((i) / 2)
+#define LAST_OF_FOUR(i) ((i) / 4 * 4 + 3)
 // These four stay within each group of four lanes, where x86 shuffles are cheap.
 #define ZIP_LOW(i) ((i) / 4 * 4 + (i) % 4 / 2 + (i) % 2 * LANES)
 #define ZIP_HIGH(i) (ZIP_LOW(i) + 2)
@@ -185,6 +186,31 @@ INLINE lanes4 load_quads(const struct quad *from) {
 INLINE void store_quads(struct quad *to, lanes4 value) {
     static const uint32_t in_order[] = {PER_LANE(SAME_LANE)};
     scatter_quads(to, in_order, value);
+}
+
+INLINE lanes4 load_packed(const struct quad *from) {
+    const float *floats = (const float *)from;
+    return (lanes4){load(floats), load(floats + LANES), load(floats + 2 * LANES), load(floats + 3 * LANES)};
+}
+
+INLINE void store_packed(struct quad *to, lanes4 value) {
+    float *floats = (float *)to;
+    store(floats, value.x);
+    store(floats + LANES, value.y);
+    store(floats + 2 * LANES, value.z);
+    store(floats + 3 * LANES, value.w);
+}
+
+INLINE lanes4 splat_packed(float x, float y, float z, float w) {
+    const float quad[4] = {x, y, z, w};
+#define FROM_QUAD(i) quad[(i) % 4]
+    const lanes value = {PER_LANE(FROM_QUAD)};
+    return (lanes4){value, value, value, value};
+}
+
+INLINE lanes4 packed_w(lanes4 value) {
+    return (lanes4){SHUFFLE(value.x, value.x, LAST_OF_FOUR), SHUFFLE(value.y, value.y, LAST_OF_FOUR),
+                    SHUFFLE(value.z, value.z, LAST_OF_FOUR), SHUFFLE(value.w, value.w, LAST_OF_FOUR)};
 }
 
 INLINE ints choose_ints(mask where, ints yes, ints no) {

@@ -84,6 +84,22 @@ INLINE lanes3 choose3(mask where, lanes3 yes, lanes3 no) {
     return vector(choose(where, yes.x, no.x), choose(where, yes.y, no.y), choose(where, yes.z, no.z));
 }
 
+// a + b·c and a − b, float by float, for quads from load_packed().
+INLINE lanes4 packed_add_product(lanes4 a, lanes4 b, lanes4 c) {
+    lanes4 sum = {a.x + b.x * c.x, a.y + b.y * c.y, a.z + b.z * c.z, a.w + b.w * c.w};
+    return sum;
+}
+
+INLINE lanes4 packed_subtract(lanes4 a, lanes4 b) {
+    lanes4 difference = {a.x - b.x, a.y - b.y, a.z - b.z, a.w - b.w};
+    return difference;
+}
+
+// a + b·factor in x, y and z, and a's own w.
+INLINE lanes4 packed_add_scaled(lanes4 a, lanes4 b, float factor) {
+    return packed_add_product(a, b, splat_packed(factor, factor, factor, 0));
+}
+
 // A pose for kernels: the local axes and origin, in the outer frame.
 struct rigid {
     float axes[3][3];

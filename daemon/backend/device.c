@@ -50,8 +50,16 @@ void device_queue(struct device *device, uint32_t kernel, struct range range, co
     if (device->pass_count == QUEUE_PASSES || device->args_bytes + bytes > QUEUE_ARGS_BYTES)
         device_flush(device);
     void *kept = memcpy(device->args + device->args_bytes, args, bytes);
-    device->passes[device->pass_count++] = (struct pass){kernel, (uint32_t)bytes, range, kept};
+    device->passes[device->pass_count++] = (struct pass){kernel, (uint32_t)bytes, range, .args = kept};
     device->args_bytes += (uint32_t)(bytes + 15) / 16 * 16;
+}
+
+void device_queue_tiles(struct device *device, uint32_t kernel, struct tiles tiles, float item_ns,
+                        const void *args, size_t bytes) {
+    const struct range range = {(int32_t)(tiles.starts[tiles.count] - tiles.starts[0]), 1, 1, item_ns};
+    device_queue(device, kernel, range, args, bytes);
+    if (range.x > 0 && tiles.count > 1)
+        device->passes[device->pass_count - 1].tiles = tiles;
 }
 
 struct spread {

@@ -16,10 +16,20 @@ struct range {
     float item_ns;
 };
 
+// A list may be cut into tiles: tile t is its items from starts[t] to starts[t + 1], counted from starts[0].
+// Passes that follow one another with the same `family` promise that a tile depends on no other tile, so
+// the CPU takes each tile through them all while it is in one core's cache, with no barrier.
+struct tiles {
+    const void *family;
+    uint32_t count;
+    const uint32_t *starts; // multiples of MAX_LANES, on the host; they must last until the passes have run
+};
+
 struct pass {
     uint32_t kernel; // enum kernel_id
     uint32_t args_bytes;
     struct range range;
+    struct tiles tiles; // all zero if it has none
     const void *args;
 };
 
@@ -78,6 +88,14 @@ void device_download(struct device *device, void *to, const void *from, size_t b
                  sizeof(struct kernel##_args))
 
 void device_queue(struct device *device, uint32_t kernel, struct range range, const void *args, size_t bytes);
+
+// The same over a list that is cut into tiles.
+#define DEVICE_RUN_TILES(device, kernel, tiles, item_ns, ...)                                            \
+    device_queue_tiles(device, KERNEL_ID_##kernel, tiles, item_ns, &(struct kernel##_args){__VA_ARGS__}, \
+                       sizeof(struct kernel##_args))
+
+void device_queue_tiles(struct device *device, uint32_t kernel, struct tiles tiles, float item_ns,
+                        const void *args, size_t bytes);
 
 // Does irregular work on the host, at once: calls `task` for runs of the items 0 to count - 1, on as
 // many threads as are free and worth it. Results must not depend on how the items fall into runs.

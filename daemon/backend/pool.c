@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 enum {
-    SHARE_NS = 500,        // less work than this is not worth a barrier
+    SHARE_NS = 2000,       // less work than this is not worth a barrier
     CHUNK_NS = 20000,      // the grain at which threads even out their load
     MAX_CHUNKS = 16,       // in one share
     HIRE_NS = 20000,       // a shorter job would be over before a worker woke
@@ -37,12 +37,13 @@ struct job {
     struct seat seats[MAX_THREADS];
 };
 
-// One pass that is shared, or a run of passes that are each too small to share.
+// What is done between two barriers: one pass, a family of tiles, or passes each too small to share.
 struct stage {
     const struct pass *passes;
     uint32_t pass_count;
     int seats;
     uint32_t chunks; // for each seat
+    float ns;
 };
 
 enum worker_state { IDLE, RESERVED, OFFERED, WORKING, DONE, STOPPING };
@@ -73,23 +74,56 @@ static float pass_ns(const struct pass *pass) {
     return (float)pass->range.x * (float)pass->range.y * (float)pass->range.z * pass->range.item_ns;
 }
 
-static int seats_for(const struct pass *pass, int available) {
-    float worth = pass_ns(pass) / SHARE_NS;
+static int seats_for(float ns, int available) {
+    const float worth = ns / SHARE_NS;
     return worth < 2 ? 1 : worth < (float)available ? (int)worth : available;
 }
 
-static struct stage stage_at(const struct job *job, uint32_t first) {
+// The passes from `first` that no barrier need part: those of one family of tiles, or one that has none.
+static struct stage run_at(const struct job *job, uint32_t first, int available) {
     const struct pass *pass = job->passes + first;
-    struct stage stage = {pass, 1, seats_for(pass, job->seat_count), 1};
-    if (stage.seats > 1) {
-        float chunks = 1 + pass_ns(pass) / (float)(stage.seats * CHUNK_NS);
-        stage.chunks = chunks < MAX_CHUNKS ? (uint32_t)chunks : MAX_CHUNKS;
-    } else {
-        while (first + stage.pass_count < job->pass_count &&
-               seats_for(pass + stage.pass_count, job->seat_count) == 1)
-            stage.pass_count++;
+    struct stage stage = {pass, 1, .ns = pass_ns(pass)};
+    for (; pass->tiles.family && first + stage.pass_count < job->pass_count &&
+           pass[stage.pass_count].tiles.family == pass->tiles.family;
+         stage.pass_count++)
+        stage.ns += pass_ns(pass + stage.pass_count);
+    const int tiles = (int)pass->tiles.count;
+    stage.seats = seats_for(stage.ns, tiles && tiles < available ? tiles : available);
+    const float chunks = 1 + stage.ns / (float)(stage.seats * CHUNK_NS);
+    stage.chunks = tiles                 ? (uint32_t)((tiles + stage.seats - 1) / stage.seats)
+                   : stage.seats == 1    ? 1
+                   : chunks < MAX_CHUNKS ? (uint32_t)chunks
+                                         : MAX_CHUNKS;
+    return stage;
+}
+
+static struct stage stage_at(const struct job *job, uint32_t first) {
+    struct stage stage = run_at(job, first, job->seat_count);
+    while (stage.seats == 1 && stage.chunks == 1 && first + stage.pass_count < job->pass_count) {
+        const struct stage next = run_at(job, first + stage.pass_count, job->seat_count);
+        if (next.seats > 1 || next.chunks > 1)
+            break;
+        stage.pass_count += next.pass_count;
     }
     return stage;
+}
+
+static void run_piece(const struct job *job, const struct stage *stage, int64_t piece, int64_t pieces) {
+    const uint32_t tiles = stage->passes->tiles.count;
+    const uint32_t first_tile = (uint32_t)(tiles * piece / pieces),
+                   end_tile = (uint32_t)(tiles * (piece + 1) / pieces);
+    for (const struct pass *pass = stage->passes; pass < stage->passes + stage->pass_count; pass++) {
+        const uint32_t *starts = pass->tiles.starts;
+        int64_t first = 0, end = range_blocks(pass->range);
+        if (tiles) {
+            first = (starts[first_tile] - starts[0]) / MAX_LANES;
+            end = (starts[end_tile] - starts[0]) / MAX_LANES;
+        } else if (pieces > 1) {
+            first = end * piece / pieces;
+            end = end * (piece + 1) / pieces;
+        }
+        job->kernels[pass->kernel](pass, first, end);
+    }
 }
 
 // Does the chunks of one seat's share that nobody has claimed. The share ends at count `end`.
@@ -100,11 +134,7 @@ static void drain_seat(struct job *job, const struct stage *stage, int index, ui
     while (next < end) {
         if (!atomic_compare_exchange_weak(&seat->claimed, &next, next + 1))
             continue;
-        const int64_t piece = (int64_t)(index + 1) * stage->chunks - (end - next);
-        for (const struct pass *pass = stage->passes; pass < stage->passes + stage->pass_count; pass++) {
-            const int64_t blocks = range_blocks(pass->range);
-            job->kernels[pass->kernel](pass, blocks * piece / pieces, blocks * (piece + 1) / pieces);
-        }
+        run_piece(job, stage, (int64_t)(index + 1) * stage->chunks - (end - next), pieces);
         atomic_fetch_add_explicit(&seat->finished, 1, memory_order_release);
         next++;
     }
@@ -180,10 +210,11 @@ static void *work(void *argument) {
 static int hire(struct pool *pool, struct job *job, struct worker **team) {
     float total_ns = 0;
     int useful = 1, count = 0;
-    for (const struct pass *pass = job->passes; pass < job->passes + job->pass_count; pass++) {
-        const int seats = seats_for(pass, pool->threads);
-        total_ns += seats > 1 ? pass_ns(pass) : 0;
-        useful = seats > useful ? seats : useful;
+    for (uint32_t next = 0; next < job->pass_count;) {
+        const struct stage stage = run_at(job, next, pool->threads);
+        total_ns += stage.seats > 1 ? stage.ns : 0;
+        useful = stage.seats > useful ? stage.seats : useful;
+        next += stage.pass_count;
     }
     for (int k = 0; total_ns >= HIRE_NS && k < pool->worker_count; k++) {
         if (count + 1 == useful || atomic_load(&pool->busy) >= pool->threads)

@@ -80,6 +80,6 @@ void cloth_air_blow(const struct cloth *cloth, const struct scene *scene, float 
         args.grid_low[axis] = (float)smoke->origin[axis];
         args.grid_high[axis] = (float)(smoke->origin[axis] + smoke->cells[axis] * smoke->cell_size);
     }
-    DEVICE_RUN(cloth->device, place_nodes, cloth_range(cloth, 0.7f), cloth->nodes);
+    DEVICE_RUN_TILES(cloth->device, place_nodes, cloth_tiles(cloth), 0.7f, cloth->nodes);
     device_queue(cloth->device, KERNEL_ID_blow_air, cloth_range(cloth, 4), &args, sizeof args);
 }

@@ -7,6 +7,20 @@
 
 #include <string.h>
 
+// As many tiles as are still worth a thread each and much wider than their seams.
+static void cut_into_tiles(struct cloth *cloth) {
+    enum { LEAST_NODES = 900, LEAST_ROWS = 20 };
+    const uint32_t count = cloth->sheet.mesh.node_count, end = whole_blocks(count);
+    cloth->tile_count = 1;
+    while (cloth->tile_count < MAX_TILES &&
+           2 * cloth->tile_count <= fmin((double)count / LEAST_NODES, sqrt(count) / LEAST_ROWS))
+        cloth->tile_count *= 2;
+    cloth->tile_nodes = whole_blocks((count + cloth->tile_count - 1) / cloth->tile_count);
+    for (uint32_t tile = 0; tile <= cloth->tile_count; tile++)
+        cloth->tile_starts[tile] = tile * cloth->tile_nodes < end ? tile * cloth->tile_nodes : end;
+    cloth->padded_count = whole_blocks(cloth_padding_node(cloth, cloth->tile_count));
+}
+
 static bool build(struct cloth *cloth, const struct cloth_def *def, struct error *error) {
     const struct mesh *mesh = &cloth->sheet.mesh;
     if (!(cloth->method = cloth_method_for(cloth->device, def, error)) ||
@@ -16,7 +30,7 @@ static bool build(struct cloth *cloth, const struct cloth_def *def, struct error
         return FAIL(error, ERROR_INVALID, "there are %u positions for %u vertices", def->positions.rows,
                     mesh->vertex_count) ||
                AT_KEY(error, "cloths.%s.positions", def->name);
-    cloth->padded_count = whole_blocks(mesh->node_count + 1);
+    cut_into_tiles(cloth);
     cloth->node_of_vertex =
         device_clone(cloth->device, mesh->node_of_vertex, mesh->vertex_count * sizeof(uint32_t));
     cloth->diverged = device_allocate(cloth->device, sizeof *cloth->diverged);
@@ -92,7 +106,7 @@ void nodes_put(const struct nodes *nodes, uint32_t node, const double place[3]) 
 
 void cloth_absorb(struct cloth *cloth) {
     if (cloth->unabsorbed != 0)
-        DEVICE_RUN(cloth->device, absorb_corrections, cloth_range(cloth, 0.8f), cloth->nodes,
-                   cloth->unabsorbed);
+        DEVICE_RUN_TILES(cloth->device, absorb_corrections, cloth_tiles(cloth), 0.8f, cloth->nodes,
+                         cloth->unabsorbed);
     cloth->unabsorbed = 0;
 }

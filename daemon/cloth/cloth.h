@@ -10,6 +10,11 @@
 // No cloth goes this fast, in m/s, unless its solver has diverged.
 #define SPEED_LIMIT 1e6f
 
+enum {
+    MAX_TILES = 64,
+    PADDING_APART = 8, // nodes, so that each tile's padding has its own cache lines
+};
+
 struct cloth_method;
 
 struct cloth {
@@ -20,11 +25,15 @@ struct cloth {
     struct fabric fabric; // as it stands in this step
     bool self_collision;
 
-    // Its share of the world's node arrays. At least one node of padding follows the last real one:
-    // held, at rest and massless, for the padding of element lists to name.
+    // Its share of the world's node arrays. Padding follows the last real node: nodes that are held, at
+    // rest and massless, for the padding of lists to name.
     struct nodes nodes;
     struct nodes host; // `base`, `moved` and `velocity` where the host can reach them: see cloth_fetch()
     uint32_t first, padded_count;
+
+    // Nodes are shared among threads by tiles: runs of `tile_nodes`, which are slabs of the cloth.
+    uint32_t tile_nodes, tile_count, tile_starts[MAX_TILES + 1];
+    uint32_t first_tile; // among those of its island
 
     struct rings rings;       // on the device
     uint32_t *node_of_vertex; // on the device
@@ -45,6 +54,7 @@ struct cloth {
     float unabsorbed;
     bool needs_weighing;       // its density has changed, or which nodes are held
     uint32_t substeps, rounds; // of this step, or the last
+    double leeway;             // see struct step_plan
     uint32_t rounds_begun;
     float round_seconds;
     uint32_t has_diverged;
@@ -79,6 +89,19 @@ static inline point point_of_quad(struct quad quad) {
 // Replaces all but w.
 static inline void quad_set(struct quad *quad, point value) {
     *quad = (struct quad){value[0], value[1], value[2], quad->w};
+}
+
+static inline uint32_t cloth_tile_of(const struct cloth *cloth, uint32_t node) {
+    return node / cloth->tile_nodes;
+}
+
+static inline uint32_t cloth_padding_node(const struct cloth *cloth, uint32_t tile) {
+    return cloth->tile_starts[cloth->tile_count] + tile * PADDING_APART;
+}
+
+// For a pass in which each node reads only its own tile.
+static inline struct tiles cloth_tiles(const struct cloth *cloth) {
+    return (struct tiles){cloth, cloth->tile_count, cloth->tile_starts};
 }
 
 static inline struct range cloth_range(const struct cloth *cloth, float node_ns) {

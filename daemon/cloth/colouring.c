@@ -2,10 +2,6 @@
 
 #include "kernels/lanes.h"
 
-static const uint32_t *nodes_of(const void *records, size_t stride, uint32_t element) {
-    return (const uint32_t *)((const char *)records + element * stride);
-}
-
 // The lowest of the first 64 colours that is free at every corner. Past those, as at the hub of a fan,
 // the next that none has had: that wastes colours, but keeps the time linear.
 static uint32_t take_colour(struct node_colours *taken, const uint32_t *nodes, uint32_t corners) {
@@ -25,38 +21,56 @@ static uint32_t take_colour(struct node_colours *taken, const uint32_t *nodes, u
     return colour;
 }
 
-bool colouring_run(struct colouring *colouring, const void *records, size_t stride, uint32_t count,
-                   uint32_t corners, uint32_t node_count) {
+// Notes in `slots` the colour and tile of each element of one kind, and counts them in `cursors`.
+static bool colour_kind(struct colouring *colouring, const struct element *elements, uint32_t corners,
+                        enum colour_kind kind) {
+    struct colours *colours = &colouring->colours;
+    const size_t count = colouring->slots.count;
+    for (size_t k = 0; k < count; k++)
+        for (uint32_t corner = 0; (elements[k].tile == ON_SEAM) == kind && corner < corners; corner++)
+            colouring->taken.items[elements[k].nodes[corner]] = (struct node_colours){0};
+    for (size_t k = 0; k < count; k++) {
+        if ((elements[k].tile == ON_SEAM) != kind)
+            continue;
+        const uint32_t colour =
+            colours->first[kind] + take_colour(colouring->taken.items, elements[k].nodes, corners);
+        while (colouring->cursors.count < (size_t)(colour + 1) * colours->tile_count)
+            if (!LIST_APPEND(&colouring->cursors, 0))
+                return false;
+        colouring->slots.items[k] =
+            colour * colours->tile_count + (kind == SEAM_COLOURS ? 0 : elements[k].tile);
+        colouring->cursors.items[colouring->slots.items[k]]++;
+    }
+    colours->first[kind + 1] = (uint32_t)(colouring->cursors.count / colours->tile_count);
+    return true;
+}
+
+bool colouring_run(struct colouring *colouring, const struct element *elements, size_t count,
+                   uint32_t corners, uint32_t node_count, uint32_t tile_count) {
+    struct colours *colours = &colouring->colours;
     if (!LIST_RESERVE(&colouring->slots, count) || !LIST_RESERVE(&colouring->taken, count ? node_count : 0))
         return false;
-    uint32_t *slots = colouring->slots.items;
     colouring->slots.count = count;
-    colouring->cursors.count = colouring->first_slots.count = 0;
-    for (uint32_t k = 0; k < count; k++)
-        for (uint32_t corner = 0; corner < corners; corner++)
-            colouring->taken.items[nodes_of(records, stride, k)[corner]] = (struct node_colours){0};
-    for (uint32_t k = 0; k < count; k++) {
-        slots[k] = take_colour(colouring->taken.items, nodes_of(records, stride, k), corners);
-        if (slots[k] == colouring->cursors.count && !LIST_APPEND(&colouring->cursors, 0))
+    colouring->cursors.count = colours->starts.count = 0;
+    colours->tile_count = tile_count;
+    if (!colour_kind(colouring, elements, corners, INNER_COLOURS) ||
+        !colour_kind(colouring, elements, corners, SEAM_COLOURS))
+        return false;
+    uint32_t start = 0, *cursors = colouring->cursors.items;
+    for (size_t part = 0; part < colouring->cursors.count; part++) {
+        const uint32_t members = cursors[part];
+        if (!LIST_APPEND(&colours->starts, cursors[part] = start))
             return false;
-        colouring->cursors.items[slots[k]]++;
+        start += whole_blocks(members);
     }
-    uint32_t first = 0;
-    for (size_t colour = 0; colour < colouring->cursors.count; colour++) {
-        const uint32_t members = colouring->cursors.items[colour];
-        colouring->cursors.items[colour] = first;
-        if (!LIST_APPEND(&colouring->first_slots, first))
-            return false;
-        first += whole_blocks(members);
-    }
-    for (uint32_t k = 0; k < count; k++)
-        slots[k] = colouring->cursors.items[slots[k]]++;
-    return LIST_APPEND(&colouring->first_slots, first);
+    for (size_t k = 0; k < count; k++)
+        colouring->slots.items[k] = cursors[colouring->slots.items[k]]++;
+    return LIST_APPEND(&colours->starts, start);
 }
 
 void colouring_release(struct colouring *colouring) {
+    free(colouring->colours.starts.items);
     free(colouring->slots.items);
-    free(colouring->first_slots.items);
     free(colouring->cursors.items);
     free(colouring->taken.items);
     *colouring = (struct colouring){0};

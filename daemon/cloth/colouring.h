@@ -1,10 +1,29 @@
 // Sorts elements into colours, within which no two share a node, and gives each a slot in a list of
-// blocks. Each colour begins a block. The order depends on nothing but the elements.
+// blocks. The order depends on nothing but the elements.
+//
+// Nodes lie in tiles. Elements within one tile take the first colours, each of which is laid out tile by
+// tile. Those on a seam between tiles take the rest, as if they were all in the first tile.
 #pragma once
 
+#include "daemon/backend/device.h"
 #include "daemon/list.h"
 
-#include <stdint.h>
+#define ON_SEAM UINT32_MAX
+
+struct element {
+    uint32_t nodes[4];
+    uint32_t tile;   // or ON_SEAM
+    uint32_t source; // its maker's own way to know it again
+};
+
+enum colour_kind { INNER_COLOURS, SEAM_COLOURS };
+
+// Where the colours lie. Each tile of each begins a block.
+struct colours {
+    uint32_t tile_count;
+    uint32_t first[3];     // colour of each kind, and then the end
+    LIST(uint32_t) starts; // slot, by colour and then tile, and then the end
+};
 
 // The colours that a node has been given.
 struct node_colours {
@@ -14,19 +33,23 @@ struct node_colours {
 
 // Zero to begin with. It keeps its memory, so colouring again allocates only to grow.
 struct colouring {
-    LIST(uint32_t) slots;       // by element
-    LIST(uint32_t) first_slots; // by colour, and then the end of the last: multiples of MAX_LANES
+    struct colours colours;
+    LIST(uint32_t) slots; // by element
     LIST(uint32_t) cursors;
     LIST(struct node_colours) taken;
 };
 
-// Element k's nodes, all below `node_count`, are the first `corners` words at records + k·stride bytes.
-// False when memory runs out.
-bool colouring_run(struct colouring *colouring, const void *records, size_t stride, uint32_t count,
-                   uint32_t corners, uint32_t node_count);
+// Each element has `corners` nodes, all below `node_count`. False when memory runs out.
+bool colouring_run(struct colouring *colouring, const struct element *elements, size_t count,
+                   uint32_t corners, uint32_t node_count, uint32_t tile_count);
+void colouring_release(struct colouring *colouring);
 
-static inline uint32_t colouring_slot_count(const struct colouring *colouring) {
-    return colouring->first_slots.items[colouring->first_slots.count - 1];
+static inline uint32_t colours_slot_count(const struct colours *colours) {
+    return colours->starts.items[colours->starts.count - 1];
 }
 
-void colouring_release(struct colouring *colouring);
+// One colour's tiles, for a pass. Its first slot is starts[0].
+static inline struct tiles colour_tiles(const struct colours *colours, uint32_t colour, const void *family) {
+    return (struct tiles){family, colour < colours->first[SEAM_COLOURS] ? colours->tile_count : 1,
+                          colours->starts.items + (size_t)colour * colours->tile_count};
+}

@@ -18,6 +18,7 @@ struct step_plan {
     double seconds;
     uint32_t substeps, rounds;
     const struct scene *scene; // for gravity and air
+    double leeway;             // how many times its time scale a round may last
 };
 
 struct cloth_method {
@@ -54,4 +55,5 @@ extern const struct cloth_method xpbd_method;
 bool cloth_methods_admit(const struct device *device, const struct scene *scene, struct error *error);
 
 // The method for a cloth on this device, or NULL if the device has none for it.
-const struct cloth_method *cloth_method_for(const struct device *device, const struct cloth_def *def, struct error *error);
+const struct cloth_method *cloth_method_for(const struct device *device, const struct cloth_def *def,
+                                            struct error *error);

@@ -10,6 +10,11 @@
 // `auto` goes below this only for stability, and otherwise leaves a very stiff fabric softer, and says so.
 #define SHORTEST_SUBSTEP (1.0 / 24000)
 
+// A scene that gives under one in HASTY of the substeps that its fabric needs has chosen speed. Its rounds
+// are then longer too, by up to MOST_LEEWAY, which leaves bending about a quarter softer.
+#define HASTY 8
+#define MOST_LEEWAY 2
+
 static uint32_t count_in(double seconds, double each) {
     return (uint32_t)fmax(1, fmin(ceil(seconds / each - 1e-6), MAX_SUBSTEPS));
 }
@@ -18,9 +23,10 @@ static void choose_substeps(struct cloth *cloth, uint32_t given, double seconds)
     const struct time_scales scales = cloth->method->time_scales(cloth->method_state, &cloth->fabric);
     const double substep =
         fmin(fmin(fmax(scales.substep, SHORTEST_SUBSTEP), scales.stable_substep), LONGEST_SUBSTEP);
-    cloth->rounds = count_in(seconds, fmin(scales.round, LONGEST_ROUND));
     cloth->substeps = given ? given : count_in(seconds, substep);
     cloth->needed_substeps = ceil(seconds / scales.substep - 1e-6);
+    cloth->leeway = given ? fmin(fmax(cloth->needed_substeps / given / HASTY, 1), MOST_LEEWAY) : 1;
+    cloth->rounds = count_in(seconds, fmin(scales.round, LONGEST_ROUND) * cloth->leeway);
     cloth->substeps_are_auto = !given;
 }
 
@@ -47,7 +53,7 @@ static void read_scene(const struct cast *cast, const struct scene *scene) {
 }
 
 static struct step_plan plan_for(const struct cloth *cloth, const struct scene *scene) {
-    return (struct step_plan){1 / scene->rate, cloth->substeps, cloth->rounds, scene};
+    return (struct step_plan){1 / scene->rate, cloth->substeps, cloth->rounds, scene, cloth->leeway};
 }
 
 static void aim_pins(const struct cast *cast, const struct cloth *cloth, const struct step_plan *plan,
@@ -68,7 +74,7 @@ static void begin_round(const struct cast *cast, struct cloth *cloth, const stru
     cloth_absorb(cloth);
     aim_pins(cast, cloth, plan, first, end);
     if (cloth->rounds_begun == cloth->rounds && cloth->method->begin_round)
-        DEVICE_RUN(cloth->device, mark_nodes, cloth_range(cloth, 0.5f), cloth->nodes);
+        DEVICE_RUN_TILES(cloth->device, mark_nodes, cloth_tiles(cloth), 0.5f, cloth->nodes);
     if (plan->scene->air.density > 0)
         cloth_air_blow(cloth, plan->scene, cloth->round_seconds);
     if (cloth->method->begin_round)
@@ -98,7 +104,8 @@ static bool advance(struct contact *contact, const struct cast *cast, const stru
         aim_pins(cast, cloths[0], &shared, 0, shared.substeps);
         return cloths[0]->method->whole_step(cloths[0]->method_state, cloths[0], &shared, error);
     }
-    contact_begin_step(contact, cast, island, &shared);
+    if (!contact_begin_step(contact, cast, island, &shared))
+        return FAIL_OUT_OF_MEMORY(error);
     for (uint32_t substep = 0; substep < shared.substeps; substep++) {
         for (uint32_t k = 0; k < island->count; k++)
             if (substep == round_start(cloths[k], cloths[k]->rounds_begun))
@@ -123,8 +130,9 @@ static bool end_step(const struct cast *cast, const struct scene *scene, struct 
     for (uint32_t k = 0; k < cast->cloth_count; k++) {
         struct cloth *cloth = cast->cloths[k];
         // What acts once a round makes the velocity ripple, even at rest, so the round's mean is published.
-        DEVICE_RUN(cloth->device, rebase_nodes, cloth_range(cloth, 1.5f), cloth->nodes,
-                   cloth->method->begin_round ? 1 / cloth->round_seconds : 0, SPEED_LIMIT, cloth->diverged);
+        DEVICE_RUN_TILES(cloth->device, rebase_nodes, cloth_tiles(cloth), 1.5f, cloth->nodes,
+                         cloth->method->begin_round ? 1 / cloth->round_seconds : 0, SPEED_LIMIT,
+                         cloth->diverged);
         device_download(cloth->device, &cloth->has_diverged, cloth->diverged, sizeof cloth->has_diverged);
     }
     if (!device_wait(cast->cloths[0]->device, error))

@@ -22,35 +22,56 @@ struct keep_apart_args {
     float progress; // through the travel, from 0 to 1
 };
 
-KERNEL(keep_apart) {
-    struct contact_block *block = args->blocks + item.x / MAX_LANES;
-    const int32_t lane = item.x % MAX_LANES;
+struct keep_apart_work {
+    struct contact_block *block;
+    int32_t lane;
+    lanes4 corners[4];
+    lanes3 place, push;
+    lanes mobility;
+};
+
+INLINE void gather_contact(const struct keep_apart_args *args, struct item item,
+                           struct keep_apart_work *work) {
+    const struct contact_block *block = work->block = BLOCK_OF(args->blocks, item);
+    const int32_t lane = work->lane = LANE_OF(item);
     lanes3 place = scale(load_rows(block->travel, lane), splat(-args->progress));
     lanes mobility = splat(TINY);
-    lanes4 corners[4];
-    EACH_CORNER (k, 4) {
-        corners[k] = with_w(zero3(), splat(0));
-        if (k < args->corners) {
-            lanes weight = load(block->weights[k] + lane);
-            corners[k] = gather_quads(args->sweep.moved, block->nodes[k] + lane);
-            place = add_scaled(place, xyz(corners[k]), weight);
-            mobility += weight * weight * corners[k].w;
-        }
+    for (int32_t k = 0; k < args->corners; k++) {
+        lanes weight = load(block->weights[k] + lane);
+        lanes4 corner = work->corners[k] = gather_quads(args->sweep.moved, block->nodes[k] + lane);
+        place = add_scaled(place, xyz(corner), weight);
+        mobility += weight * weight * corner.w;
     }
-    lanes3 normal = load_rows(block->normal, lane), slip = subtract(place, load_rows(block->anchor, lane));
-    lanes depth = maximum(-(load(block->offset + lane) + dot(normal, place)), splat(0));
+    work->place = place;
+    work->mobility = mobility;
+}
+
+INLINE void press_contact(const struct keep_apart_args *args, struct keep_apart_work *work) {
+    (void)args;
+    struct contact_block *block = work->block;
+    const int32_t lane = work->lane;
+    lanes3 normal = load_rows(block->normal, lane),
+           slip = subtract(work->place, load_rows(block->anchor, lane));
+    lanes depth = maximum(-(load(block->offset + lane) + dot(normal, work->place)), splat(0));
     slip = subtract_scaled(slip, normal, dot(slip, normal));
     lanes grip = minimum(load(block->friction + lane) * depth / (length_of(slip) + 1e-20f), splat(1));
     lanes3 correction = subtract_scaled(scale(normal, depth), slip, grip);
-    store_rows(block->anchor, lane, add(place, correction));
+    store_rows(block->anchor, lane, add(work->place, correction));
+    work->push = scale(correction, 1.0f / work->mobility);
+}
 
-    lanes3 push = scale(correction, 1.0f / mobility);
-    EACH_CORNER (k, 4)
-        if (k < args->corners)
-            push_nodes(&args->sweep, block->nodes[k] + lane, corners[k],
-                       scale(push, load(block->weights[k] + lane)));
+INLINE void push_contact(const struct keep_apart_args *args, struct keep_apart_work *work) {
+    const struct contact_block *block = work->block;
+    const int32_t lane = work->lane;
+    for (int32_t k = 0; k < args->corners; k++)
+        push_nodes(&args->sweep, block->nodes[k] + lane, work->corners[k],
+                   scale(work->push, load(block->weights[k] + lane)));
     if (args->impulses) {
-        float_row *impulse = args->impulses[item.x / MAX_LANES];
-        store_rows(impulse, lane, add_scaled(load_rows(impulse, lane), push, splat(args->sweep.per_second)));
+        float_row *impulse = args->impulses[block - args->blocks];
+        store_rows(impulse, lane,
+                   add_scaled(load_rows(impulse, lane), work->push, splat(args->sweep.per_second)));
     }
 }
+
+#define CONTACT_STAGES(STAGE) STAGE(press_contact) STAGE(push_contact)
+STAGED_KERNEL(keep_apart, gather_contact, CONTACT_STAGES)

@@ -17,6 +17,10 @@
 typedef uint32_t index_row[MAX_LANES];
 typedef float float_row[MAX_LANES];
 
+// An item's block, and its first lane there.
+#define BLOCK_OF(blocks, item) ((blocks) + (uint32_t)(item).x / MAX_LANES)
+#define LANE_OF(item) ((int32_t)((uint32_t)(item).x % MAX_LANES))
+
 INLINE lanes3 load_rows(const float_row rows[3], int32_t lane) {
     return vector(load(rows[0] + lane), load(rows[1] + lane), load(rows[2] + lane));
 }

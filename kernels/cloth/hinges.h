@@ -22,7 +22,7 @@ INLINE lanes angle_of(lanes rise, lanes run) {
 
 // Corners 0 and 1 are the edge; 2 and 3 are the tips of its flaps.
 struct hinge {
-    lanes angle;         // zero when flat
+    lanes rise, run;     // of its angle, which is zero when flat
     lanes3 gradients[4]; // of the angle, by corner
 };
 
@@ -32,7 +32,8 @@ INLINE struct hinge hinge_of(lanes3 edge, lanes3 left, lanes3 right) {
     // Keeps the gradients finite when a flap is crushed to a line.
     lanes crushed = squared * squared * 1e-10f + TINY;
     struct hinge hinge;
-    hinge.angle = angle_of(length * dot(left_normal, right), dot(left_normal, right_normal));
+    hinge.rise = length * dot(left_normal, right);
+    hinge.run = dot(left_normal, right_normal);
     hinge.gradients[2] = scale(left_normal, length / (dot(left_normal, left_normal) + crushed));
     hinge.gradients[3] = scale(right_normal, length / (dot(right_normal, right_normal) + crushed));
     hinge.gradients[1] = subtract(scale(hinge.gradients[2], dot(left, edge) * -per_squared),
@@ -57,33 +58,64 @@ struct bend_hinges_args {
     struct modulus bend;
 };
 
-KERNEL(bend_hinges) {
-    struct hinge_block *block = args->blocks + item.x / MAX_LANES;
-    const int32_t lane = item.x % MAX_LANES;
-    const float per_second = args->sweep.per_second;
+struct bend_hinges_work {
+    struct hinge_block *block;
+    int32_t lane;
+    float *torque;
     lanes4 corners[4];
-    lanes preload = splat(0), mobility = splat(0);
+    struct hinge hinge;
+    lanes preload, bent, mobility, pull;
+};
+
+INLINE void gather_hinge(const struct bend_hinges_args *args, struct item item,
+                         struct bend_hinges_work *work) {
+    const struct hinge_block *block = work->block = BLOCK_OF(args->blocks, item);
+    const int32_t lane = work->lane = LANE_OF(item);
+    lanes preload = splat(0);
     EACH_CORNER (k, 4) {
-        corners[k] = gather_quads(args->sweep.moved, block->nodes[k] + lane);
+        work->corners[k] = gather_quads(args->sweep.moved, block->nodes[k] + lane);
         preload += load(block->couplings[k] + lane) * look_up(args->torques, block->neighbours[k] + lane);
     }
-    struct hinge hinge = hinge_of(span_now(block->spans[0], lane, corners[0], corners[1]),
-                                  span_now(block->spans[1], lane, corners[0], corners[2]),
-                                  span_now(block->spans[2], lane, corners[0], corners[3]));
-    EACH_CORNER (k, 4)
-        mobility += corners[k].w * dot(hinge.gradients[k], hinge.gradients[k]);
-
-    // A fold that passes through flat-shut goes on turning, and does not jump by a whole turn.
-    lanes bent = hinge.angle - load(block->rest_angle + lane), jump = bent - load(block->memory + lane);
-    bent -= choose(jump > HALF_TURN, splat(2 * HALF_TURN),
-                   choose(jump < -HALF_TURN, splat(-2 * HALF_TURN), splat(0)));
-
-    // Where the sweep leaves a hinge little compliance of its own, its neighbours' must shrink with it.
-    lanes compliance = load(block->geometry + lane) * args->bend.compliance;
-    preload *= minimum(own_compliance(compliance, mobility) / (compliance * 0.8f), splat(1)) *
-               (args->bend.compliance / (per_second * per_second));
-    lanes pull = tension_with(bent, preload, mobility, compliance, args->bend.damping, block->memory + lane);
-    store(args->torques + args->first + item.x, pull * (per_second * per_second));
-    EACH_CORNER (k, 4)
-        push_nodes(&args->sweep, block->nodes[k] + lane, corners[k], scale(hinge.gradients[k], -pull));
+    work->preload = preload;
+    work->torque = args->torques + args->first + item.x;
 }
+
+INLINE void measure_hinge(const struct bend_hinges_args *args, struct bend_hinges_work *work) {
+    (void)args;
+    const lanes4 *corners = work->corners;
+    work->hinge = hinge_of(span_now(work->block->spans[0], work->lane, corners[0], corners[1]),
+                           span_now(work->block->spans[1], work->lane, corners[0], corners[2]),
+                           span_now(work->block->spans[2], work->lane, corners[0], corners[3]));
+}
+
+INLINE void find_bend(const struct bend_hinges_args *args, struct bend_hinges_work *work) {
+    (void)args;
+    // A fold that passes through flat-shut goes on turning, and does not jump by a whole turn.
+    lanes bent = angle_of(work->hinge.rise, work->hinge.run) - load(work->block->rest_angle + work->lane);
+    lanes jump = bent - load(work->block->memory + work->lane), mobility = splat(0);
+    work->bent = bent - choose(jump > HALF_TURN, splat(2 * HALF_TURN),
+                               choose(jump < -HALF_TURN, splat(-2 * HALF_TURN), splat(0)));
+    EACH_CORNER (k, 4)
+        mobility += work->corners[k].w * dot(work->hinge.gradients[k], work->hinge.gradients[k]);
+    work->mobility = mobility;
+}
+
+INLINE void tense_hinge(const struct bend_hinges_args *args, struct bend_hinges_work *work) {
+    const float per_second_squared = args->sweep.per_second * args->sweep.per_second;
+    // Where the sweep leaves a hinge little compliance of its own, its neighbours' must shrink with it.
+    lanes compliance = load(work->block->geometry + work->lane) * args->bend.compliance;
+    lanes share = minimum(own_compliance(compliance, work->mobility) / (compliance * 0.8f), splat(1));
+    lanes preload = work->preload * (args->bend.compliance / per_second_squared) * share;
+    work->pull = tension_with(work->bent, preload, work->mobility, compliance, args->bend.damping,
+                              work->block->memory + work->lane);
+    store(work->torque, work->pull * per_second_squared);
+}
+
+INLINE void turn_hinge(const struct bend_hinges_args *args, struct bend_hinges_work *work) {
+    EACH_CORNER (k, 4)
+        push_nodes(&args->sweep, work->block->nodes[k] + work->lane, work->corners[k],
+                   scale(work->hinge.gradients[k], -work->pull));
+}
+
+#define HINGE_STAGES(STAGE) STAGE(measure_hinge) STAGE(find_bend) STAGE(tense_hinge) STAGE(turn_hinge)
+STAGED_KERNEL(bend_hinges, gather_hinge, HINGE_STAGES)

@@ -19,10 +19,9 @@ struct nodes {
 enum { NODE_ARRAYS = sizeof(struct nodes) / sizeof(struct quad *) };
 
 // The velocity that includes the corrections made since the prediction, `per_second` substeps a second.
-INLINE lanes4 corrected_velocity(const struct nodes *nodes, int32_t node, lanes3 moved, float per_second) {
-    lanes4 velocity = load_quads(nodes->velocity + node);
-    lanes3 correction = subtract(moved, xyz(load_quads(nodes->predicted + node)));
-    return with_w(add_scaled(xyz(velocity), correction, splat(per_second)), velocity.w);
+INLINE lanes4 corrected_velocity(const struct nodes *nodes, int32_t node, lanes4 moved, float per_second) {
+    lanes4 correction = packed_subtract(moved, load_packed(nodes->predicted + node));
+    return packed_add_scaled(load_packed(nodes->velocity + node), correction, per_second);
 }
 
 struct absorb_corrections_args {
@@ -31,9 +30,9 @@ struct absorb_corrections_args {
 };
 
 KERNEL(absorb_corrections) {
-    lanes3 moved = xyz(load_quads(args->nodes.moved + item.x));
-    store_quads(args->nodes.velocity + item.x,
-                corrected_velocity(&args->nodes, item.x, moved, args->per_second));
+    lanes4 moved = load_packed(args->nodes.moved + item.x);
+    store_packed(args->nodes.velocity + item.x,
+                 corrected_velocity(&args->nodes, item.x, moved, args->per_second));
 }
 
 struct predict_nodes_args {
@@ -44,13 +43,14 @@ struct predict_nodes_args {
 };
 
 KERNEL(predict_nodes) {
-    lanes4 moved = load_quads(args->nodes.moved + item.x);
-    lanes4 before = corrected_velocity(&args->nodes, item.x, xyz(moved), args->per_second);
-    lanes3 velocity = add_scaled(xyz(before), splat3(args->fall), before.w);
-    lanes4 predicted = with_w(add_scaled(xyz(moved), velocity, splat(args->seconds)), moved.w);
-    store_quads(args->nodes.velocity + item.x, with_w(velocity, before.w));
-    store_quads(args->nodes.moved + item.x, predicted);
-    store_quads(args->nodes.predicted + item.x, predicted);
+    lanes4 moved = load_packed(args->nodes.moved + item.x);
+    lanes4 velocity = corrected_velocity(&args->nodes, item.x, moved, args->per_second);
+    velocity = packed_add_product(velocity, packed_w(velocity),
+                                  splat_packed(args->fall[0], args->fall[1], args->fall[2], 0));
+    moved = packed_add_scaled(moved, velocity, args->seconds);
+    store_packed(args->nodes.velocity + item.x, velocity);
+    store_packed(args->nodes.moved + item.x, moved);
+    store_packed(args->nodes.predicted + item.x, moved);
 }
 
 // Where the nodes would be after `seconds` at their present velocity, into `scratch`.
@@ -60,10 +60,9 @@ struct look_ahead_args {
 };
 
 KERNEL(look_ahead) {
-    lanes4 moved = load_quads(args->nodes.moved + item.x);
-    lanes3 velocity = xyz(load_quads(args->nodes.velocity + item.x));
-    store_quads(args->nodes.scratch + item.x,
-                with_w(add_scaled(xyz(moved), velocity, splat(args->seconds)), moved.w));
+    lanes4 moved = load_packed(args->nodes.moved + item.x),
+           velocity = load_packed(args->nodes.velocity + item.x);
+    store_packed(args->nodes.scratch + item.x, packed_add_scaled(moved, velocity, args->seconds));
 }
 
 // Changes the velocities so that they lead to `scratch`, which constraints corrected after look_ahead.
@@ -73,12 +72,11 @@ struct steer_nodes_args {
 };
 
 KERNEL(steer_nodes) {
-    lanes4 velocity = load_quads(args->nodes.velocity + item.x);
-    lanes3 ahead =
-        add_scaled(xyz(load_quads(args->nodes.moved + item.x)), xyz(velocity), splat(args->seconds));
-    lanes3 correction = subtract(xyz(load_quads(args->nodes.scratch + item.x)), ahead);
-    store_quads(args->nodes.velocity + item.x,
-                with_w(add_scaled(xyz(velocity), correction, splat(1 / args->seconds)), velocity.w));
+    lanes4 moved = load_packed(args->nodes.moved + item.x),
+           velocity = load_packed(args->nodes.velocity + item.x);
+    lanes4 correction = packed_subtract(load_packed(args->nodes.scratch + item.x),
+                                        packed_add_scaled(moved, velocity, args->seconds));
+    store_packed(args->nodes.velocity + item.x, packed_add_scaled(velocity, correction, 1 / args->seconds));
 }
 
 // Whole positions, into `scratch`.
@@ -87,9 +85,8 @@ struct place_nodes_args {
 };
 
 KERNEL(place_nodes) {
-    lanes4 base = load_quads(args->nodes.base + item.x);
-    store_quads(args->nodes.scratch + item.x,
-                with_w(add(xyz(base), xyz(load_quads(args->nodes.moved + item.x))), base.w));
+    lanes4 base = load_packed(args->nodes.base + item.x), moved = load_packed(args->nodes.moved + item.x);
+    store_packed(args->nodes.scratch + item.x, packed_add_scaled(base, moved, 1));
 }
 
 // Gives every node its mass and frees it from any pin.
@@ -113,7 +110,7 @@ struct mark_nodes_args {
 };
 
 KERNEL(mark_nodes) {
-    store_quads(args->nodes.pace + item.x, load_quads(args->nodes.moved + item.x));
+    store_packed(args->nodes.pace + item.x, load_packed(args->nodes.moved + item.x));
 }
 
 // Ends a step. What `base` cannot take of `moved` stays there, so that slow motion adds up.

@@ -1,9 +1,10 @@
-// Stretch and shear. Per area, the energy is ½·stretch·ε² along the warp and the weft, and ½·shear·γ².
+// Stretch and shear on a mesh that follows the weave. Per area, the energy is ½·stretch·ε² along the warp and
+// the weft, and ½·shear·γ².
 #pragma once
 
 #include "kernels/cloth/element.h"
 
-// Where a mesh's edges run along the weave, each such edge is a thread...
+// Each edge along the warp or the weft is a thread...
 struct thread_block {
     index_row nodes[2];
     float_row span[3];
@@ -14,21 +15,45 @@ struct stretch_threads_args {
     struct sweep sweep;
     struct thread_block *blocks;
     struct modulus stretch;
+    bool goes_slack; // and never pushes
 };
 
-KERNEL(stretch_threads) {
-    struct thread_block *block = args->blocks + item.x / MAX_LANES;
-    const int32_t lane = item.x % MAX_LANES;
-    lanes4 from = gather_quads(args->sweep.moved, block->nodes[0] + lane);
-    lanes4 to = gather_quads(args->sweep.moved, block->nodes[1] + lane);
-    lanes3 span = span_now(block->span, lane, from, to);
-    lanes length = length_of(span);
-    lanes pull = tension(length - load(block->length + lane), from.w + to.w, load(block->geometry + lane),
-                         args->stretch, block->memory + lane);
-    lanes3 push = scale(span, pull / (length + 1e-12f));
-    push_nodes(&args->sweep, block->nodes[0] + lane, from, push);
-    push_nodes(&args->sweep, block->nodes[1] + lane, to, negate(push));
+struct stretch_threads_work {
+    struct thread_block *block;
+    int32_t lane;
+    lanes4 from, to;
+    lanes3 span;
+    lanes length, pull_per_length;
+};
+
+INLINE void measure_thread(const struct stretch_threads_args *args, struct item item,
+                           struct stretch_threads_work *work) {
+    const struct thread_block *block = work->block = BLOCK_OF(args->blocks, item);
+    const int32_t lane = work->lane = LANE_OF(item);
+    work->from = gather_quads(args->sweep.moved, block->nodes[0] + lane);
+    work->to = gather_quads(args->sweep.moved, block->nodes[1] + lane);
+    work->span = span_now(block->span, lane, work->from, work->to);
+    work->length = length_of(work->span);
 }
+
+INLINE void tense_thread(const struct stretch_threads_args *args, struct stretch_threads_work *work) {
+    struct thread_block *block = work->block;
+    lanes stretch = work->length - load(block->length + work->lane);
+    if (args->goes_slack)
+        stretch = maximum(stretch, splat(0));
+    lanes pull = tension(stretch, work->from.w + work->to.w, load(block->geometry + work->lane),
+                         args->stretch, block->memory + work->lane);
+    work->pull_per_length = pull / (work->length + 1e-12f);
+}
+
+INLINE void pull_thread(const struct stretch_threads_args *args, struct stretch_threads_work *work) {
+    lanes3 push = scale(work->span, work->pull_per_length);
+    push_nodes(&args->sweep, work->block->nodes[0] + work->lane, work->from, push);
+    push_nodes(&args->sweep, work->block->nodes[1] + work->lane, work->to, negate(push));
+}
+
+#define THREAD_STAGES(STAGE) STAGE(tense_thread) STAGE(pull_thread)
+STAGED_KERNEL(stretch_threads, measure_thread, THREAD_STAGES)
 
 // ...and each cell between four threads shears as one, by the difference between its squared
 // diagonals. These join corner 0 to 3, and 1 to 2.
@@ -45,89 +70,47 @@ struct shear_cells_args {
     struct modulus shear;
 };
 
-KERNEL(shear_cells) {
-    struct cell_block *block = args->blocks + item.x / MAX_LANES;
-    const int32_t lane = item.x % MAX_LANES;
+struct shear_cells_work {
+    struct cell_block *block;
+    int32_t lane;
     lanes4 corners[4];
+    lanes3 rising, falling;
+    lanes pull;
+};
+
+INLINE void measure_cell(const struct shear_cells_args *args, struct item item,
+                         struct shear_cells_work *work) {
+    const struct cell_block *block = work->block = BLOCK_OF(args->blocks, item);
+    const int32_t lane = work->lane = LANE_OF(item);
     EACH_CORNER (k, 4)
-        corners[k] = gather_quads(args->sweep.moved, block->nodes[k] + lane);
-    lanes3 rising = span_now(block->spans[2], lane, corners[0], corners[3]);
-    lanes3 falling =
-        subtract(span_now(block->spans[1], lane, corners[1], corners[2]), load_rows(block->spans[0], lane));
-    lanes rising_squared = dot(rising, rising), falling_squared = dot(falling, falling);
-    lanes factor = load(block->scale + lane), slope = factor + factor;
-    lanes shear = (rising_squared - falling_squared) * factor - load(block->rest_shear + lane);
+        work->corners[k] = gather_quads(args->sweep.moved, block->nodes[k] + lane);
+    work->rising = span_now(block->spans[2], lane, work->corners[0], work->corners[3]);
+    work->falling = subtract(span_now(block->spans[1], lane, work->corners[1], work->corners[2]),
+                             load_rows(block->spans[0], lane));
+}
+
+INLINE void tense_cell(const struct shear_cells_args *args, struct shear_cells_work *work) {
+    struct cell_block *block = work->block;
+    const lanes4 *corners = work->corners;
+    lanes rising_squared = dot(work->rising, work->rising),
+          falling_squared = dot(work->falling, work->falling);
+    lanes factor = load(block->scale + work->lane), slope = factor + factor;
+    lanes shear = (rising_squared - falling_squared) * factor - load(block->rest_shear + work->lane);
     lanes mobility =
         (rising_squared * (corners[0].w + corners[3].w) + falling_squared * (corners[1].w + corners[2].w)) *
-        slope * slope;
-    lanes pull =
-        slope * tension(shear, mobility, load(block->geometry + lane), args->shear, block->memory + lane);
-    lanes3 closing = scale(rising, pull), opening = scale(falling, pull);
-    push_nodes(&args->sweep, block->nodes[0] + lane, corners[0], closing);
-    push_nodes(&args->sweep, block->nodes[3] + lane, corners[3], negate(closing));
-    push_nodes(&args->sweep, block->nodes[1] + lane, corners[1], negate(opening));
-    push_nodes(&args->sweep, block->nodes[2] + lane, corners[2], opening);
+        (slope * slope);
+    work->pull = slope * tension(shear, mobility, load(block->geometry + work->lane), args->shear,
+                                 block->memory + work->lane);
 }
 
-// Any other triangle has all three constraints, on the images of a unit of warp and a unit of weft.
-struct triangle_block {
-    index_row nodes[3];
-    float_row spans[2][3];
-    float_row warp[2], weft[2]; // as weights of the two spans
-    float_row geometry, memory[3];
-};
-
-struct stretch_triangles_args {
-    struct sweep sweep;
-    struct triangle_block *blocks;
-    struct modulus warp, weft, shear;
-};
-
-// The push that one thread direction gets from its own stretch, which its image has the mobility to undo.
-INLINE lanes3 stretch_push(lanes3 image, lanes mobility, lanes geometry, struct modulus stretch,
-                           float *memory) {
-    lanes length = length_of(image);
-    return scale(image, tension(length - 1.0f, mobility, geometry, stretch, memory) / (-1e-12f - length));
+INLINE void square_cell(const struct shear_cells_args *args, struct shear_cells_work *work) {
+    const struct cell_block *block = work->block;
+    lanes3 closing = scale(work->rising, work->pull), opening = scale(work->falling, work->pull);
+    push_nodes(&args->sweep, block->nodes[0] + work->lane, work->corners[0], closing);
+    push_nodes(&args->sweep, block->nodes[3] + work->lane, work->corners[3], negate(closing));
+    push_nodes(&args->sweep, block->nodes[1] + work->lane, work->corners[1], negate(opening));
+    push_nodes(&args->sweep, block->nodes[2] + work->lane, work->corners[2], opening);
 }
 
-KERNEL(stretch_triangles) {
-    struct triangle_block *block = args->blocks + item.x / MAX_LANES;
-    const int32_t lane = item.x % MAX_LANES;
-    lanes4 corners[3];
-    EACH_CORNER (k, 3)
-        corners[k] = gather_quads(args->sweep.moved, block->nodes[k] + lane);
-    lanes3 first = span_now(block->spans[0], lane, corners[0], corners[1]);
-    lanes3 second = span_now(block->spans[1], lane, corners[0], corners[2]);
-    lanes3 inverse_mass = vector(corners[0].w, corners[1].w, corners[2].w);
-
-    // Each corner's weight in the two images, and how far the images move when they are pushed.
-    lanes3 in_warp = vector(splat(0), load(block->warp[0] + lane), load(block->warp[1] + lane));
-    lanes3 in_weft = vector(splat(0), load(block->weft[0] + lane), load(block->weft[1] + lane));
-    in_warp.x = -(in_warp.y + in_warp.z);
-    in_weft.x = -(in_weft.y + in_weft.z);
-    lanes3 warp = add_scaled(scale(first, in_warp.y), second, in_warp.z);
-    lanes3 weft = add_scaled(scale(first, in_weft.y), second, in_weft.z);
-    lanes warp_mobility = dot(multiply(in_warp, inverse_mass), in_warp);
-    lanes weft_mobility = dot(multiply(in_weft, inverse_mass), in_weft);
-    lanes coupling = dot(multiply(in_warp, inverse_mass), in_weft), geometry = load(block->geometry + lane);
-
-    // One after the other, stretch last: solved together they can blow up.
-    lanes shear = dot(warp, weft);
-    lanes mobility =
-        warp_mobility * dot(weft, weft) + weft_mobility * dot(warp, warp) + 2.0f * coupling * shear;
-    lanes pull = -tension(shear, mobility, geometry, args->shear, block->memory[0] + lane);
-    lanes3 warp_push = scale(weft, pull), weft_push = scale(warp, pull);
-
-    warp = add_scaled(add_scaled(warp, warp_push, warp_mobility), weft_push, coupling);
-    warp_push =
-        add(warp_push, stretch_push(warp, warp_mobility, geometry, args->warp, block->memory[1] + lane));
-    weft = add_scaled(add_scaled(weft, weft_push, weft_mobility), warp_push, coupling);
-    weft_push =
-        add(weft_push, stretch_push(weft, weft_mobility, geometry, args->weft, block->memory[2] + lane));
-
-    lanes3 on_second = add_scaled(scale(warp_push, in_warp.y), weft_push, in_weft.y);
-    lanes3 on_third = add_scaled(scale(warp_push, in_warp.z), weft_push, in_weft.z);
-    push_nodes(&args->sweep, block->nodes[0] + lane, corners[0], negate(add(on_second, on_third)));
-    push_nodes(&args->sweep, block->nodes[1] + lane, corners[1], on_second);
-    push_nodes(&args->sweep, block->nodes[2] + lane, corners[2], on_third);
-}
+#define CELL_STAGES(STAGE) STAGE(tense_cell) STAGE(square_cell)
+STAGED_KERNEL(shear_cells, measure_cell, CELL_STAGES)

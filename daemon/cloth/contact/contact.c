@@ -26,13 +26,14 @@ static float stride_of(const struct cloth *cloth) {
     return greater(thickness, lesser(0.75f * spacing, greater(5 * thickness, 0.1f * spacing)));
 }
 
-void contact_begin_step(struct contact *contact, const struct cast *cast, const struct island *island,
+bool contact_begin_step(struct contact *contact, const struct cast *cast, const struct island *island,
                         const struct step_plan *plan) {
     contact->cast = cast;
     contact->island = island;
     contact->plan = *plan;
     contact->end_substep = 0;
     contact->is_needed = island->count > 1 || island->cloths[0]->self_collision || cast->obstacle_count > 0;
+    return batch_begin_step(&contact->batch, island);
 }
 
 static bool fetch_nodes(const struct contact *contact, struct error *error) {
@@ -236,11 +237,8 @@ bool contact_before_substep(struct contact *contact, uint32_t substep, struct er
     plan_window(contact, &survey, substep);
     foresee_ways(contact, &survey);
     contact->least_distance = survey.thinnest;
-    const struct cloth *first = contact->island->cloths[0];
     struct batch *batch = &contact->batch;
-    if (run_search(contact, false) < 0 ||
-        !batch_fill(batch, &contact->search, first->device, contact->cast->store->count,
-                    first->first + first->sheet.mesh.node_count))
+    if (run_search(contact, false) < 0 || !batch_fill(batch, &contact->search, contact->cast->store->count))
         return FAIL_OUT_OF_MEMORY(error);
     if (batch->touch_count > contact->tally.most_contacts)
         contact->tally.most_contacts = (uint32_t)batch->touch_count;

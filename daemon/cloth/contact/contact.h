@@ -34,7 +34,8 @@ struct contact {
     struct contact_tally tally;
 };
 
-void contact_begin_step(struct contact *contact, const struct cast *cast, const struct island *island,
+// False when memory runs out.
+bool contact_begin_step(struct contact *contact, const struct cast *cast, const struct island *island,
                         const struct step_plan *plan);
 
 // False faults the world.

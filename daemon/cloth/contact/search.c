@@ -14,7 +14,7 @@ void finds_keep(struct finds *finds, struct touch *touch, const struct party *a,
     const struct quad *moved = a->cloth->host.moved - a->cloth->first;
     float free_weight = 0;
     for (uint32_t k = 0; k < touch->corners; k++)
-        free_weight += moved[touch->nodes[k]].w > 0 ? fabsf(touch->weights[k]) : 0;
+        free_weight += moved[touch->element.nodes[k]].w > 0 ? fabsf(touch->weights[k]) : 0;
     if (free_weight < LEAST_FREE_WEIGHT)
         return;
     touch->friction = sqrtf(a->friction * b->friction);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/cloth/cloth.h"
+#include "daemon/cloth/colouring.h"
 #include "daemon/cloth/contact/obstacle.h"
 #include "daemon/list.h"
 
@@ -17,7 +18,7 @@ struct party {
 
 // A contact as kernels/cloth/contacts.h describes it.
 struct touch {
-    uint32_t nodes[4]; // in the world's node store
+    struct element element; // its nodes in the world's store, and its tile among the island's
     float weights[4];
     point normal, travel;
     point anchor; // the weighted sum of `moved` when it was found
@@ -67,7 +68,9 @@ void search_release(struct search *search);
 
 // Adds a node to a touch.
 static inline void touch_add(struct touch *touch, const struct cloth *cloth, uint32_t node, float weight) {
-    touch->nodes[touch->corners] = cloth->first + node;
+    const uint32_t tile = cloth->first_tile + cloth_tile_of(cloth, node);
+    touch->element.tile = touch->corners == 0 || touch->element.tile == tile ? tile : ON_SEAM;
+    touch->element.nodes[touch->corners] = cloth->first + node;
     touch->weights[touch->corners++] = weight;
     touch->anchor += point_of_quad(cloth->host.moved[node]) * weight;
 }

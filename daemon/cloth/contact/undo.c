@@ -13,13 +13,14 @@ static void push_back(const struct touch *touch, const struct nodes *nodes, floa
     point place = -touch->anchor;
     float mobility = 0;
     for (uint32_t k = 0; k < touch->corners; k++) {
-        place += point_of_quad(nodes->moved[touch->nodes[k]]) * touch->weights[k];
-        mobility += touch->weights[k] * touch->weights[k] * nodes->moved[touch->nodes[k]].w;
+        place += point_of_quad(nodes->moved[touch->element.nodes[k]]) * touch->weights[k];
+        mobility += touch->weights[k] * touch->weights[k] * nodes->moved[touch->element.nodes[k]].w;
     }
     const float depth = -(touch->gap + point_dot(touch->normal, place));
     for (uint32_t k = 0; depth > 0 && k < touch->corners; k++)
-        shift_node(nodes, touch->nodes[k],
-                   touch->normal * (depth / mobility * touch->weights[k] * nodes->moved[touch->nodes[k]].w),
+        shift_node(nodes, touch->element.nodes[k],
+                   touch->normal *
+                       (depth / mobility * touch->weights[k] * nodes->moved[touch->element.nodes[k]].w),
                    seconds);
 }
 
@@ -57,11 +58,11 @@ static void gather_zones(struct zones *zones, const struct search *search) {
             for (size_t index = 0; index < finds->touches.count; index++) {
                 const struct touch *touch = &finds->touches.items[index];
                 for (uint32_t k = 0; !joined && k < touch->corners; k++) {
-                    set_join(zones->sets.items, touch->nodes[0], touch->nodes[k]);
-                    zones->zones.items[touch->nodes[k]].is_zone = true;
+                    set_join(zones->sets.items, touch->element.nodes[0], touch->element.nodes[k]);
+                    zones->zones.items[touch->element.nodes[k]].is_zone = true;
                 }
                 if (joined && touch->obstacle != NO_INDEX)
-                    weigh_in(zones, touch->nodes[0], touch->travel - search->drift, IMMOVABLE_KG);
+                    weigh_in(zones, touch->element.nodes[0], touch->travel - search->drift, IMMOVABLE_KG);
             }
 }
 

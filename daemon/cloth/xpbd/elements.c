@@ -1,50 +1,64 @@
 #include "daemon/cloth/xpbd/elements.h"
 
-#include "daemon/cloth/colouring.h"
 #include "kernels/list.h"
 
-static void lay_out_blocks(const struct elements *elements, struct element_draft *draft,
-                           uint32_t padding_node) {
-    const size_t block_rows = elements->block_bytes / sizeof(float_row);
-    index_row *indices = draft->blocks;
-    float_row *numbers = draft->blocks;
-    for (size_t line = 0; line < elements_slot_count(elements) / MAX_LANES * block_rows; line++)
-        for (int lane = 0; lane < MAX_LANES; lane++) {
-            if (line % block_rows < elements->corners)
-                indices[line][lane] = padding_node;
-            else
-                numbers[line][lane] = 1;
-        }
-    for (size_t k = 0; k < draft->list.count; k++)
-        for (uint32_t corner = 0; corner < elements->corners; corner++)
-            indices[draft->slots[k] / MAX_LANES * block_rows + corner][draft->slots[k] % MAX_LANES] =
-                draft->list.items[k].nodes[corner];
+#include <string.h>
+
+static size_t bytes_before(const struct elements *elements, uint32_t slot) {
+    return (size_t)(slot / MAX_LANES) * elements->block_bytes;
 }
 
-bool elements_lay_out(struct elements *elements, struct element_draft *draft, const struct sheet *sheet,
+static void lay_out_blocks(const struct elements *elements, struct element_draft *draft,
+                           const struct cloth *cloth) {
+    const struct colours *colours = &elements->colours;
+    const size_t numbers = elements->block_bytes / sizeof(float);
+    for (size_t part = 0; part + 1 < colours->starts.count; part++) {
+        const uint32_t padding = cloth_padding_node(cloth, (uint32_t)(part % colours->tile_count));
+        for (uint32_t slot = colours->starts.items[part]; slot < colours->starts.items[part + 1];
+             slot += MAX_LANES) {
+            void *block = (char *)draft->blocks + bytes_before(elements, slot);
+            size_t word = 0;
+            for (; word < elements->corners * MAX_LANES; word++)
+                ((uint32_t *)block)[word] = padding;
+            for (; word < numbers; word++)
+                ((float *)block)[word] = 1;
+        }
+    }
+    for (size_t k = 0; k < draft->list.count; k++) {
+        index_row *nodes = (void *)((char *)draft->blocks + bytes_before(elements, draft->slots[k]));
+        for (uint32_t corner = 0; corner < elements->corners; corner++)
+            nodes[corner][draft->slots[k] % MAX_LANES] = draft->list.items[k].nodes[corner];
+    }
+}
+
+bool elements_lay_out(struct elements *elements, struct element_draft *draft, const struct cloth *cloth,
                       uint32_t corners, size_t block_bytes) {
+    for (struct element *element = draft->list.items; element < draft->list.items + draft->list.count;
+         element++) {
+        element->tile = cloth_tile_of(cloth, element->nodes[0]);
+        for (uint32_t k = 1; k < corners; k++)
+            element->tile =
+                cloth_tile_of(cloth, element->nodes[k]) == element->tile ? element->tile : ON_SEAM;
+    }
     struct colouring colouring = {0};
-    bool done = colouring_run(&colouring, draft->list.items, sizeof *draft->list.items,
-                              (uint32_t)draft->list.count, corners, sheet->mesh.node_count);
+    bool done = colouring_run(&colouring, draft->list.items, draft->list.count, corners,
+                              cloth->sheet.mesh.node_count, cloth->tile_count);
     if (done) {
-        *elements = (struct elements){.corners = corners,
-                                      .block_bytes = (uint32_t)block_bytes,
-                                      .colour_count = (uint32_t)colouring.first_slots.count - 1,
-                                      .first_slots = colouring.first_slots.items};
+        *elements = (struct elements){NULL, corners, (uint32_t)block_bytes, colouring.colours};
         draft->slots = colouring.slots.items;
-        colouring.first_slots.items = colouring.slots.items = NULL;
-        draft->blocks = malloc(elements_slot_count(elements) / MAX_LANES * block_bytes + 1);
+        colouring.colours.starts.items = colouring.slots.items = NULL;
+        draft->blocks = malloc(bytes_before(elements, colours_slot_count(&elements->colours)) + 1);
         done = draft->blocks != NULL;
     }
     if (done)
-        lay_out_blocks(elements, draft, sheet->mesh.node_count);
+        lay_out_blocks(elements, draft, cloth);
     colouring_release(&colouring);
     return done;
 }
 
 bool elements_upload(struct elements *elements, const struct element_draft *draft, struct device *device) {
-    elements->blocks = device_clone(
-        device, draft->blocks, (size_t)(elements_slot_count(elements) / MAX_LANES) * elements->block_bytes);
+    elements->blocks =
+        device_clone(device, draft->blocks, bytes_before(elements, colours_slot_count(&elements->colours)));
     return elements->blocks != NULL;
 }
 
@@ -56,13 +70,21 @@ void element_draft_release(struct element_draft *draft) {
 
 void elements_release(struct elements *elements, struct device *device) {
     device_release(device, elements->blocks);
-    free(elements->first_slots);
+    free(elements->colours.starts.items);
 }
 
-void elements_measure(const struct elements *elements, const struct cloth *cloth) {
-    const struct range range = {(int32_t)elements_slot_count(elements), 1, 1,
-                                0.5f * (float)elements->corners};
-    DEVICE_RUN(cloth->device, measure_spans, range, .base = cloth->nodes.base, .blocks = elements->blocks,
-               .corners = (int32_t)elements->corners,
-               .block_rows = (int32_t)(elements->block_bytes / sizeof(float_row)));
+struct colour_pass elements_pass(const struct elements *elements, const struct cloth *cloth,
+                                 uint32_t colour) {
+    if (colour == elements->colours.first[2])
+        return (struct colour_pass){.colour = colour};
+    const struct tiles tiles = colour_tiles(&elements->colours, colour, cloth);
+    return (struct colour_pass){colour, tiles,
+                                (char *)elements->blocks + bytes_before(elements, tiles.starts[0])};
+}
+
+void elements_measure(const struct elements *elements, const struct cloth *cloth, enum colour_kind kind) {
+    EACH_COLOUR (pass, elements, cloth, kind)
+        DEVICE_RUN_TILES(cloth->device, measure_spans, pass.tiles, 0.5f * (float)elements->corners,
+                         cloth->nodes.base, pass.blocks, (int32_t)elements->corners,
+                         (int32_t)(elements->block_bytes / sizeof(float_row)));
 }

@@ -15,7 +15,7 @@ static bool list_hinges(struct element_draft *draft, const struct mesh *mesh, ui
             !LIST_APPEND(&draft->list,
                          (struct element){{edge->nodes[0], edge->nodes[1], mesh_node(mesh, edge->sides[0], 0),
                                            mesh_node(mesh, edge->sides[1], 0)},
-                                          k}))
+                                          .source = k}))
             return false;
     }
     return true;
@@ -88,7 +88,7 @@ static double fill_hinges(const struct element_draft *draft, uint32_t slot_count
     for (uint32_t slot = 0; slot < slot_count; slot++) {
         struct hinge_block *block = blocks + slot / MAX_LANES;
         const uint32_t lane = slot % MAX_LANES;
-        block->geometry[lane] = block->nodes[0][lane] == sheet->mesh.node_count; // 1 only for padding
+        block->geometry[lane] = block->nodes[0][lane] >= sheet->mesh.node_count; // 1 only for padding
         block->memory[lane] = block->rest_angle[lane] = 0;
         for (int k = 0; k < 4; k++) {
             block->neighbours[k][lane] = slot;
@@ -107,20 +107,22 @@ static double fill_hinges(const struct element_draft *draft, uint32_t slot_count
         float mobility = 0;
         for (int corner = 0; corner < 4; corner++)
             mobility += dot(hinge.gradients[corner], hinge.gradients[corner]) / sheet->area[nodes[corner]];
-        block->rest_angle[lane] = hinge.angle;
+        block->rest_angle[lane] = angle_of(hinge.rise, hinge.run);
         demand_add(&demand, mobility, block->geometry[lane], SHARE_OF_HINGES);
     }
     return demand_seconds(&demand);
 }
 
-bool hinges_create(struct hinges *hinges, const struct sheet *sheet, struct device *device) {
+bool hinges_create(struct hinges *hinges, const struct cloth *cloth) {
+    const struct sheet *sheet = &cloth->sheet;
+    struct device *device = cloth->device;
     struct element_draft draft = {0};
     uint32_t *hinge_of_edge;
     bool made = NEW(hinge_of_edge, sheet->mesh.edge_count) &&
                 list_hinges(&draft, &sheet->mesh, hinge_of_edge) &&
-                elements_lay_out(&hinges->elements, &draft, sheet, 4, sizeof(struct hinge_block));
+                elements_lay_out(&hinges->elements, &draft, cloth, 4, sizeof(struct hinge_block));
     if (made) {
-        const uint32_t slot_count = elements_slot_count(&hinges->elements);
+        const uint32_t slot_count = colours_slot_count(&hinges->elements.colours);
         hinges->seconds = fill_hinges(&draft, slot_count, sheet, hinge_of_edge);
         hinges->torques = device_allocate(device, slot_count * sizeof *hinges->torques);
         made = hinges->torques && elements_upload(&hinges->elements, &draft, device);

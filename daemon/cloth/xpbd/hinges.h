@@ -10,5 +10,5 @@ struct hinges {
 };
 
 // False when memory runs out. They begin zeroed, and are to be released either way.
-bool hinges_create(struct hinges *hinges, const struct sheet *sheet, struct device *device);
+bool hinges_create(struct hinges *hinges, const struct cloth *cloth);
 void hinges_release(struct hinges *hinges, struct device *device);

@@ -1,16 +1,12 @@
 #include "daemon/cloth/xpbd/weave.h"
 
+#include "daemon/cloth/xpbd/cords.h"
 #include "daemon/cloth/xpbd/demand.h"
+#include "kernels/cloth/triangles.h"
 #include "kernels/cloth/weave.h"
 
 #define ALIGNED 1e-3f // the sine below which an edge counts as running along a thread
 #define MAX_SKEW 0.2f // the cosine between warp and weft above which a cell is not square enough
-
-// See demand_add(). Threads carry their loads one after another, and then the sweep's compliance comes out
-// exactly. Cells and triangles also work side by side, and soften by about the square of this share.
-#define SHARE_OF_THREADS 0.8f
-#define SHARE_OF_CELLS 0.3f
-#define SHARE_OF_TRIANGLES 0.2f
 
 struct loom {
     const struct sheet *sheet;
@@ -47,7 +43,7 @@ static bool try_cell(struct loom *loom, const struct edge *edge) {
         return true;
     const struct element cell = {{mesh_node(mesh, sides[0], 0), mesh_node(mesh, sides[0], turns[0]),
                                   mesh_node(mesh, sides[0], 3 - turns[0]), mesh_node(mesh, sides[1], 0)},
-                                 0};
+                                 .source = 0};
     const point warp = sheet_span(sheet, cell.nodes[0], cell.nodes[1]);
     if (mesh_node(mesh, sides[1], turns[1]) != cell.nodes[2] ||
         point_length(warp - sheet_span(sheet, cell.nodes[2], cell.nodes[3])) > ALIGNED * point_length(warp))
@@ -72,14 +68,16 @@ static bool list_elements(struct loom *loom) {
         const struct edge *edge = &mesh->edges[k];
         for (int way = WARP; way <= WEFT; way++)
             if (loom->thread_area[k][way] > 0)
-                listed = listed && LIST_APPEND(&loom->threads[way].list,
-                                               (struct element){{edge->nodes[0], edge->nodes[1]}, k});
+                listed =
+                    listed && LIST_APPEND(&loom->threads[way].list,
+                                          (struct element){{edge->nodes[0], edge->nodes[1]}, .source = k});
         for (int half = 0; half < 2; half++) {
             const uint32_t side = edge->sides[half];
             if (side != NO_INDEX && side % 3 == 0 && !loom->in_cell[side / 3]) {
                 const uint32_t *nodes = mesh->triangles[side / 3];
-                listed = listed && LIST_APPEND(&loom->triangles.list,
-                                               (struct element){{nodes[0], nodes[1], nodes[2]}, side / 3});
+                listed = listed &&
+                         LIST_APPEND(&loom->triangles.list,
+                                     (struct element){{nodes[0], nodes[1], nodes[2]}, .source = side / 3});
             }
         }
     }
@@ -145,31 +143,32 @@ static void fill_triangles(struct loom *loom) {
     }
 }
 
-static bool weave_on(struct weave *weave, struct loom *loom, struct device *device) {
-    const struct sheet *sheet = loom->sheet;
+static bool weave_on(struct weave *weave, struct loom *loom, const struct cloth *cloth) {
+    struct device *device = cloth->device;
     if (!list_elements(loom) ||
-        !elements_lay_out(&weave->cells, &loom->cells, sheet, 4, sizeof(struct cell_block)) ||
-        !elements_lay_out(&weave->triangles, &loom->triangles, sheet, 3, sizeof(struct triangle_block)))
+        !elements_lay_out(&weave->cells, &loom->cells, cloth, 4, sizeof(struct cell_block)) ||
+        !elements_lay_out(&weave->triangles, &loom->triangles, cloth, 3, sizeof(struct triangle_block)))
         return false;
     fill_cells(loom);
     fill_triangles(loom);
     weave->shear_seconds = demand_seconds(&loom->shear);
     for (int way = WARP; way <= WEFT; way++) {
-        if (!elements_lay_out(&weave->threads[way], &loom->threads[way], sheet, 2,
+        if (!elements_lay_out(&weave->threads[way], &loom->threads[way], cloth, 2,
                               sizeof(struct thread_block)))
             return false;
         fill_threads(loom, way);
         weave->stretch_seconds[way] = demand_seconds(&loom->stretch[way]);
-        if (!elements_upload(&weave->threads[way], &loom->threads[way], device))
+        if (!elements_upload(&weave->threads[way], &loom->threads[way], device) ||
+            !cords_create(&weave->cords[way], &loom->threads[way], cloth))
             return false;
     }
     return elements_upload(&weave->cells, &loom->cells, device) &&
            elements_upload(&weave->triangles, &loom->triangles, device);
 }
 
-bool weave_create(struct weave *weave, const struct sheet *sheet, struct device *device) {
-    struct loom loom = {.sheet = sheet};
-    const bool woven = weave_on(weave, &loom, device);
+bool weave_create(struct weave *weave, const struct cloth *cloth) {
+    struct loom loom = {.sheet = &cloth->sheet};
+    const bool woven = weave_on(weave, &loom, cloth);
     element_draft_release(&loom.threads[WARP]);
     element_draft_release(&loom.threads[WEFT]);
     element_draft_release(&loom.cells);
@@ -180,8 +179,10 @@ bool weave_create(struct weave *weave, const struct sheet *sheet, struct device 
 }
 
 void weave_release(struct weave *weave, struct device *device) {
-    elements_release(&weave->threads[WARP], device);
-    elements_release(&weave->threads[WEFT], device);
+    for (int way = WARP; way <= WEFT; way++) {
+        elements_release(&weave->threads[way], device);
+        elements_release(&weave->cords[way], device);
+    }
     elements_release(&weave->cells, device);
     elements_release(&weave->triangles, device);
 }

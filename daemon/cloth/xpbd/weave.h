@@ -4,13 +4,19 @@
 
 #include "daemon/cloth/xpbd/elements.h"
 
+// See demand_add(). Threads carry their loads one after another, and then the sweep's compliance comes out
+// exactly. Cells and triangles also work side by side, and soften by about the square of this share.
+#define SHARE_OF_THREADS 0.8f
+#define SHARE_OF_CELLS 0.3f
+#define SHARE_OF_TRIANGLES 0.2f
+
 enum { WARP, WEFT };
 
 struct weave {
-    struct elements threads[2], cells, triangles;
+    struct elements threads[2], cords[2], cells, triangles;
     double stretch_seconds[2], shear_seconds; // see demand_seconds()
 };
 
 // False when memory runs out. It begins zeroed, and is to be released either way.
-bool weave_create(struct weave *weave, const struct sheet *sheet, struct device *device);
+bool weave_create(struct weave *weave, const struct cloth *cloth);
 void weave_release(struct weave *weave, struct device *device);

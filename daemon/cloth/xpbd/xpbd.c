@@ -8,6 +8,9 @@
 // `auto` gives a fabric this much stretch or shear, in N/m, however many substeps that takes.
 #define ASSURED_MODULUS 100.0
 
+// Cords come in when the threads reach less than this share of the fabric's stretch modulus.
+#define CORDED_SHARE 0.8
+
 // Hinges read each other's torques a round late, which would feed vibration if nothing damped it.
 #define LEAST_HINGE_DAMPING 1.0f
 
@@ -15,8 +18,9 @@ struct xpbd {
     struct weave weave;
     struct hinges hinges;
     bool shears_in_rounds;
+    double cord_modulus[2]; // what the threads fall short of, in this step; 0 if too little to matter
     // Whether each has had its first sweep with damping, which tells the dashpots where they stand.
-    bool weave_primed, cells_primed, hinges_primed;
+    bool weave_primed, hinges_primed;
 };
 
 static void xpbd_destroy(void *state, struct device *device) {
@@ -29,8 +33,7 @@ static void xpbd_destroy(void *state, struct device *device) {
 static void *xpbd_create(const struct cloth *cloth, const struct cloth_def *def, struct error *error) {
     (void)def;
     struct xpbd *xpbd;
-    if (NEW(xpbd, 1) && weave_create(&xpbd->weave, &cloth->sheet, cloth->device) &&
-        hinges_create(&xpbd->hinges, &cloth->sheet, cloth->device))
+    if (NEW(xpbd, 1) && weave_create(&xpbd->weave, cloth) && hinges_create(&xpbd->hinges, cloth))
         return xpbd;
     if (xpbd)
         xpbd_destroy(xpbd, cloth->device);
@@ -57,71 +60,90 @@ static struct time_scales xpbd_time_scales(const void *state, const struct fabri
 
 static void xpbd_begin_step(void *state, struct cloth *cloth, const struct step_plan *plan) {
     struct xpbd *xpbd = state;
+    const struct weave *weave = &xpbd->weave;
     const struct fabric *fabric = &cloth->fabric;
-    xpbd->shears_in_rounds =
-        plan->seconds / plan->rounds <= xpbd->weave.shear_seconds * sqrt(fabric->density / fabric->shear);
-    elements_measure(&xpbd->weave.threads[WARP], cloth);
-    elements_measure(&xpbd->weave.threads[WEFT], cloth);
-    elements_measure(&xpbd->weave.cells, cloth);
-    elements_measure(&xpbd->weave.triangles, cloth);
-    elements_measure(&xpbd->hinges.elements, cloth);
+    xpbd->shears_in_rounds = plan->seconds / plan->rounds <=
+                             plan->leeway * weave->shear_seconds * sqrt(fabric->density / fabric->shear);
+    for (int way = WARP; way <= WEFT; way++) {
+        const double substep = plan->seconds / plan->substeps, seconds = weave->stretch_seconds[way];
+        const double reached = fabric->density * seconds * seconds / (SHARE_OF_THREADS * substep * substep);
+        xpbd->cord_modulus[way] =
+            reached < CORDED_SHARE * fabric->stretch[way] ? fabric->stretch[way] - reached : 0;
+    }
+    for (enum colour_kind kind = INNER_COLOURS; kind <= SEAM_COLOURS; kind++) {
+        for (int way = WARP; way <= WEFT; way++) {
+            elements_measure(&weave->threads[way], cloth, kind);
+            if (xpbd->cord_modulus[way] > 0)
+                elements_measure(&weave->cords[way], cloth, kind);
+        }
+        elements_measure(&weave->cells, cloth, kind);
+        elements_measure(&weave->triangles, cloth, kind);
+        elements_measure(&xpbd->hinges.elements, cloth, kind);
+    }
 }
 
-// `damping` is in sweeps. A dashpot that is not primed gives way at once, and so learns its strain.
-static struct modulus modulus_over(double modulus, float seconds, float damping, bool primed) {
-    return (struct modulus){(float)(1 / fmax(modulus * seconds * seconds, 1e-18)),
+// A dashpot that is not primed gives way at once, and so learns its strain.
+static struct modulus modulus_over(double modulus, double damping_seconds, float per_second, bool primed) {
+    const float damping = (float)damping_seconds * per_second;
+    return (struct modulus){(float)fmin((double)per_second * per_second / modulus, 1e18),
                             primed ? damping : lesser(damping, 1e-20f)};
 }
 
-static void sweep_cells(struct xpbd *xpbd, const struct cloth *cloth, struct sweep sweep, float seconds) {
-    const struct elements *cells = &xpbd->weave.cells;
-    const struct modulus shear = modulus_over(cloth->fabric.shear, seconds,
-                                              (float)cloth->fabric.damping / seconds, xpbd->cells_primed);
-    for (uint32_t colour = 0; colour < cells->colour_count; colour++)
-        DEVICE_RUN(cloth->device, shear_cells, elements_range(cells, colour, 2.5f), sweep,
-                   elements_blocks(cells, colour), shear);
-    xpbd->cells_primed = shear.damping > 0;
+static void sweep_cells(const struct xpbd *xpbd, const struct cloth *cloth, struct sweep sweep,
+                        enum colour_kind kind) {
+    const struct modulus shear =
+        modulus_over(cloth->fabric.shear, cloth->fabric.damping, sweep.per_second, xpbd->weave_primed);
+    EACH_COLOUR (pass, &xpbd->weave.cells, cloth, kind)
+        DEVICE_RUN_TILES(cloth->device, shear_cells, pass.tiles, 4, sweep, pass.blocks, shear);
 }
 
-static void sweep_hinges(struct xpbd *xpbd, const struct cloth *cloth, struct sweep sweep, float seconds) {
-    const struct elements *hinges = &xpbd->hinges.elements;
-    const float damping = greater((float)cloth->fabric.damping / seconds, LEAST_HINGE_DAMPING);
-    const struct modulus bend = modulus_over(cloth->fabric.bend, seconds, damping, xpbd->hinges_primed);
-    for (uint32_t colour = 0; colour < hinges->colour_count; colour++)
-        DEVICE_RUN(cloth->device, bend_hinges, elements_range(hinges, colour, 7), sweep,
-                   elements_blocks(hinges, colour), xpbd->hinges.torques,
-                   (int32_t)hinges->first_slots[colour], bend);
-    xpbd->hinges_primed = true;
+static void sweep_hinges(const struct xpbd *xpbd, const struct cloth *cloth, struct sweep sweep,
+                         enum colour_kind kind) {
+    const double damping = fmax(cloth->fabric.damping, LEAST_HINGE_DAMPING / sweep.per_second);
+    const struct modulus bend =
+        modulus_over(cloth->fabric.bend, damping, sweep.per_second, xpbd->hinges_primed);
+    EACH_COLOUR (pass, &xpbd->hinges.elements, cloth, kind)
+        DEVICE_RUN_TILES(cloth->device, bend_hinges, pass.tiles, 7, sweep, pass.blocks, xpbd->hinges.torques,
+                         (int32_t)pass.tiles.starts[0], bend);
 }
 
-static void sweep_stretch(struct xpbd *xpbd, const struct cloth *cloth, struct sweep sweep, float seconds) {
+static void sweep_stretch(const struct xpbd *xpbd, const struct cloth *cloth, struct sweep sweep,
+                          enum colour_kind kind) {
     const struct fabric *fabric = &cloth->fabric;
-    const float damping = (float)fabric->damping / seconds;
     const struct modulus stretch[2] = {
-        modulus_over(fabric->stretch[WARP], seconds, damping, xpbd->weave_primed),
-        modulus_over(fabric->stretch[WEFT], seconds, damping, xpbd->weave_primed)};
-    const struct modulus shear = modulus_over(fabric->shear, seconds, damping, xpbd->weave_primed);
-    const struct elements *triangles = &xpbd->weave.triangles;
-    for (uint32_t colour = 0; colour < triangles->colour_count; colour++)
-        DEVICE_RUN(cloth->device, stretch_triangles, elements_range(triangles, colour, 5), sweep,
-                   elements_blocks(triangles, colour), stretch[WARP], stretch[WEFT], shear);
-    for (int way = WARP; way <= WEFT; way++) {
-        const struct elements *threads = &xpbd->weave.threads[way];
-        for (uint32_t colour = 0; colour < threads->colour_count; colour++)
-            DEVICE_RUN(cloth->device, stretch_threads, elements_range(threads, colour, 1.3f), sweep,
-                       elements_blocks(threads, colour), stretch[way]);
-    }
-    xpbd->weave_primed = damping > 0;
+        modulus_over(fabric->stretch[WARP], fabric->damping, sweep.per_second, xpbd->weave_primed),
+        modulus_over(fabric->stretch[WEFT], fabric->damping, sweep.per_second, xpbd->weave_primed)};
+    const struct modulus shear =
+        modulus_over(fabric->shear, fabric->damping, sweep.per_second, xpbd->weave_primed);
+    EACH_COLOUR (pass, &xpbd->weave.triangles, cloth, kind)
+        DEVICE_RUN_TILES(cloth->device, stretch_triangles, pass.tiles, 7, sweep, pass.blocks, stretch[WARP],
+                         stretch[WEFT], shear);
+    for (int way = WARP; way <= WEFT; way++)
+        EACH_COLOUR (pass, &xpbd->weave.threads[way], cloth, kind)
+            DEVICE_RUN_TILES(cloth->device, stretch_threads, pass.tiles, 2.5f, sweep, pass.blocks,
+                             stretch[way], false);
+}
+
+static void sweep_cords(const struct xpbd *xpbd, const struct cloth *cloth, struct sweep sweep,
+                        enum colour_kind kind) {
+    for (int way = WARP; way <= WEFT; way++)
+        if (xpbd->cord_modulus[way] > 0)
+            EACH_COLOUR (pass, &xpbd->weave.cords[way], cloth, kind)
+                DEVICE_RUN_TILES(cloth->device, stretch_threads, pass.tiles, 2.5f, sweep, pass.blocks,
+                                 modulus_over(xpbd->cord_modulus[way], 0, sweep.per_second, true), true);
 }
 
 static void xpbd_begin_round(void *state, struct cloth *cloth, float seconds) {
     struct xpbd *xpbd = state;
     const struct sweep ahead = {cloth->nodes.scratch, cloth->nodes.reaction, 1 / seconds};
-    DEVICE_RUN(cloth->device, look_ahead, cloth_range(cloth, 0.7f), cloth->nodes, seconds);
-    sweep_hinges(xpbd, cloth, ahead, seconds);
-    if (xpbd->shears_in_rounds)
-        sweep_cells(xpbd, cloth, ahead, seconds);
-    DEVICE_RUN(cloth->device, steer_nodes, cloth_range(cloth, 0.8f), cloth->nodes, seconds);
+    DEVICE_RUN_TILES(cloth->device, look_ahead, cloth_tiles(cloth), 0.4f, cloth->nodes, seconds);
+    for (enum colour_kind kind = INNER_COLOURS; kind <= SEAM_COLOURS; kind++) {
+        sweep_hinges(xpbd, cloth, ahead, kind);
+        if (xpbd->shears_in_rounds)
+            sweep_cells(xpbd, cloth, ahead, kind);
+    }
+    DEVICE_RUN_TILES(cloth->device, steer_nodes, cloth_tiles(cloth), 0.5f, cloth->nodes, seconds);
+    xpbd->hinges_primed = true;
 }
 
 static void xpbd_substep(void *state, struct cloth *cloth, const struct step_plan *plan) {
@@ -129,11 +151,16 @@ static void xpbd_substep(void *state, struct cloth *cloth, const struct step_pla
     const float seconds = (float)(plan->seconds / plan->substeps);
     const point fall = point_of(plan->scene->gravity) * seconds;
     const struct sweep sweep = {cloth->nodes.moved, cloth->nodes.reaction, 1 / seconds};
-    DEVICE_RUN(cloth->device, predict_nodes, cloth_range(cloth, 1), cloth->nodes, cloth->unabsorbed, seconds,
-               {fall[0], fall[1], fall[2]});
-    if (!xpbd->shears_in_rounds)
-        sweep_cells(xpbd, cloth, sweep, seconds);
-    sweep_stretch(xpbd, cloth, sweep, seconds);
+    DEVICE_RUN_TILES(cloth->device, predict_nodes, cloth_tiles(cloth), 0.7f, cloth->nodes, cloth->unabsorbed,
+                     seconds, {fall[0], fall[1], fall[2]});
+    for (enum colour_kind kind = INNER_COLOURS; kind <= SEAM_COLOURS; kind++)
+        sweep_cords(xpbd, cloth, sweep, kind);
+    for (enum colour_kind kind = INNER_COLOURS; kind <= SEAM_COLOURS; kind++) {
+        if (!xpbd->shears_in_rounds)
+            sweep_cells(xpbd, cloth, sweep, kind);
+        sweep_stretch(xpbd, cloth, sweep, kind);
+    }
+    xpbd->weave_primed = cloth->fabric.damping > 0;
     cloth->unabsorbed = sweep.per_second;
 }
 
