@@ -119,3 +119,29 @@ def sheet_mesh(side, nodes=2):
 def move(seconds, at=0, **colliders):
     """A timeline entry."""
     return {"at": at, "over": seconds, "patch": {"colliders": colliders}}
+
+
+def warnings(world):
+    """The smoke's own."""
+    return [text for text in world.info()["warnings"] if text.startswith("smoke:")]
+
+
+def sheet(nodes, origin, u, v, held=(), **fabric):
+    """The keys of a scene with a cloth named "sheet", whose listed nodes the pin "hold" holds."""
+    cloth = {
+        "grid": {"nodes": [nodes] * 2, "origin": origin, "u": u, "v": v},
+        "self_collision": False,
+        **fabric,
+    }
+    return {
+        "cloths": {"sheet": cloth},
+        "pins": {"hold": {"cloth": "sheet", "nodes": list(held)}} if len(held) else {},
+    }
+
+
+def plate_drag(sim, nodes=12):
+    """The drag coefficient of a square plate, 8 cells wide, across a wind: the mean of its second second."""
+    plate = sheet(nodes, [0.75, 1.25, 0.7], [0.5, 0, 0], [0, -0.5, 0], held=range(nodes**2))
+    scene = air(32, 1 / 16, boundary="outflow") | plate | {"air": {"wind": [0, 0, 3]}}
+    world = sim.create(f"plate{nodes}", **scene).step(60)
+    return np.mean([world.step(6)["hold.force"][2] for _ in range(10)]) / (0.5 * 1.2 * 3**2 * 0.25)

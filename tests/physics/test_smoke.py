@@ -5,7 +5,7 @@ import itertools
 import flows
 import numpy as np
 import pytest
-from flows import EVERYWHERE, air, ball, centres, imbalance, ledger, plume, smoke_in
+from flows import EVERYWHERE, air, ball, centres, imbalance, ledger, plume, smoke_in, warnings
 from harness import refused
 
 AXES = "xyz"
@@ -28,7 +28,7 @@ def test_taylor_green_vortex_decays_at_its_rate(sim):
 
 def test_cfl_8_is_stable_and_conservative(sim):
     world = flows.fast_jet(sim).step(50)
-    assert world.info()["smoke"]["cfl"] > 8 and not world.info()["warnings"]
+    assert world.info()["smoke"]["cfl"] > 8 and not warnings(world)
     assert imbalance(world) < 1e-5 and world["smoke.density"].min() >= 0
     assert world["smoke.temperature"].max() < 50.5 and np.abs(world["smoke.velocity"]).max() < 1.5
 
@@ -82,7 +82,7 @@ def test_any_cell_counts_work(sim, boundary):
         world = sim.create(**scene, emitters=emitters).step(5)
         assert world["smoke.density"].shape == cells[::-1]
         assert imbalance(world) < 1e-5 and np.abs(world["smoke.velocity"]).max() < 4, cells
-        assert pressure == "sor" or not world.info()["warnings"], cells
+        assert pressure == "sor" or not warnings(world), cells
         world.call("destroy")
 
 
@@ -196,8 +196,8 @@ def test_small_emitter_follows_its_parent(sim):
 def test_caps_show_in_warnings_and_lose_no_smoke(sim):
     gale = EVERYWHERE | {"velocity": [5000, 0, 0], "density": 1}
     world = sim.create(**air(8, boundary="periodic", viscosity=1e5), emitters={"gale": gale}).step(2)
-    warnings = " ".join(world.info()["warnings"])
-    assert "cap on substeps" in warnings and "viscosity" in warnings and imbalance(world) < 1e-4
+    said = " ".join(warnings(world))
+    assert "cap on substeps" in said and "viscosity" in said and imbalance(world) < 1e-4
 
 
 def test_flow_that_blows_up_faults_the_world(sim):
@@ -210,4 +210,4 @@ def test_boundaries_can_change_while_running(sim):
     world = sim.create(**plume(16)).step(60)
     for boundary in ["periodic", "outflow", "no_slip", "periodic", "free_slip"]:
         world.update(smoke={"boundary": boundary}).step(15)
-    assert ledger(world)["vented"] > 0 and imbalance(world) < 1e-5 and not world.info()["warnings"]
+    assert ledger(world)["vented"] > 0 and imbalance(world) < 1e-5 and not warnings(world)

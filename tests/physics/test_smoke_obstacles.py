@@ -14,6 +14,7 @@ from flows import (
     plume,
     sheet_mesh,
     smoke_in,
+    warnings,
 )
 
 FOG = {"fog": EVERYWHERE | {"density": 60, "temperature": 1}}
@@ -50,7 +51,7 @@ def test_nothing_leaks_through_a_thin_barrier_as_it_moves(sim, barrier, tilt):
     world = sim.create(**plume(20, diffusion=1e-3), colliders={"lid": lid}, timeline=path).step(90)
     assert smoke_in(world, np.s_[:, 9]) > 0.05 * smoke_in(world)
     assert not world["smoke.density"][:, 10:].any() and not world["smoke.temperature"][:, 10:].any()
-    assert imbalance(world) < 1e-5 and not world.info()["warnings"]
+    assert imbalance(world) < 1e-5 and not warnings(world)
 
 
 def test_nothing_leaks_through_a_rippling_shell(sim):
@@ -135,7 +136,7 @@ def test_suction_clears_a_sealed_cavity_at_its_rate(sim, cavity):
     world.update(emitters={"nozzle": ball(0.01, [0.6, 0.5, 0.4], suction=volume / 2)}).step(60)
     assert np.allclose(world["smoke.density"], inside * np.exp(-0.5), atol=0.01)
     assert np.allclose(world["smoke.temperature"], inside * np.exp(-0.5), atol=0.01)
-    assert imbalance(world) < 1e-5 and not world.info()["warnings"]
+    assert imbalance(world) < 1e-5 and not warnings(world)
 
 
 def test_each_pocket_keeps_its_own_air(sim):

@@ -1,0 +1,93 @@
+"""Cloth and the smoke's air, both ways."""
+
+import numpy as np
+import pytest
+from flows import air, ball, imbalance, plate_drag, plume, sheet, smoke_in, warnings
+
+
+def curtain(nodes, **fabric):
+    return sheet(nodes, [0.5, 1.5, 1], [1, 0, 0], [0, -1, 0], held=range(nodes), **fabric)
+
+
+def room(boundary="outflow"):
+    return air(20, 0.1, boundary=boundary)
+
+
+@pytest.mark.parametrize("nodes", [3, 33])
+def test_plate_has_its_drag_on_a_coarse_mesh_or_a_fine_one(sim, nodes):
+    assert plate_drag(sim, nodes) == pytest.approx(1.17, rel=0.15)
+
+
+@pytest.mark.parametrize("density", [0.2, 0.005])
+def test_jet_lifts_cloth_stably(sim, density):
+    jet = {"jet": ball(0.2, [1, 0.9, 0.5], velocity=[0, 0, 3], density=1)}
+    world = sim.create(**room(), **curtain(10, density=density), emitters=jet)
+    for _ in range(20):
+        assert world.step(5).info()["smoke"]["cfl"] < 2
+    assert world["sheet.positions"][:, 2].mean() > 1.15 and imbalance(world) < 1e-5
+
+
+def test_plume_lifts_silk(sim):
+    def height(name, temperature):
+        canopy = sheet(
+            9, [0.6, 0.9, 0.6], [0.8, 0, 0], [0, 0, 0.8], held=[0, 8, 72, 80], material="silk", stretch=5
+        )
+        fire = {"fire": ball(0.25, [1, 0.3, 1], temperature=temperature)}
+        return sim.create(name, **room(), **canopy, emitters=fire).step(90)["sheet.positions"][40, 1]
+
+    assert height("cold", 0) < 0.9 < height("hot", 300)
+
+
+def test_cloth_pushes_air(sim):
+    paddle = sheet(6, [0.5, 1.5, 0.8], [1, 0, 0], [0, -1, 0], held=range(36))
+    wave = {"at": 0, "over": 0.5, "patch": {"pins": {"hold": {"position": [0, 0, 0.5]}}}}
+    world = sim.create(**room(), **paddle, timeline=[wave]).step(24)
+    assert world["smoke.velocity"][11:13, 9:11, 9:11, 2] == pytest.approx(1, abs=0.15)
+
+
+def test_nothing_leaks_through_a_flapping_lid(sim):
+    border = [j * 12 + i for j in range(12) for i in range(12) if {i, j} & {0, 11}]
+    lid = sheet(12, [-0.1, 0.5, -0.1], [1.2, 0.05, 0], [0, 0, 1.2], held=border, stretch=3, shear=1)
+    heave = [
+        {"at": k / 2, "over": 0.2, "patch": {"pins": {"hold": {"position": [0, y, 0]}}}}
+        for k, y in enumerate([-0.1, 0.1, 0])
+    ]
+    world = sim.create(**plume(20), **lid, timeline=heave).step(120)
+    ceiling = int(world["sheet.positions"][:, 1].max() * 20) + 1
+    assert ceiling < 15 and smoke_in(world, np.s_[:, 7:ceiling]) > 0.2 * smoke_in(world)
+    assert not world["smoke.density"][:, ceiling:].any() and imbalance(world) < 1e-5 and not warnings(world)
+
+
+def test_light_cloth_settles_on_the_air_that_it_traps(sim):
+    floor = {"floor": {"plane": {"normal": [0, 1, 0]}, "position": [0, 0.12, 0]}}
+    scene = room("free_slip") | sheet(10, [0.4, 0.45, 0.4], [1.2, 0.05, 0], [0, 0, 1.2], material="silk")
+    world = sim.create(**scene, colliders=floor)
+    for _ in range(30):
+        assert world.step(6).info()["smoke"]["cfl"] < 1
+    assert world["sheet.positions"][:, 1].mean() < 0.14
+
+
+def test_closed_grid_shelters_cloth_from_the_wind(sim):
+    def sway(name, origin):
+        scene = room("free_slip") | curtain(8) | {"air": {"wind": [0, 0, 5]}}
+        scene["smoke"]["origin"] = origin
+        return sim.create(name, **scene).step(30)["sheet.positions"][:, 2].max() - 1
+
+    assert sway("inside", [0, 0, 0]) < 1e-3 and sway("outside", [5, 0, 0]) > 0.3
+
+
+def test_air_without_density_leaves_cloth_alone(sim):
+    falling = sheet(6, [0.5, 1.9, 0.5], [1, 0, 0], [0, 0, 1]) | {"air": {"density": 0}}
+    through, alone = sim.create("through", **room(), **falling), sim.create("alone", **falling)
+    assert np.array_equal(through.step(20)["sheet.positions"], alone.step(20)["sheet.positions"])
+
+
+def test_cloth_and_smoke_come_and_go(sim):
+    world = (
+        sim.create(**curtain(6))
+        .step(2)
+        .update(room() | {"emitters": {"fog": ball(0.6, [1, 1, 1], density=1)}})
+    )
+    world.step(3).update(cloths=None, pins=None).step(2).update(curtain(9)).step(3)
+    assert imbalance(world) < 1e-5
+    assert "smoke.density" not in world.update(smoke=None, emitters=None, publish=None).step(2).frame()
