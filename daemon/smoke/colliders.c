@@ -44,6 +44,7 @@ static void place(struct tracked_collider *collider, const struct scene *scene, 
     coords *vertices = collider->vertices;
     if (vertices && collider->outline.vertices == vertices)
         vertices += def->shape.mesh.positions.rows;
+    collider->is_displaced = false;
     collider->shape = def->shape;
     collider->pose = pose_in_world(scene, &def->placement);
     collider->last_outline = collider->outline;
@@ -99,12 +100,17 @@ void colliders_free(struct colliders *colliders) {
     *colliders = (struct colliders){0};
 }
 
+bool colliders_will_move(const struct colliders *colliders, const struct scene *scene, uint32_t index) {
+    const struct tracked_collider *collider = &colliders->items[index];
+    return collider->is_displaced || !is_at(scene, index, &collider->shape, &collider->pose);
+}
+
 bool colliders_advance(struct colliders *colliders, const struct scene *scene, struct obstacles *obstacles,
                        const struct air *air) {
     bool any_moves = false;
     for (uint32_t k = 0; k < colliders->count; k++) {
         struct tracked_collider *collider = &colliders->items[k];
-        const bool moves = !is_at(scene, k, &collider->shape, &collider->pose);
+        const bool moves = colliders_will_move(colliders, scene, k);
         if (moves)
             place(collider, scene, k);
         collider->outline.triangles = scene->colliders[k].shape.mesh.triangles.data;

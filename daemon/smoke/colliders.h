@@ -11,6 +11,7 @@ struct tracked_collider {
     coords *vertices; // of a mesh: room for both outlines
     int32_t earlier;  // between prepare and commit: its index in the last scene, or -1
     bool is_moving;
+    bool is_displaced; // a snapshot has put the outline elsewhere than the pose and shape say
 };
 
 // In the scene's order.
@@ -27,6 +28,9 @@ bool colliders_prepare(struct colliders *next, const struct colliders *current, 
 void colliders_commit(struct colliders *current, struct colliders *next, const struct scene *previous,
                       const struct scene *scene, bool teleport);
 void colliders_free(struct colliders *colliders);
+
+// Whether the scene has a collider elsewhere than the last step left it.
+bool colliders_will_move(const struct colliders *colliders, const struct scene *scene, uint32_t index);
 
 // Moves them to the end of the step, and draws those at rest if they have changed. True if the
 // obstacles differ from the last step's.

@@ -1,5 +1,6 @@
 #include "daemon/smoke/pockets.h"
 
+#include "daemon/smoke/walls.h"
 #include "kernels/list.h"
 
 enum { RUN_NS = 50 };
@@ -14,11 +15,11 @@ static void find_runs(struct pockets *pockets, const struct smoke_grid *grid, co
                 if (!(flags[cell] & CELL_AIR))
                     continue;
                 struct pocket_run run = {.first = cell, .root = pockets->runs.count};
-                int32_t vents = flags[cell] >> 6 ^ flags[cell];
+                int32_t vents = walls_vent(flags[cell]);
                 for (; cell < last && flags[cell] & FACE_LINKED(0, 1); cell++)
-                    vents |= flags[cell + 1] >> 6 ^ flags[cell + 1];
+                    vents |= walls_vent(flags[cell + 1]);
                 run.count = cell + 1 - run.first;
-                run.is_open = vents & ALL_LINKED;
+                run.is_open = vents != 0;
                 BATCH_ADD(&pockets->runs, run);
             }
         }

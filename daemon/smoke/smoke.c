@@ -64,6 +64,7 @@ static bool lay_out_step(struct smoke *smoke, const struct scene *scene, const s
 
 static bool move_air(struct smoke *smoke, const struct scene *scene, struct error *error) {
     struct air *air = &smoke->air;
+    velocity_bound(air, &air->velocity); // a patch may have changed the grid's faces
     velocity_advect(air);
     obstacles_drag(&smoke->obstacles, air);
     velocity_bound(air, &air->velocity);

@@ -1,7 +1,7 @@
 // The smoke as a world sees it: patches, fields and figures.
 #include "daemon/solver.h"
 
-#include "daemon/smoke/smoke.h"
+#include "daemon/smoke/snapshot.h"
 #include "kernels/list.h"
 
 #include <inttypes.h>
@@ -152,6 +152,12 @@ static void report(const void *state, struct report *report) {
     report->figure(report, "smoke", "ledger", "present", air->ledger.present);
 }
 
+static bool save_or_load(void *state, const struct scene *scene, struct archive *archive,
+                         struct error *error) {
+    struct smoke_solver *solver = state;
+    return !solver->smoke || smoke_archive(solver->smoke, scene, archive, error);
+}
+
 const struct solver_type smoke_solver_type = {.footprint = footprint,
                                               .create = create,
                                               .destroy = destroy,
@@ -161,4 +167,6 @@ const struct solver_type smoke_solver_type = {.footprint = footprint,
                                               .step = step,
                                               .list_fields = list_fields,
                                               .write_field = write_field,
-                                              .report = report};
+                                              .report = report,
+                                              .save = save_or_load,
+                                              .load = save_or_load};

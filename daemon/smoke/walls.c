@@ -50,7 +50,7 @@ void walls_restart(const struct smoke_grid *grid, int32_t *restrict flags, const
     const size_t count =
         grid_values(grid) / MAX_LANES * MAX_LANES; // as it is; so told, compilers use vectors
     for (size_t cell = 0; cell < count; cell++) {
-        const int32_t links = flags[cell] & ALL_LINKED, vents = (flags[cell] >> 6 & ALL_LINKED) ^ links;
+        const int32_t links = flags[cell] & ALL_LINKED, vents = walls_vent(flags[cell]);
         flags[cell] = fixed[cell] | links << WAS_LINKED_SHIFT | (flags[cell] & CELL_AIR ? CELL_WAS_AIR : 0) |
                       (vents ? CELL_WAS_VENT : 0);
     }

@@ -39,7 +39,8 @@ struct components {
 
 enum {
     ALL_LINKED = 63,
-    ALL_OPEN = 63 << 6,
+    OPEN_SHIFT = 6,
+    ALL_OPEN = ALL_LINKED << OPEN_SHIFT,
     OPEN_COUNT_SHIFT = 12,
     OPEN_COUNT = 7 << OPEN_COUNT_SHIFT, // how many faces are open
     CELL_AIR = 1 << 15,                 // never a ghost

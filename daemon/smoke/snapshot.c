@@ -1,0 +1,128 @@
+#include "daemon/smoke/snapshot.h"
+
+#include "daemon/smoke/walls.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// A stored cell is a byte: its six links, and these.
+enum { STORED_AIR = 64, STORED_VENT = 128 };
+
+struct copier {
+    struct air *air;
+    struct archive *archive;
+    struct error *error;
+    float *padded; // room on the host for one array
+};
+
+// The archive's array, to fill or to read. NULL on failure.
+static void *stored_array(struct archive *archive, const char *name, enum archive_type type, size_t count) {
+    return archive_is_reading(archive) ? (void *)archive_get(archive, name, type, count)
+                                       : archive_add(archive, name, type, count);
+}
+
+// An array with one value for each cell, and one more layer along `face_axis` unless that is negative.
+static bool copy_field(const struct copier *copier, const char *name, float *field, int face_axis) {
+    const struct smoke_grid *grid = &copier->air->grid;
+    struct device *device = copier->air->device;
+    const bool reading = archive_is_reading(copier->archive);
+    const size_t bytes = grid_values(grid) * sizeof(float);
+    int32_t counts[3];
+    for (int axis = 0; axis < 3; axis++)
+        counts[axis] = grid->cells[axis] + (axis == face_axis);
+    float *stored =
+        stored_array(copier->archive, name, ARCHIVE_F32, (size_t)counts[0] * counts[1] * counts[2]);
+    if (!stored)
+        return false;
+    device_download(device, copier->padded, field - grid_lead(grid), bytes);
+    if (!device_wait(device, copier->error))
+        return false;
+    for (int32_t z = 0; z < counts[2]; z++)
+        for (int32_t y = 0; y < counts[1]; y++, stored += counts[0]) {
+            float *row = copier->padded + grid_lead(grid) + grid_index(grid, (int32_t[]){0, y, z});
+            memcpy(reading ? row : stored, reading ? stored : row, counts[0] * sizeof(float));
+        }
+    if (reading)
+        device_upload(device, field - grid_lead(grid), copier->padded, bytes);
+    return true;
+}
+
+static bool copy_fields(struct air *air, struct archive *archive, struct error *error) {
+    const struct copier copier = {air, archive, error, malloc(grid_values(&air->grid) * sizeof(float))};
+    if (!copier.padded)
+        return FAIL_OUT_OF_MEMORY(error);
+    const bool copied = copy_field(&copier, "velocity_x", air->velocity.along[0], 0) &&
+                        copy_field(&copier, "velocity_y", air->velocity.along[1], 1) &&
+                        copy_field(&copier, "velocity_z", air->velocity.along[2], 2) &&
+                        copy_field(&copier, "density", air->density, -1) &&
+                        copy_field(&copier, "temperature", air->heat, -1) &&
+                        copy_field(&copier, "pressure", air->pressure, -1) &&
+                        copy_field(&copier, "settled_pressure", air->settled_pressure, -1);
+    free(copier.padded);
+    return copied;
+}
+
+static uint8_t stored_cell(int32_t flags) {
+    return (uint8_t)((flags & ALL_LINKED) | (flags & CELL_AIR ? STORED_AIR : 0) |
+                     (walls_vent(flags) ? STORED_VENT : 0));
+}
+
+// Only good for walls_restart(), which comes first in the next step. Which face vents is no matter to it.
+static int32_t restored_cell(uint8_t stored) {
+    const int32_t links = stored & ALL_LINKED;
+    return links | (links ^ (stored & STORED_VENT ? 1 : 0)) << OPEN_SHIFT |
+           (stored & STORED_AIR ? CELL_AIR : 0);
+}
+
+static bool copy_walls(const struct smoke_grid *grid, int32_t *flags, struct archive *archive) {
+    uint8_t *stored = stored_array(archive, "walls", ARCHIVE_BYTES,
+                                   (size_t)grid->cells[0] * grid->cells[1] * grid->cells[2]);
+    for (int32_t z = 0; stored && z < grid->cells[2]; z++)
+        for (int32_t y = 0; y < grid->cells[1]; y++)
+            for (int32_t x = 0; x < grid->cells[0]; x++, stored++) {
+                int32_t *cell = flags + grid_index(grid, (int32_t[]){x, y, z});
+                if (archive_is_reading(archive))
+                    *cell = restored_cell(*stored);
+                else
+                    *stored = stored_cell(*cell);
+            }
+    return stored != NULL;
+}
+
+static bool copy_figures(struct air *air, struct archive *archive) {
+    struct ledger *ledger = &air->ledger;
+    return ARCHIVE_COPY(archive, "steps", &air->steps, 1) && ARCHIVE_COPY(archive, "wind", air->wind, 3) &&
+           ARCHIVE_COPY(archive, "capped_steps", air->capped_steps, CAP_COUNT) &&
+           ARCHIVE_COPY(archive, "emitted", &ledger->emitted, 1) &&
+           ARCHIVE_COPY(archive, "vented", &ledger->vented, 1) &&
+           ARCHIVE_COPY(archive, "sucked", &ledger->sucked, 1) &&
+           ARCHIVE_COPY(archive, "decayed", &ledger->decayed, 1) &&
+           ARCHIVE_COPY(archive, "present", &ledger->present, 1);
+}
+
+// Where a collider's next sweep starts, if a patch has moved it since the last step.
+static bool copy_sweep(struct tracked_collider *collider, bool is_pending, struct archive *archive) {
+    struct outline *outline = &collider->outline;
+    archive_enter(archive, "smoke.colliders.%s", collider->name);
+    if (!(archive_is_reading(archive) ? archive_has(archive, "position") : is_pending))
+        return true;
+    collider->is_displaced |= archive_is_reading(archive);
+    return ARCHIVE_COPY(archive, "position", outline->pose.position, 3) &&
+           ARCHIVE_COPY(archive, "rotation", outline->pose.rotation, 4) &&
+           ARCHIVE_COPY(archive, "half_size", outline->primitive.half_size, 3) &&
+           ARCHIVE_COPY(archive, "radius", &outline->primitive.radius, 1) &&
+           ARCHIVE_COPY(archive, "normal", outline->primitive.normal, 3) &&
+           (!outline->vertices || ARCHIVE_COPY(archive, "vertices", (double *)outline->vertices,
+                                               3 * (size_t)outline->vertex_count));
+}
+
+bool smoke_archive(struct smoke *smoke, const struct scene *scene, struct archive *archive,
+                   struct error *error) {
+    archive_enter(archive, "smoke");
+    bool copied = copy_figures(&smoke->air, archive) && copy_fields(&smoke->air, archive, error) &&
+                  copy_walls(&smoke->air.grid, smoke->obstacles.flags, archive);
+    for (uint32_t k = 0; copied && k < smoke->colliders.count; k++)
+        copied =
+            copy_sweep(&smoke->colliders.items[k], colliders_will_move(&smoke->colliders, scene, k), archive);
+    return copied;
+}
