@@ -14,18 +14,27 @@ static bool fetch_all(const struct cast *cast, struct error *error) {
     return device_wait(cast->cloths[0]->device, error);
 }
 
-// A cloth that has outgrown its draught spends one step in still air.
-static bool make_room(struct cloth *cloth) {
-    if (cloth->draught.flow && cloth->start.room >= cloth->padded_count)
+// Nodes that a cut appends spend their first step in still air.
+static bool make_room(struct cloth *cloth, struct error *error) {
+    const size_t room = cloth->draught.flow ? (size_t)(cloth->draught.load - cloth->draught.flow) : 0;
+    if (room >= cloth->padded_count)
         return true;
-    device_release(cloth->device, cloth->draught.flow);
-    cloth->draught = (struct draught){0};
     if (!LIST_RESERVE(&cloth->start, cloth->padded_count))
-        return false;
+        return FAIL_OUT_OF_MEMORY(error);
     struct quad *both = device_allocate(cloth->device, 2 * cloth->start.room * sizeof *both);
-    if (both)
-        cloth->draught = (struct draught){both, both + cloth->start.room};
-    return both != NULL;
+    if (!both)
+        return FAIL_OUT_OF_MEMORY(error);
+    const struct draught old = cloth->draught;
+    cloth->draught = (struct draught){both, both + cloth->start.room};
+    bool kept = true;
+    for (int part = 0; kept && part < 2; part++) {
+        device_download(cloth->device, cloth->start.items, part ? old.load : old.flow, room * sizeof *both);
+        kept = device_wait(cloth->device, error);
+        device_upload(cloth->device, both + part * cloth->start.room, cloth->start.items,
+                      room * sizeof *both);
+    }
+    device_release(cloth->device, old.flow);
+    return kept;
 }
 
 bool cloth_air_note_start(const struct cast *cast, const struct scene *scene, struct error *error) {
@@ -35,8 +44,8 @@ bool cloth_air_note_start(const struct cast *cast, const struct scene *scene, st
         return false;
     for (uint32_t k = 0; k < cast->cloth_count; k++) {
         struct cloth *cloth = cast->cloths[k];
-        if (!make_room(cloth))
-            return FAIL_OUT_OF_MEMORY(error);
+        if (!make_room(cloth, error))
+            return false;
         cloth->start.count = cloth->sheet.mesh.node_count;
         memcpy(cloth->start.items, cloth->host.base, cloth->start.count * sizeof(struct quad));
     }
@@ -63,6 +72,36 @@ bool cloth_air_list_sails(const struct cast *cast, const struct scene *scene, st
             return FAIL_OUT_OF_MEMORY(error);
     }
     return fetch_all(cast, error);
+}
+
+static bool copy_by_vertex(struct cloth *cloth, struct quad *on_device, const char *name,
+                           struct archive *archive, struct error *error) {
+    const struct mesh *mesh = &cloth->sheet.mesh;
+    const size_t bytes = mesh->node_count * sizeof(struct quad), numbers = 4 * (size_t)mesh->vertex_count;
+    struct quad *by_node = cloth->start.items; // free between steps
+    if (archive_is_reading(archive)) {
+        const float *stored = archive_get(archive, name, ARCHIVE_F32, numbers);
+        if (!stored)
+            return false;
+        for (uint32_t node = 0; node < mesh->node_count; node++)
+            memcpy(by_node + node, stored + 4 * (size_t)mesh->vertex_of_node[node], sizeof *by_node);
+        device_upload(cloth->device, on_device, by_node, bytes);
+        return true;
+    }
+    device_download(cloth->device, by_node, on_device, bytes);
+    float *stored =
+        device_wait(cloth->device, error) ? archive_add(archive, name, ARCHIVE_F32, numbers) : NULL;
+    for (uint32_t vertex = 0; stored && vertex < mesh->vertex_count; vertex++)
+        memcpy(stored + 4 * (size_t)vertex, by_node + mesh->node_of_vertex[vertex], sizeof *by_node);
+    return stored != NULL;
+}
+
+bool cloth_air_archive(struct cloth *cloth, struct archive *archive, struct error *error) {
+    if (!(archive_is_reading(archive) ? archive_has(archive, "air_flow") : cloth->draught.flow != NULL))
+        return true;
+    return make_room(cloth, error) &&
+           copy_by_vertex(cloth, cloth->draught.flow, "air_flow", archive, error) &&
+           copy_by_vertex(cloth, cloth->draught.load, "air_load", archive, error);
 }
 
 void cloth_air_blow(const struct cloth *cloth, const struct scene *scene, float seconds) {

@@ -1,6 +1,7 @@
 // Air on cloth: the wind, and within a smoke grid that grid's own air. daemon/coupling.h has the order.
 #pragma once
 
+#include "daemon/archive.h"
 #include "daemon/cloth/cast.h"
 #include "daemon/coupling.h"
 
@@ -8,6 +9,10 @@
 bool cloth_air_note_start(const struct cast *cast, const struct scene *scene, struct error *error);
 bool cloth_air_list_sails(const struct cast *cast, const struct scene *scene, struct coupling *coupling,
                           struct error *error);
+
+// Writes or reads, by vertex and in the archive's present section, what the air will do to the cloth in
+// the next step. False on failure.
+bool cloth_air_archive(struct cloth *cloth, struct archive *archive, struct error *error);
 
 // The change of velocity over one round.
 void cloth_air_blow(const struct cloth *cloth, const struct scene *scene, float seconds);
