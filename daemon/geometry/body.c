@@ -5,7 +5,7 @@
 enum { LEAVES_AT_NODE = 6 }; // a hub that more leaves touch links only the first of them
 
 // Every normal of a smooth patch leans at most acos of this from their middle direction.
-#define SMOOTH_COSINE 0.3f
+#define SMOOTH_COSINE 0.15f
 
 struct sorted_triangle {
     point centre;
@@ -157,8 +157,8 @@ bool body_create(struct body *body, const struct mesh *mesh, const double (*posi
     while (body->leaf_count * LEAF_TRIANGLES < mesh->triangle_count)
         body->leaf_count *= 2;
     if (!NEW(body->from, mesh->node_count) || !NEW(body->to, mesh->node_count) ||
-        !NEW(body->branches, 2 * body->leaf_count) || !NEW(body->starts, body->leaf_count + 1) ||
-        !NEW(body->triangles, mesh->triangle_count) ||
+        !NEW(body->leaf_normals, body->leaf_count) || !NEW(body->branches, 2 * body->leaf_count) ||
+        !NEW(body->starts, body->leaf_count + 1) || !NEW(body->triangles, mesh->triangle_count) ||
         !NEW(body->inverse_twice_areas, mesh->triangle_count) || !NEW(body->edges, mesh->edge_count) ||
         !NEW(body->nodes, mesh->node_count) || !NEW(body->node_faces, mesh->node_count))
         return false;
@@ -179,6 +179,7 @@ void body_release(struct body *body) {
     free(body->from);
     free(body->to);
     free(body->branches);
+    free(body->leaf_normals);
     free(body->starts);
     free(body->triangles);
     free(body->inverse_twice_areas);
@@ -188,30 +189,62 @@ void body_release(struct body *body) {
     *body = (struct body){0};
 }
 
+static void fit_normals(struct body *body, const point *posed, uint32_t leaf) {
+    const uint32_t first = body->starts[leaf].triangle, last = body->starts[leaf + 1].triangle - 1;
+    struct leaf_normals *kept = &body->leaf_normals[leaf];
+    struct box box = box_empty();
+    point sum = {0};
+    for (uint32_t k = 0; k < LEAF_TRIANGLES; k++) {
+        const uint32_t place = first + k < last ? first + k : last,
+                       *nodes = body->mesh->triangles[body->triangles[place]];
+        const point normal =
+            point_cross(posed[nodes[1]] - posed[nodes[0]], posed[nodes[2]] - posed[nodes[0]]) *
+            body->inverse_twice_areas[place];
+        box = box_with(box, normal);
+        sum += normal;
+        for (int axis = 0; axis < 3; axis++)
+            kept->by_axis[axis][k / 4][k % 4] = normal[axis];
+    }
+    kept->sum = sum;
+    body->branches[body->leaf_count + leaf].normals = box;
+}
+
 void body_fit_leaves(struct body *body, const point *posed, uint32_t first_leaf, uint32_t end_leaf) {
     for (uint32_t leaf = first_leaf; leaf < end_leaf; leaf++) {
-        struct box bounds = box_empty(), normals = box_empty();
+        struct moving_box bounds = {box_empty(), box_empty()};
         for (uint32_t k = body->starts[leaf].triangle; k < body->starts[leaf + 1].triangle; k++) {
             const uint32_t *nodes = body->mesh->triangles[body->triangles[k]];
-            bounds =
-                box_union(bounds, box_union(box_of_three(body->from, nodes), box_of_three(body->to, nodes)));
-            if (posed) {
-                const point normal =
-                    point_cross(posed[nodes[1]] - posed[nodes[0]], posed[nodes[2]] - posed[nodes[0]]);
-                normals = box_with(normals, normal * body->inverse_twice_areas[k]);
-            }
+            bounds = moving_box_union(
+                bounds, (struct moving_box){box_of_three(body->from, nodes), box_of_three(body->to, nodes)});
         }
         body->branches[body->leaf_count + leaf].bounds = bounds;
-        body->branches[body->leaf_count + leaf].normals = normals;
+        if (posed)
+            fit_normals(body, posed, leaf);
     }
 }
 
 void body_fit_branches(struct body *body) {
     for (uint32_t branch = body->leaf_count - 1; branch > 0; branch--) {
         const struct branch *children = &body->branches[2 * branch];
-        body->branches[branch].bounds = box_union(children[0].bounds, children[1].bounds);
+        body->branches[branch].bounds = moving_box_union(children[0].bounds, children[1].bounds);
         body->branches[branch].normals = box_union(children[0].normals, children[1].normals);
     }
+}
+
+// The least that any normal of two leaves has along a direction.
+static float least_along(const struct leaf_normals *const leaves[2], point direction) {
+    point least = point_all(INFINITY);
+    least[3] = INFINITY;
+    for (int leaf = 0; leaf < 2; leaf++)
+        for (int k = 0; k < LEAF_TRIANGLES / 4; k++)
+            least = point_min(least, leaves[leaf]->by_axis[0][k] * direction[0] +
+                                         leaves[leaf]->by_axis[1][k] * direction[1] +
+                                         leaves[leaf]->by_axis[2][k] * direction[2]);
+    return lesser(lesser(least[0], least[1]), lesser(least[2], least[3]));
+}
+
+static bool leans_little(float least, point direction) {
+    return least > 0 && least * least > SMOOTH_COSINE * SMOOTH_COSINE * point_dot(direction, direction);
 }
 
 bool body_is_smooth(const struct body *body, uint32_t a, uint32_t b) {
@@ -221,6 +254,11 @@ bool body_is_smooth(const struct body *body, uint32_t a, uint32_t b) {
         return false;
     const struct box normals = box_union(first->normals, second->normals);
     const point middle = normals.low + normals.high;
-    const float least = point_dot(point_min(normals.low * middle, normals.high * middle), point_all(1));
-    return least > 0 && least * least > SMOOTH_COSINE * SMOOTH_COSINE * point_dot(middle, middle);
+    if (!body_is_leaf(body, a))
+        return leans_little(point_dot(point_min(normals.low * middle, normals.high * middle), point_all(1)),
+                            middle);
+    const struct leaf_normals *leaves[2] = {&body->leaf_normals[a - body->leaf_count],
+                                            &body->leaf_normals[b - body->leaf_count]};
+    const point mean = leaves[0]->sum + leaves[1]->sum;
+    return leans_little(least_along(leaves, middle), middle) || leans_little(least_along(leaves, mean), mean);
 }

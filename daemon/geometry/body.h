@@ -16,10 +16,16 @@ enum {
 };
 
 struct branch {
-    struct box bounds;  // of its nodes' ways
+    struct moving_box bounds;
     struct box normals; // of its triangles, each of about unit length
     bool connected;
     uint32_t neighbour_count, neighbours[BRANCH_NEIGHBOURS]; // later branches of its level that it touches
+};
+
+// A leaf's normals themselves, for when their box says too little. A short leaf repeats its last.
+struct leaf_normals {
+    point sum;
+    point by_axis[3][LEAF_TRIANGLES / 4]; // four triangles to a vector
 };
 
 // Where a leaf's share of the body's three lists begins.
@@ -33,6 +39,7 @@ struct body {
 
     uint32_t leaf_count;
     struct branch *branches;
+    struct leaf_normals *leaf_normals;
     struct leaf_start *starts;           // by leaf, and then the ends. Nodes in no triangle come after that.
     uint32_t *triangles, *edges, *nodes; // by leaf
     uint32_t *node_faces;                // by place in `nodes`: a triangle that it is a corner of

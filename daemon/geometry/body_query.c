@@ -13,7 +13,7 @@ static void corners_of(const struct body *body, uint32_t triangle, point corners
 
 // How many more times the ray leaves the branch's surface than it enters.
 static int count_exits(const struct body *body, uint32_t branch, point place) {
-    const struct box bounds = body->branches[branch].bounds;
+    const struct box bounds = body->branches[branch].bounds.from;
     const float last = bounds.high[0] - place[0], first = greater(bounds.low[0] - place[0], 0);
     if (last < 0 ||
         !boxes_meet(box_grown(bounds, 1e-5f * last), (struct box){place + ray * first, place + ray * last}))
@@ -34,7 +34,7 @@ static int count_exits(const struct body *body, uint32_t branch, point place) {
 }
 
 bool body_contains(const struct body *body, point place) {
-    return body->mesh->closed && boxes_meet(body->branches[1].bounds, (struct box){place, place}) &&
+    return body->mesh->closed && boxes_meet(body->branches[1].bounds.from, (struct box){place, place}) &&
            count_exits(body, 1, place) != 0;
 }
 
@@ -45,12 +45,12 @@ static float squared_distance(struct box box, point place) {
 
 static void search_nearest(const struct body *body, uint32_t branch, point place, struct body_spot *best,
                            float *best_squared) {
-    if (squared_distance(body->branches[branch].bounds, place) >= *best_squared)
+    if (squared_distance(body->branches[branch].bounds.from, place) >= *best_squared)
         return;
     if (!body_is_leaf(body, branch)) {
         const struct branch *children = &body->branches[2 * branch];
-        const uint32_t nearer = 2 * branch + (squared_distance(children[1].bounds, place) <
-                                              squared_distance(children[0].bounds, place));
+        const uint32_t nearer = 2 * branch + (squared_distance(children[1].bounds.from, place) <
+                                              squared_distance(children[0].bounds.from, place));
         search_nearest(body, nearer, place, best, best_squared);
         search_nearest(body, nearer ^ 1, place, best, best_squared);
         return;

@@ -119,3 +119,22 @@ static inline struct box box_of_three(const point *points, const uint32_t index[
     return box_with(box_with((struct box){points[index[0]], points[index[0]]}, points[index[1]]),
                     points[index[2]]);
 }
+
+// A box that goes straight from one to the other, and so holds points that do.
+struct moving_box {
+    struct box from, to;
+};
+
+static inline struct moving_box moving_box_union(struct moving_box a, struct moving_box b) {
+    return (struct moving_box){box_union(a.from, b.from), box_union(a.to, b.to)};
+}
+
+static inline struct moving_box moving_box_grown(struct moving_box box, float margin) {
+    return (struct moving_box){box_grown(box.from, margin), box_grown(box.to, margin)};
+}
+
+// False only if they are apart all the way, however far they go together.
+static inline bool moving_boxes_meet(struct moving_box a, struct moving_box b) {
+    return !point_any(((a.from.low > b.from.high) & (a.to.low > b.to.high)) |
+                      ((b.from.low > a.from.high) & (b.to.low > a.to.high)));
+}

@@ -23,7 +23,7 @@ static float radius_of(const struct cloth *cloth) {
 // How far surfaces may move past each other before their contacts have to be found again.
 static float stride_of(const struct cloth *cloth) {
     const float thickness = 2 * radius_of(cloth), spacing = cloth->sheet.spacing;
-    return greater(thickness, lesser(0.75f * spacing, greater(5 * thickness, 0.1f * spacing)));
+    return greater(thickness, lesser(spacing, greater(10 * thickness, 0.1f * spacing)));
 }
 
 bool contact_begin_step(struct contact *contact, const struct cast *cast, const struct island *island,
@@ -144,7 +144,7 @@ static void plan_window(struct contact *contact, const struct survey *survey, ui
     contact->search.drift = contact->window.drift;
     contact->search.margin = 0.4f * survey->thinnest +
                              point_length(point_of(contact->plan.scene->gravity)) * seconds * seconds / 2 +
-                             0.3f * lesser(speed * seconds, 2 * survey->stride);
+                             0.1f * lesser(speed * seconds, 2 * survey->stride);
     contact->search.most_touches = MAX_CONTACTS_PER_NODE * survey->node_count + 65536;
 }
 

@@ -5,7 +5,7 @@
 
 #include "daemon/geometry/closest.h"
 
-#define SAG_SHARE 0.25f // of the cloth's radius: an edge that a shape bulges into by less needs no contact
+#define SAG_SHARE 0.4f // of the cloth's radius: an edge that a shape bulges into by less needs no contact
 enum { ADVANCES = 3 };
 
 struct meeting {
@@ -121,11 +121,15 @@ static void meet_node(const struct meeting *meeting, const uint32_t *node) {
     }
 }
 
+static bool is_too_short_to_sag(const struct meeting *meeting, uint32_t from, uint32_t to) {
+    const point span = meeting->cloth->body->from[to] - meeting->cloth->body->from[from];
+    return point_dot(span, span) < 8 * meeting->sizes[0].radius * SAG_SHARE * meeting->cloth->radius;
+}
+
 // A rib is a sphere's centre, a capsule's axis or an edge of a box: a segment from `start` by `span`.
 static void meet_edge(const struct meeting *meeting, const uint32_t nodes[2], point start, point span) {
     const struct body *body = meeting->cloth->body;
-    const point whole = body->from[nodes[1]] - body->from[nodes[0]];
-    if (point_dot(whole, whole) < 8 * meeting->sizes[0].radius * SAG_SHARE * meeting->cloth->radius)
+    if (is_too_short_to_sag(meeting, nodes[0], nodes[1]))
         return;
     for (int end = 0; end < 2; end++) {
         const point *places = end ? body->to : body->from;
@@ -145,6 +149,9 @@ static void meet_edge(const struct meeting *meeting, const uint32_t nodes[2], po
 // A tip is an end of a rib.
 static void meet_face(const struct meeting *meeting, const uint32_t nodes[3], point tip) {
     const struct body *body = meeting->cloth->body;
+    if (is_too_short_to_sag(meeting, nodes[0], nodes[1]) &&
+        is_too_short_to_sag(meeting, nodes[1], nodes[2]) && is_too_short_to_sag(meeting, nodes[2], nodes[0]))
+        return;
     point corners[2][3];
     float weights[3];
     bool faces_tip = false;
@@ -182,10 +189,13 @@ static bool tip_of(const struct meeting *meeting, int bits, point *tip) {
 // The middle of a branch's bounds in the shape's frame, and how far its cloth can be from there.
 static float surround(const struct search *search, const struct party *cloth, uint32_t branch,
                       const struct obstacle *obstacle, point *centre) {
-    const struct box bounds = cloth->body->branches[branch].bounds;
-    *centre = inward(&obstacle->frames[1], (bounds.low + bounds.high) / 2);
-    return point_length(bounds.high - bounds.low) / 2 + cloth->radius + search->margin + obstacle->swell +
-           point_length(inward(&obstacle->frames[0], (bounds.low + bounds.high) / 2) - *centre);
+    const struct moving_box bounds = cloth->body->branches[branch].bounds;
+    const point first = inward(&obstacle->frames[0], (bounds.from.low + bounds.from.high) / 2);
+    const point last = inward(&obstacle->frames[1], (bounds.to.low + bounds.to.high) / 2);
+    const point size = point_max(bounds.from.high - bounds.from.low, bounds.to.high - bounds.to.low);
+    *centre = (first + last) / 2;
+    return (point_length(size) + point_length(last - first)) / 2 + cloth->radius + search->margin +
+           obstacle->swell;
 }
 
 bool primitive_nears(const struct search *search, const struct party *cloth, uint32_t branch,

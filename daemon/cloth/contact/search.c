@@ -1,6 +1,8 @@
 // Walks pairs of trees down to pairs of features. The top of the walk only lists tasks, which threads share.
 #include "daemon/cloth/contact/search.h"
 
+#include "kernels/cloth/element.h"
+
 enum {
     TASK_LEAVES = 16, // under each branch of a task, at most
     LEAF_PAIR_NS = 600,
@@ -36,18 +38,21 @@ struct features {
     uint32_t count;
     const uint32_t *nodes[LEAF_FEATURES];
     uint32_t faces[LEAF_FEATURES];
-    struct box boxes[LEAF_FEATURES];
+    struct moving_box boxes[LEAF_FEATURES];
 };
 
 INLINE void add_feature(struct features *list, const struct body *body, const uint32_t *nodes, int corners,
-                        uint32_t face, float growth, struct box near) {
-    struct box box = {body->from[nodes[0]], body->from[nodes[0]]};
-    for (int k = 0; k < corners; k++)
-        box = box_with(box_with(box, body->from[nodes[k]]), body->to[nodes[k]]);
-    list->nodes[list->count] = nodes;
-    list->faces[list->count] = face;
-    list->boxes[list->count] = box_grown(box, growth);
-    list->count += boxes_meet(box, near);
+                        uint32_t face, float growth, const struct moving_box *near) {
+    struct moving_box box = {{body->from[nodes[0]], body->from[nodes[0]]},
+                             {body->to[nodes[0]], body->to[nodes[0]]}};
+    EACH_CORNER (k, corners - 1)
+        box = (struct moving_box){box_with(box.from, body->from[nodes[k + 1]]),
+                                  box_with(box.to, body->to[nodes[k + 1]])};
+    const uint32_t place = list->count;
+    list->nodes[place] = nodes;
+    list->faces[place] = face;
+    list->boxes[place] = moving_box_grown(box, growth);
+    list->count = place + moving_boxes_meet(box, *near);
 }
 
 struct leaf_features {
@@ -55,19 +60,19 @@ struct leaf_features {
 };
 
 static void list_features(struct leaf_features *leaf, const struct body *body, uint32_t branch, float growth,
-                          struct box near) {
+                          struct moving_box near) {
     const struct leaf_start *start = &body->starts[branch - body->leaf_count];
     const struct mesh *mesh = body->mesh;
     leaf->nodes.count = leaf->edges.count = leaf->triangles.count = 0;
     for (uint32_t k = start[0].node; k < start[1].node; k++)
-        add_feature(&leaf->nodes, body, &body->nodes[k], 1, body->node_faces[k], growth, near);
+        add_feature(&leaf->nodes, body, &body->nodes[k], 1, body->node_faces[k], growth, &near);
     for (uint32_t k = start[0].edge; k < start[1].edge; k++) {
         const struct edge *edge = &mesh->edges[body->edges[k]];
-        add_feature(&leaf->edges, body, edge->nodes, 2, edge->sides[0] / 3, growth, near);
+        add_feature(&leaf->edges, body, edge->nodes, 2, edge->sides[0] / 3, growth, &near);
     }
     for (uint32_t k = start[0].triangle; k < start[1].triangle; k++)
         add_feature(&leaf->triangles, body, mesh->triangles[body->triangles[k]], 3, body->triangles[k],
-                    growth, near);
+                    growth, &near);
 }
 
 // `once` says that the two lists are of the same features.
@@ -76,7 +81,7 @@ INLINE void pair_features(struct finds *finds, const struct party *a, const stru
     for (uint32_t i = 0; i < of_a->count; i++) {
         uint32_t near = 0;
         for (uint32_t j = once ? i + 1 : 0; j < of_b->count; j++)
-            near |= (uint32_t)boxes_meet(of_a->boxes[i], of_b->boxes[j]) << j;
+            near |= (uint32_t)moving_boxes_meet(of_a->boxes[i], of_b->boxes[j]) << j;
         for (; near; near &= near - 1) {
             const int j = __builtin_ctz(near);
             struct feature_pair pair = {a, b, split, {0}, of_a->faces[i], of_b->faces[j]};
@@ -97,9 +102,9 @@ static void search_leaves(struct finds *finds, const struct search_task *task, f
     const bool same = a == b && task->a_branch == task->b_branch;
     struct leaf_features of_a, of_b;
     list_features(&of_a, a->body, task->a_branch, reach,
-                  box_grown(b->body->branches[task->b_branch].bounds, reach));
+                  moving_box_grown(b->body->branches[task->b_branch].bounds, reach));
     list_features(&of_b, b->body, task->b_branch, 0,
-                  box_grown(a->body->branches[task->a_branch].bounds, reach));
+                  moving_box_grown(a->body->branches[task->a_branch].bounds, reach));
     pair_features(finds, a, &of_a.nodes, b, &of_b.triangles, 1, false);
     pair_features(finds, a, &of_a.edges, b, &of_b.edges, 2, same);
     if (!same)
@@ -108,14 +113,15 @@ static void search_leaves(struct finds *finds, const struct search_task *task, f
 }
 
 static float size_of(const struct body *body, uint32_t branch) {
-    const struct box bounds = body->branches[branch].bounds;
+    const struct box bounds = body->branches[branch].bounds.from;
     return body_is_leaf(body, branch) ? -1 : point_dot(bounds.high - bounds.low, point_all(1));
 }
 
 // With no `finds`, lists the tasks that the walk comes down to.
 static void walk(struct search *search, struct finds *finds, struct search_task task, float reach) {
     const struct body *a = task.a->body, *b = task.b->body;
-    if (!boxes_meet(box_grown(a->branches[task.a_branch].bounds, reach), b->branches[task.b_branch].bounds) ||
+    if (!moving_boxes_meet(moving_box_grown(a->branches[task.a_branch].bounds, reach),
+                           b->branches[task.b_branch].bounds) ||
         (a == b && body_is_smooth(a, task.a_branch, task.b_branch)) || (finds && finds->reached_cap))
         return;
     if (!finds && body_leaves_under(a, task.a_branch) <= TASK_LEAVES &&

@@ -6,7 +6,7 @@
 
 // See demand_add(). Threads carry their loads one after another, and then the sweep's compliance comes out
 // exactly. Cells and triangles also work side by side, and soften by about the square of this share.
-#define SHARE_OF_THREADS 0.8f
+#define SHARE_OF_THREADS 0.95f
 #define SHARE_OF_CELLS 0.3f
 #define SHARE_OF_TRIANGLES 0.2f
 

@@ -1,5 +1,5 @@
 // Small-step XPBD (Macklin et al. 2019): predict, then one sweep over the constraints in each substep.
-// Bending is far softer than stretch, so it is swept only once a round; so is shear, where that is enough.
+// Bending is far softer than stretch, so it is swept only once a round, and shear as often as it needs.
 #include "daemon/cloth/method.h"
 #include "daemon/cloth/xpbd/hinges.h"
 #include "daemon/cloth/xpbd/weave.h"
@@ -17,7 +17,8 @@
 struct xpbd {
     struct weave weave;
     struct hinges hinges;
-    bool shears_in_rounds;
+    // How often cells are swept in this step. As many times as there are rounds or substeps means with those.
+    uint32_t shear_sweeps, shear_sweeps_begun, substeps_begun;
     double cord_modulus[2]; // what the threads fall short of, in this step; 0 if too little to matter
     // Whether each has had its first sweep with damping, which tells the dashpots where they stand.
     bool weave_primed, hinges_primed;
@@ -62,8 +63,13 @@ static void xpbd_begin_step(void *state, struct cloth *cloth, const struct step_
     struct xpbd *xpbd = state;
     const struct weave *weave = &xpbd->weave;
     const struct fabric *fabric = &cloth->fabric;
-    xpbd->shears_in_rounds = plan->seconds / plan->rounds <=
-                             plan->leeway * weave->shear_seconds * sqrt(fabric->density / fabric->shear);
+    const double shear_seconds = plan->leeway * weave->shear_seconds * sqrt(fabric->density / fabric->shear);
+    const double shear_sweeps =
+        colours_slot_count(&weave->cells.colours) ? ceil(plan->seconds / shear_seconds) : 0;
+    xpbd->shear_sweeps = shear_sweeps <= plan->rounds        ? plan->rounds
+                         : 2 * shear_sweeps > plan->substeps ? plan->substeps
+                                                             : (uint32_t)shear_sweeps;
+    xpbd->shear_sweeps_begun = xpbd->substeps_begun = 0;
     for (int way = WARP; way <= WEFT; way++) {
         const double substep = plan->seconds / plan->substeps, seconds = weave->stretch_seconds[way];
         const double reached = fabric->density * seconds * seconds / (SHARE_OF_THREADS * substep * substep);
@@ -133,17 +139,32 @@ static void sweep_cords(const struct xpbd *xpbd, const struct cloth *cloth, stru
                                  modulus_over(xpbd->cord_modulus[way], 0, sweep.per_second, true), true);
 }
 
-static void xpbd_begin_round(void *state, struct cloth *cloth, float seconds) {
-    struct xpbd *xpbd = state;
+// Solves soft constraints on where the nodes would be in `seconds`, and steers the nodes there.
+static void steer(const struct xpbd *xpbd, struct cloth *cloth, float seconds, bool bends, bool shears) {
     const struct sweep ahead = {cloth->nodes.scratch, cloth->nodes.reaction, 1 / seconds};
+    cloth_absorb(cloth);
     DEVICE_RUN_TILES(cloth->device, look_ahead, cloth_tiles(cloth), 0.4f, cloth->nodes, seconds);
     for (enum colour_kind kind = INNER_COLOURS; kind <= SEAM_COLOURS; kind++) {
-        sweep_hinges(xpbd, cloth, ahead, kind);
-        if (xpbd->shears_in_rounds)
+        if (bends)
+            sweep_hinges(xpbd, cloth, ahead, kind);
+        if (shears)
             sweep_cells(xpbd, cloth, ahead, kind);
     }
     DEVICE_RUN_TILES(cloth->device, steer_nodes, cloth_tiles(cloth), 0.5f, cloth->nodes, seconds);
+}
+
+static void xpbd_begin_round(void *state, struct cloth *cloth, float seconds) {
+    struct xpbd *xpbd = state;
+    steer(xpbd, cloth, seconds, true, xpbd->shear_sweeps == cloth->rounds && cloth->rounds < cloth->substeps);
     xpbd->hinges_primed = true;
+}
+
+static void shear_if_due(struct xpbd *xpbd, struct cloth *cloth, float substep_seconds) {
+    const uint32_t first = xpbd->shear_sweeps_begun * cloth->substeps / xpbd->shear_sweeps;
+    if (xpbd->substeps_begun++ == first) {
+        const uint32_t end = ++xpbd->shear_sweeps_begun * cloth->substeps / xpbd->shear_sweeps;
+        steer(xpbd, cloth, (float)(end - first) * substep_seconds, false, true);
+    }
 }
 
 static void xpbd_substep(void *state, struct cloth *cloth, const struct step_plan *plan) {
@@ -151,12 +172,14 @@ static void xpbd_substep(void *state, struct cloth *cloth, const struct step_pla
     const float seconds = (float)(plan->seconds / plan->substeps);
     const point fall = point_of(plan->scene->gravity) * seconds;
     const struct sweep sweep = {cloth->nodes.moved, cloth->nodes.reaction, 1 / seconds};
+    if (cloth->rounds < xpbd->shear_sweeps && xpbd->shear_sweeps < cloth->substeps)
+        shear_if_due(xpbd, cloth, seconds);
     DEVICE_RUN_TILES(cloth->device, predict_nodes, cloth_tiles(cloth), 0.7f, cloth->nodes, cloth->unabsorbed,
                      seconds, {fall[0], fall[1], fall[2]});
     for (enum colour_kind kind = INNER_COLOURS; kind <= SEAM_COLOURS; kind++)
         sweep_cords(xpbd, cloth, sweep, kind);
     for (enum colour_kind kind = INNER_COLOURS; kind <= SEAM_COLOURS; kind++) {
-        if (!xpbd->shears_in_rounds)
+        if (xpbd->shear_sweeps == cloth->substeps)
             sweep_cells(xpbd, cloth, sweep, kind);
         sweep_stretch(xpbd, cloth, sweep, kind);
     }
