@@ -15,7 +15,7 @@ LINK = $(CC) -pthread $(SANITIZER_FLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed $(
 # One short line for each file that is made; V=1 shows the commands instead, and -s shows neither.
 announce = $(if $(V)$(findstring s,$(firstword -$(MAKEFLAGS))),,$(info $(1) $@))
 $(V).SILENT:
-MAKEFLAGS += --no-print-directory
+MAKEFLAGS += --no-print-directory --no-builtin-rules
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 libraries = $(shell pkg-config --libs $(1)) -lm
@@ -24,6 +24,7 @@ MODULES := libuv libsystemd libxxhash $(MSGPACK) yaml-0.1 assimp egl glesv2 libp
 VERSION := $(shell sed -n 's/.*SIMD_VERSION "\(.*\)"/\1/p' proto/version.h)
 
 .DEFAULT_GOAL := all
+.SUFFIXES:
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all toolchain demo test clean
