@@ -1,0 +1,41 @@
+"""Smoke: the closed plume by size, the surgical example, and what a sheet in the grid adds."""
+
+import importlib
+from pathlib import Path
+
+from experiment import Case, Experiment, Scene
+
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+
+
+def closed_plume(side: int) -> Scene:
+    fire = {"sphere": {"radius": 0.1}, "position": [0.5, 0.15, 0.5], "density": 5, "temperature": 1}
+    smoke = {"cells": [side] * 3, "cell_size": 1 / side, "buoyancy": 2, "vorticity": 2}
+    return {"smoke": smoke, "emitters": {"fire": fire}}
+
+
+def plume_under_sheet(side: int) -> Scene:
+    grid = {"nodes": [32, 32], "origin": [0.15, 0.5, 0.15], "u": [0.7, 0.1, 0], "v": [0, 0, 0.7]}
+    corners = {"cloth": "sheet", "nodes": [0, 31, 992, 1023]}
+    return closed_plume(side) | {"cloths": {"sheet": {"grid": grid}}, "pins": {"corners": corners}}
+
+
+def surgery() -> Scene:
+    scene: Scene = importlib.import_module("yaml").safe_load((EXAMPLES / "surgery.yaml").read_text())
+    return scene
+
+
+EXPERIMENTS = [
+    Experiment(
+        "smoke",
+        "Smoke, ms per step",
+        "cells a side",
+        [
+            *(Case("plume", side, closed_plume(side), steps=120) for side in (32, 48, 64)),
+            Case("plume", 128, closed_plume(128), steps=30),
+            *(Case("plume under a sheet", side, plume_under_sheet(side), steps=120) for side in (48, 64)),
+            Case("surgery, cutting", 48, surgery, warm_up=30, steps=180),
+            Case("surgery, suction", 48, surgery, warm_up=270, steps=180),
+        ],
+    )
+]
