@@ -37,11 +37,14 @@ INLINE lanes3 spring_force(const struct links *links, const struct quad *base, s
         lanes3 span = add(subtract(xyz(gather_quads(base, other)), own_base),
                           subtract(xyz(gather_quads(at.moved, other)), own_moved));
         lanes3 parting = subtract(xyz(gather_quads(at.velocity, other)), own_velocity);
-        lanes length = length_of(span), per_length = 1.0f / (length + 1e-15f),
-              brace = load(row->brace + lane);
-        lanes tension = load(row->stiffness + lane) * (length - load(row->rest_length + lane)) +
-                        load(row->damper + lane) * dot(parting, span) * per_length;
-        force = add_scaled(force, span, tension * per_length + brace);
+        lanes stiffness = load(row->stiffness + lane), brace = load(row->brace + lane), pull = brace;
+        if (any(stiffness != 0.0f)) { // half the links of a flat sheet are only braces
+            lanes length = length_of(span), per_length = 1.0f / (length + 1e-15f);
+            lanes tension = stiffness * (length - load(row->rest_length + lane)) +
+                            load(row->damper + lane) * dot(parting, span) * per_length;
+            pull = choose(stiffness != 0.0f, tension * per_length + brace, brace);
+        }
+        force = add_scaled(force, span, pull);
         force = add_scaled(force, parting, brace * links->brace_damping);
     }
     return force;

@@ -5,7 +5,7 @@ from experiment import Case, Experiment, Scene
 SIDES = (60, 100, 200, 350, 500)  # 3,600 to 250,000 nodes
 SPRINGS_PER_NODE = 6
 # Enough that publishing does not swamp a GPU's figure, and few enough for a software renderer to finish.
-SUBSTEPS = {"cpu": 20, "cuda": 100, "gles": 4}
+SUBSTEPS = {"cpu": 20, "cuda": 100, "gles": 100, "gles in software": 2}
 
 
 def swinging_sheet(side: int, **cloth: object) -> Scene:
@@ -22,7 +22,7 @@ def springs(series: str, size: int, side: int, solver: str, backend: str, thread
     substeps = SUBSTEPS[backend]
     scene = swinging_sheet(side, solver=solver, substeps=substeps, stretch=5, shear=2, bend=1e-9)
     return Case(
-        series, size, scene | {"rate": 12000 / substeps}, [backend], threads, warm_up=2, parts=substeps
+        series, size, scene | {"rate": 12000 / substeps}, [backend], threads, warm_up=1, parts=substeps
     )
 
 

@@ -43,6 +43,8 @@ def find_backends() -> dict[str, str]:
         for name, status in statuses.items()
         if status["available"] and "stand-in" not in status["reason"]
     }
+    if re.search("llvmpipe|softpipe", found.get("gles", "")):
+        found["gles in software"] = found.pop("gles")
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     found["cpu"] = (
         f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} cores, {found['cpu']}"
@@ -72,9 +74,8 @@ def run(experiment: Experiment, backends: dict[str, str], seconds: float) -> Res
     results: Results = {}
     for case in experiment.cases:
         for backend in filter(backends.__contains__, case.backends):
-            in_software = re.search("llvmpipe|softpipe", backends[backend])
-            series = f"{case.series}, {backend}{' in software' if in_software else ''}"
-            results.setdefault(series, {})[case.size] = measure(case, backend, seconds)
+            milliseconds = measure(case, backend.split()[0], seconds)
+            results.setdefault(f"{case.series}, {backend}", {})[case.size] = milliseconds
     return results
 
 
@@ -115,7 +116,7 @@ def main() -> None:
     parser.add_argument("--require-gpu", action="store_true", help="fail unless CUDA has a real GPU")
     options = parser.parse_args()
 
-    backends = {name: what for name, what in find_backends().items() if name in options.backends.split(",")}
+    backends = {name: what for name, what in find_backends().items() if name.split()[0] in options.backends}
     print(*(f"{name}: {what}" for name, what in backends.items()), sep="\n", flush=True)
     if options.require_gpu and "cuda" not in backends:
         sys.exit("CUDA has no GPU here; `simctl call server.info` gives the reason")

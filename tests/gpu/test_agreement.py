@@ -51,7 +51,7 @@ def first_difference(scene, name, **extra):
     expected, found = (trace(scene, each, SIMD_TRACE_PASSES="1", **extra)[0] for each in (REFERENCE, name))
     for number, (ours, theirs) in enumerate(zip_longest(expected, found, fillvalue="(end)")):
         if ours != theirs:
-            return f"{name} first differs from {REFERENCE} at {theirs.split()[0]}, line {number + 1} of its trace"
+            return f"{name} first differs from {REFERENCE} at {theirs.split()[0]}, on line {number + 1}"
     return f"{name} differs from {REFERENCE} only when passes run in lists: suspect graphs or barriers"
 
 
