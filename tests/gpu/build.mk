@@ -19,9 +19,10 @@ UNIT_TESTS += $(BUILD)/tests/test_cuda
 test-programs: $(BUILD)/tests/test_cuda
 endif
 
-# The daemon with trace.c around its devices, and two more widths, which run on any processor.
-WIDTH_FLAGS_lanes1 := -DLANES=1
-WIDTH_FLAGS_lanes16 := -DLANES=16 -Wno-psabi -O1 -g0
+# The daemon with trace.c around its devices, and two more widths, which run on any processor. They
+# are slow to compile under the sanitizers, which watch the same source at the daemon's own widths.
+WIDTH_FLAGS_lanes1 := -DLANES=1 -g0 -fno-sanitize=all
+WIDTH_FLAGS_lanes16 := -DLANES=16 -Wno-psabi -O1 -g0 -fno-sanitize=all
 test-programs: $(BUILD)/tests/simd-traced
 $(BUILD)/tests/simd-traced: $(call objects,daemon/main.c tests/gpu/trace.c) \
 		$(BUILD)/obj/kernels/cpu_lanes1.o $(BUILD)/obj/kernels/cpu_lanes16.o $(DAEMON) $(PROTO)

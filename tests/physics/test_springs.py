@@ -46,6 +46,7 @@ def curtain_drop(world, side):
     return (-at_rest(world)[-side:, 1].mean() - 1) / (DENSITY * GRAVITY / 2 / 200)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "nodes, solver, shear",
     [
@@ -101,6 +102,7 @@ def test_integrators_converge_at_their_orders(sim):
         assert np.log2(coarse / fine) == pytest.approx(order, abs=0.3), solver
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("solver", INTEGRATORS)
 @pytest.mark.parametrize("damping", [0, 1])
 def test_auto_substeps_keep_stiff_cloth_stable_at_any_damping(sim, solver, damping):

@@ -6,7 +6,6 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 // The build names the fatbin of kernels/all.cu, and the oldest compute capability that it serves.
 #ifndef CUDA_FATBIN
@@ -75,7 +74,7 @@ void gpu_explain(const struct gpu *gpu, CUresult result, const char *doing, stru
         fprintf(stderr,
                 "simd: GPU %d (%s) failed while %s: %s. CUDA cannot recover in this process; exiting.\n",
                 gpu->ordinal, gpu->name, doing, driver_describe(result));
-        _exit(EXIT_FAILURE); // other threads are still at work, and the driver's exit handlers may hang
+        quick_exit(EXIT_FAILURE); // other threads are still at work, and the driver's exit handlers may hang
     }
     error_set(error, result == CUDA_ERROR_OUT_OF_MEMORY ? ERROR_LIMIT : ERROR_UNAVAILABLE,
               "GPU %d (%s) failed while %s: %s", gpu->ordinal, gpu->name, doing, driver_describe(result));
