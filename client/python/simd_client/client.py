@@ -1,0 +1,141 @@
+"""A daemon, as a script sees it."""
+
+import os
+import threading
+import weakref
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from . import address, simctl
+from .arrays import Path, pack_bulk, transform, unpack_bulk
+from .connection import Connection
+from .error import Error
+from .world import World
+
+SNAPSHOT_PART_BYTES = 4 << 20
+
+
+def _prepare(value: Any, path: Path) -> Any:
+    return pack_bulk(simctl.read_mesh(value, path), path)
+
+
+class Client:
+    """Comes from connect() or launch(). Threads may share one, and their calls then take turns.
+
+    A call that is cut off by the daemon's end fails, and the next one connects again.
+    """
+
+    def __init__(self, path: str | None) -> None:
+        self.path, channel = address.find(path)
+        self.lock = threading.RLock()  # hold it to keep several calls together
+        self._connection: Connection | None = Connection(channel)
+        self._process = os.getpid()
+        self._end_daemon: Callable[[], object] = lambda: None
+
+    def __repr__(self) -> str:
+        return f"<Client of {self.path}>"
+
+    def __enter__(self) -> "Client":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Ends the connection, and with it any owned worlds and a private daemon."""
+        connection, self._connection = self._connection, None
+        if connection is not None:
+            connection.close()
+        self._end_daemon()
+
+    def call(self, method: str, /, **arguments: Any) -> Any:
+        """Calls any method in docs/protocol.md."""
+        prepared = {key: transform(value, _prepare) for key, value in arguments.items()}
+        with self.lock:
+            if self._connection is None:
+                raise Error("unavailable", "the client is closed")
+            # A forked child that shared its parent's socket would take its replies.
+            if self._process != os.getpid() or not self._connection.is_answered:
+                self._connection, self._process = Connection(address.dial(self.path)), os.getpid()
+            return transform(self._connection.call(method, prepared), unpack_bulk)
+
+    def info(self) -> dict[str, Any]:
+        """The daemon's version, limits and backends."""
+        return dict(self.call("server.info"))
+
+    def create(
+        self,
+        scene: Mapping[str, Any],
+        *,
+        name: str | None = None,
+        paused: bool | None = None,
+        owned: bool = False,
+        replace: bool = False,
+    ) -> World:
+        """Makes a world. `name` and `paused` override the scene's. An owned world ends with this client."""
+        overrides = {key: value for key, value in (("name", name), ("paused", paused)) if value is not None}
+        info = self.call("world.create", scene={**scene, **overrides}, owned=owned, replace=replace)
+        return World(self, info["name"])
+
+    def load(
+        self,
+        file: str | os.PathLike[str],
+        *,
+        name: str | None = None,
+        paused: bool | None = None,
+        owned: bool = False,
+        replace: bool = False,
+    ) -> World:
+        """As create(), from a YAML or JSON file."""
+        scene = simctl.read_scene(os.fspath(file))
+        try:
+            return self.create(scene, name=name, paused=paused, owned=owned, replace=replace)
+        except Error as error:
+            raise simctl.locate(os.fspath(file), error) from None
+
+    def restore(
+        self,
+        snapshot: bytes,
+        *,
+        name: str | None = None,
+        backend: str | None = None,
+        owned: bool = False,
+        replace: bool = False,
+    ) -> World:
+        """Makes a paused world from what World.save() or `simctl save` gave."""
+        *earlier, last = range(0, max(len(snapshot), 1), SNAPSHOT_PART_BYTES)
+        options = {"name": name, "backend": backend, "owned": owned, "replace": replace}
+        with self.lock:
+            for offset in earlier:
+                part = snapshot[offset : offset + SNAPSHOT_PART_BYTES]
+                self.call("world.restore", data=part, offset=offset, more=True)
+            info = self.call("world.restore", data=snapshot[last:], offset=last, **options)
+        return World(self, info["name"])
+
+    def world(self, name: str) -> World:
+        """A world that exists already."""
+        return World(self, self.call("world.info", world=name)["name"])
+
+    def worlds(self) -> list[World]:
+        return [World(self, info["name"]) for info in self.call("world.list")]
+
+
+def connect(path: str | os.PathLike[str] | None = None) -> Client:
+    """Connects to the daemon at this socket, else at $SIMD_SOCKET, else at the default one."""
+    return Client(None if path is None else os.fspath(path))
+
+
+def launch(*, threads: int | None = None, memory_limit: int | str | None = None) -> Client:
+    """Starts a private daemon, which ends when the client is closed or dropped, or this process ends."""
+    options = {"threads": threads, "memory-limit": memory_limit}
+    daemon = simctl.PrivateDaemon([f"--{key}={value}" for key, value in options.items() if value is not None])
+    try:
+        client = Client(daemon.path)
+        client.info()
+    except BaseException as cause:
+        failure = daemon.stop()
+        if failure and isinstance(cause, Error):
+            raise Error("unavailable", failure) from None
+        raise
+    client._end_daemon = weakref.finalize(client, daemon.close)
+    return client

@@ -1,0 +1,132 @@
+"""One world of a daemon."""
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from .error import Error
+from .frame import Frame
+from .segment import Segment
+from .stream import Stream
+
+if TYPE_CHECKING:
+    from .client import Client
+
+
+def _patterns(fields: str | Iterable[str]) -> list[str]:
+    return [fields] if isinstance(fields, str) else list(fields)
+
+
+class World:
+    """Stands for a name, so it follows a world that is replaced or whose daemon restarts."""
+
+    def __init__(self, client: "Client", name: str) -> None:
+        self.client, self.name = client, name
+        self._segment: Segment | None = None
+        self._generation = 0
+
+    def __repr__(self) -> str:
+        return f"<World {self.name!r}>"
+
+    def __enter__(self) -> "World":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Destroys the world, if it is still there."""
+        try:
+            self.destroy()
+        except Error as error:
+            if error.code not in ("not_found", "unavailable"):
+                raise
+
+    def call(self, verb: str, /, **arguments: Any) -> Any:
+        """Calls the method `world.VERB` on this world."""
+        return self.client.call(f"world.{verb}", world=self.name, **arguments)
+
+    def info(self) -> dict[str, Any]:
+        """Its state, step, step times, warnings and the solvers' figures."""
+        return dict(self.call("info"))
+
+    def scene(self) -> dict[str, Any]:
+        """The scene as it stands."""
+        return dict(self.call("scene"))
+
+    def update(
+        self,
+        patch: Mapping[str, Any],
+        *,
+        at: float | None = None,
+        step: int | None = None,
+        over: float | None = None,
+        teleport: bool = False,
+    ) -> int:
+        """Applies a merge patch, in which None removes a key. Returns the first step that it affects."""
+        return int(self.call("update", patch=patch, at=at, step=step, over=over, teleport=teleport)["step"])
+
+    def step(
+        self,
+        steps: int = 1,
+        patch: Mapping[str, Any] | None = None,
+        *,
+        over: float | None = None,
+        teleport: bool = False,
+    ) -> int:
+        """Pauses the world, applies the patch and advances. Returns the step that it has reached."""
+        result = self.call("step", steps=steps, patch=patch, over=over, teleport=teleport or None)
+        if result.get("interrupted"):
+            raise Error("unavailable", f"another call stopped the world at step {result['step']}")
+        return int(result["step"])
+
+    def pause(self) -> None:
+        self.call("pause")
+
+    def resume(self) -> None:
+        self.call("resume")
+
+    def reset(self) -> None:
+        """Returns to the created scene at step 0."""
+        self.call("reset")
+
+    def destroy(self) -> None:
+        self._segment = None
+        self.call("destroy")
+
+    def save(self) -> bytes:
+        """A snapshot, which Client.restore() turns into a world that goes on bit for bit."""
+        with self.client.lock:
+            part = self.call("save")
+            snapshot = bytearray(part["data"])
+            while len(snapshot) < part["bytes"]:
+                snapshot += self.call("save", offset=len(snapshot))["data"]
+        return bytes(snapshot)
+
+    def journal(self) -> dict[str, Any]:
+        """For a world with `journal: true`: `scene`, which replays it up to `step`, and `complete`."""
+        return dict(self.call("journal"))
+
+    def frame(self, fields: str | Iterable[str] = ()) -> Frame:
+        """A copy of the newest frame.
+
+        `fields` limits it: "flag.positions" is one, "flag." all of the flag's, and ".positions" everyone's.
+        """
+        segment = self._segment
+        if segment is None or not segment.is_live:
+            self._segment = None
+            segment = self._segment = Segment(self.info()["shm"], self._generation)
+            self._generation += 1
+        return segment.read_newest(_patterns(fields))
+
+    def frames(
+        self,
+        fields: str | Iterable[str] = (),
+        *,
+        lossless: bool = True,
+        patience: float | None = None,
+        timeout: float | None = None,
+    ) -> Stream:
+        """Every frame from the newest on, until the world is destroyed.
+
+        The world waits for the loop, but for no more than `patience` seconds (5 by default) at a time. With
+        `lossless=False` it never waits, and each frame is the newest. TimeoutError is raised if no frame
+        comes for `timeout` seconds.
+        """
+        return Stream(self, _patterns(fields), lossless, patience, timeout)
