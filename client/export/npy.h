@@ -2,5 +2,7 @@
 
 #include "client/lib/client.h"
 
-// Writes a field as a NumPy .npy file of format 1.0, whole or not at all. False on failure.
-bool npy_save(const struct simd_field *field, const char *path, struct simd_error *error);
+#include <stdio.h>
+
+// Writes a field as a NumPy .npy file of format 1.0.
+void npy_write(FILE *stream, const struct simd_field *field);

@@ -6,8 +6,7 @@
 
 enum { RPC_REPLY = 1, RPC_NOTIFICATION = 2 };
 
-// MessagePack's strings have no terminator, so each is copied to gain one.
-static bool terminate_strings(msgpack_zone *zone, msgpack_object *object) {
+bool message_terminate_strings(msgpack_zone *zone, msgpack_object *object) {
     bool done = true;
     if (object->type == MSGPACK_OBJECT_STR) {
         const size_t bytes = object->via.str.size;
@@ -20,11 +19,11 @@ static bool terminate_strings(msgpack_zone *zone, msgpack_object *object) {
         object->via.str.ptr = copy;
     } else if (object->type == MSGPACK_OBJECT_ARRAY) {
         for (uint32_t i = 0; done && i < object->via.array.size; i++)
-            done = terminate_strings(zone, &object->via.array.ptr[i]);
+            done = message_terminate_strings(zone, &object->via.array.ptr[i]);
     } else if (object->type == MSGPACK_OBJECT_MAP) {
         for (uint32_t i = 0; done && i < object->via.map.size; i++)
-            done = terminate_strings(zone, &object->via.map.ptr[i].key) &&
-                   terminate_strings(zone, &object->via.map.ptr[i].val);
+            done = message_terminate_strings(zone, &object->via.map.ptr[i].key) &&
+                   message_terminate_strings(zone, &object->via.map.ptr[i].val);
     }
     return done;
 }
@@ -38,7 +37,7 @@ static void take_refusal(struct message *message, const struct simd_value *refus
 }
 
 static bool interpret(struct message *message, struct simd_error *error) {
-    if (!terminate_strings(message->unpacked.zone, &message->unpacked.data))
+    if (!message_terminate_strings(message->unpacked.zone, &message->unpacked.data))
         return FAILURE_OUT_OF_MEMORY(error);
     const struct simd_value *parts = (const struct simd_value *)&message->unpacked.data;
     const int64_t kind = simd_integer(simd_item(parts, 0));

@@ -15,3 +15,7 @@ struct message {
 
 // Takes over `unpacked`. NULL if it is not a MessagePack-RPC reply or notification, or memory ran out.
 struct message *message_create(msgpack_unpacked *unpacked, struct simd_error *error);
+
+// Makes an object a struct simd_value. MessagePack's strings have no terminator, so each is copied to gain
+// one. False if memory ran out.
+bool message_terminate_strings(msgpack_zone *zone, msgpack_object *object);

@@ -1,6 +1,8 @@
-#include "client/lib/number.h"
 #include "client/simctl/command.h"
 #include "client/simctl/show.h"
+#include "proto/schema.h"
+
+#include <limits.h>
 
 static struct node truth(void) {
     return node_scalar(NODE_PLAIN, "true");
@@ -17,11 +19,8 @@ static bool set_flag(struct invocation *invocation, enum option_id option, const
 static bool set_seconds(struct invocation *invocation, enum option_id option, const char *key) {
     const char *text = invocation->options[option];
     double seconds;
-    if (!text)
-        return true;
-    if (!number_read(text, strlen(text), &seconds))
-        return MISUSE(invocation, "--%s takes a number of seconds such as 0.5, not '%s'", key, text);
-    return invocation_set(invocation, key, node_scalar(NODE_PLAIN, text));
+    return !text || (invocation_seconds(invocation, option, 0, LATEST, &seconds) &&
+                     invocation_set(invocation, key, node_scalar(NODE_PLAIN, text)));
 }
 
 // No YAML starts with @, so that can mark a file.
@@ -81,6 +80,10 @@ static bool command_call(struct invocation *invocation) {
 }
 
 // clang-format off
+#define BAKE_OPTIONS (OPTION_BIT(OPTION_STEPS) | OPTION_BIT(OPTION_OUT) | OPTION_BIT(OPTION_FORMAT) | \
+                      OPTION_BIT(OPTION_EVERY) | OPTION_BIT(OPTION_SKIP) | OPTION_BIT(OPTION_REPLACE))
+#define DAEMON_OPTIONS (OPTION_BIT(OPTION_THREADS) | OPTION_BIT(OPTION_MEMORY_LIMIT))
+
 const struct command commands[] = {
     {"load", "FILE", "Create a world from a YAML or JSON scene, and print its name",
      "simctl load flag.yaml --name breeze --paused",
@@ -92,6 +95,9 @@ const struct command commands[] = {
     {"info", "WORLD", "Show a world's state, step times and warnings",
      "simctl info flag",
      1, 1, 0, command_plain, "world.info", show_outline},
+    {"top", "", "Watch each world's speed, load and memory; q ends it",
+     "simctl top --interval 0.5",
+     0, 0, OPTION_BIT(OPTION_INTERVAL) | OPTION_BIT(OPTION_TIMES), command_top, NULL, NULL},
     {"set", "WORLD PATCH", "Change a world with a patch: YAML, @FILE or - for standard input",
      "simctl set flag 'air: {wind: [0, 0, 4]}' --over 0.5",
      2, 2, OPTION_BIT(OPTION_AT) | OPTION_BIT(OPTION_OVER) | OPTION_BIT(OPTION_TELEPORT),
@@ -117,7 +123,38 @@ const struct command commands[] = {
     {"dump", "WORLD FIELD", "Write a field of the newest frame as a NumPy array",
      "simctl dump flag flag.positions -o positions.npy",
      2, 2, OPTION_BIT(OPTION_OUTPUT), command_dump, NULL, NULL},
+    {"run", "FILE", "Bake a scene to files, in a private daemon",
+     "simctl run flag.yaml --steps 240 --out baked --format pc2,vdb --every 2",
+     1, 1, BAKE_OPTIONS | DAEMON_OPTIONS, command_run, NULL, NULL},
+    {"daemon", "", "Run a private daemon until the caller ends, and print its socket",
+     "simctl daemon --threads 2 > socket.txt &",
+     0, 0, DAEMON_OPTIONS, command_daemon, NULL, NULL},
+    {"pack", "FILE", "Print a scene, with its mesh files read in, as MessagePack",
+     "simctl pack flag.yaml > flag.msgpack",
+     1, 1, OPTION_BIT(OPTION_LOCATE), command_pack, NULL, NULL},
+    {"schema", "", "Print the JSON Schema of scene files, for an editor",
+     "simctl schema > scene.schema.json",
+     0, 0, 0, command_schema, NULL, NULL},
+    {"completion", "SHELL", "Print the completion script for bash, zsh or fish",
+     "simctl completion bash > ~/.local/share/bash-completion/completions/simctl",
+     1, 1, 0, command_completion, NULL, NULL},
+    {"complete", "-- WORD...", "List what the last word could be; the completion scripts call this",
+     "simctl complete -- info fl",
+     1, INT_MAX, 0, command_complete, NULL, NULL},
 };
 // clang-format on
 
 const size_t command_count = sizeof commands / sizeof *commands;
+
+const struct command *command_named(const char *name) {
+    for (size_t i = 0; i < command_count; i++)
+        if (strcmp(name, commands[i].name) == 0)
+            return &commands[i];
+    return NULL;
+}
+
+const struct option_help option_table[OPTION_COUNT] = {
+#define OPTION_ROW(constant, name, letter, value, help) {name, letter, value, help},
+    OPTIONS(OPTION_ROW)
+#undef OPTION_ROW
+};

@@ -1,4 +1,5 @@
 #include "client/common/newest.h"
+#include "client/common/output.h"
 #include "client/export/npy.h"
 #include "client/simctl/command.h"
 #include "client/simctl/json.h"
@@ -19,7 +20,7 @@ static bool refuse_field(struct simd_reader *reader, const char *name, struct si
 
 static void print_summary(const struct simd_frame *frame, const struct simd_field *field) {
     printf("{\"step\": %" PRIu64 ", \"time\": ", frame->step);
-    json_put_real(frame->time);
+    json_put_real(frame->time, stdout);
     printf(", \"dtype\": \"%s\", \"shape\": [", field->element == SIMD_FLOAT32 ? "float32" : "uint32");
     for (uint32_t axis = 0; axis < field->rank; axis++)
         printf("%s%u", axis ? ", " : "", field->shape[axis]);
@@ -36,7 +37,11 @@ static bool dump(struct invocation *invocation, struct simd_reader *reader) {
     const struct simd_field *field = simd_find(frame, name);
     if (!field)
         return refuse_field(reader, name, error);
-    if (!npy_save(field, invocation->options[OPTION_OUTPUT], error))
+    struct output output;
+    if (!output_open(&output, invocation->options[OPTION_OUTPUT], error))
+        return false;
+    npy_write(output.stream, field);
+    if (!output_close(&output, true, error))
         return false;
     if (invocation->options[OPTION_JSON])
         print_summary(frame, field);

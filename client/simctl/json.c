@@ -32,28 +32,37 @@ void json_put_text(const char *text, FILE *stream) {
     fputc('"', stream);
 }
 
-void json_put_real(double real) {
+void json_put_real(double real, FILE *stream) {
     char text[32] = "null";
     for (int digits = DBL_DIG; isfinite(real) && digits <= DBL_DECIMAL_DIG; digits++) {
         snprintf(text, sizeof text, "%.*g", digits, real);
         if (strtod(text, NULL) == real)
             break;
     }
-    fputs(text, stdout);
+    fputs(text, stream);
 }
 
-static void put_element(const char *bytes, bool is_real) {
+static void put_element(const char *bytes, bool is_real, FILE *stream) {
     union {
         float real;
         uint32_t index;
     } element;
     memcpy(&element, bytes, sizeof element);
     if (!is_real)
-        printf("%" PRIu32, element.index);
+        fprintf(stream, "%" PRIu32, element.index);
     else if (isfinite(element.real))
-        printf("%.*g", FLT_DECIMAL_DIG, element.real);
+        fprintf(stream, "%.*g", FLT_DECIMAL_DIG, element.real);
     else
-        fputs("null", stdout);
+        fputs("null", stream);
+}
+
+void json_put_vector(const struct simd_field *field, FILE *stream) {
+    fputc('[', stream);
+    for (size_t at = 0; at < field->bytes; at += sizeof(uint32_t)) {
+        fputs(at ? ", " : "", stream);
+        put_element((const char *)field->data + at, field->element == SIMD_FLOAT32, stream);
+    }
+    fputc(']', stream);
 }
 
 static void put_bulk(const char *bytes, size_t count, const struct bulk *bulk) {
@@ -61,7 +70,7 @@ static void put_bulk(const char *bytes, size_t count, const struct bulk *bulk) {
     for (size_t i = 0; i < count; i++) {
         printf("%s%s%s", i ? ", " : "", bulk->outer > 1 && i % row == 0 ? "[" : "",
                bulk->inner > 1 && i % bulk->inner == 0 ? "[" : "");
-        put_element(bytes + i * sizeof(uint32_t), bulk->is_real);
+        put_element(bytes + i * sizeof(uint32_t), bulk->is_real, stdout);
         printf("%s%s", bulk->inner > 1 && (i + 1) % bulk->inner == 0 ? "]" : "",
                bulk->outer > 1 && (i + 1) % row == 0 ? "]" : "");
     }
@@ -126,7 +135,7 @@ static void put_value(const struct simd_value *value, const char *key, enum json
         printf("%" PRId64, simd_integer(value));
         break;
     case SIMD_REAL:
-        json_put_real(simd_number(value));
+        json_put_real(simd_number(value), stdout);
         break;
     case SIMD_TEXT:
         json_put_text(simd_text(value), stdout);
@@ -139,6 +148,10 @@ static void put_value(const struct simd_value *value, const char *key, enum json
         put_container(value, layout, depth);
         break;
     }
+}
+
+void json_put(const struct simd_value *value) {
+    put_value(value, NULL, JSON_ONE_LINE, 0);
 }
 
 void json_print(const struct simd_value *value, enum json_layout layout) {

@@ -15,5 +15,11 @@ void json_print_error(const struct simd_error *error);
 
 void json_put_text(const char *text, FILE *stream);
 
-// To standard output, in the fewest digits that give the same number back.
-void json_put_real(double real);
+// In the fewest digits that give the same number back.
+void json_put_real(double real, FILE *stream);
+
+// A field's numbers as one flat list.
+void json_put_vector(const struct simd_field *field, FILE *stream);
+
+// A value on one line of standard output, with no newline.
+void json_put(const struct simd_value *value);

@@ -1,48 +1,10 @@
 #include "client/common/terminal.h"
-#include "client/simctl/command.h"
+#include "client/simctl/help.h"
 #include "client/simctl/json.h"
 
 #include <getopt.h>
 
-enum { FIRST_LONG_OPTION = 256, HELP_COLUMN = 24 };
-
-static const struct option_help {
-    const char *name;
-    int letter;
-    const char *value, *help;
-} option_table[OPTION_COUNT] = {
-#define OPTION_ROW(constant, name, letter, value, help) {name, letter, value, help},
-    OPTIONS(OPTION_ROW)
-#undef OPTION_ROW
-};
-
-static void print_options(unsigned options) {
-    puts("\nOptions:");
-    for (int i = 0; i < OPTION_COUNT; i++) {
-        const struct option_help *option = &option_table[i];
-        if (!(options & OPTION_BIT(i)))
-            continue;
-        int columns = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
-        columns += printf("--%s %s", option->name, option->value ? option->value : "");
-        printf("%*s%s\n", HELP_COLUMN - columns, "", option->help);
-    }
-}
-
-static void print_help(const struct command *command) {
-    if (command) {
-        printf("Usage: simctl %s [OPTIONS] %s\n\n%s.\n", command->name, command->operands, command->summary);
-        print_options(command->options | COMMON_OPTIONS);
-        printf("\nExample:\n  %s\n", command->example);
-        return;
-    }
-    puts("Usage: simctl COMMAND [OPTIONS]\n\nControls the worlds of a simd daemon.\n\nCommands:");
-    for (size_t i = 0; i < command_count; i++) {
-        const int columns = printf("  %s %s", commands[i].name, commands[i].operands);
-        printf("%*s%s\n", HELP_COLUMN - columns, "", commands[i].summary);
-    }
-    print_options(COMMON_OPTIONS | OPTION_BIT(OPTION_VERSION));
-    puts("\n`simctl help COMMAND` shows a command's options and an example.");
-}
+enum { FIRST_LONG_OPTION = 256 };
 
 // Options may stand anywhere. Leaves `operands` at the command's name.
 static bool read_options(struct invocation *invocation, int argc, char **argv) {
@@ -79,9 +41,7 @@ static bool find_command(struct invocation *invocation) {
     if (!name)
         return invocation->options[OPTION_HELP] || MISUSE(invocation, "no command was given");
     invocation->operands++;
-    for (size_t i = 0; i < command_count; i++)
-        if (strcmp(name, commands[i].name) == 0)
-            invocation->command = &commands[i];
+    invocation->command = command_named(name);
     return invocation->command || MISUSE(invocation, "unknown command '%s'", name);
 }
 
@@ -103,9 +63,9 @@ static bool run(struct invocation *invocation, int argc, char **argv) {
         (!invocation->options[OPTION_VERSION] && !find_command(invocation)))
         return false;
     if (invocation->options[OPTION_VERSION])
-        printf("simctl %s\n", simd_version());
+        printf(invocation->options[OPTION_JSON] ? "{\"version\": \"%s\"}\n" : "simctl %s\n", simd_version());
     else if (invocation->options[OPTION_HELP])
-        print_help(invocation->command);
+        (invocation->options[OPTION_JSON] ? help_print_json : help_print)(invocation->command);
     else if (!check_usage(invocation) || !invocation->command->run(invocation))
         return false;
     return (fflush(stdout) == 0 && !ferror(stdout)) ||

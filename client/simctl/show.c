@@ -5,31 +5,40 @@
 
 #include <inttypes.h>
 
-void show_created(const struct simd_value *info) {
+void show_warnings(const struct simd_value *info) {
     const struct simd_value *warnings = simd_get(info, "warnings");
     for (size_t i = 0; i < simd_count(warnings); i++)
         terminal_complain("warning: %s", simd_text(simd_item(warnings, i)));
+}
+
+void show_created(const struct simd_value *info) {
+    show_warnings(info);
     terminal_put(simd_text(simd_get(info, "name")), stdout);
     putchar('\n');
 }
 
-static void put_padded(const char *text, int columns) {
+void show_padded(const char *text, int columns) {
     terminal_put(text, stdout);
     printf("%*s", columns > terminal_width(text) ? columns - terminal_width(text) : 0, "");
 }
 
-void show_worlds(const struct simd_value *list) {
+int show_name_columns(const struct simd_value *list) {
     int name_columns = terminal_width("NAME");
     for (size_t i = 0; i < simd_count(list); i++) {
         const int columns = terminal_width(simd_text(simd_get(simd_item(list, i), "name")));
         name_columns = columns > name_columns ? columns : name_columns;
     }
+    return name_columns;
+}
+
+void show_worlds(const struct simd_value *list) {
+    const int name_columns = show_name_columns(list);
     printf("%-*s  STATE    BACKEND  %10s  %10s  WARNINGS\n", name_columns, "NAME", "STEP", "TIME");
     for (size_t i = 0; i < simd_count(list); i++) {
         const struct simd_value *info = simd_item(list, i);
-        put_padded(simd_text(simd_get(info, "name")), name_columns + 2);
-        put_padded(simd_text(simd_get(info, "state")), terminal_width("STATE    "));
-        put_padded(simd_text(simd_get(info, "backend")), terminal_width("BACKEND  "));
+        show_padded(simd_text(simd_get(info, "name")), name_columns + 2);
+        show_padded(simd_text(simd_get(info, "state")), terminal_width("STATE    "));
+        show_padded(simd_text(simd_get(info, "backend")), terminal_width("BACKEND  "));
         printf("%10" PRId64 "  %10.3f  %8zu\n", simd_integer(simd_get(info, "step")),
                simd_number(simd_get(info, "time")), simd_count(simd_get(info, "warnings")));
     }

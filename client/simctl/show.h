@@ -6,6 +6,15 @@
 // A new world's name. Its warnings go to standard error.
 void show_created(const struct simd_value *info);
 
+// A world's warnings, on standard error.
+void show_warnings(const struct simd_value *info);
+
+// Text, and spaces to fill this many columns.
+void show_padded(const char *text, int columns);
+
+// The columns that the longest name in a list of world.info results needs, or the heading NAME.
+int show_name_columns(const struct simd_value *list);
+
 // A table, from a list of world.info results.
 void show_worlds(const struct simd_value *list);
 

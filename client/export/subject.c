@@ -1,0 +1,34 @@
+#include "client/export/subject.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const struct simd_field *find_part(const struct simd_frame *frame, const char *owner,
+                                          const char *part) {
+    char name[2 * sizeof frame->fields->name];
+    snprintf(name, sizeof name, "%s.%s", owner, part);
+    return simd_find(frame, name);
+}
+
+bool subject_cloth(const struct simd_frame *frame, const struct simd_field *field,
+                   struct cloth_fields *cloth) {
+    const size_t name_bytes = strcspn(field->name, ".");
+    if (strcmp(field->name + name_bytes, ".positions") != 0)
+        return false;
+    *cloth = (struct cloth_fields){.positions = field};
+    memcpy(cloth->name, field->name, name_bytes);
+    cloth->normals = find_part(frame, cloth->name, "normals");
+    cloth->triangles = find_part(frame, cloth->name, "triangles");
+    cloth->uvs = find_part(frame, cloth->name, "uvs");
+    cloth->velocities = find_part(frame, cloth->name, "velocities");
+    cloth->strain = find_part(frame, cloth->name, "strain");
+    return cloth->normals && cloth->triangles && cloth->uvs;
+}
+
+bool subject_smoke(const struct simd_frame *frame, struct smoke_fields *smoke) {
+    *smoke = (struct smoke_fields){.density = simd_find(frame, "smoke.density"),
+                                   .placement = simd_find(frame, "smoke.placement"),
+                                   .temperature = simd_find(frame, "smoke.temperature"),
+                                   .velocity = simd_find(frame, "smoke.velocity")};
+    return smoke->density && smoke->placement;
+}

@@ -1,0 +1,68 @@
+#include "client/export/vtk.h"
+
+#include <endian.h>
+#include <string.h>
+
+#define PREAMBLE "# vtk DataFile Version 3.0\nsimd\nBINARY\n"
+
+enum { WORD_BYTES = 4, BATCH_WORDS = 1024 };
+
+// The format is big-endian.
+static void put_words(FILE *stream, const void *words, size_t count) {
+    uint32_t batch[BATCH_WORDS];
+    for (size_t done = 0; done < count; done += BATCH_WORDS) {
+        const size_t size = count - done < BATCH_WORDS ? count - done : BATCH_WORDS;
+        memcpy(batch, (const char *)words + done * WORD_BYTES, size * WORD_BYTES);
+        for (size_t i = 0; i < size; i++)
+            batch[i] = htobe32(batch[i]);
+        fwrite(batch, WORD_BYTES, size, stream);
+    }
+}
+
+static void put_field(FILE *stream, const struct simd_field *field) {
+    put_words(stream, field->data, field->bytes / WORD_BYTES);
+    fputc('\n', stream);
+}
+
+// A reader takes only the first SCALARS or VECTORS unless it is told otherwise, but all arrays of a FIELD.
+static void put_optional(FILE *stream, size_t points, const struct simd_field *first,
+                         const struct simd_field *second) {
+    const struct simd_field *fields[] = {first, second};
+    if (first || second)
+        fprintf(stream, "FIELD optional %d\n", (first != NULL) + (second != NULL));
+    for (int i = 0; i < 2; i++) {
+        if (!fields[i])
+            continue;
+        fprintf(stream, "%s %zu %zu float\n", strrchr(fields[i]->name, '.') + 1,
+                fields[i]->bytes / WORD_BYTES / points, points);
+        put_field(stream, fields[i]);
+    }
+}
+
+void vtk_write_cloth(FILE *stream, const struct cloth_fields *cloth) {
+    const uint32_t points = cloth->positions->shape[0], count = cloth->triangles->shape[0];
+    fprintf(stream, PREAMBLE "DATASET POLYDATA\nPOINTS %u float\n", points);
+    put_field(stream, cloth->positions);
+    fprintf(stream, "POLYGONS %u %u\n", count, 4 * count);
+    const uint32_t(*triangles)[3] = cloth->triangles->data;
+    for (uint32_t i = 0; i < count; i++)
+        put_words(stream, (uint32_t[]){3, triangles[i][0], triangles[i][1], triangles[i][2]}, 4);
+    fprintf(stream, "\nPOINT_DATA %u\nNORMALS normals float\n", points);
+    put_field(stream, cloth->normals);
+    put_optional(stream, points, cloth->velocities, cloth->strain);
+}
+
+void vtk_write_smoke(FILE *stream, const struct smoke_fields *smoke) {
+    const uint32_t *shape = smoke->density->shape;
+    const float *corner = smoke->placement->data;
+    const double cell = corner[3];
+    const size_t points = smoke->density->bytes / WORD_BYTES;
+    fprintf(stream, PREAMBLE "DATASET STRUCTURED_POINTS\nDIMENSIONS %u %u %u\n", shape[2], shape[1],
+            shape[0]);
+    fprintf(stream, "ORIGIN %.9g %.9g %.9g\n", corner[0] + cell / 2, corner[1] + cell / 2,
+            corner[2] + cell / 2);
+    fprintf(stream, "SPACING %.9g %.9g %.9g\n", cell, cell, cell);
+    fprintf(stream, "POINT_DATA %zu\nSCALARS density float 1\nLOOKUP_TABLE default\n", points);
+    put_field(stream, smoke->density);
+    put_optional(stream, points, smoke->temperature, smoke->velocity);
+}
