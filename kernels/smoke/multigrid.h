@@ -18,7 +18,8 @@ struct grid_level {
 #define SECOND_DAMPING 1.577f
 
 INLINE bool may_be_soft(const struct grid_level *level, int32_t cell) {
-    return level->softness != 0 && any(has_flag(load_ints(level->flags + cell), CELL_STIRRED));
+    return __builtin_expect(
+        level->softness != 0 && any(has_flag(load_ints(level->flags + cell), CELL_STIRRED)), 0);
 }
 
 INLINE mask is_soft(const struct grid_level *level, int32_t cell, int axis, int side) {
@@ -26,24 +27,34 @@ INLINE mask is_soft(const struct grid_level *level, int32_t cell, int axis, int 
            has_flag(load_ints(level->flags + cell + side * stride_of(&level->grid, axis)), FACE_SOFT(axis));
 }
 
-// Each soft face adds `x` beyond it minus `x` here, or 1 if `x` is NULL.
-INLINE lanes soft_sum(const struct grid_level *level, const float *x, int32_t cell) {
-    lanes sum = splat(0);
+// A cell's row of A, applied to some x. The product means nothing where the diagonal is zero.
+struct matrix_row {
+    lanes diagonal, product;
+};
+
+// `x` may be NULL, for the diagonal alone.
+INLINE struct matrix_row with_soft_faces(struct matrix_row row, const struct grid_level *level,
+                                         const float *x, int32_t cell) {
+    lanes count = splat(0), rise = splat(0);
     UNROLLED_FOR (int face = 0; face < 6; face++) {
         const int32_t step =
             face % 2 ? stride_of(&level->grid, face / 2) : -stride_of(&level->grid, face / 2);
-        sum = sum + only_where(is_soft(level, cell, face / 2, face % 2),
-                               x ? load(x + cell + step) - load(x + cell) : splat(1));
+        const mask soft = is_soft(level, cell, face / 2, face % 2);
+        count = count + only_where(soft, splat(1));
+        if (x)
+            rise = rise + only_where(soft, load(x + cell + step) - load(x + cell));
     }
-    return level->softness * sum;
+    row.diagonal = row.diagonal + level->softness * count;
+    row.product = row.product - level->softness * rise;
+    return row;
 }
 
 // `finest` is a constant in every kernel, so each is compiled for one kind of level.
 INLINE lanes level_diagonal(const struct grid_level *level, bool finest, int32_t cell) {
     if (!finest)
         return load(level->diagonal + cell);
-    const lanes open = open_count(load_ints(level->flags + cell));
-    return may_be_soft(level, cell) ? open + soft_sum(level, 0, cell) : open;
+    const struct matrix_row row = {open_count(load_ints(level->flags + cell)), splat(0)};
+    return may_be_soft(level, cell) ? with_soft_faces(row, level, 0, cell).diagonal : row.diagonal;
 }
 
 INLINE lanes level_weight(const struct grid_level *level, bool finest, int32_t cell, int axis, int side) {
@@ -59,21 +70,24 @@ INLINE lanes weighted_pair(const struct grid_level *level, const float *x, int32
            load(level->weights[axis][1] + cell) * load(x + cell + next);
 }
 
-// A·x. It means nothing where the diagonal is zero.
-INLINE lanes level_product(const struct grid_level *level, bool finest, const float *x, int32_t cell) {
-    if (!finest)
-        return load(level->diagonal + cell) * load(x + cell) -
-               (weighted_pair(level, x, cell, 0) + weighted_pair(level, x, cell, 1) +
-                weighted_pair(level, x, cell, 2));
+INLINE struct matrix_row level_row(const struct grid_level *level, bool finest, const float *x,
+                                   int32_t cell) {
+    struct matrix_row row;
+    if (!finest) {
+        row.diagonal = load(level->diagonal + cell);
+        row.product = row.diagonal * load(x + cell) -
+                      (weighted_pair(level, x, cell, 0) + weighted_pair(level, x, cell, 1) +
+                       weighted_pair(level, x, cell, 2));
+        return row;
+    }
     const ints flags = load_ints(level->flags + cell);
-    const lanes product = open_count(flags) * load(x + cell) - linked_sum(x + cell, &level->grid, flags);
-    return may_be_soft(level, cell) ? product - soft_sum(level, x, cell) : product;
+    row.diagonal = open_count(flags);
+    row.product = row.diagonal * load(x + cell) - linked_sum(x + cell, &level->grid, flags);
+    return may_be_soft(level, cell) ? with_soft_faces(row, level, x, cell) : row;
 }
 
-INLINE lanes level_residual(const struct grid_level *level, bool finest, const float *b, const float *x,
-                            int32_t cell) {
-    return only_where(level_diagonal(level, finest, cell) > 0.0f,
-                      load(b + cell) - level_product(level, finest, x, cell));
+INLINE lanes residual_of(struct matrix_row row, const float *b) {
+    return only_where(row.diagonal > 0.0f, load(b) - row.product);
 }
 
 // The first Jacobi step from x = 0 needs no neighbours, so whichever kernel makes b also takes it.
@@ -88,11 +102,14 @@ struct jacobi_step {
     float damping;
 };
 
+INLINE lanes jacobi_value(const struct jacobi_step *step, bool finest, int32_t cell) {
+    const struct matrix_row row = level_row(&step->level, finest, step->from, cell);
+    const lanes change = step->damping * (load(step->b + cell) - row.product) / row.diagonal;
+    return only_where(row.diagonal > 0.0f, load(step->from + cell) + change);
+}
+
 INLINE lanes take_jacobi_step(const struct jacobi_step *step, bool finest, int32_t cell) {
-    const lanes diagonal = level_diagonal(&step->level, finest, cell);
-    const lanes residual = load(step->b + cell) - level_product(&step->level, finest, step->from, cell);
-    const lanes x =
-        only_where(diagonal > 0.0f, load(step->from + cell) + step->damping * residual / diagonal);
+    const lanes x = jacobi_value(step, finest, cell);
     store(step->to + cell, x);
     return x;
 }
@@ -129,7 +146,8 @@ INLINE void restrict_residual(const struct restriction *args, bool finest, struc
     lanes halves[2] = {splat(0), splat(0)};
     UNROLLED_FOR (int k = 0; k < 8; k++) {
         const int32_t cell = cell_at(&args->fine.grid, finer_item(item, k % 2, k / 2));
-        halves[k % 2] = halves[k % 2] + level_residual(&args->fine, finest, args->fine_b, args->fine_x, cell);
+        halves[k % 2] = halves[k % 2] +
+                        residual_of(level_row(&args->fine, finest, args->fine_x, cell), args->fine_b + cell);
     }
     const int32_t cell = cell_at(&args->coarse.grid, item);
     const lanes b = add_pairs(halves[0], halves[1]);

@@ -46,8 +46,8 @@ KERNEL(smoke_residual) {
     lanes residual_sum = splat(0), b_sum = splat(0), speed_sum = splat(0);
     EACH_TERM (part, item, &args->level.grid) {
         const int32_t cell = cell_at(&args->level.grid, part);
-        const lanes diagonal = level_diagonal(&args->level, true, cell);
-        const lanes residual = level_residual(&args->level, true, args->b, args->pressure, cell);
+        const struct matrix_row row = level_row(&args->level, true, args->pressure, cell);
+        const lanes diagonal = row.diagonal, residual = residual_of(row, args->b + cell);
         const lanes b = only_where(diagonal > 0.0f, load(args->b + cell));
         const lanes3 velocity = load_components(&args->velocity, cell);
         store(args->residual + cell, residual);
@@ -96,8 +96,8 @@ KERNEL(smoke_direction) {
     EACH_TERM (part, item, &args->level.grid) {
         const int32_t cell = cell_at(&args->level.grid, part);
         lanes direction = load(args->preconditioned + cell);
-        lanes product = only_where(level_diagonal(&args->level, true, cell) > 0.0f,
-                                   level_product(&args->level, true, args->preconditioned, cell));
+        const struct matrix_row row = level_row(&args->level, true, args->preconditioned, cell);
+        lanes product = only_where(row.diagonal > 0.0f, row.product);
         if (args->last_progress) {
             direction = direction + beta * load(args->direction + cell);
             product = product + beta * load(args->product + cell);
@@ -141,11 +141,8 @@ struct smoke_sor_args {
 KERNEL(smoke_sor) {
     const struct jacobi_step *step = &args->step;
     const int32_t cell = cell_at(&step->level.grid, item);
-    const lanes diagonal = level_diagonal(&step->level, true, cell);
-    const lanes change =
-        step->damping * level_residual(&step->level, true, step->b, step->from, cell) / diagonal;
     store(step->to + cell,
-          load(step->from + cell) + only_where(has_colour(item, args->colour) & (diagonal > 0.0f), change));
+          choose(has_colour(item, args->colour), jacobi_value(step, true, cell), load(step->from + cell)));
 }
 
 struct smoke_project_args {
