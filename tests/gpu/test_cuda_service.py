@@ -36,7 +36,11 @@ def test_auto_loads_the_driver_only_for_a_world_that_gains(launch):
 
 @pytest.mark.parametrize(
     "setting, reason",
-    [({"SIMD_STANDIN_GPUS": "0"}, "no device"), ({"SIMD_STANDIN_VERSION": "11020"}, "too old")],
+    [
+        ({"SIMD_STANDIN_GPUS": "0"}, "no device"),
+        ({"SIMD_STANDIN_VERSION": "11020"}, "too old"),
+        ({"SIMD_STANDIN_VERSION": "11080"}, "runs CUDA 11"),
+    ],
 )
 def test_without_a_usable_gpu_cuda_is_refused_and_auto_takes_the_cpu(launch, setting, reason):
     sim = launch("--threads", 1, **ON_STANDIN, **setting)
