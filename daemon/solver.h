@@ -42,6 +42,9 @@ struct solver_type {
     // the end of this step, so numbers and arrays that can ramp are read afresh. Failure faults the world.
     bool (*step)(void *solver, const struct scene *scene, struct coupling *coupling, struct error *error);
 
+    // May be NULL. Follows once every solver has stepped, and may change what it gave to the coupling.
+    bool (*end_step)(void *solver, const struct scene *scene, struct error *error);
+
     // Lists its fields for `scene`: the committed one or, after `prepare`, the prepared one.
     void (*list_fields)(const void *solver, const struct scene *scene, field_visitor *visit, void *context);
 

@@ -31,5 +31,8 @@ const struct key methods[METHOD_COUNT] = {
     [METHOD_WORLD_DESTROY] = METHOD("world.destroy", "Ends a world and removes its segment.", WORLD),
     [METHOD_WORLD_WATCH] = METHOD("world.watch", "Asks for world.changed notifications.", WORLD,
         {"on", KEY_BOOL, .fallback = {1}, .doc = "False stops them."}),
+    [METHOD_WORLD_RAYCAST] = METHOD("world.raycast", "The first point of cloth on a ray, in the newest frame.", WORLD,
+        {"origin", KEY_NUMBER, .required = true, .count = 3, .min = -1e12, .max = 1e12, .doc = "Where the ray starts."},
+        {"direction", KEY_NUMBER, .required = true, .count = 3, .min = -1e12, .max = 1e12, .doc = "Of any length but 0."}),
 };
 // clang-format on

@@ -72,6 +72,8 @@ struct cloth_def {
     struct fabric fabric;
     enum cloth_solver solver; // fixed
     uint32_t substeps;        // 0 for auto
+    double tear;              // the strain at which it rips
+    bool tears;               // whether that is given
     bool self_collision;
     bool publish_velocities, publish_strain;
 };
@@ -91,6 +93,7 @@ struct collider_def {
     struct shape_def shape;
     struct placement placement;
     double friction;
+    bool sharp;
 };
 
 enum boundary_type {

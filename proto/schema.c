@@ -103,7 +103,9 @@ static const struct key cloth_keys[] = {
     FABRIC("damping", damping, "s; damps deformation, never rigid motion.", RANGE(0, 1e3)),
     FABRIC("friction", friction, "A pair in contact uses the geometric mean.", FRICTION),
     FABRIC("thickness", thickness, "m.", RANGE(1e-6, 10)),
-    {"self_collision", KEY_BOOL, CHANGE_SET, AT(self_collision), "Whether it collides with cloth.", .fallback = {1}},
+    {"self_collision", KEY_BOOL, CHANGE_SET, AT(self_collision), "Whether it collides with itself.", .fallback = {1}},
+    {"tear", KEY_NUMBER, CHANGE_SET, AT(tear), "The strain of its threads at which it rips; never, if absent.",
+     RANGE(1e-6, 1e3), .given_offset = AT(tears)},
     {"solver", KEY_CHOICE, CHANGE_FIXED, AT(solver), "XPBD, or mass-spring with one of three integrators.",
      CHOICES("xpbd", "semi_euler", "midpoint", "rk4")},
     {"substeps", KEY_INTEGER, CHANGE_SET, AT(substeps), "In each step.",
@@ -132,6 +134,7 @@ static const struct key collider_keys[] = {
     PLACEMENT_KEYS,
     {"friction", KEY_NUMBER, CHANGE_RAMP, AT(friction), "A pair in contact uses the geometric mean.",
      FRICTION, .fallback = {0.5}},
+    {"sharp", KEY_BOOL, CHANGE_SET, AT(sharp), .doc = "Whether it cuts cloth in place of pushing it."},
     {0},
 };
 #undef IN

@@ -8,12 +8,6 @@ static bool meets_smoke(const struct cast *cast, const struct scene *scene) {
     return cast->cloth_count > 0 && scene->smoke.cells[0] > 0;
 }
 
-static bool fetch_all(const struct cast *cast, struct error *error) {
-    for (uint32_t k = 0; k < cast->cloth_count; k++)
-        cloth_fetch(cast->cloths[k]);
-    return device_wait(cast->cloths[0]->device, error);
-}
-
 // Nodes that a cut appends spend their first step in still air.
 static bool make_room(struct cloth *cloth, struct error *error) {
     const size_t room = cloth->draught.flow ? (size_t)(cloth->draught.load - cloth->draught.flow) : 0;
@@ -40,7 +34,7 @@ static bool make_room(struct cloth *cloth, struct error *error) {
 bool cloth_air_note_start(const struct cast *cast, const struct scene *scene, struct error *error) {
     if (!meets_smoke(cast, scene))
         return true;
-    if (!fetch_all(cast, error))
+    if (!cast_fetch(cast, error))
         return false;
     for (uint32_t k = 0; k < cast->cloth_count; k++) {
         struct cloth *cloth = cast->cloths[k];
@@ -71,7 +65,7 @@ bool cloth_air_list_sails(const struct cast *cast, const struct scene *scene, st
         if (!LIST_APPEND(&coupling->sails, sail))
             return FAIL_OUT_OF_MEMORY(error);
     }
-    return fetch_all(cast, error);
+    return cast_fetch(cast, error);
 }
 
 static bool copy_by_vertex(struct cloth *cloth, struct quad *on_device, const char *name,

@@ -53,6 +53,14 @@ static struct pin *new_pin(struct cast *cast, const struct scene *scene, const s
     return pin;
 }
 
+bool cast_plan_claims(struct cast *cast, struct error *error) {
+    free(cast->taken);
+    cast->taken = NULL;
+    return !cast->store ||
+           (RESIZE(cast->pins_by_age, cast->pin_count) && NEW(cast->taken, cast->store->count)) ||
+           FAIL_OUT_OF_MEMORY(error);
+}
+
 static bool cast_pins(struct cast *cast, const struct cast *previous, const struct scene *scene,
                       struct error *error) {
     bool same = scene->pin_count == previous->pin_count;
@@ -68,15 +76,17 @@ static bool cast_pins(struct cast *cast, const struct cast *previous, const stru
         if (!pin_check_targets(pin, def, error))
             return false;
     }
-    return same || !cast->store ||
-           (NEW(cast->pins_by_age, cast->pin_count) && NEW(cast->taken, cast->store->count)) ||
-           FAIL_OUT_OF_MEMORY(error);
+    return same || cast_plan_claims(cast, error);
 }
 
 static bool cast_obstacles(struct cast *cast, const struct cast *previous, const struct scene *scene,
                            struct error *error) {
     for (const struct collider_def *def = scene->colliders; cast->obstacle_count < scene->collider_count;
          def++) {
+        if (def->sharp && (def->shape.kind == SHAPE_PLANE || def->shape.inside))
+            return FAIL(error, ERROR_INVALID,
+                        "a plane or a cavity has no edge to cut with; use a thin box") ||
+                   AT_KEY(error, "colliders.%s.sharp", def->name);
         struct obstacle *obstacle = find_named(previous->obstacles, previous->obstacle_count, def->name);
         if (!(obstacle && obstacle_matches(obstacle, def)) &&
             !(obstacle = obstacle_create(scene, def, error)))
@@ -111,6 +121,24 @@ void cast_take_over(struct cast *cast) {
         pin_claim(cast->pins_by_age[k], cast->taken + cast->pins_by_age[k]->cloth->first);
     for (uint32_t k = 0; k < cast->cloth_count; k++)
         cast->cloths[k]->needs_weighing = true;
+}
+
+bool cast_fetch(const struct cast *cast, struct error *error) {
+    for (uint32_t k = 0; k < cast->cloth_count; k++)
+        cloth_fetch(cast->cloths[k]);
+    return device_wait(cast->cloths[0]->device, error);
+}
+
+bool cast_reseat(struct cast *cast, const struct scene *scene, struct error *error) {
+    struct device *device = cast->cloths[0]->device;
+    struct node_store *store =
+        node_store_create(device, cast->cloths, scene->cloths, cast->cloth_count, error);
+    if (!store)
+        return false;
+    node_store_destroy(cast->store, device);
+    store->users = 1;
+    node_store_seat(cast->store = store, cast->cloths, cast->cloth_count);
+    return true;
 }
 
 void cast_release(struct cast *cast, struct device *device) {

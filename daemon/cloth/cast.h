@@ -27,4 +27,18 @@ bool cast_create(struct cast *cast, const struct cast *previous, const struct sc
 // Puts the cast to work in place of the one that it was created from.
 void cast_take_over(struct cast *cast);
 
+// Brings every cloth's `host` arrays up to date. False if the device fails.
+bool cast_fetch(const struct cast *cast, struct error *error);
+
+// Gives one cloth a new pattern, and takes over the pattern's arrays. No other cast may exist. After a
+// failure of this or the next two, the cast can only be released.
+bool cast_recut(struct cast *cast, const struct scene *scene, uint32_t index, struct pattern *pattern,
+                struct error *error);
+
+// Moves the cloths to a new store.
+bool cast_reseat(struct cast *cast, const struct scene *scene, struct error *error);
+
+// Makes the next cast_take_over() settle anew which pin drives which node.
+bool cast_plan_claims(struct cast *cast, struct error *error);
+
 void cast_release(struct cast *cast, struct device *device);

@@ -56,9 +56,24 @@ static bool catch_inside(struct pin *pin, const struct quad *positions, const st
     return have_memory || FAIL_OUT_OF_MEMORY(error);
 }
 
+static bool make_room(struct pin *pin, struct error *error) {
+    struct device *device = pin->cloth->device;
+    const uint32_t room = whole_blocks(pin->count);
+    device_release(device, pin->device_nodes);
+    device_release(device, pin->device_targets);
+    device_release(device, pin->device_impulses);
+    pin->device_nodes = device_allocate(device, room * sizeof(uint32_t));
+    pin->device_targets = device_allocate(device, room * sizeof(struct quad));
+    pin->device_impulses = device_allocate(device, room * sizeof(struct quad));
+    free(pin->staging);
+    return (NEW(pin->staging, room) && RESIZE(pin->local, room) && RESIZE(pin->driven, room) &&
+            RESIZE(pin->driven_nodes, room) && pin->device_nodes && pin->device_targets &&
+            pin->device_impulses) ||
+           FAIL_OUT_OF_MEMORY(error);
+}
+
 static bool build(struct pin *pin, const struct quad *positions, const struct pin_def *def,
                   struct error *error) {
-    struct device *device = pin->cloth->device;
     if (!(def->shape.kind == SHAPE_NONE ? catch_listed(pin, def, error)
                                         : catch_inside(pin, positions, def, error)))
         return false;
@@ -67,16 +82,51 @@ static bool build(struct pin *pin, const struct quad *positions, const struct pi
                     "the pin catches no node of cloth \"%s\"; move it, or make it optional",
                     pin->cloth->name) ||
                AT_KEY(error, "pins.%s", def->name);
-    const uint32_t room = whole_blocks(pin->count);
-    if (!NEW(pin->local, pin->count) || !NEW(pin->driven, pin->count) || !NEW(pin->driven_nodes, room) ||
-        !NEW(pin->staging, room) || !(pin->device_nodes = device_allocate(device, room * sizeof(uint32_t))) ||
-        !(pin->device_targets = device_allocate(device, room * sizeof(struct quad))) ||
-        !(pin->device_impulses = device_allocate(device, room * sizeof(struct quad))))
-        return FAIL_OUT_OF_MEMORY(error);
+    pin->caught_count = pin->count;
+    pin->cloth_vertices = pin->cloth->sheet.mesh.vertex_count;
+    if (!make_room(pin, error))
+        return false;
     const struct pose inverse = pose_inverse(&pin->to);
     for (uint32_t k = 0; k < pin->count; k++)
         place_locally(&inverse, positions[pin->cloth->sheet.mesh.node_of_vertex[pin->vertices[k]]],
                       pin->local[k]);
+    return true;
+}
+
+void pin_place_offspring(struct pin *pin) {
+    for (uint32_t k = pin->caught_count; k < pin->count; k++) {
+        const float *weights = sheet_added(&pin->cloth->sheet, pin->vertices[k])->weights;
+        const uint32_t *parents = pin->parents[k];
+        for (int axis = 0; axis < 3; axis++) {
+            const double first = pin->local[parents[0]][axis];
+            pin->local[k][axis] = first + (pin->local[parents[1]][axis] - first) * weights[1] +
+                                  (pin->local[parents[2]][axis] - first) * weights[2];
+        }
+    }
+}
+
+bool pin_follow_cuts(struct pin *pin, struct error *error) {
+    const struct sheet *sheet = &pin->cloth->sheet;
+    const uint32_t *node_of_vertex = sheet->mesh.node_of_vertex,
+                   most = pin->caught_count + sheet->mesh.vertex_count - pin->cloth_vertices;
+    uint32_t *held; // by node: 1 + its place in `vertices`, or 0
+    if (!RESIZE(pin->vertices, most) || !RESIZE(pin->parents, most) || !NEW(held, sheet->mesh.node_count))
+        return FAIL_OUT_OF_MEMORY(error);
+    for (pin->count = 0; pin->count < pin->caught_count; pin->count++)
+        held[node_of_vertex[pin->vertices[pin->count]]] = pin->count + 1;
+    for (uint32_t vertex = pin->cloth_vertices; vertex < sheet->mesh.vertex_count; vertex++) {
+        uint32_t *parents = pin->parents[pin->count];
+        for (int k = 0; k < 3; k++)
+            parents[k] = held[node_of_vertex[sheet_added(sheet, vertex)->parents[k]]] - 1;
+        if (parents[0] != NO_INDEX && parents[1] != NO_INDEX && parents[2] != NO_INDEX) {
+            pin->vertices[pin->count++] = vertex;
+            held[node_of_vertex[vertex]] = pin->count;
+        }
+    }
+    free(held);
+    if (!make_room(pin, error))
+        return false;
+    pin_place_offspring(pin);
     return true;
 }
 
@@ -100,6 +150,7 @@ void pin_destroy(struct pin *pin, struct device *device) {
         return;
     free(pin->vertices);
     free(pin->local);
+    free(pin->parents);
     free(pin->driven);
     free(pin->driven_nodes);
     free(pin->staging);
@@ -110,16 +161,18 @@ void pin_destroy(struct pin *pin, struct device *device) {
 }
 
 bool pin_matches(const struct pin *pin, const struct cloth *cloth, const struct pin_def *def) {
-    if (pin->cloth != cloth || (pin->count == 0 && !def->optional) || !shape_equal(&pin->shape, &def->shape))
+    if (pin->cloth != cloth || (pin->caught_count == 0 && !def->optional) ||
+        !shape_equal(&pin->shape, &def->shape))
         return false;
     return def->shape.kind != SHAPE_NONE ||
-           (def->nodes.rows == pin->count &&
-            (pin->count == 0 || memcmp(def->nodes.data, pin->vertices, pin->count * sizeof(uint32_t)) == 0));
+           (def->nodes.rows == pin->caught_count &&
+            (pin->caught_count == 0 ||
+             memcmp(def->nodes.data, pin->vertices, pin->caught_count * sizeof(uint32_t)) == 0));
 }
 
 bool pin_check_targets(const struct pin *pin, const struct pin_def *def, struct error *error) {
-    return !def->positions.data || def->positions.rows == pin->count ||
+    return !def->positions.data || def->positions.rows == pin->caught_count ||
            FAIL(error, ERROR_INVALID, "there are %u positions for the pin's %u nodes", def->positions.rows,
-                pin->count) ||
+                pin->caught_count) ||
            AT_KEY(error, "pins.%s.positions", def->name);
 }

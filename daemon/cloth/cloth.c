@@ -21,6 +21,31 @@ static void cut_into_tiles(struct cloth *cloth) {
     cloth->padded_count = whole_blocks(cloth_padding_node(cloth, cloth->tile_count));
 }
 
+// Makes all that follows from the sheet.
+static bool derive(struct cloth *cloth, const struct cloth_def *def, struct error *error) {
+    const struct mesh *mesh = &cloth->sheet.mesh;
+    cut_into_tiles(cloth);
+    cloth->node_of_vertex =
+        device_clone(cloth->device, mesh->node_of_vertex, mesh->vertex_count * sizeof(uint32_t));
+    if (!cloth->node_of_vertex || !rings_create(&cloth->rings, mesh, cloth->padded_count, cloth->device) ||
+        !body_create(&cloth->body, mesh, cloth->sheet.rest) || !NEW(cloth->buried, mesh->node_count))
+        return FAIL_OUT_OF_MEMORY(error);
+    void *state = cloth->method->create(cloth, def, error);
+    if (state && cloth->method_state)
+        cloth->method->destroy(cloth->method_state, cloth->device);
+    cloth->method_state = state ? state : cloth->method_state;
+    return state != NULL;
+}
+
+static void release_derived(struct cloth *cloth) {
+    rings_release(&cloth->rings, cloth->device);
+    device_release(cloth->device, cloth->node_of_vertex);
+    body_release(&cloth->body);
+    free(cloth->buried);
+    cloth->rings = (struct rings){0};
+    cloth->node_of_vertex = cloth->buried = NULL;
+}
+
 static bool build(struct cloth *cloth, const struct cloth_def *def, struct error *error) {
     const struct mesh *mesh = &cloth->sheet.mesh;
     if (!(cloth->method = cloth_method_for(cloth->device, def, error)) ||
@@ -30,15 +55,14 @@ static bool build(struct cloth *cloth, const struct cloth_def *def, struct error
         return FAIL(error, ERROR_INVALID, "there are %u positions for %u vertices", def->positions.rows,
                     mesh->vertex_count) ||
                AT_KEY(error, "cloths.%s.positions", def->name);
-    cut_into_tiles(cloth);
-    cloth->node_of_vertex =
-        device_clone(cloth->device, mesh->node_of_vertex, mesh->vertex_count * sizeof(uint32_t));
     cloth->diverged = device_allocate(cloth->device, sizeof *cloth->diverged);
-    if (!cloth->node_of_vertex || !cloth->diverged ||
-        !rings_create(&cloth->rings, mesh, cloth->padded_count, cloth->device) ||
-        !body_create(&cloth->body, mesh, cloth->sheet.rest) || !NEW(cloth->buried, mesh->node_count))
-        return FAIL_OUT_OF_MEMORY(error);
-    return (cloth->method_state = cloth->method->create(cloth, def, error)) != NULL;
+    return (cloth->diverged || FAIL_OUT_OF_MEMORY(error)) && derive(cloth, def, error);
+}
+
+bool cloth_recut(struct cloth *cloth, const struct cloth_def *def, struct pattern *pattern,
+                 struct error *error) {
+    release_derived(cloth);
+    return (sheet_recut(&cloth->sheet, pattern) || FAIL_OUT_OF_MEMORY(error)) && derive(cloth, def, error);
 }
 
 struct cloth *cloth_create(struct device *device, const struct cloth_def *def, struct error *error) {
@@ -62,13 +86,12 @@ void cloth_destroy(struct cloth *cloth) {
         return;
     if (cloth->method_state)
         cloth->method->destroy(cloth->method_state, cloth->device);
-    rings_release(&cloth->rings, cloth->device);
-    device_release(cloth->device, cloth->node_of_vertex);
+    release_derived(cloth);
     device_release(cloth->device, cloth->diverged);
     device_release(cloth->device, cloth->draught.flow);
     free(cloth->start.items);
-    body_release(&cloth->body);
-    free(cloth->buried);
+    free(cloth->before_blades.items);
+    free(cloth->fronts.items);
     sheet_release(&cloth->sheet);
     free(cloth);
 }
@@ -82,13 +105,14 @@ void cloth_fetch(const struct cloth *cloth) {
     device_download(cloth->device, cloth->host.velocity, cloth->nodes.velocity, bytes);
 }
 
-void cloth_send(const struct cloth *cloth) {
+void cloth_send(const struct cloth *cloth, bool with_pace) {
     if (cloth->device->type->is_host)
         return;
     const size_t bytes = cloth->padded_count * sizeof(struct quad);
     device_upload(cloth->device, cloth->nodes.base, cloth->host.base, bytes);
     device_upload(cloth->device, cloth->nodes.moved, cloth->host.moved, bytes);
     device_upload(cloth->device, cloth->nodes.velocity, cloth->host.velocity, bytes);
+    device_upload(cloth->device, cloth->nodes.pace, cloth->host.pace, with_pace ? bytes : 0);
 }
 
 bool cloth_fail_diverged(const struct cloth *cloth, struct error *error) {

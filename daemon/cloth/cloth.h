@@ -17,6 +17,11 @@ enum {
 
 struct cloth_method;
 
+struct node_list {
+    uint32_t *items;
+    size_t count, room;
+};
+
 struct cloth {
     char name[NAME_SIZE];
     uint32_t users; // casts that hold it
@@ -30,6 +35,7 @@ struct cloth {
     struct nodes nodes;
     struct nodes host; // `base`, `moved` and `velocity` where the host can reach them: see cloth_fetch()
     uint32_t first, padded_count;
+    uint32_t seated_count; // of its real nodes there
 
     // Nodes are shared among threads by tiles: runs of `tile_nodes`, which are slabs of the cloth.
     uint32_t tile_nodes, tile_count, tile_starts[MAX_TILES + 1];
@@ -45,6 +51,11 @@ struct cloth {
     // Only with smoke: where the nodes were as the step began, and on the device what its air does to them.
     LIST(struct quad) start;
     struct draught draught;
+
+    LIST(struct quad) before_blades; // `base` as the step began, if the scene has any
+    struct node_list fronts;         // nodes at which cuts wait for their blades to go on
+    float tear_wait;                 // seconds until it may rip in a new place
+    bool is_cut_to_limit;
 
     const struct cloth_method *method;
     void *method_state;
@@ -68,13 +79,19 @@ struct cloth *cloth_create(struct device *device, const struct cloth_def *def, s
 // Accepts NULL.
 void cloth_destroy(struct cloth *cloth);
 
+// Changes its sheet, and makes anew all that follows from that. It then needs a new store, which carries
+// its old nodes over. After a failure it can only be destroyed.
+bool cloth_recut(struct cloth *cloth, const struct cloth_def *def, struct pattern *pattern,
+                 struct error *error);
+
 // Brings the velocities up to date with the last substep's corrections.
 void cloth_absorb(struct cloth *cloth);
 
 // Brings `host` up to date by the time that device_wait() returns; the second takes back what the host
-// changed there. On the CPU both are free, as `host` is the device's own memory.
+// changed there; `pace`, which is not fetched, only if asked. On the CPU both are free, as `host` is the
+// device's own memory.
 void cloth_fetch(const struct cloth *cloth);
-void cloth_send(const struct cloth *cloth);
+void cloth_send(const struct cloth *cloth, bool with_pace);
 
 // Sets the error that says so, and is false.
 bool cloth_fail_diverged(const struct cloth *cloth, struct error *error);

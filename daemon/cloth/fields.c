@@ -5,7 +5,18 @@
 
 #include <string.h>
 
-enum field_kind { POSITIONS, NORMALS, VELOCITIES, STRAIN, TRIANGLES, UVS, PIN_FORCE, OBSTACLE_FORCE };
+enum field_kind {
+    POSITIONS,
+    NORMALS,
+    VELOCITIES,
+    STRAIN,
+    TRIANGLES,
+    UVS,
+    PARENTS,
+    WEIGHTS,
+    PIN_FORCE,
+    OBSTACLE_FORCE
+};
 
 static void list_cloth(const struct cloth *cloth, uint32_t index, const struct cloth_def *def,
                        field_visitor *visit, void *context) {
@@ -17,6 +28,12 @@ static void list_cloth(const struct cloth *cloth, uint32_t index, const struct c
     visit(context, &(struct field){name, "uvs", FIELD_FLOAT32, 3, {triangles, 3, 2}, revision, UVS, index});
     visit(context, &(struct field){name, "positions", FIELD_FLOAT32, 2, {vertices, 3}, 0, POSITIONS, index});
     visit(context, &(struct field){name, "normals", FIELD_FLOAT32, 2, {vertices, 3}, 0, NORMALS, index});
+    if (vertices > cloth->sheet.given_vertices) {
+        visit(context,
+              &(struct field){name, "parents", FIELD_UINT32, 2, {vertices, 3}, revision, PARENTS, index});
+        visit(context,
+              &(struct field){name, "weights", FIELD_FLOAT32, 2, {vertices, 3}, revision, WEIGHTS, index});
+    }
     if (def->publish_velocities)
         visit(context,
               &(struct field){name, "velocities", FIELD_FLOAT32, 2, {vertices, 3}, 0, VELOCITIES, index});
@@ -43,6 +60,15 @@ static void export_by_vertex(const struct cloth *cloth, const struct quad *by_no
                    cloth->node_of_vertex, by_vertex);
 }
 
+// A given vertex is its own only parent.
+static void write_lineage(const struct sheet *sheet, enum field_kind kind, uint32_t (*rows)[3]) {
+    for (uint32_t vertex = 0; vertex < sheet->mesh.vertex_count; vertex++) {
+        const struct added_vertex own = {{vertex, vertex, vertex}, {1}, 0};
+        const struct added_vertex *added = vertex < sheet->given_vertices ? &own : sheet_added(sheet, vertex);
+        memcpy(rows[vertex], kind == PARENTS ? (const void *)added->parents : added->weights, sizeof *rows);
+    }
+}
+
 static void write_cloth_field(const struct cloth *cloth, enum field_kind kind, void *data) {
     const struct sheet *sheet = &cloth->sheet;
     switch (kind) {
@@ -51,6 +77,10 @@ static void write_cloth_field(const struct cloth *cloth, enum field_kind kind, v
         break;
     case UVS:
         memcpy(data, sheet->uvs, sheet->mesh.triangle_count * sizeof *sheet->uvs);
+        break;
+    case PARENTS:
+    case WEIGHTS:
+        write_lineage(sheet, kind, data);
         break;
     case NORMALS:
         DEVICE_RUN(cloth->device, find_normals, cloth_range(cloth, 3), cloth->nodes, cloth->rings);

@@ -16,6 +16,8 @@ bool cloth_methods_admit(const struct device *device, const struct scene *scene,
         if (def->solver == SOLVER_XPBD)
             return gles_lacks("xpbd solver, only semi_euler, midpoint and rk4", error) ||
                    AT_KEY(error, "cloths.%s.solver", def->name);
+        if (def->tears)
+            return gles_lacks("tearing", error) || AT_KEY(error, "cloths.%s.tear", def->name);
         if (def->self_collision)
             return gles_lacks("self-collision, which is on unless this key is false", error) ||
                    AT_KEY(error, "cloths.%s.self_collision", def->name);

@@ -5,6 +5,7 @@
 // slowly act once at the start of a round, as a change of velocity.
 #pragma once
 
+#include "daemon/archive.h"
 #include "daemon/cloth/cloth.h"
 #include "daemon/report.h"
 
@@ -23,7 +24,7 @@ struct step_plan {
 
 struct cloth_method {
     // From the sheet alone: the fabric may change with every step, and the nodes may move in memory.
-    // NULL on failure.
+    // After a cut, the cloth still has its old state. NULL on failure.
     void *(*create)(const struct cloth *cloth, const struct cloth_def *def, struct error *error);
     void (*destroy)(void *state, struct device *device);
 
@@ -44,6 +45,9 @@ struct cloth_method {
     // round and substep of a step, air included. Held nodes have the velocity that brings them to their
     // targets, and no contact is made. False faults the world.
     bool (*whole_step)(void *state, struct cloth *cloth, const struct step_plan *plan, struct error *error);
+
+    // May be NULL. Writes or reads what it keeps between steps, in the archive's present section.
+    bool (*archive)(void *state, const struct cloth *cloth, struct archive *archive, struct error *error);
 
     // May be NULL. Adds its warnings about the last step.
     void (*report)(const void *state, const struct cloth *cloth, struct report *report);

@@ -25,14 +25,16 @@ void pin_claim(struct pin *pin, bool *taken) {
 void pin_set_goal(struct pin *pin, const struct pin_def *def, const struct pose *pose) {
     const float(*given)[3] = def->positions.data;
     if (given && def->positions.revision != pin->positions_revision) {
-        for (uint32_t k = 0; k < pin->count; k++)
+        for (uint32_t k = 0; k < pin->caught_count; k++)
             for (int axis = 0; axis < 3; axis++)
                 pin->local[k][axis] = given[k][axis];
+        pin_place_offspring(pin);
         pin->positions_revision = def->positions.revision;
         pin->targets_are_stale = true;
     }
     pin->targets_are_stale |= !pose_equal(&pin->to, pose);
     pin->to = *pose;
+    pin->shape = def->shape;
 }
 
 point pin_target(const struct pin *pin, uint32_t place) {

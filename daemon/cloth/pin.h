@@ -10,9 +10,13 @@ struct pin {
     struct cloth *cloth;
     struct shape_def shape; // that it caught with; of a mesh, only the revisions are of use
 
-    uint32_t count;
-    uint32_t *vertices; // as listed, or in rising order
-    double (*local)[3]; // their places in the pin's frame
+    // First the vertices that it caught, as listed or in rising order. Then those that cuts have since made
+    // between them, which stay held so that a clamped edge stays clamped.
+    uint32_t caught_count, count;
+    uint32_t cloth_vertices; // how many the cloth had when it was caught
+    uint32_t *vertices;
+    double (*local)[3];     // their places in the pin's frame
+    uint32_t (*parents)[3]; // of those that cuts made, as places in `vertices`
     uint64_t positions_revision;
     struct pose from, to; // in the world, as this step begins and ends
 
@@ -40,6 +44,12 @@ struct pin *pin_create(struct cloth *cloth, const struct quad *positions, const 
 
 // Accepts NULL.
 void pin_destroy(struct pin *pin, struct device *device);
+
+// Takes hold of what cuts have made between its nodes. pin_claim() must follow. False when memory runs out.
+bool pin_follow_cuts(struct pin *pin, struct error *error);
+
+// Brings the places of those up to date with their parents'.
+void pin_place_offspring(struct pin *pin);
 
 // Whether `def` still asks for the nodes that the pin has.
 bool pin_matches(const struct pin *pin, const struct cloth *cloth, const struct pin_def *def);

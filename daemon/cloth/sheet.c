@@ -90,7 +90,8 @@ static void place(struct sheet *sheet, const struct pose *pose) {
 
 // Each side's two ends take a quarter of the triangle if the angle that faces it is right, and the
 // corner at that angle takes the rest; acute triangles are shared by their circumcentre (Meyer et al. 2003).
-static void share_area(struct sheet *sheet, uint32_t triangle, float area) {
+static void share_area(struct sheet *sheet, uint32_t triangle) {
+    const float area = point_length(sheet_normal(sheet, triangle)) / 2;
     const uint32_t *nodes = sheet->mesh.triangles[triangle];
     point sides[3];
     float facing[3]; // for each side: its length squared, times the dot product at the corner that faces it
@@ -106,14 +107,17 @@ static void share_area(struct sheet *sheet, uint32_t triangle, float area) {
                                                          : 0.5f);
 }
 
-static void measure(struct sheet *sheet) {
+static float typical_spacing(const struct sheet *sheet) {
     double log_sum = 0;
-    for (uint32_t triangle = 0; triangle < sheet->mesh.triangle_count; triangle++) {
-        const float twice_area = point_length(sheet_normal(sheet, triangle));
-        share_area(sheet, triangle, twice_area / 2);
-        log_sum += logbf(twice_area) + 0.5;
-    }
-    sheet->spacing = (float)exp2(log_sum / sheet->mesh.triangle_count / 2);
+    for (uint32_t triangle = 0; triangle < sheet->mesh.triangle_count; triangle++)
+        log_sum += logbf(point_length(sheet_normal(sheet, triangle))) + 0.5;
+    return (float)exp2(log_sum / sheet->mesh.triangle_count / 2);
+}
+
+static void find_areas(struct sheet *sheet) {
+    memset(sheet->area, 0, sheet->mesh.node_count * sizeof *sheet->area);
+    for (uint32_t triangle = 0; triangle < sheet->mesh.triangle_count; triangle++)
+        share_area(sheet, triangle);
     for (uint32_t node = 0; node < sheet->mesh.node_count; node++)
         sheet->area[node] = greater(sheet->area[node], SPECK_SHARE * sheet->spacing * sheet->spacing);
 }
@@ -136,7 +140,9 @@ bool sheet_create(struct sheet *sheet, const struct cloth_def *def, struct error
     for (uint32_t triangle = 0; triangle < sheet->mesh.triangle_count; triangle++)
         find_threads(sheet, triangle, sheet->threads[triangle]);
     place(sheet, &def->pose);
-    measure(sheet);
+    sheet->given_vertices = sheet->mesh.vertex_count;
+    sheet->spacing = typical_spacing(sheet);
+    find_areas(sheet);
     if (!(sheet->spacing >= 1e-6f && sheet->spacing <= 1e4f))
         return FAIL(error, ERROR_INVALID,
                     "its nodes are about %.2g m apart, and must be from 1e-6 to 1e4 m apart",
@@ -145,10 +151,55 @@ bool sheet_create(struct sheet *sheet, const struct cloth_def *def, struct error
     return true;
 }
 
+static bool add_vertices(struct sheet *sheet, uint32_t vertex_count) {
+    struct mesh *mesh = &sheet->mesh;
+    if (!RESIZE(mesh->node_of_vertex, vertex_count) || !RESIZE(mesh->vertex_of_node, vertex_count) ||
+        !RESIZE(sheet->rest, vertex_count) || !RESIZE(sheet->area, vertex_count))
+        return false;
+    for (; mesh->vertex_count < vertex_count; mesh->vertex_count++) {
+        const struct added_vertex *added = sheet_added(sheet, mesh->vertex_count);
+        mesh->node_of_vertex[mesh->vertex_count] = added->node;
+        if (added->node < mesh->node_count)
+            continue;
+        mesh->vertex_of_node[mesh->node_count++] = mesh->vertex_count;
+        for (int axis = 0; axis < 3; axis++) {
+            const double first = sheet->rest[added->node][axis] =
+                sheet->rest[mesh->node_of_vertex[added->parents[0]]][axis];
+            for (int k = 1; k < 3; k++)
+                sheet->rest[added->node][axis] +=
+                    (sheet->rest[mesh->node_of_vertex[added->parents[k]]][axis] - first) * added->weights[k];
+        }
+    }
+    return true;
+}
+
+bool sheet_recut(struct sheet *sheet, struct pattern *pattern) {
+    struct mesh *mesh = &sheet->mesh;
+    SWAP(sheet->shown, pattern->shown);
+    SWAP(sheet->uvs, pattern->uvs);
+    SWAP(sheet->threads, pattern->threads);
+    SWAP(sheet->added, pattern->added);
+    SWAP(mesh->severed, pattern->severed);
+    sheet->grid[0] = sheet->grid[1] = 0;
+    sheet->revision = revision_next();
+    if (!add_vertices(sheet, sheet->given_vertices + pattern->added_count) ||
+        !RESIZE(mesh->triangles, pattern->triangle_count))
+        return false;
+    mesh->triangle_count = pattern->triangle_count;
+    for (uint32_t triangle = 0; triangle < mesh->triangle_count; triangle++)
+        for (int k = 0; k < 3; k++)
+            mesh->triangles[triangle][k] = mesh->node_of_vertex[sheet->shown[triangle][k]];
+    find_areas(sheet);
+    free(sheet->pieces);
+    sheet->pieces = mesh_link(mesh) ? mesh_pieces(mesh) : NULL;
+    return sheet->pieces != NULL;
+}
+
 void sheet_release(struct sheet *sheet) {
     mesh_release(&sheet->mesh);
     free(sheet->rest);
     free(sheet->area);
+    free(sheet->added);
     free(sheet->pieces);
     free(sheet->shown);
     free(sheet->uvs);

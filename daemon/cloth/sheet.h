@@ -1,6 +1,7 @@
 // A cloth at rest: its mesh, its shape, and which way its threads run. Nothing here depends on the fabric.
 #pragma once
 
+#include "daemon/cloth/pattern.h"
 #include "daemon/geometry/mesh.h"
 #include "daemon/geometry/point.h"
 #include "proto/error.h"
@@ -16,12 +17,22 @@ struct sheet {
     float (*uvs)[3][2];   // by triangle
     point (*threads)[2];  // by triangle: unit vectors along the warp and the weft, in its plane
     float spacing;        // the typical distance between nodes
-    uint64_t revision;    // of the triangles
+    uint32_t given_vertices;
+    struct added_vertex *added; // those after the given ones
+    uint64_t revision;          // of the triangles
 };
 
 // False if the cloth has no area or memory runs out. Release the sheet either way.
 bool sheet_create(struct sheet *sheet, const struct cloth_def *def, struct error *error);
 void sheet_release(struct sheet *sheet);
+
+// Takes over a pattern's arrays, whose added vertices begin with those that the sheet has. Old nodes keep
+// their numbers. False when memory runs out, and then the sheet can only be released.
+bool sheet_recut(struct sheet *sheet, struct pattern *pattern);
+
+static inline const struct added_vertex *sheet_added(const struct sheet *sheet, uint32_t vertex) {
+    return &sheet->added[vertex - sheet->given_vertices];
+}
 
 // From one node to another, at rest.
 static inline point sheet_span(const struct sheet *sheet, uint32_t from, uint32_t to) {

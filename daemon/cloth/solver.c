@@ -1,6 +1,7 @@
 // The cloth solver as a world sees it.
 #include "daemon/cloth/air.h"
 #include "daemon/cloth/fields.h"
+#include "daemon/cloth/saving.h"
 #include "daemon/cloth/step.h"
 #include "daemon/cloth/teleport.h"
 #include "daemon/cloth/warnings.h"
@@ -24,8 +25,11 @@ static size_t footprint(const struct scene *scene) {
     size_t bytes = 0;
     for (const struct cloth_def *def = scene->cloths; def < scene->cloths + scene->cloth_count; def++) {
         const size_t grid_nodes = (size_t)def->grid.nodes[0] * def->grid.nodes[1];
-        bytes += BYTES_PER_CLOTH + (grid_nodes + def->mesh.positions.rows) * BYTES_PER_VERTEX +
-                 (2 * grid_nodes + def->mesh.triangles.rows) * BYTES_PER_TRIANGLE;
+        const size_t vertices = grid_nodes + def->mesh.positions.rows;
+        const size_t growth =
+            cutting_threatens(scene, def) ? cutting_vertex_limit((uint32_t)vertices) - vertices : 0;
+        bytes += BYTES_PER_CLOTH + (vertices + growth) * BYTES_PER_VERTEX +
+                 (2 * (grid_nodes + growth) + def->mesh.triangles.rows) * BYTES_PER_TRIANGLE;
     }
     for (uint32_t k = 0; k < scene->collider_count; k++) {
         const struct mesh_def *mesh = &scene->colliders[k].shape.mesh;
@@ -83,6 +87,20 @@ static bool step(void *state, const struct scene *scene, struct coupling *coupli
            cloth_air_list_sails(&solver->cast, scene, coupling, error);
 }
 
+static bool end_step(void *state, const struct scene *scene, struct error *error) {
+    struct cloth_solver_state *solver = state;
+    return stepper_end_step(&solver->stepper, &solver->cast, scene, error);
+}
+
+static bool save(void *state, const struct scene *scene, struct archive *archive, struct error *error) {
+    (void)scene;
+    return cast_save(&((struct cloth_solver_state *)state)->cast, archive, error);
+}
+
+static bool restore(void *state, const struct scene *scene, struct archive *archive, struct error *error) {
+    return cast_load(&((struct cloth_solver_state *)state)->cast, scene, archive, error);
+}
+
 static void list_fields(const void *state, const struct scene *scene, field_visitor *visit, void *context) {
     const struct cloth_solver_state *solver = state;
     cast_list_fields(solver->has_prepared ? &solver->prepared : &solver->cast, scene, visit, context);
@@ -106,6 +124,9 @@ const struct solver_type cloth_solver_type = {
     .commit = commit,
     .abandon = abandon,
     .step = step,
+    .end_step = end_step,
+    .save = save,
+    .load = restore,
     .list_fields = list_fields,
     .write_field = write_field,
     .report = report,

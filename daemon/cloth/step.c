@@ -120,7 +120,7 @@ static bool advance(struct contact *contact, const struct cast *cast, const stru
     return true;
 }
 
-static bool end_step(const struct cast *cast, const struct scene *scene, struct error *error) {
+static bool land(const struct cast *cast, const struct scene *scene, struct error *error) {
     for (uint32_t k = 0; k < cast->cloth_count; k++)
         cloth_absorb(cast->cloths[k]);
     for (uint32_t k = 0; k < cast->pin_count; k++) {
@@ -155,7 +155,7 @@ static bool step_cloths(struct stepper *stepper, const struct cast *cast, const 
         if (!advance(&stepper->contact, cast, &stepper->islands.list.items[k], scene, error))
             return false;
     }
-    return end_step(cast, scene, error);
+    return land(cast, scene, error);
 }
 
 bool stepper_step(struct stepper *stepper, const struct cast *cast, const struct scene *scene,
@@ -164,7 +164,13 @@ bool stepper_step(struct stepper *stepper, const struct cast *cast, const struct
     for (uint32_t k = 0; k < cast->obstacle_count; k++)
         if (!obstacle_begin_step(cast->obstacles[k], scene, &scene->colliders[k]))
             return FAIL_OUT_OF_MEMORY(error);
-    if (cast->cloth_count > 0 && !step_cloths(stepper, cast, scene, error))
+    return cast->cloth_count == 0 ||
+           (cutting_note_start(cast, scene, error) && step_cloths(stepper, cast, scene, error));
+}
+
+bool stepper_end_step(struct stepper *stepper, struct cast *cast, const struct scene *scene,
+                      struct error *error) {
+    if (!cutting_apply(&stepper->cutting, cast, scene, error))
         return false;
     for (uint32_t k = 0; k < cast->obstacle_count; k++)
         obstacle_end_step(cast->obstacles[k], 1 / scene->rate);
@@ -174,4 +180,5 @@ bool stepper_step(struct stepper *stepper, const struct cast *cast, const struct
 void stepper_release(struct stepper *stepper) {
     islands_release(&stepper->islands);
     contact_release(&stepper->contact);
+    cutting_release(&stepper->cutting);
 }

@@ -49,7 +49,7 @@ static void start_nodes(struct nodes nodes, const struct sheet *sheet, const str
 }
 
 static void carry_nodes(struct nodes nodes, const struct cloth *cloth) {
-    const size_t bytes = cloth->padded_count * sizeof(struct quad);
+    const size_t bytes = cloth->seated_count * sizeof(struct quad);
     device_download(cloth->device, nodes.base, cloth->nodes.base, bytes);
     device_download(cloth->device, nodes.moved, cloth->nodes.moved, bytes);
     device_download(cloth->device, nodes.velocity, cloth->nodes.velocity, bytes);
@@ -109,6 +109,7 @@ void node_store_destroy(struct node_store *store, struct device *device) {
 void node_store_seat(const struct node_store *store, struct cloth *const *cloths, uint32_t cloth_count) {
     for (uint32_t k = 0, first = 0; k < cloth_count; first += cloths[k++]->padded_count) {
         cloths[k]->first = first;
+        cloths[k]->seated_count = cloths[k]->sheet.mesh.node_count;
         cloths[k]->nodes = nodes_from(&store->nodes, first);
         cloths[k]->host = nodes_from(&store->host, first);
     }

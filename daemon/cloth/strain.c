@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-point strain_of_triangle(const struct cloth *cloth, uint32_t triangle) {
+static point strain_of_triangle(const struct cloth *cloth, uint32_t triangle) {
     const uint32_t *nodes = cloth->sheet.mesh.triangles[triangle];
     point spans[2];
     for (int k = 0; k < 2; k++)
@@ -17,12 +17,8 @@ point strain_of_triangle(const struct cloth *cloth, uint32_t triangle) {
                    point_dot(point_unit(warp), point_unit(weft))};
 }
 
-void strain_by_vertex(const struct cloth *cloth, float (*strain)[3]) {
+const point *strain_by_node(const struct cloth *cloth) {
     const struct mesh *mesh = &cloth->sheet.mesh;
-    struct error kept_for_the_next_step;
-    cloth_fetch(cloth);
-    device_wait(cloth->device, &kept_for_the_next_step);
-    // Contact is done with the body's positions until the next step, so they serve as sums.
     point *sums = cloth->body.from, *areas = cloth->body.to;
     memset(sums, 0, mesh->node_count * sizeof *sums);
     memset(areas, 0, mesh->node_count * sizeof *areas);
@@ -34,9 +30,17 @@ void strain_by_vertex(const struct cloth *cloth, float (*strain)[3]) {
             areas[mesh->triangles[triangle][k]] += area;
         }
     }
-    for (uint32_t vertex = 0; vertex < mesh->vertex_count; vertex++) {
-        const uint32_t node = mesh->node_of_vertex[vertex];
-        const point mean = sums[node] / (areas[node] + 1e-30f);
-        memcpy(strain[vertex], &mean, sizeof *strain);
-    }
+    for (uint32_t node = 0; node < mesh->node_count; node++)
+        sums[node] /= areas[node] + 1e-30f;
+    return sums;
+}
+
+void strain_by_vertex(const struct cloth *cloth, float (*strain)[3]) {
+    const struct mesh *mesh = &cloth->sheet.mesh;
+    struct error kept_for_the_next_step;
+    cloth_fetch(cloth);
+    device_wait(cloth->device, &kept_for_the_next_step);
+    const point *by_node = strain_by_node(cloth);
+    for (uint32_t vertex = 0; vertex < mesh->vertex_count; vertex++)
+        memcpy(strain[vertex], &by_node[mesh->node_of_vertex[vertex]], sizeof *strain);
 }

@@ -3,8 +3,9 @@
 
 #include "daemon/cloth/cloth.h"
 
-// Of one triangle, from the cloth's `host` arrays.
-point strain_of_triangle(const struct cloth *cloth, uint32_t triangle);
+// For each node, the mean over its triangles by area, from the cloth's `host` arrays. It is kept in the
+// cloth's body, which is free between steps.
+const point *strain_by_node(const struct cloth *cloth);
 
-// For each vertex, the mean over the triangles round its node, by area. Waits for the device.
+// The same for each vertex. Waits for the device.
 void strain_by_vertex(const struct cloth *cloth, float (*strain)[3]);

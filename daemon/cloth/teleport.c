@@ -105,7 +105,7 @@ static void carry_cloth(const struct cast *cast, const struct cloth *cloth) {
             nodes_put(&cloth->host, pin->driven_nodes[place], (double[]){target.x, target.y, target.z});
         }
     }
-    cloth_send(cloth);
+    cloth_send(cloth, false);
 }
 
 static void teleport_obstacles(const struct cast *cast, const struct scene *previous,
@@ -123,10 +123,8 @@ static void teleport_obstacles(const struct cast *cast, const struct scene *prev
 
 void teleport_cast(const struct cast *cast, const struct scene *previous, const struct scene *next) {
     teleport_obstacles(cast, previous, next);
-    for (uint32_t k = 0; k < cast->cloth_count; k++)
-        cloth_fetch(cast->cloths[k]);
     struct error kept_for_the_next_step;
-    if (cast->pin_count == 0 || !device_wait(cast->cloths[0]->device, &kept_for_the_next_step))
+    if (cast->pin_count == 0 || !cast_fetch(cast, &kept_for_the_next_step))
         return;
     for (uint32_t k = 0; k < cast->pin_count; k++) {
         struct pin *pin = cast->pins[k];

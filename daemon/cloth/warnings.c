@@ -1,5 +1,7 @@
 #include "daemon/cloth/warnings.h"
 
+#include "daemon/cloth/cut/cut.h"
+
 #include "daemon/cloth/method.h"
 
 static void report_repairs(const char *section, const char *name, const struct mesh_repairs *repairs,
@@ -30,6 +32,10 @@ static void report_cloth(const struct cloth *cloth, struct report *report) {
                        cloth->name, cloth->substeps, cloth->needed_substeps);
     if (cloth->method->report)
         cloth->method->report(cloth->method_state, cloth, report);
+    if (cloth->is_cut_to_limit)
+        report_warning(
+            report, "cloths.%s: cuts and tears have reached its limit of %u vertices, so it parts no further",
+            cloth->name, cutting_vertex_limit(cloth->sheet.given_vertices));
     report_repairs("cloths", cloth->name, &cloth->sheet.mesh.repairs, report);
 }
 

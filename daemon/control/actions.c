@@ -2,6 +2,7 @@
 
 #include "daemon/control/info.h"
 #include "daemon/control/server.h"
+#include "daemon/world/raycast.h"
 
 #include <string.h>
 
@@ -28,6 +29,39 @@ bool action_scene(struct request *request, struct runner *runner) {
         return FAIL_OUT_OF_MEMORY(&request->error);
     writer_value(&request->reply, NULL, tree);
     value_release(tree);
+    return true;
+}
+
+static void write_three(struct writer *writer, const char *key, const double numbers[3]) {
+    writer_open_list(writer, key);
+    for (int k = 0; k < 3; k++)
+        writer_real(writer, NULL, numbers[k]);
+    writer_close(writer);
+}
+
+bool action_raycast(struct request *request, struct runner *runner) {
+    double origin[3], direction[3];
+    for (int axis = 0; axis < 3; axis++) {
+        origin[axis] = value_get(request->arguments, "origin")->members[axis].value->number;
+        direction[axis] = value_get(request->arguments, "direction")->members[axis].value->number;
+    }
+    if (direction[0] == 0 && direction[1] == 0 && direction[2] == 0)
+        return FAIL(&request->error, ERROR_INVALID, "the ray has no direction") ||
+               AT_KEY(&request->error, "direction");
+    struct writer *reply = &request->reply;
+    struct pick pick;
+    if (!raycast(segment_newest(runner->world->publisher.segment), origin, direction, &pick)) {
+        writer_text(reply, NULL, NULL);
+        return true;
+    }
+    writer_open_map(reply, NULL);
+    writer_text(reply, "cloth", pick.cloth);
+    writer_count(reply, "triangle", pick.triangle);
+    writer_count(reply, "vertex", pick.vertex);
+    write_three(reply, "weights", pick.weights);
+    write_three(reply, "point", pick.point);
+    writer_real(reply, "distance", pick.distance);
+    writer_close(reply);
     return true;
 }
 

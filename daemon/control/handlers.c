@@ -140,6 +140,7 @@ static const struct handler {
     [METHOD_WORLD_PAUSE] = {.action = action_pause, JOB_INTERRUPTS},
     [METHOD_WORLD_RESUME] = {.action = action_resume, JOB_WAITS},
     [METHOD_WORLD_RESET] = {.action = action_reset, JOB_INTERRUPTS},
+    [METHOD_WORLD_RAYCAST] = {.action = action_raycast, JOB_READS},
     [METHOD_WORLD_DESTROY] = {.start = start_destroy},
     [METHOD_WORLD_WATCH] = {.start = start_watch},
 };

@@ -8,17 +8,21 @@
 // Makes edges of the sides, which are sorted so that those with the same two ends stand together.
 static void pair_sides(struct mesh *mesh, const uint32_t *sides, uint32_t (*ends)[2]) {
     mesh->edge_count = mesh->repairs.branching_edges = 0;
-    uint32_t sharing = 0;
+    uint32_t sharing = 0, unpaired = 0;
     for (uint32_t k = 0; k < 3 * mesh->triangle_count; k++) {
-        const uint32_t side = sides[k];
-        sharing = k > 0 && memcmp(ends[side], ends[sides[k - 1]], sizeof *ends) == 0 ? sharing + 1 : 1;
-        mesh->repairs.branching_edges += sharing == 3;
-        if (sharing % 2 == 1)
-            mesh->edges[mesh->edge_count++] =
+        const uint32_t side = sides[k],
+                       is_whole = !(mesh->severed && mesh->severed[side / 3] >> side % 3 & 1);
+        sharing =
+            (k > 0 && memcmp(ends[side], ends[sides[k - 1]], sizeof *ends) == 0 ? sharing : 0) + is_whole;
+        mesh->repairs.branching_edges += is_whole && sharing == 3;
+        uint32_t *edge = &mesh->triangle_edges[side / 3][side % 3];
+        if (is_whole && sharing % 2 == 0) {
+            mesh->edges[ *edge = unpaired].sides[1] = side;
+        } else {
+            mesh->edges[ *edge = mesh->edge_count++] =
                 (struct edge){{mesh_node(mesh, side, 1), mesh_node(mesh, side, 2)}, {side, NO_INDEX}};
-        else
-            mesh->edges[mesh->edge_count - 1].sides[1] = side;
-        mesh->triangle_edges[side / 3][side % 3] = mesh->edge_count - 1;
+            unpaired = is_whole ? *edge : unpaired;
+        }
     }
     mesh->closed = 2 * mesh->edge_count == 3 * mesh->triangle_count;
 }
@@ -78,6 +82,7 @@ void mesh_release(struct mesh *mesh) {
     free(mesh->vertex_of_node);
     free(mesh->triangles);
     free(mesh->given_corners);
+    free(mesh->severed);
     free(mesh->triangle_edges);
     free(mesh->edges);
     *mesh = (struct mesh){0};

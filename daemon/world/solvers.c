@@ -55,6 +55,9 @@ bool solvers_step(struct solvers *solvers, const struct scene *scene, struct err
     for (int k = 0; k < SOLVER_COUNT; k++)
         if (!solver_types[k]->step(solvers->states[k], scene, &solvers->coupling, error))
             return false;
+    for (int k = 0; k < SOLVER_COUNT; k++)
+        if (solver_types[k]->end_step && !solver_types[k]->end_step(solvers->states[k], scene, error))
+            return false;
     return true;
 }
 

@@ -90,7 +90,7 @@ static bool survey_obstacles(struct contact *contact, struct survey *survey) {
         struct obstacle *obstacle = contact->cast->obstacles[k];
         const bool is_mesh = obstacle->shape.kind == SHAPE_MESH;
         struct box travel;
-        if (!obstacle_nears(obstacle, contact->window.origin, region, &travel))
+        if (obstacle->sharp || !obstacle_nears(obstacle, contact->window.origin, region, &travel))
             continue;
         survey->velocities =
             box_union(survey->velocities, (struct box){travel.low / seconds, travel.high / seconds});
@@ -283,7 +283,7 @@ static bool undo_crossings(struct contact *contact) {
             undo_by_zones(&contact->zones, &contact->search, nodes, window_seconds(contact));
     }
     for (uint32_t k = 0; pass > 0 && k < contact->island->count; k++)
-        cloth_send(contact->island->cloths[k]);
+        cloth_send(contact->island->cloths[k], false);
     return true;
 }
 

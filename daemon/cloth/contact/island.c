@@ -39,9 +39,7 @@ static struct box reach_of(const struct cloth *cloth, const struct cast *cast, c
 
 static bool join_neighbours(struct islands *islands, const struct cast *cast, const struct scene *scene,
                             struct error *error) {
-    for (uint32_t k = 0; k < cast->cloth_count; k++)
-        cloth_fetch(cast->cloths[k]);
-    if (!device_wait(cast->cloths[0]->device, error))
+    if (!cast_fetch(cast, error))
         return false;
     struct box *reaches = islands->reaches.items;
     for (uint32_t k = 0; k < cast->cloth_count; k++) {

@@ -31,38 +31,62 @@ static void stop_swelling(struct obstacle *obstacle) {
 
 void obstacle_jump(struct obstacle *obstacle, const struct collider_def *def, const struct pose *pose) {
     obstacle->poses[0] = obstacle->poses[1] = *pose;
+    obstacle->may_differ = true; // its welds may have parted
     read_shape(obstacle, &def->shape);
     stop_swelling(obstacle);
 }
 
+static bool weld(struct obstacle *obstacle) {
+    const struct mesh_def *shape = &obstacle->shape.mesh;
+    const struct mesh_def mesh = {.positions = {obstacle->welded_at, shape->positions.rows, 0},
+                                  .triangles = {obstacle->given_triangles, shape->triangles.rows, 0},
+                                  .scale = {1, 1, 1}};
+    hull_release(&obstacle->hull);
+    return hull_create(&obstacle->hull, &mesh);
+}
+
+static bool weld_as_it_stands(struct obstacle *obstacle) {
+    for (uint32_t vertex = 0; vertex < obstacle->shape.mesh.positions.rows; vertex++)
+        memcpy(obstacle->welded_at[vertex], &obstacle->vertices[1][vertex], sizeof *obstacle->welded_at);
+    return weld(obstacle);
+}
+
+static bool build(struct obstacle *obstacle, const struct collider_def *def, const struct pose *pose) {
+    const struct mesh_def *mesh = &def->shape.mesh;
+    const bool is_mesh = def->shape.kind == SHAPE_MESH;
+    if (is_mesh && (!NEW(obstacle->given_triangles, mesh->triangles.rows) ||
+                    !NEW(obstacle->welded_at, mesh->positions.rows) ||
+                    !NEW(obstacle->vertices[0], mesh->positions.rows) ||
+                    !NEW(obstacle->vertices[1], mesh->positions.rows)))
+        return false;
+    if (is_mesh)
+        memcpy(obstacle->given_triangles, mesh->triangles.data, mesh->triangles.rows * sizeof(uint32_t[3]));
+    memcpy(obstacle->name, def->name, sizeof obstacle->name);
+    obstacle_jump(obstacle, def, pose);
+    return !is_mesh || weld_as_it_stands(obstacle);
+}
+
+bool obstacle_resume(struct obstacle *obstacle) {
+    obstacle->may_differ = true;
+    return obstacle->shape.kind != SHAPE_MESH || weld(obstacle);
+}
+
 struct obstacle *obstacle_create(const struct scene *scene, const struct collider_def *def,
                                  struct error *error) {
-    const struct mesh_def *mesh = &def->shape.mesh;
-    struct obstacle *obstacle;
-    bool made = NEW(obstacle, 1);
-    if (made && def->shape.kind == SHAPE_MESH) {
-        made = hull_create(&obstacle->hull, mesh) && NEW(obstacle->given_triangles, mesh->triangles.rows) &&
-               NEW(obstacle->vertices[0], mesh->positions.rows) &&
-               NEW(obstacle->vertices[1], mesh->positions.rows);
-        if (made)
-            memcpy(obstacle->given_triangles, mesh->triangles.data,
-                   mesh->triangles.rows * sizeof(uint32_t[3]));
-    }
-    if (!made) {
-        if (obstacle)
-            obstacle_destroy(obstacle);
-        error_set(error, ERROR_LIMIT, "out of memory");
-        return NULL;
-    }
     const struct pose pose = pose_in_world(scene, &def->placement);
-    memcpy(obstacle->name, def->name, sizeof obstacle->name);
-    obstacle_jump(obstacle, def, &pose);
-    return obstacle;
+    struct obstacle *obstacle;
+    if (NEW(obstacle, 1) && build(obstacle, def, &pose))
+        return obstacle;
+    if (obstacle)
+        obstacle_destroy(obstacle);
+    error_set(error, ERROR_LIMIT, "out of memory");
+    return NULL;
 }
 
 void obstacle_destroy(struct obstacle *obstacle) {
     hull_release(&obstacle->hull);
     free(obstacle->given_triangles);
+    free(obstacle->welded_at);
     free(obstacle->vertices[0]);
     free(obstacle->vertices[1]);
     free(obstacle);
@@ -80,7 +104,7 @@ bool obstacle_matches(const struct obstacle *obstacle, const struct collider_def
 }
 
 // Vertices that were welded may part as a mesh deforms, as when closed jaws open. Then it is welded anew.
-static bool deform_mesh(struct obstacle *obstacle, const struct mesh_def *def) {
+static bool deform_mesh(struct obstacle *obstacle) {
     const struct mesh *mesh = &obstacle->hull.mesh;
     const point *after = obstacle->vertices[1];
     float parted = 0;
@@ -91,22 +115,21 @@ static bool deform_mesh(struct obstacle *obstacle, const struct mesh_def *def) {
             parted, point_length(after[vertex] - after[mesh->vertex_of_node[mesh->node_of_vertex[vertex]]]));
     }
     const float *half_size = obstacle->primitives[1].half_size;
-    if (parted <= 1e-5f * (half_size[0] + half_size[1] + half_size[2]))
-        return true;
-    hull_release(&obstacle->hull);
-    return hull_create(&obstacle->hull, def);
+    return parted <= 1e-5f * (half_size[0] + half_size[1] + half_size[2]) || weld_as_it_stands(obstacle);
 }
 
 bool obstacle_begin_step(struct obstacle *obstacle, const struct scene *scene,
                          const struct collider_def *def) {
     obstacle->friction = (float)def->friction;
+    obstacle->sharp = def->sharp;
     obstacle->poses[1] = pose_in_world(scene, &def->placement);
     memset(obstacle->impulse, 0, sizeof obstacle->impulse);
-    if (shape_equal(&obstacle->shape, &def->shape))
+    if (!obstacle->may_differ && shape_equal(&obstacle->shape, &def->shape))
         return true;
+    obstacle->may_differ = false;
     read_shape(obstacle, &def->shape);
     if (def->shape.kind == SHAPE_MESH)
-        return deform_mesh(obstacle, &def->shape.mesh);
+        return deform_mesh(obstacle);
     const struct primitive *before = &obstacle->primitives[0], *after = &obstacle->primitives[1];
     obstacle->swell = fabsf(after->radius - before->radius);
     for (int axis = 0; axis < 3; axis++)

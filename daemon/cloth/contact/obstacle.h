@@ -18,15 +18,18 @@ struct obstacle {
     uint32_t users;         // casts that hold it
     struct shape_def shape; // as this step ends; of a mesh, only the counts and revisions are of use
     float friction;
+    bool sharp;
     struct pose poses[2];           // as this step begins and ends
     struct primitive primitives[2]; // likewise; for a mesh, a box about its origin that holds it
+    bool may_differ;                // from the scene, though `shape` does not
     float swell;                    // the most that its surface moves in its own frame in this step
 
     // For a mesh:
     struct hull hull;
     uint32_t (*given_triangles)[3];
-    point *vertices[2]; // in its own frame, as this step begins and ends
-    bool rests;         // the hull's body stands still, about `window.origin`
+    float (*welded_at)[3]; // the vertices that the hull was made from
+    point *vertices[2];    // in its own frame, as this step begins and ends
+    bool rests;            // the hull's body stands still, about `window.origin`
 
     // As the last obstacle_place() left it:
     struct window window;
@@ -47,6 +50,9 @@ bool obstacle_matches(const struct obstacle *obstacle, const struct collider_def
 
 // Makes the next step begin from this pose and shape.
 void obstacle_jump(struct obstacle *obstacle, const struct collider_def *def, const struct pose *pose);
+
+// Goes on from a pose, a size and vertices that were loaded. False when memory runs out.
+bool obstacle_resume(struct obstacle *obstacle);
 
 // False when memory runs out.
 bool obstacle_begin_step(struct obstacle *obstacle, const struct scene *scene,

@@ -1,30 +1,14 @@
 // Contact between a node and a triangle, or between two edges.
 #include "daemon/cloth/contact/search.h"
 
-#include "daemon/geometry/closest.h"
+#include "daemon/geometry/crossing.h"
 
 // Parts of one cloth keep at most this share of their distance at rest, so that its own shape, however
 // fine or close, is never a collision; and none at all if that distance is under a share of its thickness.
 #define REST_SHARE 0.6f
 #define IGNORED_SHARE 0.1f
-#define ROUNDING 1e-6f // m: surfaces this near have no sides
-enum { BISECTIONS = 14 };
-
-struct corners {
-    point at[4];
-};
-
-// The pair's nearest points. The weights are positive on `a` and negative on `b`, so their sum is from b to
-// a.
-struct nearest {
-    float weights[4];
-    point apart;
-};
-
-static point weighted_sum(const float weights[4], const struct corners *corners) {
-    return (corners->at[1] - corners->at[0]) * weights[1] + (corners->at[2] - corners->at[0]) * weights[2] +
-           (corners->at[3] - corners->at[0]) * weights[3];
-}
+#define CLEARANCE_SHARE 0.25f // of the distance to keep: how far a crossing is pushed back
+#define ROUNDING 1e-6f        // m: surfaces this near have no sides
 
 INLINE void read_corners(const struct feature_pair *pair, struct corners *from, struct corners *to) {
     for (int k = 0; k < 4; k++) {
@@ -32,38 +16,6 @@ INLINE void read_corners(const struct feature_pair *pair, struct corners *from, 
         from->at[k] = body->from[pair->nodes[k]];
         to->at[k] = body->to[pair->nodes[k]];
     }
-}
-
-static struct corners corners_between(const struct corners *from, const struct corners *to, float time) {
-    struct corners between;
-    for (int k = 0; k < 4; k++)
-        between.at[k] = point_mix(from->at[k], to->at[k], time);
-    return between;
-}
-
-// The triangle's plane, or the one that both edges are parallel to, is spanned by these two.
-static point first_span(const struct corners *corners, int split) {
-    return corners->at[3 - split] - corners->at[2 - split];
-}
-
-static point plane_normal(const struct corners *corners, int split) {
-    return point_cross(first_span(corners, split), corners->at[3] - corners->at[2]);
-}
-
-static struct nearest nearest_of(const struct corners *corners, int split) {
-    const point *at = corners->at;
-    float along[3];
-    struct nearest nearest;
-    if (split == 1) {
-        along[0] = 1, along[1] = along[2] = 0;
-        closest_on_triangle(at[0], at + 1, along);
-        nearest = (struct nearest){.weights = {1, -along[0], -along[1], -along[2]}};
-    } else {
-        closest_between_segments(at[0], at[1] - at[0], at[2], at[3] - at[2], along);
-        nearest = (struct nearest){.weights = {1 - along[0], along[0], along[1] - 1, -along[1]}};
-    }
-    nearest.apart = weighted_sum(nearest.weights, corners);
-    return nearest;
 }
 
 // Whether another pair has the same nearest points: the end of an edge is a node against a triangle,
@@ -137,7 +89,8 @@ void pair_look_ahead(struct finds *finds, const struct feature_pair *pair) {
     struct corners from, to;
     read_corners(pair, &from, &to);
     const float thickness = pair->a->radius + pair->b->radius, reach = thickness + finds->search->margin;
-    const point first_normal = plane_normal(&from, pair->split), last_normal = plane_normal(&to, pair->split);
+    const point first_normal = corners_normal(&from, pair->split),
+                last_normal = corners_normal(&to, pair->split);
     float first = point_dot(first_normal, from.at[0] - from.at[3]) / (point_length(first_normal) + TINY);
     float last = point_dot(last_normal, to.at[0] - to.at[3]) / (point_length(last_normal) + TINY);
     last = first < 0 ? -last : last;
@@ -149,12 +102,12 @@ void pair_look_ahead(struct finds *finds, const struct feature_pair *pair) {
     const float time =
         first > thickness && last < first ? lesser((first - thickness) / (first - last), 1) : 0;
     const struct corners then = corners_between(&from, &to, time);
-    const struct nearest nearest = nearest_of(&then, pair->split);
+    const struct nearest nearest = corners_nearest(&then, pair->split);
     const float distance = point_length(nearest.apart);
     if (distance > 1.1f * reach)
         return;
-    const point start_apart = weighted_sum(nearest.weights, &from);
-    point normal = point_unit(plane_normal(&then, pair->split));
+    const point start_apart = corners_sum(&from, nearest.weights);
+    point normal = point_unit(corners_normal(&then, pair->split));
     normal = point_dot(normal, start_apart) < 0 ? -normal : normal;
     const float height = point_dot(normal, nearest.apart),
                 aside = point_length(nearest.apart - normal * height);
@@ -181,50 +134,26 @@ void pair_look_ahead(struct finds *finds, const struct feature_pair *pair) {
     keep_pair(finds, pair, &from, &to, nearest.weights, normal, start_height - kept);
 }
 
-// The four corners are coplanar at the roots of a cubic, given here by its Bézier points from `start` to
-// `end`. Keeps the first root at which the features really meet; returns whether there was one.
-static bool find_crossing(struct finds *finds, const struct feature_pair *pair, const struct corners *from,
-                          const struct corners *to, const float cubic[4], float start, float end, int depth) {
-    const bool above = cubic[0] > 0;
-    if ((cubic[1] > 0) == above && (cubic[2] > 0) == above && (cubic[3] > 0) == above)
-        return false;
-    const float middle = (start + end) / 2;
-    if (depth < BISECTIONS) {
-        const float left = (cubic[0] + cubic[1]) / 2, centre = (cubic[1] + cubic[2]) / 2,
-                    right = (cubic[2] + cubic[3]) / 2;
-        const float before = (left + centre) / 2, after = (centre + right) / 2, joint = (before + after) / 2;
-        return find_crossing(finds, pair, from, to, (float[]){cubic[0], left, before, joint}, start, middle,
-                             depth + 1) ||
-               find_crossing(finds, pair, from, to, (float[]){joint, after, right, cubic[3]}, middle, end,
-                             depth + 1);
-    }
-    const struct corners then = corners_between(from, to, middle);
-    const struct nearest nearest = nearest_of(&then, pair->split);
-    const float kept = distance_to_keep(pair, nearest.weights);
-    if (kept == 0 || point_length(nearest.apart) > 0.01f * kept + ROUNDING)
-        return false;
-    const point normal = point_unit(plane_normal(&then, pair->split)) * (above ? 1.0f : -1.0f);
-    const float end_height = point_dot(normal, weighted_sum(nearest.weights, to));
-    if (point_dot(normal, normal) > 0.5f && end_height < 0.25f * kept &&
-        point_length(weighted_sum(nearest.weights, from)) > ROUNDING && !has_buried_node(pair) &&
-        !is_submerged(pair, from, nearest.weights, normal))
-        keep_pair(finds, pair, from, to, nearest.weights, normal, end_height - 0.25f * kept);
-    return true;
-}
-
 void pair_look_back(struct finds *finds, const struct feature_pair *pair) {
     struct corners from, to;
+    struct coplanar_moment moments[3];
     read_corners(pair, &from, &to);
-    const point first_offset = from.at[0] - from.at[3], last_offset = to.at[0] - to.at[3];
-    const point first_normal = plane_normal(&from, pair->split), last_normal = plane_normal(&to, pair->split);
-    const point mixed_normal = point_cross(first_span(&from, pair->split), to.at[3] - to.at[2]) +
-                               point_cross(first_span(&to, pair->split), from.at[3] - from.at[2]);
-    const float cubic[4] = {point_dot(first_normal, first_offset),
-                            (point_dot(mixed_normal, first_offset) + point_dot(first_normal, last_offset)) /
-                                3,
-                            (point_dot(mixed_normal, last_offset) + point_dot(last_normal, first_offset)) / 3,
-                            point_dot(last_normal, last_offset)};
-    find_crossing(finds, pair, &from, &to, cubic, 0, 1, 0);
+    const int count = corners_coplanar(&from, &to, pair->split, moments);
+    for (const struct coplanar_moment *moment = moments; moment < moments + count; moment++) {
+        const struct corners then = corners_between(&from, &to, moment->time);
+        const struct nearest nearest = corners_nearest(&then, pair->split);
+        const float kept = distance_to_keep(pair, nearest.weights);
+        if (kept == 0 || point_length(nearest.apart) > 0.01f * kept + ROUNDING)
+            continue;
+        const point normal =
+            point_unit(corners_normal(&then, pair->split)) * (moment->was_above ? 1.0f : -1.0f);
+        const float gap = point_dot(normal, corners_sum(&to, nearest.weights)) - CLEARANCE_SHARE * kept;
+        if (gap < 0 && point_dot(normal, normal) > 0.5f &&
+            point_length(corners_sum(&from, nearest.weights)) > ROUNDING && !has_buried_node(pair) &&
+            !is_submerged(pair, &from, nearest.weights, normal))
+            keep_pair(finds, pair, &from, &to, nearest.weights, normal, gap);
+        return;
+    }
 }
 
 void buried_search(struct finds *finds, const struct party *cloth, uint32_t branch,

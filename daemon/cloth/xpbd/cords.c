@@ -4,9 +4,7 @@
 
 #include <string.h>
 
-#ifndef CORD_THREADS
-#define CORD_THREADS 8
-#endif
+enum { CORD_THREADS = 8 };
 
 struct cord_size {
     float length, geometry;

@@ -24,7 +24,9 @@ static void lay_out_blocks(const struct elements *elements, struct element_draft
                 ((float *)block)[word] = 1;
         }
     }
+    memset(elements->sources, 0xff, colours_slot_count(colours) * sizeof *elements->sources);
     for (size_t k = 0; k < draft->list.count; k++) {
+        elements->sources[draft->slots[k]] = draft->list.items[k].source;
         index_row *nodes = (void *)((char *)draft->blocks + bytes_before(elements, draft->slots[k]));
         for (uint32_t corner = 0; corner < elements->corners; corner++)
             nodes[corner][draft->slots[k] % MAX_LANES] = draft->list.items[k].nodes[corner];
@@ -44,11 +46,11 @@ bool elements_lay_out(struct elements *elements, struct element_draft *draft, co
     bool done = colouring_run(&colouring, draft->list.items, draft->list.count, corners,
                               cloth->sheet.mesh.node_count, cloth->tile_count);
     if (done) {
-        *elements = (struct elements){NULL, corners, (uint32_t)block_bytes, colouring.colours};
+        *elements = (struct elements){NULL, corners, (uint32_t)block_bytes, colouring.colours, NULL};
         draft->slots = colouring.slots.items;
         colouring.colours.starts.items = colouring.slots.items = NULL;
         draft->blocks = malloc(bytes_before(elements, colours_slot_count(&elements->colours)) + 1);
-        done = draft->blocks != NULL;
+        done = draft->blocks && NEW(elements->sources, colours_slot_count(&elements->colours));
     }
     if (done)
         lay_out_blocks(elements, draft, cloth);
@@ -71,6 +73,7 @@ void element_draft_release(struct element_draft *draft) {
 void elements_release(struct elements *elements, struct device *device) {
     device_release(device, elements->blocks);
     free(elements->colours.starts.items);
+    free(elements->sources);
 }
 
 struct colour_pass elements_pass(const struct elements *elements, const struct cloth *cloth,
@@ -87,4 +90,37 @@ void elements_measure(const struct elements *elements, const struct cloth *cloth
         DEVICE_RUN_TILES(cloth->device, measure_spans, pass.tiles, 0.5f * (float)elements->corners,
                          cloth->nodes.base, pass.blocks, (int32_t)elements->corners,
                          (int32_t)(elements->block_bytes / sizeof(float_row)));
+}
+
+bool elements_archive(const struct element_numbers *numbers, struct device *device, struct archive *archive,
+                      struct error *error) {
+    const struct elements *elements = numbers->elements;
+    const uint32_t slot_count = colours_slot_count(&elements->colours);
+    if (slot_count == 0)
+        return true;
+    const size_t stride = numbers->by_slot ? sizeof(float_row) : elements->block_bytes,
+                 bytes = slot_count / MAX_LANES * stride;
+    void *on_device = numbers->by_slot ? numbers->by_slot : elements->blocks;
+    char *copy = malloc(bytes);
+    if (!copy)
+        return FAIL_OUT_OF_MEMORY(error);
+    const bool reading = archive_is_reading(archive);
+    float *stored = NULL;
+    device_download(device, copy, on_device, bytes);
+    if (device_wait(device, error))
+        stored = reading ? (float *)archive_get(archive, numbers->name, ARCHIVE_F32, numbers->source_count)
+                         : archive_add(archive, numbers->name, ARCHIVE_F32, numbers->source_count);
+    if (stored && !reading)
+        memset(stored, 0, numbers->source_count * sizeof *stored);
+    for (uint32_t slot = 0; stored && slot < slot_count; slot++) {
+        float *kept = (float *)(copy + slot / MAX_LANES * stride + numbers->row_offset) + slot % MAX_LANES;
+        if (elements->sources[slot] != NO_INDEX && reading)
+            *kept = stored[elements->sources[slot]];
+        else if (elements->sources[slot] != NO_INDEX)
+            stored[elements->sources[slot]] = *kept;
+    }
+    if (stored && reading)
+        device_upload(device, on_device, copy, bytes);
+    free(copy);
+    return stored != NULL;
 }

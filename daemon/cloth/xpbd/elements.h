@@ -1,6 +1,7 @@
 // A coloured list of one kind of constraint, on the device.
 #pragma once
 
+#include "daemon/archive.h"
 #include "daemon/cloth/cloth.h"
 #include "daemon/cloth/colouring.h"
 
@@ -8,6 +9,7 @@ struct elements {
     void *blocks;
     uint32_t corners, block_bytes;
     struct colours colours;
+    uint32_t *sources; // by slot: the triangle or the side that it stands for; NO_INDEX for padding
 };
 
 // The list while it is made, with its blocks on the host.
@@ -43,3 +45,15 @@ struct colour_pass elements_pass(const struct elements *elements, const struct c
 
 // Brings the spans of one kind of colour up to date with the cloth's `base`.
 void elements_measure(const struct elements *elements, const struct cloth *cloth, enum colour_kind kind);
+
+// One number that each element keeps between steps: in a row of its block, or else in `by_slot`.
+struct element_numbers {
+    const char *name;
+    const struct elements *elements;
+    size_t source_count, row_offset;
+    float *by_slot;
+};
+
+// Writes or reads them by source, with zeros where there is no element; nothing if the list is empty.
+bool elements_archive(const struct element_numbers *numbers, struct device *device, struct archive *archive,
+                      struct error *error);

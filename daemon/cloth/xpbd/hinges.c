@@ -15,7 +15,7 @@ static bool list_hinges(struct element_draft *draft, const struct mesh *mesh, ui
             !LIST_APPEND(&draft->list,
                          (struct element){{edge->nodes[0], edge->nodes[1], mesh_node(mesh, edge->sides[0], 0),
                                            mesh_node(mesh, edge->sides[1], 0)},
-                                          .source = k}))
+                                          .source = edge->sides[0]}))
             return false;
     }
     return true;

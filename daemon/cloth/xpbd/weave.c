@@ -43,7 +43,7 @@ static bool try_cell(struct loom *loom, const struct edge *edge) {
         return true;
     const struct element cell = {{mesh_node(mesh, sides[0], 0), mesh_node(mesh, sides[0], turns[0]),
                                   mesh_node(mesh, sides[0], 3 - turns[0]), mesh_node(mesh, sides[1], 0)},
-                                 .source = 0};
+                                 .source = sides[0] / 3};
     const point warp = sheet_span(sheet, cell.nodes[0], cell.nodes[1]);
     if (mesh_node(mesh, sides[1], turns[1]) != cell.nodes[2] ||
         point_length(warp - sheet_span(sheet, cell.nodes[2], cell.nodes[3])) > ALIGNED * point_length(warp))
@@ -68,9 +68,9 @@ static bool list_elements(struct loom *loom) {
         const struct edge *edge = &mesh->edges[k];
         for (int way = WARP; way <= WEFT; way++)
             if (loom->thread_area[k][way] > 0)
-                listed =
-                    listed && LIST_APPEND(&loom->threads[way].list,
-                                          (struct element){{edge->nodes[0], edge->nodes[1]}, .source = k});
+                listed = listed && LIST_APPEND(&loom->threads[way].list,
+                                               (struct element){{edge->nodes[0], edge->nodes[1]},
+                                                                .source = edge->sides[0]});
         for (int half = 0; half < 2; half++) {
             const uint32_t side = edge->sides[half];
             if (side != NO_INDEX && side % 3 == 0 && !loom->in_cell[side / 3]) {
@@ -93,7 +93,9 @@ static void fill_threads(struct loom *loom, int way) {
         const uint32_t lane = draft->slots[k] % MAX_LANES;
         const float length = point_length(sheet_span(loom->sheet, thread->nodes[0], thread->nodes[1]));
         block->length[lane] = length;
-        block->geometry[lane] = length * length / loom->thread_area[thread->source][way];
+        block->geometry[lane] =
+            length * length /
+            loom->thread_area[loom->sheet->mesh.triangle_edges[thread->source / 3][thread->source % 3]][way];
         demand_add(&loom->stretch[way], 1 / area[thread->nodes[0]] + 1 / area[thread->nodes[1]],
                    block->geometry[lane], SHARE_OF_THREADS);
     }

@@ -31,11 +31,23 @@ static void xpbd_destroy(void *state, struct device *device) {
     free(xpbd);
 }
 
+// The small faces along a cut are left softer, and never ask for more substeps than the whole cloth did.
+static void keep_time_scales(struct xpbd *xpbd, const struct xpbd *uncut) {
+    if (!uncut)
+        return;
+    xpbd->weave.stretch_seconds[WARP] = uncut->weave.stretch_seconds[WARP];
+    xpbd->weave.stretch_seconds[WEFT] = uncut->weave.stretch_seconds[WEFT];
+    xpbd->weave.shear_seconds = uncut->weave.shear_seconds;
+    xpbd->hinges.seconds = uncut->hinges.seconds;
+}
+
 static void *xpbd_create(const struct cloth *cloth, const struct cloth_def *def, struct error *error) {
     (void)def;
     struct xpbd *xpbd;
-    if (NEW(xpbd, 1) && weave_create(&xpbd->weave, cloth) && hinges_create(&xpbd->hinges, cloth))
+    if (NEW(xpbd, 1) && weave_create(&xpbd->weave, cloth) && hinges_create(&xpbd->hinges, cloth)) {
+        keep_time_scales(xpbd, cloth->method_state);
         return xpbd;
+    }
     if (xpbd)
         xpbd_destroy(xpbd, cloth->device);
     error_set(error, ERROR_LIMIT, "out of memory");
@@ -187,6 +199,35 @@ static void xpbd_substep(void *state, struct cloth *cloth, const struct step_pla
     cloth->unabsorbed = sweep.per_second;
 }
 
+static bool xpbd_archive(void *state, const struct cloth *cloth, struct archive *archive,
+                         struct error *error) {
+    struct xpbd *xpbd = state;
+    const struct weave *weave = &xpbd->weave;
+    const struct elements *hinges = &xpbd->hinges.elements;
+    const size_t triangles = cloth->sheet.mesh.triangle_count,
+                 memory = offsetof(struct triangle_block, memory);
+    const struct element_numbers all[] = {
+        {"warp_thread_strains", &weave->threads[WARP], 3 * triangles, offsetof(struct thread_block, memory),
+         NULL},
+        {"weft_thread_strains", &weave->threads[WEFT], 3 * triangles, offsetof(struct thread_block, memory),
+         NULL},
+        {"cell_shears", &weave->cells, triangles, offsetof(struct cell_block, memory), NULL},
+        {"triangle_shears", &weave->triangles, triangles, memory, NULL},
+        {"triangle_warp_strains", &weave->triangles, triangles, memory + sizeof(float_row), NULL},
+        {"triangle_weft_strains", &weave->triangles, triangles, memory + 2 * sizeof(float_row), NULL},
+        {"hinge_angles", hinges, 3 * triangles, offsetof(struct hinge_block, memory), NULL},
+        {"hinge_torques", hinges, 3 * triangles, 0, xpbd->hinges.torques},
+    };
+    for (size_t k = 0; k < sizeof all / sizeof *all; k++)
+        if (!elements_archive(&all[k], cloth->device, archive, error))
+            return false;
+    uint32_t primed[2] = {xpbd->weave_primed, xpbd->hinges_primed};
+    const bool copied = ARCHIVE_COPY(archive, "dashpots_primed", primed, 2);
+    xpbd->weave_primed = primed[0] != 0;
+    xpbd->hinges_primed = primed[1] != 0;
+    return copied;
+}
+
 const struct cloth_method xpbd_method = {
     .create = xpbd_create,
     .destroy = xpbd_destroy,
@@ -194,4 +235,5 @@ const struct cloth_method xpbd_method = {
     .begin_step = xpbd_begin_step,
     .begin_round = xpbd_begin_round,
     .substep = xpbd_substep,
+    .archive = xpbd_archive,
 };

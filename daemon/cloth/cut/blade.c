@@ -1,0 +1,87 @@
+#include "daemon/cloth/cut/blade.h"
+
+#define LEADING 0.05f // the cosine, between an edge's outward direction and its travel, above which it leads
+#define RIDGE -0.3f   // the cosine between two faces' normals below which their edge is sharp
+
+static point place_at(const struct obstacle *obstacle, int end, point local) {
+    return point_of_lanes(place_outward(&obstacle->frames[end], lanes_of(local)));
+}
+
+static struct blade_edge edge_between(const struct obstacle *obstacle, point start, point end) {
+    return (struct blade_edge){{place_at(obstacle, 0, start), place_at(obstacle, 0, end)},
+                               {place_at(obstacle, 1, start), place_at(obstacle, 1, end)}};
+}
+
+// Keeps an edge if either of its ends moves outward through the cloth.
+static bool add_if_leading(struct blade *blade, struct blade_edge edge, point outward,
+                           const struct blade_target *target) {
+    for (int k = 0; k < 2; k++)
+        if (point_dot(point_unit(edge.to[k] - edge.from[k] - target->travel), point_unit(outward)) > LEADING)
+            return LIST_APPEND(&blade->edges, edge);
+    return true;
+}
+
+static bool box_edges(struct blade *blade, const struct obstacle *obstacle, struct box box,
+                      const struct blade_target *target) {
+    const point centre = (box.low + box.high) / 2, half = (box.high - box.low) / 2;
+    const int longest = box_longest_axis(box), next = (longest + 1) % 3, last = (longest + 2) % 3;
+    const int wider = half[next] >= half[last] ? next : last, thinnest = 3 - longest - wider;
+    point axes[2] = {{0}, {0}};
+    axes[0][longest] = half[longest];
+    axes[1][wider] = half[wider];
+    const bool is_flat = half[wider] > 2 * half[thinnest] && 4 * half[wider] > target->spacing;
+    for (int side = 0; is_flat && side < 4; side++) {
+        const point out = axes[side / 2] * (side % 2 ? -1.0f : 1.0f), along = axes[1 - side / 2];
+        const point outward = point_of_lanes(turn_outward(&obstacle->frames[1], lanes_of(out)));
+        if (!add_if_leading(blade, edge_between(obstacle, centre + out - along, centre + out + along),
+                            outward, target))
+            return false;
+    }
+    return blade->edges.count > 0 ||
+           LIST_APPEND(&blade->edges, edge_between(obstacle, centre - axes[0], centre + axes[0]));
+}
+
+// In the plane of a side's triangle, square to the side, and away from the triangle.
+static point side_outward(const struct body *body, uint32_t side) {
+    const point start = body->to[mesh_node(body->mesh, side, 1)],
+                along = point_unit(body->to[mesh_node(body->mesh, side, 2)] - start);
+    const point out = start - body->to[mesh_node(body->mesh, side, 0)];
+    return point_unit(out - along * point_dot(out, along));
+}
+
+static bool mesh_edges(struct blade *blade, const struct obstacle *obstacle,
+                       const struct blade_target *target) {
+    const struct body *body = &obstacle->hull.body;
+    bool has_sharp_edge = false;
+    for (const struct edge *edge = body->mesh->edges; edge < body->mesh->edges + body->mesh->edge_count;
+         edge++) {
+        const point first = side_outward(body, edge->sides[0]);
+        const point second = edge->sides[1] == NO_INDEX ? first : side_outward(body, edge->sides[1]);
+        if (-point_dot(first, second) > RIDGE)
+            continue;
+        has_sharp_edge = true;
+        const uint32_t *ends = edge->nodes;
+        const struct blade_edge swept = {{body->from[ends[0]], body->from[ends[1]]},
+                                         {body->to[ends[0]], body->to[ends[1]]}};
+        if (!add_if_leading(blade, swept, first + second, target))
+            return false;
+    }
+    struct box box = box_empty();
+    for (uint32_t vertex = 0; vertex < body->mesh->vertex_count; vertex++)
+        box = box_with(box, obstacle->vertices[1][vertex]);
+    return has_sharp_edge || box_edges(blade, obstacle, box, target);
+}
+
+bool blade_find_edges(struct blade *blade, const struct obstacle *obstacle,
+                      const struct blade_target *target) {
+    const struct primitive *size = &obstacle->sizes[1];
+    const point half = point_of_floats(size->half_size) + (point){0, size->radius, 0};
+    blade->edges.count = 0;
+    if (obstacle->shape.kind == SHAPE_MESH)
+        return mesh_edges(blade, obstacle, target);
+    if (obstacle->shape.kind != SHAPE_SPHERE)
+        return box_edges(blade, obstacle, (struct box){-half, half}, target);
+    const point from = point_of_floats(obstacle->frames[0].origin),
+                to = point_of_floats(obstacle->frames[1].origin), out = target->normal * size->radius;
+    return LIST_APPEND(&blade->edges, (struct blade_edge){{from - out, from + out}, {to - out, to + out}});
+}
