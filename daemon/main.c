@@ -11,7 +11,6 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 
 enum { EXIT_MISUSE = 2, KEEP_GOING = -1 };
 
@@ -21,7 +20,8 @@ static const char usage[] =
     "\n"
     "  --socket PATH         default: $SIMD_SOCKET, else $XDG_RUNTIME_DIR/simd/control.sock\n"
     "  --threads N           the most that share one world's step; default: one for each CPU\n"
-    "  --state-dir DIR       the folder for the daemon's own files\n"
+    "  --state-dir DIR       where worlds outlive the daemon; default: the socket's path plus .state\n"
+    "  --no-state            let the worlds end with the daemon\n"
     "  --memory-limit BYTES  for all worlds together, as in 500M or 4G; default: half the memory\n"
     "  --group-access        let the daemon's group connect and read frames\n"
     "  --help, --version\n"
@@ -31,7 +31,7 @@ static const char usage[] =
 struct options {
     const char *socket, *state_folder;
     uint64_t threads, memory_limit;
-    bool group_access;
+    bool group_access, keeps_nothing;
 };
 
 // A whole number from 1 to `most`. Each suffix after none stands for another factor of 1024.
@@ -58,6 +58,9 @@ static int read_option(int letter, struct options *options) {
     case 'd':
         options->state_folder = optarg;
         return KEEP_GOING;
+    case 'n':
+        options->keeps_nothing = true;
+        return KEEP_GOING;
     case 'g':
         options->group_access = true;
         return KEEP_GOING;
@@ -79,11 +82,15 @@ static int read_option(int letter, struct options *options) {
 }
 
 static int read_options(int argc, char **argv, struct options *options) {
-    static const struct option known[] = {
-        {"socket", required_argument, NULL, 's'},    {"threads", required_argument, NULL, 't'},
-        {"state-dir", required_argument, NULL, 'd'}, {"memory-limit", required_argument, NULL, 'm'},
-        {"group-access", no_argument, NULL, 'g'},    {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'v'},         {0}};
+    static const struct option known[] = {{"socket", required_argument, NULL, 's'},
+                                          {"threads", required_argument, NULL, 't'},
+                                          {"state-dir", required_argument, NULL, 'd'},
+                                          {"memory-limit", required_argument, NULL, 'm'},
+                                          {"group-access", no_argument, NULL, 'g'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {"version", no_argument, NULL, 'v'},
+                                          {"no-state", no_argument, NULL, 'n'},
+                                          {0}};
     *options = (struct options){.threads = MIN(uv_available_parallelism(), MAX_THREADS),
                                 .memory_limit = budget_default_limit()};
     int status = KEEP_GOING;
@@ -91,6 +98,8 @@ static int read_options(int argc, char **argv, struct options *options) {
         status = read_option(letter, options);
     if (status == KEEP_GOING && optind < argc)
         return MISUSE("unexpected argument \"%s\"; try simd --help", argv[optind]);
+    if (status == KEEP_GOING && options->keeps_nothing && options->state_folder)
+        return MISUSE("give --state-dir or --no-state, not both");
     return status;
 }
 
@@ -105,11 +114,16 @@ static bool listen_and_serve(struct server *server, const struct options *option
     struct listener listener;
     if (!listener_open(&listener, options->socket, options->group_access, error))
         return false;
-    if (options->state_folder && mkdir(options->state_folder, 0700) != 0 && errno != EEXIST)
-        log_line("cannot make the state folder %s: %m", options->state_folder);
-    segment_clear_stale();
-    log_line("serving at %s", listener.address.socket.sun_path);
-    const bool ok = server_run(server, listener.socket, error);
+    const char *socket_path = listener.address.socket.sun_path;
+    struct folder state, *folder = options->keeps_nothing ? NULL : &state;
+    bool ok = !folder || folder_open(folder, options->state_folder, socket_path, error);
+    if (ok) {
+        segment_clear_stale();
+        log_line("serving at %s", socket_path);
+        ok = server_run(server, listener.socket, folder, error);
+    }
+    if (folder)
+        folder_close(folder);
     listener_remove(&listener);
     return ok;
 }

@@ -15,6 +15,7 @@ enum key_type {
     KEY_NAME,      // char[NAME_SIZE]
     KEY_REFERENCE, // a 32-bit index into `section`, from a name; -1 if absent
     KEY_TEXT,      // fills nothing
+    KEY_BYTES,     // bin; fills nothing
     KEY_FLOATS,    // struct array of `count` columns
     KEY_INDICES,   // the same, of uint32
     KEY_MAP,       // a struct, from `members`

@@ -38,9 +38,9 @@ static bool advance(struct message_scan *scan, struct format format, uint64_t le
     const uint64_t children = length * format.elements;
     scan->bytes += 1 + format.length_bytes + format.fixed_bytes + (format.elements ? 0 : length);
     scan->elements += children;
-    if (scan->bytes > MAX_MESSAGE_BYTES)
+    if (scan->bytes > MAX_MESSAGE_BYTES && !scan->is_stored)
         return FAIL(error, ERROR_LIMIT, "a message may hold at most %d bytes", MAX_MESSAGE_BYTES);
-    if (scan->elements > MAX_MESSAGE_ELEMENTS)
+    if (scan->is_stored ? children > UINT32_MAX : scan->elements > MAX_MESSAGE_ELEMENTS)
         return FAIL(error, ERROR_LIMIT, "a message may hold at most %d elements; send large arrays as bin",
                     MAX_MESSAGE_ELEMENTS);
     if (format.elements && scan->depth == MAX_MESSAGE_DEPTH)

@@ -13,6 +13,7 @@ enum message_kind { MESSAGE_REQUEST, MESSAGE_REPLY, MESSAGE_NOTIFICATION };
 
 // Zeroed at the start of each message.
 struct message_scan {
+    bool is_stored;    // set it for what is all at hand, to which only the limit on depth applies
     uint64_t bytes;    // scanned or announced so far; in the end, the message's length
     uint64_t elements; // announced so far
     uint32_t depth;

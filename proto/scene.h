@@ -143,6 +143,7 @@ struct scene {
     double rate;  // steps per simulated second
     double speed; // simulated seconds per wall second; infinite when unpaced
     bool paused;
+    bool journal;
     enum backend_kind backend;
     int32_t device; // which GPU, or -1 for any
     double gravity[3];

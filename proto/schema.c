@@ -212,8 +212,9 @@ static const struct key scene_keys[] = {
     {"speed", KEY_NUMBER, CHANGE_RAMP, AT(speed), "Simulated seconds in a wall second; max is unpaced.",
      RANGE(1e-6, 1e6), .fallback = {1}, .word = "max", .word_means = INFINITY},
     {"paused", KEY_BOOL, CHANGE_SET, AT(paused), .doc = "Whether it waits for world.step."},
+    {"journal", KEY_BOOL, CHANGE_FIXED, AT(journal), .doc = "Whether it records its patches, for world.journal."},
     {"backend", KEY_CHOICE, CHANGE_FIXED, AT(backend), "A named backend is used or refused, never swapped.",
-     CHOICES("auto", "cpu", "cuda", "gles")},
+     .choices = backend_names},
     {"device", KEY_INTEGER, CHANGE_FIXED, AT(device), "Which GPU.",
      RANGE(0, 1023), .fallback = {-1}, .word = "auto", .word_means = -1},
     {"gravity", KEY_NUMBER, CHANGE_RAMP, AT(gravity), "m/s².", VECTOR(1e6), .fallback = {0, -9.81, 0}},
@@ -230,6 +231,8 @@ static const struct key scene_keys[] = {
     {0},
 };
 #undef IN
+
+const char *const backend_names[] = {"auto", "cpu", "cuda", "gles", NULL};
 
 const struct key scene_key = {"scene", KEY_MAP, .members = scene_keys};
 // clang-format on

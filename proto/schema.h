@@ -10,6 +10,7 @@
 #define LATEST 1e12
 
 extern const struct key scene_key, mesh_keys[];
+extern const char *const backend_names[];
 
 // What a timeline entry shares with the methods that take a patch.
 // clang-format off

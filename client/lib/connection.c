@@ -225,15 +225,21 @@ uint32_t connection_send(struct simd_client *client, const char *method, const s
     return id;
 }
 
+bool connection_parse_arguments(struct document *document, const char *arguments, const char *key,
+                                const char *text, struct node *map, struct simd_error *error) {
+    *map = (struct node){.kind = NODE_MAP};
+    return (!arguments || !*arguments ||
+            document_parse(document, "arguments", arguments, strlen(arguments), map, error)) &&
+           (map->kind == NODE_MAP ||
+            FAILURE(error, ERROR_INVALID, "the arguments must be a map, as in {steps: 1}")) &&
+           (!text || document_set(document, map, key, node_scalar(NODE_TEXT, text), error));
+}
+
 uint32_t simd_send(struct simd_client *client, const char *method, const char *world, const char *arguments,
                    struct simd_error *error) {
     struct document document = {0};
-    struct node map = {.kind = NODE_MAP};
-    const bool ok = (!arguments || !*arguments ||
-                     document_parse(&document, "arguments", arguments, strlen(arguments), &map, error)) &&
-                    (map.kind == NODE_MAP ||
-                     FAILURE(error, ERROR_INVALID, "the arguments must be a map, as in {steps: 1}")) &&
-                    (!world || document_set(&document, &map, "world", node_scalar(NODE_TEXT, world), error));
+    struct node map;
+    const bool ok = connection_parse_arguments(&document, arguments, "world", world, &map, error);
     const uint32_t id = ok ? connection_send(client, method, &map, error) : 0;
     document_destroy(&document);
     return id;

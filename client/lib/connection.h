@@ -12,3 +12,7 @@ const struct address *connection_address(const struct simd_client *client);
 // As simd_send(), with a map for the arguments.
 uint32_t connection_send(struct simd_client *client, const char *method, const struct node *arguments,
                          struct simd_error *error);
+
+// Reads arguments as simd_send() takes them, and adds `text` under `key` unless it is NULL. False on failure.
+bool connection_parse_arguments(struct document *document, const char *arguments, const char *key,
+                                const char *text, struct node *map, struct simd_error *error);

@@ -150,8 +150,9 @@ static enum attempt view_frame(struct view *view, const char *frame, uint64_t by
     return view_is_intact(view) ? ATTEMPT_WHOLE : ATTEMPT_TORN;
 }
 
-enum attempt mapping_view(struct mapping *mapping, struct view *view, struct simd_error *error) {
-    const size_t index = mapping_newest(mapping) % SLOT_COUNT;
+enum attempt mapping_view(struct mapping *mapping, uint64_t number, struct view *view,
+                          struct simd_error *error) {
+    const size_t index = number % SLOT_COUNT;
     view->slot = &mapping->header->slots[index];
     view->sequence = atomic_load_explicit(&view->slot->sequence, memory_order_acquire);
     if (view->sequence % 2 != 0)

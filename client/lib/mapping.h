@@ -35,8 +35,9 @@ bool mapping_is_live(const struct mapping *mapping);
 // Sleeps until there is a frame after `number`, the segment closes or the time is up; at times less.
 void mapping_wait(const struct mapping *mapping, uint64_t number, int timeout_ms);
 
-// Tries once to view the newest frame. The mapping may move, which ends earlier views.
-enum attempt mapping_view(struct mapping *mapping, struct view *view, struct simd_error *error);
+// Tries once to view what is in the slot of a frame. The mapping may move, which ends earlier views.
+enum attempt mapping_view(struct mapping *mapping, uint64_t number, struct view *view,
+                          struct simd_error *error);
 
 // Whether all that has been read from the view's slot so far belongs to the view's frame.
 bool view_is_intact(const struct view *view);

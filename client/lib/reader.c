@@ -6,6 +6,7 @@
 #include "client/lib/failure.h"
 #include "client/lib/mapping.h"
 
+#include <inttypes.h>
 #include <poll.h>
 
 enum {
@@ -44,6 +45,7 @@ struct simd_reader {
 
     struct simd_client *search; // while a world.info is on its way
     int64_t next_search;
+    struct simd_client *recording; // holds the world back, if this is a recorder
 };
 
 struct simd_reader *reader_open_segment(const struct address *address, const char *world, const char *segment,
@@ -82,6 +84,7 @@ void simd_reader_close(struct simd_reader *reader) {
     if (!reader)
         return;
     simd_disconnect(reader->search);
+    simd_disconnect(reader->recording);
     mapping_close(&reader->mapping);
     copy_destroy(&reader->copies[0]);
     copy_destroy(&reader->copies[1]);
@@ -106,7 +109,8 @@ bool simd_select(struct simd_reader *reader, const char *const *names, size_t co
     }
     free(reader->selected.items);
     reader->selected = selected;
-    forget_frames(reader);
+    if (!reader->recording)
+        forget_frames(reader);
     return true;
 }
 
@@ -128,7 +132,8 @@ static bool is_selected(const struct simd_reader *reader, const char *name) {
 }
 
 static enum attempt view_selected(struct simd_reader *reader, struct view *view, struct simd_error *error) {
-    const enum attempt attempt = mapping_view(&reader->mapping, view, error);
+    const uint64_t number = reader->recording ? reader->copied_number + 1 : mapping_newest(&reader->mapping);
+    const enum attempt attempt = mapping_view(&reader->mapping, number, view, error);
     if (attempt != ATTEMPT_WHOLE)
         return attempt;
     const uint64_t base = reader->generation << GENERATION_SHIFT;
@@ -157,7 +162,7 @@ static bool copy_field(struct buffer *buffer, struct simd_field *field) {
     return true;
 }
 
-static enum attempt copy_newest(struct simd_reader *reader, struct copy *copy, struct simd_error *error) {
+static enum attempt copy_frame(struct simd_reader *reader, struct copy *copy, struct simd_error *error) {
     const enum attempt attempt = view_selected(reader, &copy->view, error);
     if (attempt != ATTEMPT_WHOLE)
         return attempt;
@@ -177,18 +182,61 @@ static enum attempt copy_newest(struct simd_reader *reader, struct copy *copy, s
     return ATTEMPT_WHOLE;
 }
 
-static void adopt_segment(struct simd_reader *reader, const char *name) {
+static bool adopt_segment(struct simd_reader *reader, const char *name, struct simd_error *error) {
     struct mapping mapping;
-    if (!mapping_open(&mapping, name, NULL))
-        return;
+    if (!mapping_open(&mapping, name, error))
+        return false;
     if (!mapping_is_live(&mapping)) {
         mapping_close(&mapping);
-        return;
+        return FAILURE(error, ERROR_UNAVAILABLE, "the world has ended");
     }
     mapping_close(&reader->mapping);
     reader->mapping = mapping;
     reader->generation++;
     forget_frames(reader);
+    return true;
+}
+
+bool simd_record(struct simd_reader *reader, int patience_ms, struct simd_error *error) {
+    char arguments[80] = "{on: false, lossless: true}";
+    if (patience_ms != 0)
+        snprintf(arguments, sizeof arguments, "{on: false, lossless: true, patience: %de-3}", patience_ms);
+    struct simd_client *client = connection_open(&reader->address, true, error);
+    struct simd_message *info =
+        client ? simd_call(client, "world.watch", reader->world, arguments, error) : NULL;
+    const bool ok = info && adopt_segment(reader, simd_text(simd_get(info->value, "shm")), error);
+    simd_disconnect(ok ? reader->recording : client);
+    if (ok) {
+        reader->recording = client;
+        reader->is_peeking = false;
+        reader->taken_number = reader->copied_number =
+            (uint64_t)simd_integer(simd_get(info->value, "frame")) - 1;
+    }
+    simd_message_free(info);
+    return ok;
+}
+
+// If the daemon does not hear this, it will drop the recorder, and a later read will find a frame missing.
+static void acknowledge(struct simd_reader *reader, uint64_t number) {
+    char arguments[32];
+    snprintf(arguments, sizeof arguments, "seen: %" PRIu64, number);
+    simd_send(reader->recording, "world.watch", reader->world, arguments, NULL);
+    for (struct simd_message *reply; simd_receive(reader->recording, &reply, NULL) > 0;)
+        simd_message_free(reply);
+}
+
+static enum simd_status take_in_turn(struct simd_reader *reader, struct copy *copy,
+                                     struct simd_error *error) {
+    const uint64_t number = reader->copied_number + 1;
+    const enum attempt attempt = copy_frame(reader, copy, error);
+    if (attempt == ATTEMPT_WHOLE && copy->view.frame.number == number) {
+        acknowledge(reader, number);
+        return SIMD_NEW;
+    }
+    if (attempt != ATTEMPT_FAILED)
+        failure_set(error, ERROR_UNAVAILABLE,
+                    "a frame was missed: the recorder kept the world waiting too long");
+    return SIMD_FAILED;
 }
 
 // Takes the search for the world's new segment as far as it goes without blocking. It has a connection of its
@@ -206,7 +254,7 @@ static void search(struct simd_reader *reader) {
         struct simd_message *info = NULL;
         received = simd_receive(reader->search, &info, NULL);
         if (received > 0 && !info->error)
-            adopt_segment(reader, simd_text(simd_get(info->value, "shm")));
+            adopt_segment(reader, simd_text(simd_get(info->value, "shm")), NULL);
         simd_message_free(info);
     }
     if (received != 0) {
@@ -223,7 +271,7 @@ static enum simd_status look(struct simd_reader *reader, const uint64_t *number)
     if (mapping_is_live(&reader->mapping))
         return SIMD_SAME;
     // The writer may have published once more before it ended.
-    if (mapping_newest(&reader->mapping) <= *number)
+    if (mapping_newest(&reader->mapping) <= *number && !reader->recording)
         search(reader);
     return mapping_newest(&reader->mapping) > *number ? SIMD_NEW : SIMD_GONE;
 }
@@ -233,7 +281,7 @@ static enum simd_status take(struct simd_reader *reader, struct copy *copy, stru
     const uint64_t newest = mapping_newest(&reader->mapping);
     for (int i = 0; i < MAX_ATTEMPTS; i++) {
         const enum attempt attempt =
-            copy ? copy_newest(reader, copy, error) : view_selected(reader, &reader->peeked, error);
+            copy ? copy_frame(reader, copy, error) : view_selected(reader, &reader->peeked, error);
         if (attempt != ATTEMPT_TORN)
             return attempt == ATTEMPT_WHOLE ? SIMD_NEW : SIMD_FAILED;
     }
@@ -249,7 +297,7 @@ enum simd_status simd_read(struct simd_reader *reader, const struct simd_frame *
     reader->reported_gone = status == SIMD_GONE;
     struct copy *spare = &reader->copies[reader->shown == &reader->copies[0]];
     if (status == SIMD_NEW)
-        status = take(reader, spare, error);
+        status = reader->recording ? take_in_turn(reader, spare, error) : take(reader, spare, error);
     if (status == SIMD_NEW) {
         reader->shown = spare;
         reader->taken_number = reader->copied_number = spare->view.frame.number;
@@ -260,9 +308,13 @@ enum simd_status simd_read(struct simd_reader *reader, const struct simd_frame *
 
 enum simd_status simd_peek(struct simd_reader *reader, const struct simd_frame **frame,
                            struct simd_error *error) {
+    *frame = NULL;
+    if (reader->recording) {
+        failure_set(error, ERROR_INVALID, "a recorder cannot peek");
+        return SIMD_FAILED;
+    }
     const enum simd_status status = look(reader, &reader->peeked_number);
     reader->reported_gone = status == SIMD_GONE;
-    *frame = NULL;
     const enum simd_status taken = mapping_newest(&reader->mapping) > 0 ? take(reader, NULL, error) : status;
     if (taken != SIMD_NEW)
         return taken;

@@ -12,6 +12,15 @@ bool action_info(struct request *request, struct runner *runner) {
     return true;
 }
 
+static bool start_keeping(struct request *request, struct runner *runner, bool is_new) {
+    struct folder *folder = request->entry->server->folder;
+    if (folder && request_number(request, "owned") == 0) {
+        keeper_init(&runner->keeper, folder, request->entry->id);
+        keeper_start(&runner->keeper, runner->world, is_new);
+    }
+    return action_info(request, runner);
+}
+
 bool action_create(struct request *request, struct runner *runner) {
     const struct entry *entry = request->entry;
     struct value *scene = value_with(value_get(request->arguments, "scene"), "name",
@@ -20,7 +29,31 @@ bool action_create(struct request *request, struct runner *runner) {
         return FAIL_OUT_OF_MEMORY(&request->error);
     runner->world = world_create(entry->server->resources, scene, pace_now_ns(), &request->error);
     value_release(scene);
-    return runner->world && action_info(request, runner);
+    return runner->world && start_keeping(request, runner, true);
+}
+
+bool action_restore(struct request *request, struct runner *runner) {
+    struct transfer *transfer = &request->connection->transfer;
+    runner->world = snapshot_load(&transfer->snapshot, request->entry->server->resources, pace_now_ns());
+    transfer_drop(transfer);
+    if (!runner->world)
+        return false;
+    world_set_paused(runner->world, true);
+    return start_keeping(request, runner, false);
+}
+
+bool action_journal(struct request *request, struct runner *runner) {
+    struct history *history = runner->world->history;
+    const struct journal *journal = &history->journal;
+    if (!history->draft->scene.journal)
+        return FAIL(&request->error, ERROR_INVALID, "the world was not created with journal: true") ||
+               AT_KEY(&request->error, "journal");
+    writer_open_map(&request->reply, NULL);
+    journal_write_scene(journal, runner->world->created, &history->schedule, &request->reply);
+    writer_count(&request->reply, "step", journal->is_full ? journal->end_step : history->step);
+    writer_bool(&request->reply, "complete", !journal->is_full);
+    writer_close(&request->reply);
+    return true;
 }
 
 bool action_scene(struct request *request, struct runner *runner) {
@@ -67,7 +100,7 @@ bool action_raycast(struct request *request, struct runner *runner) {
 
 bool action_update(struct request *request, struct runner *runner) {
     uint64_t first_step;
-    if (!world_update(runner->world, request->arguments, &first_step, &request->error))
+    if (!runner_update(runner, request->arguments, &first_step, &request->error))
         return false;
     writer_open_map(&request->reply, NULL);
     writer_count(&request->reply, "step", first_step);
@@ -82,7 +115,7 @@ bool action_step(struct request *request, struct runner *runner) {
     if (!world_check(world, &request->error))
         return false;
     if (value_get(request->arguments, "patch") &&
-        !world_update(world, request->arguments, &first_step, &request->error))
+        !runner_update(runner, request->arguments, &first_step, &request->error))
         return false;
     if (!runner_step(runner, &request->job, steps, &taken, &request->error))
         return false;
@@ -109,8 +142,10 @@ bool action_resume(struct request *request, struct runner *runner) {
 }
 
 bool action_reset(struct request *request, struct runner *runner) {
+    runner_await_frame(runner, &request->job);
     if (!world_reset(runner->world, pace_now_ns(), &request->error))
         return false;
+    runner->keeper.remark[0] = '\0';
     runner->pace = (struct pace){.due_ns = pace_now_ns()};
     return action_info(request, runner);
 }

@@ -4,4 +4,4 @@
 #include "daemon/control/request.h"
 
 request_work action_create, action_info, action_scene, action_raycast, action_update, action_step,
-    action_pause, action_resume, action_reset;
+    action_pause, action_resume, action_reset, action_restore, action_journal;

@@ -214,6 +214,7 @@ static void close_connection(struct connection *connection) {
     watch_forget(connection);
     mark_gone(connection);
     resize_input(connection, 0);
+    transfer_drop(&connection->transfer);
     uv_close((uv_handle_t *)&connection->pipe, on_pipe_closed);
 }
 

@@ -2,7 +2,7 @@
 // When any of those passes its limit, the client is not read until there is room again.
 #pragma once
 
-#include "daemon/control/writer.h"
+#include "daemon/control/transfer.h"
 #include "proto/message.h"
 
 #include <sys/queue.h>
@@ -35,6 +35,7 @@ struct connection {
     uint32_t request_count;
     size_t request_bytes;
     struct request *holder; // no later message is taken until this one lets go
+    struct transfer transfer;
 };
 
 // Takes the client that waits at the server's listener.

@@ -2,12 +2,30 @@
 
 #include "daemon/control/actions.h"
 #include "daemon/control/info.h"
+#include "daemon/control/recorders.h"
 #include "daemon/control/server.h"
 #include "daemon/control/watch.h"
+#include "proto/spelling.h"
 #include "proto/version.h"
+
+#include <string.h>
 
 static struct server *server_of(const struct request *request) {
     return request->connection->server;
+}
+
+static void write_state(struct writer *reply, struct folder *folder) {
+    char path[PATH_MAX];
+    writer_text(reply, "state_folder",
+                folder ? spelling_escape(path, sizeof path, folder->path, strlen(folder->path)) : NULL);
+    writer_open_list(reply, "warnings");
+    if (folder) {
+        pthread_mutex_lock(&folder->lock);
+        for (uint32_t k = 0; k < folder->warning_count; k++)
+            writer_text(reply, NULL, folder->warnings[k]);
+        pthread_mutex_unlock(&folder->lock);
+    }
+    writer_close(reply);
 }
 
 static bool write_server_info(struct request *request, struct runner *runner) {
@@ -18,6 +36,7 @@ static bool write_server_info(struct request *request, struct runner *runner) {
     writer_text(reply, "version", SIMD_VERSION);
     writer_count(reply, "protocol", PROTOCOL_VERSION);
     writer_count(reply, "memory_bytes", resources->budget.used);
+    write_state(reply, server_of(request)->folder);
     writer_open_map(reply, "limits");
 #define WRITE_LIMIT(constant, key, value) writer_count(reply, #key, constant);
     LIMITS(WRITE_LIMIT)
@@ -69,17 +88,53 @@ static void after_create(struct job *job) {
         request_finish(request, true);
 }
 
-static void start_create(struct request *request) {
-    const struct value *name = value_get(value_get(request->arguments, "scene"), "name");
-    request->entry = registry_add(server_of(request), name ? name->text : NULL,
-                                  request_number(request, "replace") != 0, &request->error);
+static void start_building(struct request *request, const struct value *scene, request_work *build) {
+    const struct value *name = value_get(scene, "name");
+    if (!server_of(request)->is_stopping ||
+        FAIL(&request->error, ERROR_UNAVAILABLE, "the daemon is stopping"))
+        request->entry = registry_add(server_of(request), name ? name->text : NULL,
+                                      request_number(request, "replace") != 0, &request->error);
     if (!request->entry) {
+        if (build == action_restore)
+            transfer_drop(&request->connection->transfer);
         request_finish(request, false);
         return;
     }
     request_hold(request); // what follows on this connection may name the new world
     request->job.done = after_create;
-    request_post(request, action_create, JOB_WAITS);
+    request_post(request, build, JOB_WAITS);
+}
+
+static void start_create(struct request *request) {
+    start_building(request, value_get(request->arguments, "scene"), action_create);
+}
+
+static void after_part(struct request *request) {
+    const struct value *scene = request->connection->transfer.snapshot.created;
+    if (scene) {
+        start_building(request, scene, action_restore);
+        return;
+    }
+    writer_text(&request->reply, NULL, NULL);
+    request_finish(request, true);
+}
+
+static void start_restore(struct request *request) {
+    request->sequel = after_part;
+    request_offload(request, transfer_receive_part);
+}
+
+static void start_save(struct request *request) {
+    request_hold(request);
+    if (request_number(request, "offset") == 0)
+        request_post(request, transfer_save, JOB_PASSES);
+    else
+        request_offload(request, transfer_send_part);
+}
+
+static void start_journal(struct request *request) {
+    request_hold(request);
+    request_post(request, action_journal, JOB_PASSES);
 }
 
 static void start_list(struct request *request) {
@@ -118,8 +173,30 @@ static void start_destroy(struct request *request) {
     registry_end(request->entry, request);
 }
 
+// The world is held where it is until the reply has named its frame.
+static bool start_recording(struct request *request) {
+    struct entry *entry = request->entry;
+    runner_allow_frames(entry->runner, 0);
+    const uint64_t first = info_write(&request->reply, entry->runner);
+    return recorders_add(entry, request->connection, first, request_number(request, "patience"),
+                         &request->error);
+}
+
 static void start_watch(struct request *request) {
-    watch_set(request->entry, request->connection, request_number(request, "on") != 0);
+    struct entry *entry = request->entry;
+    const struct value *seen = value_get(request->arguments, "seen");
+    if (seen) {
+        writer_text(&request->reply, NULL, NULL);
+        request_finish(request, recorders_note_seen(entry, request->connection, (uint64_t)seen->number,
+                                                    &request->error));
+        return;
+    }
+    watch_set(entry, request->connection, request_number(request, "on") != 0);
+    if (request_number(request, "lossless") != 0) {
+        request_finish(request, start_recording(request));
+        return;
+    }
+    recorders_remove(entry, request->connection);
     start_info(request);
 }
 
@@ -143,6 +220,9 @@ static const struct handler {
     [METHOD_WORLD_RAYCAST] = {.action = action_raycast, JOB_READS},
     [METHOD_WORLD_DESTROY] = {.start = start_destroy},
     [METHOD_WORLD_WATCH] = {.start = start_watch},
+    [METHOD_WORLD_SAVE] = {.start = start_save},
+    [METHOD_WORLD_RESTORE] = {.start = start_restore},
+    [METHOD_WORLD_JOURNAL] = {.start = start_journal},
 };
 
 void handlers_call(struct request *request) {

@@ -53,7 +53,7 @@ static void write_figures(struct writer *writer, struct status *status) {
     }
 }
 
-void info_write(struct writer *writer, struct runner *runner) {
+uint64_t info_write(struct writer *writer, struct runner *runner) {
     struct status *status = runner_lock_status(runner);
     writer_open_map(writer, NULL);
     writer_text(writer, "name", status->name);
@@ -64,11 +64,14 @@ void info_write(struct writer *writer, struct runner *runner) {
     write_times(writer, &status->times);
     writer_count(writer, "memory_bytes", status->memory_bytes);
     writer_count(writer, "timed_patches", status->timed_patches);
+    writer_bool(writer, "kept", status->is_kept);
     writer_open_list(writer, "warnings");
     for (uint32_t k = 0; k < status->warning_count; k++)
         writer_text(writer, NULL, status->warnings[k]);
     writer_close(writer);
     write_figures(writer, status);
     writer_close(writer);
+    const uint64_t frame = status->frame;
     runner_unlock_status(runner);
+    return frame;
 }

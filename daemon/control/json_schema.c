@@ -135,6 +135,9 @@ static void write_forms(struct context context, const struct key *key) {
     case KEY_REFERENCE:
         write_name(writer, NULL);
         break;
+    case KEY_BYTES:
+        writer_text(writer, "contentEncoding", "binary");
+        break;
     case KEY_FLOATS:
     case KEY_INDICES:
         write_bulk(writer, key);

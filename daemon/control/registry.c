@@ -78,6 +78,7 @@ struct entry *registry_add(struct server *server, const char *name, bool replace
         free(entry);
         return NULL;
     }
+    entry->id = server->folder ? folder_new_id(server->folder) : 0;
     TAILQ_INSERT_TAIL(&registry->entries, entry, link);
     return entry;
 }

@@ -5,18 +5,20 @@
 #include "daemon/world/runner.h"
 
 // Only a live world can be found. One that is being built keeps its name from others.
-enum entry_state { ENTRY_BUILDING, ENTRY_LIVE, ENTRY_ENDING };
+enum entry_state { ENTRY_RECOVERING, ENTRY_BUILDING, ENTRY_LIVE, ENTRY_ENDING };
 
 struct entry {
     TAILQ_ENTRY(entry) link;
     struct server *server;
     enum entry_state state;
     char name[NAME_SIZE];
+    uint64_t id; // in the state folder
     struct runner *runner;
     struct connection *owner; // NULL unless it ends with a connection
-    struct job end;
+    struct job recover, end;
     struct request *waiter;           // finished once the world has ended
     uint8_t watches[MAX_CONNECTIONS]; // enum watch, for each connection
+    LIST_HEAD(, recorder) recorders;
 };
 
 struct registry {

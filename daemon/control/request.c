@@ -130,7 +130,10 @@ static void after_parsing(uv_work_t *task, int status) {
 static void after_task(uv_work_t *task, int status) {
     (void)status;
     struct request *request = task->data;
-    request_finish(request, request->succeeded);
+    if (request->succeeded && request->sequel)
+        request->sequel(request);
+    else
+        request_finish(request, request->succeeded);
 }
 
 static void queue_task(struct request *request, request_work *work, uv_after_work_cb after) {

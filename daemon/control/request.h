@@ -25,6 +25,7 @@ struct request {
     msgpack_object id;
     bool wants_reply;
     request_work *work;
+    void (*sequel)(struct request *request); // if set, it follows offloaded work that succeeds
     struct job job;
     uv_work_t task;
 };

@@ -42,20 +42,26 @@ static void on_wake(uv_async_t *wake) {
     let_go_if_done(server);
 }
 
-static void on_signal(uv_signal_t *signal, int number) {
-    (void)number;
-    struct server *server = signal->loop->data;
+static void stop(struct server *server) {
     if (server->is_stopping)
         return;
     server->is_stopping = true;
     sd_notify(false, "STOPPING=1");
     uv_close((uv_handle_t *)&server->listener, NULL);
     struct entry *entry;
-    TAILQ_FOREACH (entry, &server->registry.entries, link)
+    TAILQ_FOREACH (entry, &server->registry.entries, link) {
+        if (entry->state == ENTRY_LIVE)
+            entry->runner->outlives = true;
         registry_end(entry, NULL);
+    }
     for (int k = 0; k < MAX_CONNECTIONS; k++)
         connection_advance(&server->connections[k]);
     let_go_if_done(server);
+}
+
+static void on_signal(uv_signal_t *signal, int number) {
+    (void)number;
+    stop(signal->loop->data);
 }
 
 static void admit(struct server *server);
@@ -120,6 +126,9 @@ struct server *server_create(struct resources *resources, struct error *error) {
     }
     server->loop.data = server;
     server->resources = resources;
+    server->transfers.limit = resources->budget.limit;
+    uv_timer_init(&server->loop, &server->recorder_timer);
+    uv_unref((uv_handle_t *)&server->recorder_timer);
     server->host = (struct runner_host){hand_back, notice_change};
     pthread_mutex_init(&server->finished_lock, NULL);
     TAILQ_INIT(&server->finished);
@@ -135,14 +144,22 @@ struct server *server_create(struct resources *resources, struct error *error) {
     return NULL;
 }
 
-bool server_run(struct server *server, int socket, struct error *error) {
+// Until now, clients have waited in the socket's queue.
+static void start_accepting(struct server *server) {
+    server->listen_status = uv_listen((uv_stream_t *)&server->listener, SOMAXCONN, on_connection);
+    if (server->listen_status != 0)
+        stop(server);
+}
+
+bool server_run(struct server *server, int socket, struct folder *folder, struct error *error) {
+    server->folder = folder;
     uv_pipe_init(&server->loop, &server->listener, false);
     if (!check(uv_pipe_open(&server->listener, socket), "use the socket", error) ||
-        !check(uv_listen((uv_stream_t *)&server->listener, SOMAXCONN, on_connection), "listen", error))
+        !recovery_start(server, start_accepting, error))
         return false;
     sd_notify(false, "READY=1");
     uv_run(&server->loop, UV_RUN_DEFAULT);
-    return true;
+    return check(server->listen_status, "listen", error);
 }
 
 static void close_handle(uv_handle_t *handle, void *context) {
@@ -159,5 +176,6 @@ void server_destroy(struct server *server) {
     uv_loop_close(&server->loop);
     pthread_mutex_destroy(&server->finished_lock);
     writer_release(&server->schema);
+    free(server->recovery.ids.items);
     free(server);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/control/connection.h"
+#include "daemon/control/recovery.h"
 #include "daemon/control/registry.h"
 
 // The struct that a member belongs to.
@@ -10,11 +11,16 @@
 struct server {
     uv_loop_t loop;
     struct resources *resources;
+    struct folder *folder; // NULL if worlds are not kept
+    struct recovery recovery;
     struct registry registry;
     struct connection connections[MAX_CONNECTIONS];
-    size_t incoming_bytes; // in all connections' buffers
-    struct writer schema;  // the result of server.schema
+    size_t incoming_bytes;   // in all connections' buffers
+    struct writer schema;    // the result of server.schema
+    struct budget transfers; // for snapshots in transit
+    uv_timer_t recorder_timer;
     bool is_stopping;
+    int listen_status;
 
     uv_pipe_t listener, turned_away;
     bool is_turning_away, has_caller; // the second waits for the first to end
@@ -31,8 +37,9 @@ struct server {
 // A server that already catches SIGTERM and SIGINT. NULL on failure.
 struct server *server_create(struct resources *resources, struct error *error);
 
-// Takes over a listening socket, and serves until one of those signals has ended every world.
-bool server_run(struct server *server, int socket, struct error *error);
+// Takes over a listening socket, brings back the worlds of `folder`, which may be NULL, and serves until one
+// of those signals has ended every world.
+bool server_run(struct server *server, int socket, struct folder *folder, struct error *error);
 
 // Accepts NULL.
 void server_destroy(struct server *server);

@@ -1,6 +1,7 @@
 #include "daemon/control/watch.h"
 
 #include "daemon/control/info.h"
+#include "daemon/control/recorders.h"
 #include "daemon/control/server.h"
 
 void watch_set(struct entry *entry, const struct connection *connection, bool on) {
@@ -49,6 +50,7 @@ void watch_notify(struct server *server) {
 }
 
 void watch_end(struct entry *entry) {
+    recorders_remove(entry, NULL);
     for (int k = 0; k < MAX_CONNECTIONS; k++) {
         const bool was_watching = entry->watches[k] != WATCH_OFF;
         entry->watches[k] = WATCH_OFF;
@@ -59,7 +61,9 @@ void watch_end(struct entry *entry) {
 
 void watch_forget(const struct connection *connection) {
     struct entry *entry;
-    TAILQ_FOREACH (entry, &connection->server->registry.entries, link)
+    TAILQ_FOREACH (entry, &connection->server->registry.entries, link) {
         if (entry->watches[connection->index] != WATCH_OFF)
             watch_set(entry, connection, false);
+        recorders_remove(entry, connection);
+    }
 }

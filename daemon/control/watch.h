@@ -10,7 +10,7 @@ void watch_set(struct entry *entry, const struct connection *connection, bool on
 // Tells each watcher that has room about the worlds that have changed since it last heard.
 void watch_notify(struct server *server);
 
-// Tells a world's watchers that it is destroyed, and forgets them.
+// Tells a world's watchers that it is destroyed, and forgets them and its recorders.
 void watch_end(struct entry *entry);
 
 void watch_forget(const struct connection *connection);

@@ -7,6 +7,10 @@ size_t budget_default_limit(void) {
     return (cgroup && cgroup < machine ? cgroup : machine) / 2;
 }
 
+size_t budget_room(const struct budget *budget) {
+    return budget->limit - budget->used;
+}
+
 bool budget_resize(struct budget *budget, size_t *held, size_t wanted, struct error *error) {
     size_t used = atomic_load(&budget->used);
     do {

@@ -14,5 +14,8 @@ struct budget {
 // Half of the machine's memory, or of the process's cgroup's if that is less.
 size_t budget_default_limit(void);
 
+// How much more could be held at this moment.
+size_t budget_room(const struct budget *budget);
+
 // Changes a share from `*held` bytes to `wanted`, from any thread. Only growing can fail.
 bool budget_resize(struct budget *budget, size_t *held, size_t wanted, struct error *error);

@@ -15,13 +15,38 @@ void mailbox_release(struct mailbox *mailbox) {
     pthread_mutex_destroy(&mailbox->lock);
 }
 
+static void signal_and_unlock(struct mailbox *mailbox) {
+    mailbox->events++;
+    pthread_mutex_unlock(&mailbox->lock);
+    pthread_cond_signal(&mailbox->posted);
+}
+
 void mailbox_post(struct mailbox *mailbox, struct job *job) {
     job->posted_ns = pace_now_ns();
     pthread_mutex_lock(&mailbox->lock);
     TAILQ_INSERT_TAIL(&mailbox->jobs, job, link);
     mailbox->count++;
+    signal_and_unlock(mailbox);
+}
+
+void mailbox_nudge(struct mailbox *mailbox) {
+    pthread_mutex_lock(&mailbox->lock);
+    signal_and_unlock(mailbox);
+}
+
+static void sleep_until(struct mailbox *mailbox, uint64_t deadline_ns) {
+    const struct timespec deadline = {(time_t)(deadline_ns / 1000000000), (long)(deadline_ns % 1000000000)};
+    if (deadline_ns == UINT64_MAX)
+        pthread_cond_wait(&mailbox->posted, &mailbox->lock);
+    else
+        pthread_cond_clockwait(&mailbox->posted, &mailbox->lock, CLOCK_MONOTONIC, &deadline);
+}
+
+void mailbox_await(struct mailbox *mailbox, uint64_t events, uint64_t deadline_ns) {
+    pthread_mutex_lock(&mailbox->lock);
+    while (mailbox->events == events && pace_now_ns() < deadline_ns)
+        sleep_until(mailbox, deadline_ns);
     pthread_mutex_unlock(&mailbox->lock);
-    pthread_cond_signal(&mailbox->posted);
 }
 
 static struct job *remove_and_unlock(struct mailbox *mailbox, struct job *job) {
@@ -34,14 +59,9 @@ static struct job *remove_and_unlock(struct mailbox *mailbox, struct job *job) {
 }
 
 struct job *mailbox_take(struct mailbox *mailbox, uint64_t deadline_ns) {
-    const struct timespec deadline = {(time_t)(deadline_ns / 1000000000), (long)(deadline_ns % 1000000000)};
     pthread_mutex_lock(&mailbox->lock);
-    while (TAILQ_EMPTY(&mailbox->jobs) && pace_now_ns() < deadline_ns) {
-        if (deadline_ns == UINT64_MAX)
-            pthread_cond_wait(&mailbox->posted, &mailbox->lock);
-        else
-            pthread_cond_clockwait(&mailbox->posted, &mailbox->lock, CLOCK_MONOTONIC, &deadline);
-    }
+    while (TAILQ_EMPTY(&mailbox->jobs) && pace_now_ns() < deadline_ns)
+        sleep_until(mailbox, deadline_ns);
     struct job *job = TAILQ_FIRST(&mailbox->jobs);
     return remove_and_unlock(mailbox, job && job->posted_ns <= deadline_ns ? job : NULL);
 }

@@ -34,11 +34,16 @@ struct mailbox {
     pthread_cond_t posted;
     struct job_list jobs;
     _Atomic uint32_t count;
+    _Atomic uint64_t events; // posts and nudges
 };
 
 void mailbox_init(struct mailbox *mailbox);
 void mailbox_release(struct mailbox *mailbox);
 void mailbox_post(struct mailbox *mailbox, struct job *job);
+
+// Sleeps while `events` is as given, until `deadline_ns` at most. A nudge only ends that sleep.
+void mailbox_await(struct mailbox *mailbox, uint64_t events, uint64_t deadline_ns);
+void mailbox_nudge(struct mailbox *mailbox);
 
 // The first job, if it is posted by `deadline_ns`; else NULL, once that time has come. UINT64_MAX waits
 // for ever.

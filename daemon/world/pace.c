@@ -43,6 +43,10 @@ void pace_advance(struct pace *pace, double period_ns, uint64_t now_ns) {
     }
 }
 
+void pace_forgive(struct pace *pace, double period_ns, uint64_t now_ns) {
+    pace->due_ns += now_ns - MIN(now_ns, pace_next_ns(pace, period_ns));
+}
+
 void pace_describe(const struct pace *pace, struct status *status, uint64_t now_ns) {
     status->times = pace->times;
     if (pace->behind_ns && now_ns - pace->behind_ns < warning_lasts_ns)

@@ -24,5 +24,8 @@ void pace_measure(struct pace *pace, uint64_t cost_ns);
 // Moves on past a paced step that ended at `now_ns`. A period of 0 is unpaced.
 void pace_advance(struct pace *pace, double period_ns, uint64_t now_ns);
 
+// Moves the clock on, if need be, so that the next step is not late.
+void pace_forgive(struct pace *pace, double period_ns, uint64_t now_ns);
+
 // Adds the step times, and a warning if the world has lately been too slow.
 void pace_describe(const struct pace *pace, struct status *status, uint64_t now_ns);

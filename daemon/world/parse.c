@@ -1,6 +1,7 @@
 #include "daemon/world/parse.h"
 
 #include "daemon/world/numbers.h"
+#include "proto/message.h"
 #include "proto/schema.h"
 #include "proto/spelling.h"
 
@@ -220,6 +221,10 @@ static bool parse(struct place place, const msgpack_object *object, struct value
     case KEY_INTEGER:
     case KEY_ROTATION:
         return parse_numbers(place.key, place.path, object, value, error);
+    case KEY_BYTES:
+        if (object->type != MSGPACK_OBJECT_BIN)
+            return parse_mismatch(place.key, place.path, "bin", object, error);
+        return made(*value = value_text(object->via.bin.ptr ?: "", object->via.bin.size), error);
     case KEY_FLOATS:
     case KEY_INDICES:
         return parse_array(place.key, place.path, object, value, error);
@@ -242,4 +247,20 @@ static bool parse(struct place place, const msgpack_object *object, struct value
 struct value *parse_map(const struct key *key, const msgpack_object *object, struct error *error) {
     struct value *value = NULL;
     return parse_members((struct place){key, NULL, key == &scene_key}, object, &value, error) ? value : NULL;
+}
+
+struct value *parse_packed(const struct key *key, struct packed *packed, struct error *error) {
+    struct message_scan scan = {.is_stored = true};
+    if (message_scan(&scan, (const uint8_t *)packed->data, packed->bytes, error) != MESSAGE_WHOLE) {
+        error_set(error, ERROR_INVALID, "the stored %s is not MessagePack", key->name);
+        return NULL;
+    }
+    struct value *value = NULL;
+    msgpack_unpacked unpacked;
+    msgpack_unpacked_init(&unpacked);
+    if (msgpack_unpack_next(&unpacked, packed->data, scan.bytes, NULL) > 0 || FAIL_OUT_OF_MEMORY(error))
+        value = parse_map(key, &unpacked.data, error);
+    msgpack_unpacked_destroy(&unpacked);
+    *packed = (struct packed){packed->data + scan.bytes, packed->bytes - scan.bytes};
+    return value;
 }

@@ -4,9 +4,17 @@
 
 #include "daemon/world/path.h"
 #include "daemon/world/value.h"
+#include "daemon/world/writer.h"
 #include "proto/key.h"
-
-#include <msgpack.h>
 
 // A method's arguments, or with `scene_key` a scene or a patch. Nulls in maps are kept. NULL on failure.
 struct value *parse_map(const struct key *key, const msgpack_object *object, struct error *error);
+
+// Stored bytes that are yet to be read.
+struct packed {
+    const char *data;
+    size_t bytes;
+};
+
+// The same for the map that `packed` starts with, which it takes off.
+struct value *parse_packed(const struct key *key, struct packed *packed, struct error *error);

@@ -81,7 +81,7 @@ static bool start_numbers(struct ramps *ramps, struct ramp *plan, const double *
     memcpy(plan->to, plan->member, bytes);
     if (!isfinite(plan->from[0]) || !isfinite(plan->to[0])) // speed: max
         return true;
-    memcpy(plan->member, from, bytes);
+    memcpy(plan->member, plan->from, bytes);
     return append(ramps, plan) != NULL;
 }
 

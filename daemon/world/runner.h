@@ -3,7 +3,7 @@
 
 #include "daemon/world/mailbox.h"
 #include "daemon/world/pace.h"
-#include "daemon/world/world.h"
+#include "daemon/world/storage/keeper.h"
 
 // How a runner reaches whoever started it. Both are called on the runner's thread.
 struct runner_host {
@@ -16,14 +16,18 @@ struct runner {
     struct mailbox mailbox;
     _Atomic bool is_watched;  // set it to have notice_change() called
     _Atomic bool has_changed; // a watched world has a new frame or state; the host clears it
+    _Atomic bool is_stopping;
+    bool outlives; // set it before runner_stop() to leave the world in the state folder
 
     // For jobs.
     struct world *world; // NULL until a job creates it
     struct pace pace;
+    struct keeper keeper;
 
     struct runner_host *host;
     pthread_t thread;
     struct job *_Atomic last_job;
+    _Atomic uint64_t last_allowed_frame;
     uint64_t stepped_ns; // when the last paced step ended
     pthread_mutex_t status_lock;
     struct status statuses[2], *shown;
@@ -41,7 +45,16 @@ void runner_join(struct runner *runner);
 struct status *runner_lock_status(struct runner *runner);
 void runner_unlock_status(struct runner *runner);
 
-// For a job: brings the status up to date, as also happens after every job and step.
+// For any thread: holds the world back from the frames after this one. Two may be under way already.
+void runner_allow_frames(struct runner *runner, uint64_t last);
+
+// For a job that will publish a frame: waits while the world is held back, unless another job interrupts.
+void runner_await_frame(struct runner *runner, const struct job *job);
+
+// For a job: world_update(), with the entry logged.
+bool runner_update(struct runner *runner, struct value *entry, uint64_t *first_step, struct error *error);
+
+// For a job: logs what has happened and brings the status up to date, as also happens after every job.
 void runner_refresh(struct runner *runner);
 
 // For a job: takes steps, and lets other jobs pass between them. `*taken` is less than `steps` if one of

@@ -1,5 +1,7 @@
 #include "daemon/world/schedule.h"
 
+#include "proto/schema.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -68,8 +70,12 @@ void schedule_set_timeline(struct schedule *schedule, const struct value *timeli
     }
 }
 
+bool schedule_is_due(const struct schedule *schedule, uint64_t now) {
+    return schedule->count > 0 && schedule->heap[0].step <= now;
+}
+
 bool schedule_take(struct schedule *schedule, uint64_t now, struct timed_patch *due) {
-    if (schedule->count == 0 || schedule->heap[0].step > now)
+    if (!schedule_is_due(schedule, now))
         return false;
     *due = schedule->heap[0];
     pop(schedule);
@@ -78,8 +84,36 @@ bool schedule_take(struct schedule *schedule, uint64_t now, struct timed_patch *
     return true;
 }
 
+static int compare_patches(const void *a, const void *b) {
+    return precedes(b, a) - precedes(a, b);
+}
+
+void schedule_sort(struct schedule *schedule) {
+    if (schedule->count > 0)
+        qsort(schedule->heap, schedule->count, sizeof *schedule->heap, compare_patches);
+}
+
 void schedule_release(struct schedule *schedule) {
     for (uint32_t k = 0; k < schedule->count; k++)
         value_release(schedule->heap[k].entry);
     free(schedule->heap);
+}
+
+void schedule_open_entry(struct writer *writer, const struct value *entry, uint64_t step) {
+    writer_open_map(writer, NULL);
+    writer_count(writer, "step", MIN(step, (uint64_t)LATEST));
+    if (value_get(entry, "over"))
+        writer_value(writer, "over", value_get(entry, "over"));
+    if (value_get(entry, "teleport"))
+        writer_value(writer, "teleport", value_get(entry, "teleport"));
+}
+
+void schedule_write_entry(struct writer *writer, const struct value *entry, uint64_t step) {
+    schedule_open_entry(writer, entry, step);
+    writer_value(writer, "patch", value_get(entry, "patch"));
+    writer_close(writer);
+}
+
+struct value *schedule_read_entry(struct packed *packed, struct error *error) {
+    return parse_packed(key_child(&scene_key, "timeline")->item, packed, error);
 }

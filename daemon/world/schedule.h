@@ -1,8 +1,7 @@
 // Patches that wait for their step, in a binary heap: by step, then in order of arrival.
 #pragma once
 
-#include "daemon/world/value.h"
-#include "proto/error.h"
+#include "daemon/world/parse.h"
 
 // An entry is a map with `patch`, and perhaps `at` or `step`, `over` and `teleport`.
 struct timed_patch {
@@ -33,7 +32,20 @@ void schedule_add(struct schedule *schedule, struct value *entry, uint64_t step,
 void schedule_set_timeline(struct schedule *schedule, const struct value *timeline, double rate,
                            uint64_t now);
 
+// Whether a patch is due once step `now` is done.
+bool schedule_is_due(const struct schedule *schedule, uint64_t now);
+
 // Hands over the first patch that is due once step `now` is done. False if there is none.
 bool schedule_take(struct schedule *schedule, uint64_t now, struct timed_patch *due);
 
+// Puts the heap in the order in which its patches will apply.
+void schedule_sort(struct schedule *schedule);
+
 void schedule_release(struct schedule *schedule);
+
+// Writes an entry as a timeline has it, timed for `step`. The second leaves its map open, without the patch.
+void schedule_write_entry(struct writer *writer, const struct value *entry, uint64_t step);
+void schedule_open_entry(struct writer *writer, const struct value *entry, uint64_t step);
+
+// Takes such an entry off `packed`. NULL on failure.
+struct value *schedule_read_entry(struct packed *packed, struct error *error);

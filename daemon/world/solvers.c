@@ -65,3 +65,24 @@ void solvers_report(const struct solvers *solvers, struct report *report) {
     for (int k = 0; k < SOLVER_COUNT; k++)
         solver_types[k]->report(solvers->states[k], report);
 }
+
+bool solvers_save(struct solvers *solvers, const struct scene *scene, struct archive *archive,
+                  struct error *error) {
+    for (int k = 0; k < SOLVER_COUNT; k++)
+        if (solver_types[k]->save && !solver_types[k]->save(solvers->states[k], scene, archive, error))
+            return false;
+    return archive_is_sound(archive);
+}
+
+bool solvers_load(struct solvers *solvers, const struct scene *scene, struct archive *archive,
+                  struct error *error) {
+    struct scene unpinned = *scene;
+    unpinned.pin_count = 0;
+    if (!solvers_prepare(solvers, solver_types[0]->load ? &unpinned : scene, error))
+        return false;
+    solvers_commit(solvers, NULL, solver_types[0]->load ? &unpinned : scene, false);
+    for (int k = 0; k < SOLVER_COUNT; k++)
+        if (solver_types[k]->load && !solver_types[k]->load(solvers->states[k], scene, archive, error))
+            return false;
+    return archive_is_sound(archive);
+}

@@ -27,3 +27,10 @@ void solvers_abandon(struct solvers *solvers);
 
 bool solvers_step(struct solvers *solvers, const struct scene *scene, struct error *error);
 void solvers_report(const struct solvers *solvers, struct report *report);
+
+bool solvers_save(struct solvers *solvers, const struct scene *scene, struct archive *archive,
+                  struct error *error);
+
+// For solvers that have just been created.
+bool solvers_load(struct solvers *solvers, const struct scene *scene, struct archive *archive,
+                  struct error *error);

@@ -30,6 +30,7 @@ struct status {
     double time, rate;
     size_t memory_bytes;
     uint32_t timed_patches;
+    bool is_kept; // a restart would bring it back as it is
     struct step_times times;
     struct figure *figures;
     uint32_t figure_count, figure_capacity, warning_count;

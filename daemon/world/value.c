@@ -26,7 +26,7 @@ struct value *value_scalar(enum value_kind kind, double number) {
 }
 
 struct value *value_text(const char *text, size_t length) {
-    struct value *value = allocate(VALUE_TEXT, 0, length + 1);
+    struct value *value = allocate(VALUE_TEXT, (uint32_t)length, length + 1);
     if (!value)
         return NULL;
     char *copy = memcpy(value + 1, text, length);

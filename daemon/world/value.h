@@ -27,7 +27,7 @@ struct bulk {
 struct value {
     _Atomic uint32_t references;
     enum value_kind kind;
-    uint32_t count; // members of a list or a map; rows of an array
+    uint32_t count; // members of a list or a map; rows of an array; bytes of text, which may be binary
     size_t bytes;   // of memory, with all its branches
     union {
         double number; // also a bool's 0 or 1

@@ -18,7 +18,7 @@ static struct scene *scene_of(const struct world *world) {
 static size_t bytes_needed(const struct world *world, const struct draft *draft, size_t footprint,
                            size_t frame_bytes) {
     return EMPTY_WORLD_BYTES + world->created->bytes + draft->tree->bytes + ramps_bytes(&draft->ramps) +
-           world->history->schedule.sent_bytes + footprint +
+           world->history->schedule.sent_bytes + world->history->journal.entries.buffer.size + footprint +
            segment_size_for(world->publisher.segment, frame_bytes);
 }
 
@@ -81,14 +81,25 @@ static bool apply(struct world *world, struct value *patch, double over_s, bool 
     return true;
 }
 
-static bool apply_entry(struct world *world, const struct value *entry, struct error *error) {
-    world_settle(world);
-    return world_check(world, error) &&
-           apply(world, value_get(entry, "patch"), value_get_number(entry, "over"),
-                 value_get_number(entry, "teleport") != 0, error);
+static void add_to_journal(struct world *world, const struct value *entry) {
+    struct journal *journal = &world->history->journal;
+    const size_t old_bytes = journal->entries.buffer.size;
+    journal_add(journal, entry, world->history->step, budget_room(&world->resources->budget));
+    hold(world, world->held_bytes + journal->entries.buffer.size - old_bytes, &(struct error){0});
 }
 
-static void fault(struct world *world, const struct error *cause) {
+static bool apply_entry(struct world *world, const struct value *entry, struct error *error) {
+    world_settle(world);
+    if (!world_check(world, error) ||
+        !apply(world, value_get(entry, "patch"), value_get_number(entry, "over"),
+               value_get_number(entry, "teleport") != 0, error))
+        return false;
+    if (scene_of(world)->journal)
+        add_to_journal(world, entry);
+    return true;
+}
+
+void world_fault(struct world *world, const struct error *cause) {
     struct history *history = world->history;
     if (history->is_faulted)
         return;
@@ -102,14 +113,14 @@ static void fault(struct world *world, const struct error *cause) {
 void world_settle(struct world *world) {
     struct error error;
     if (!publisher_finish(&world->publisher, world->device, &error))
-        fault(world, &error);
+        world_fault(world, &error);
 }
 
 static void publish(struct world *world, uint64_t due_ns) {
     struct history *history = world->history;
     struct error error;
     if (!plan_frame(world, history->draft, history->footprint, &error)) {
-        fault(world, &error);
+        world_fault(world, &error);
         return;
     }
     publisher_write(&world->publisher, &history->solvers, scene_of(world), world->device, history->step,
@@ -118,27 +129,18 @@ static void publish(struct world *world, uint64_t due_ns) {
         world_settle(world);
 }
 
-static void history_destroy(struct history *history) {
-    if (!history)
-        return;
-    solvers_destroy(&history->solvers);
-    schedule_release(&history->schedule);
-    draft_destroy(history->draft);
-    free(history);
-}
-
 // The new history is built beside the old, which it replaces only if that succeeds.
 bool world_reset(struct world *world, uint64_t now_ns, struct error *error) {
     world_settle(world);
     struct history *old = world->history;
-    world->history = calloc(1, sizeof *world->history);
-    if (!(world->history || FAIL_OUT_OF_MEMORY(error)) || !apply(world, world->created, 0, false, error)) {
+    if (!(world->history = history_create(error)) || !apply(world, world->created, 0, false, error)) {
         history_destroy(world->history);
         world->history = old;
         return false;
     }
     scene_of(world)->paused |= old && old->draft->scene.paused;
     history_destroy(old);
+    world->resets++;
     publish(world, now_ns);
     world_settle(world);
     return world_check(world, error);
@@ -155,15 +157,46 @@ static bool check_timeline(const struct world *world, struct error *error) {
     return true;
 }
 
+static struct world *allocate(struct resources *resources, struct value *created, struct error *error) {
+    struct world *world = malloc(sizeof *world);
+    if (world || FAIL_OUT_OF_MEMORY(error))
+        *world = (struct world){.resources = resources, .created = value_retain(created)};
+    return world;
+}
+
 struct world *world_create(struct resources *resources, struct value *scene, uint64_t now_ns,
                            struct error *error) {
-    struct world *world = malloc(sizeof *world);
+    struct world *world = allocate(resources, scene, error);
+    if (world && world_reset(world, now_ns, error) && check_timeline(world, error))
+        return world;
+    world_destroy(world);
+    return NULL;
+}
+
+static bool fill_from(struct world *world, struct archive *archive, uint64_t now_ns, struct error *error) {
+    struct history *history = world->history;
+    const struct scene *scene = scene_of(world);
+    history->footprint = solvers_footprint(scene);
+    if (!hold(world, bytes_needed(world, history->draft, history->footprint, 0), error) ||
+        !(world->device = backends_open(world->resources->backends, scene, error)) ||
+        !solvers_create(&history->solvers, world->device, error) ||
+        !solvers_load(&history->solvers, scene, archive, error) ||
+        !plan_frame(world, history->draft, history->footprint, error))
+        return false;
+    publish(world, now_ns);
+    world_settle(world);
+    return world_check(world, error);
+}
+
+struct world *world_load(struct resources *resources, struct value *created, struct history *history,
+                         struct archive *archive, uint64_t now_ns, struct error *error) {
+    struct world *world = allocate(resources, created, error);
     if (!world) {
-        error_set(error, ERROR_LIMIT, "out of memory");
+        history_destroy(history);
         return NULL;
     }
-    *world = (struct world){.resources = resources, .created = value_retain(scene)};
-    if (world_reset(world, now_ns, error) && check_timeline(world, error))
+    world->history = history;
+    if (fill_from(world, archive, now_ns, error))
         return world;
     world_destroy(world);
     return NULL;
@@ -204,26 +237,15 @@ bool world_update(struct world *world, struct value *entry, uint64_t *first_step
     return apply_entry(world, entry, error);
 }
 
-static void note_skip(struct history *history, const struct timed_patch *skipped, struct error *cause) {
-    struct error note;
-    const char *colon = cause->path[0] ? ": " : "";
-    if (skipped->timeline_index < 0)
-        error_set(&note, cause->code, "skipped a patch timed for step %" PRIu64 ": %s%s%s", skipped->step,
-                  cause->path, colon, cause->message);
-    else
-        error_set(&note, cause->code, "skipped timeline.%d at step %" PRIu64 ": %s%s%s",
-                  skipped->timeline_index, skipped->step, cause->path, colon, cause->message);
-    _Static_assert(sizeof note.message == WARNING_SIZE, "a note fills a warning");
-    memcpy(history->skips[history->skip_count++ % SKIPS_SHOWN], note.message, strlen(note.message) + 1);
-}
-
 void world_apply_due(struct world *world) {
     struct history *history = world->history;
     struct timed_patch due;
     while (!history->is_faulted && schedule_take(&history->schedule, history->step, &due)) {
         struct error error;
-        if (!apply_entry(world, due.entry, &error))
-            note_skip(history, &due, &error);
+        if (!apply_entry(world, due.entry, &error)) {
+            history_note_skip(history, &due, &error);
+            world->has_met_limit |= error.code == ERROR_LIMIT;
+        }
         value_release(due.entry);
     }
 }
@@ -238,7 +260,7 @@ void world_step(struct world *world, uint64_t due_ns) {
     const bool stepped = solvers_step(&history->solvers, scene_of(world), &error);
     world_settle(world);
     if (!stepped)
-        fault(world, &error);
+        world_fault(world, &error);
     if (history->is_faulted)
         return;
     history->step++;
@@ -255,22 +277,14 @@ void world_set_paused(struct world *world, bool paused) {
     scene_of(world)->paused = paused;
 }
 
+double world_period_ns(const struct world *world) {
+    return 1e9 / (scene_of(world)->rate * scene_of(world)->speed);
+}
+
 bool world_check(const struct world *world, struct error *error) {
     if (world->history->is_faulted)
         *error = world->history->fault;
     return !world->history->is_faulted;
-}
-
-static void report_own_warnings(const struct history *history, struct report *report) {
-    if (history->is_faulted)
-        report_warning(report, "%s", history->fault.message);
-    const uint64_t hidden = history->skip_count > SKIPS_SHOWN ? history->skip_count - SKIPS_SHOWN : 0;
-    if (hidden)
-        report_warning(report, "skipped %" PRIu64 " earlier timed patches", hidden);
-    for (uint64_t k = hidden; k < history->skip_count; k++)
-        report->warning(report, history->skips[k % SKIPS_SHOWN]);
-    if (history->draft->scene.emitter_count && !history->draft->scene.smoke.cells[0])
-        report->warning(report, "emitters do nothing in a scene with no smoke");
 }
 
 void world_describe(const struct world *world, struct status *status) {
@@ -287,6 +301,5 @@ void world_describe(const struct world *world, struct status *status) {
     status->rate = scene_of(world)->rate;
     status->memory_bytes = world->held_bytes;
     status->timed_patches = world->history->schedule.count;
-    report_own_warnings(world->history, &status->report);
-    solvers_report(&world->history->solvers, &status->report);
+    history_report(world->history, &status->report);
 }

@@ -4,31 +4,14 @@
 
 #include "daemon/backend/backends.h"
 #include "daemon/world/budget.h"
-#include "daemon/world/draft.h"
+#include "daemon/world/history.h"
 #include "daemon/world/publisher.h"
-#include "daemon/world/schedule.h"
-#include "daemon/world/status.h"
 
 // What the worlds of one daemon share.
 struct resources {
     struct backends *backends;
     struct budget budget;
     bool group_reads; // the daemon's group may read segments
-};
-
-enum { SKIPS_SHOWN = 8 };
-
-// All that a reset replaces.
-struct history {
-    uint64_t step;
-    struct draft *draft;
-    struct schedule schedule;
-    struct solvers solvers;
-    size_t footprint; // the solvers'
-    bool is_faulted;
-    struct error fault;
-    uint64_t skip_count;
-    char skips[SKIPS_SHOWN][WARNING_SIZE]; // a ring of why the latest timed patches were skipped
 };
 
 struct world {
@@ -38,11 +21,17 @@ struct world {
     struct publisher publisher;
     size_t held_bytes; // its share of the budget
     struct history *history;
+    uint64_t resets;    // how many histories it has had
+    bool has_met_limit; // a lack of memory has changed its course, so the same calls might not give it again
 };
 
 // A world whose frame of step 0, due at `now_ns`, is readable. NULL on failure.
 struct world *world_create(struct resources *resources, struct value *scene, uint64_t now_ns,
                            struct error *error);
+
+// A world with a stored history, which it takes over, and solvers that load their state from `archive`.
+struct world *world_load(struct resources *resources, struct value *created, struct history *history,
+                         struct archive *archive, uint64_t now_ns, struct error *error);
 
 // Accepts NULL.
 void world_destroy(struct world *world);
@@ -63,6 +52,12 @@ void world_settle(struct world *world);
 
 enum world_state world_state(const struct world *world);
 void world_set_paused(struct world *world, bool paused);
+
+// The wall time between paced steps; 0 if it is unpaced.
+double world_period_ns(const struct world *world);
+
+// Does nothing if it is already faulted.
+void world_fault(struct world *world, const struct error *cause);
 
 // False, with the reason, if it is faulted.
 bool world_check(const struct world *world, struct error *error);

@@ -35,3 +35,8 @@ void writer_real(struct writer *writer, const char *key, double number);
 
 // An integer if it is whole, else a real.
 void writer_number(struct writer *writer, const char *key, double number);
+
+void writer_bytes(struct writer *writer, const char *key, const void *data, size_t bytes);
+
+// Adds bytes as they are. They hold `count` items of the list that is open, if one is.
+void writer_packed(struct writer *writer, const void *data, size_t bytes, uint32_t count);

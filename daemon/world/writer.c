@@ -1,4 +1,4 @@
-#include "daemon/control/writer.h"
+#include "daemon/world/writer.h"
 
 #include <assert.h>
 #include <endian.h>
@@ -85,6 +85,17 @@ void writer_real(struct writer *writer, const char *key, double number) {
 
 void writer_number(struct writer *writer, const char *key, double number) {
     pack_number(begin_member(writer, key), number);
+}
+
+void writer_bytes(struct writer *writer, const char *key, const void *data, size_t bytes) {
+    msgpack_pack_bin_with_body(begin_member(writer, key), data, bytes);
+}
+
+void writer_packed(struct writer *writer, const void *data, size_t bytes, uint32_t count) {
+    if (writer->depth > 0)
+        writer->open[writer->depth - 1].count += count;
+    if (bytes > 0)
+        append(writer, data, bytes);
 }
 
 // In the form that it came in: bin, or a list of rows.

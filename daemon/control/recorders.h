@@ -1,0 +1,16 @@
+// Lossless reading: connections that hold a world back until they have seen its frames.
+#pragma once
+
+#include "daemon/control/registry.h"
+
+// Makes the connection a recorder from the frame `first` on, and lets the world go as far as its recorders
+// allow.
+bool recorders_add(struct entry *entry, const struct connection *connection, uint64_t first,
+                   double patience_s, struct error *error);
+
+// False if the connection is not a recorder, or no longer one.
+bool recorders_note_seen(struct entry *entry, const struct connection *connection, uint64_t frame,
+                         struct error *error);
+
+// A NULL connection stands for all.
+void recorders_remove(struct entry *entry, const struct connection *connection);

@@ -1,0 +1,110 @@
+#include "daemon/control/transfer.h"
+
+#include "daemon/control/request.h"
+#include "daemon/control/server.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+void transfer_drop(struct transfer *transfer) {
+    snapshot_close(&transfer->snapshot);
+    free(transfer->bytes.items);
+    if (transfer->budget)
+        budget_resize(transfer->budget, &transfer->held_bytes, 0, &(struct error){0});
+    *transfer = (struct transfer){0};
+}
+
+static struct transfer *begin(const struct request *request, bool is_outgoing) {
+    struct transfer *transfer = &request->connection->transfer;
+    transfer_drop(transfer);
+    transfer->budget = &request->connection->server->transfers;
+    transfer->is_outgoing = is_outgoing;
+    return transfer;
+}
+
+static bool append(void *context, const void *data, size_t bytes, struct error *error) {
+    struct transfer *transfer = context;
+    const size_t total = transfer->bytes.count + bytes;
+    if (!budget_resize(transfer->budget, &transfer->held_bytes, total, error))
+        return FAIL(error, ERROR_LIMIT,
+                    "the snapshot has at least %zu bytes, and all those in transit may have %zu", total,
+                    transfer->budget->limit);
+    if (!LIST_RESERVE(&transfer->bytes, total + 1))
+        return FAIL_OUT_OF_MEMORY(error);
+    memcpy(transfer->bytes.items + transfer->bytes.count, data, bytes);
+    transfer->bytes.count = total;
+    return true;
+}
+
+bool transfer_save(struct request *request, struct runner *runner) {
+    struct transfer *transfer = begin(request, true);
+    struct archive *archive = archive_create(append, transfer, &request->error);
+    const bool ok =
+        archive && snapshot_write(runner->world, archive, &request->error) && archive_finish(archive);
+    archive_close(archive);
+    if (!ok)
+        transfer_drop(transfer);
+    return ok && transfer_send_part(request, NULL);
+}
+
+bool transfer_send_part(struct request *request, struct runner *runner) {
+    (void)runner;
+    struct transfer *transfer = &request->connection->transfer;
+    const size_t offset = (size_t)request_number(request, "offset"), total = transfer->bytes.count;
+    if (!transfer->is_outgoing || offset >= total)
+        return FAIL(&request->error, ERROR_INVALID, "this connection has no snapshot that reaches byte %zu",
+                    offset) ||
+               AT_KEY(&request->error, "offset");
+    const size_t bytes = MIN(total - offset, MAX_SNAPSHOT_PART_BYTES);
+    writer_open_map(&request->reply, NULL);
+    writer_count(&request->reply, "bytes", total);
+    writer_bytes(&request->reply, "data", transfer->bytes.items + offset, bytes);
+    writer_close(&request->reply);
+    if (offset + bytes == total)
+        transfer_drop(transfer);
+    return true;
+}
+
+// The patch that the arguments make to the stored scene. NULL when memory runs out.
+static struct value *changes_of(const struct value *arguments) {
+    struct value *backend = value_get(arguments, "backend"), *name = value_get(arguments, "name");
+    struct member changes[3];
+    uint32_t count = 0;
+    if (backend) {
+        changes[count++] = (struct member){"backend", value_retain(backend)};
+        changes[count++] = (struct member){"device", value_scalar(VALUE_NULL, 0)};
+    }
+    if (name)
+        changes[count++] = (struct member){"name", value_retain(name)};
+    return value_collect(VALUE_MAP, changes, count);
+}
+
+static bool open_snapshot(struct transfer *transfer, const struct value *arguments, struct error *error) {
+    struct value *changes = changes_of(arguments);
+    return (changes || FAIL_OUT_OF_MEMORY(error)) &&
+           snapshot_open(&transfer->snapshot, transfer->bytes.items, transfer->bytes.count, changes, error) &&
+           (transfer->snapshot.bytes == transfer->bytes.count ||
+            FAIL(error, ERROR_INVALID, "the snapshot is damaged: other bytes follow its end"));
+}
+
+static bool receive(struct transfer *transfer, struct request *request, size_t offset) {
+    struct error *error = &request->error;
+    const struct value *data = value_get(request->arguments, "data");
+    const size_t received = transfer->is_outgoing ? 0 : transfer->bytes.count;
+    if (offset != received)
+        return FAIL(error, ERROR_INVALID, "offset is %zu, but %zu bytes have come", offset, received) ||
+               AT_KEY(error, "offset");
+    return append(transfer, data->text, data->count, error) &&
+           archive_check_start(transfer->bytes.items, transfer->bytes.count, error) &&
+           (request_number(request, "more") != 0 || open_snapshot(transfer, request->arguments, error));
+}
+
+bool transfer_receive_part(struct request *request, struct runner *runner) {
+    (void)runner;
+    const size_t offset = (size_t)request_number(request, "offset");
+    struct transfer *transfer = offset == 0 ? begin(request, false) : &request->connection->transfer;
+    if (receive(transfer, request, offset))
+        return true;
+    transfer_drop(transfer);
+    return false;
+}

@@ -1,0 +1,33 @@
+// All of a world that a reset replaces.
+#pragma once
+
+#include "daemon/world/draft.h"
+#include "daemon/world/journal.h"
+#include "daemon/world/solvers.h"
+#include "daemon/world/status.h"
+
+enum { SKIPS_SHOWN = 8 };
+
+struct history {
+    uint64_t step;
+    struct draft *draft;
+    struct schedule schedule;
+    struct journal journal;
+    struct solvers solvers;
+    size_t footprint; // the solvers'
+    bool is_faulted;
+    struct error fault;
+    uint64_t skip_count;
+    char skips[SKIPS_SHOWN][WARNING_SIZE]; // a ring of why the latest timed patches were skipped
+};
+
+// One with no scene yet. NULL on failure.
+struct history *history_create(struct error *error);
+
+// Accepts NULL.
+void history_destroy(struct history *history);
+
+void history_note_skip(struct history *history, const struct timed_patch *skipped, const struct error *cause);
+
+// Adds its own warnings, and then its solvers' warnings and figures.
+void history_report(const struct history *history, struct report *report);

@@ -1,0 +1,214 @@
+#include "daemon/world/storage/keeper.h"
+
+#include "daemon/log.h"
+#include "daemon/world/pace.h"
+#include "daemon/world/snapshot.h"
+#include "proto/spelling.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+// A checkpoint is due after this many times its own cost in work, which keeps it to 1% of the world's time.
+enum { WORK_PER_CHECKPOINT = 100 };
+
+// But not before the world has done its share of the first of these, which all worlds together may leave to
+// be replayed, nor before the second.
+static const uint64_t all_replays_ns = 2000000000, least_work_ns = 50000000;
+
+static const uint64_t retry_period_ns = 1000000000;
+
+// A log may grow to this, or to the size of its checkpoint.
+enum { LOG_BYTES = 8 << 20, KEPT_BUFFER_BYTES = 1 << 20 };
+
+void keeper_init(struct keeper *keeper, struct folder *folder, uint64_t id) {
+    *keeper = (struct keeper){.file = {folder, id, .descriptor = -1}};
+    writer_init(&keeper->unwritten);
+    folder->world_count++;
+}
+
+static struct record state_of(const struct world *world, enum record_kind kind) {
+    const struct history *history = world->history;
+    const unsigned flags = (history->draft->scene.paused ? RECORD_PAUSED : 0) |
+                           (schedule_is_due(&history->schedule, history->step) ? 0 : RECORD_CAUGHT_UP);
+    return (struct record){history->step, .kind = (uint16_t)kind, .flags = (uint16_t)flags};
+}
+
+static void clear_unwritten(struct keeper *keeper) {
+    if (keeper->unwritten.failed || keeper->unwritten.buffer.alloc > KEPT_BUFFER_BYTES) {
+        writer_release(&keeper->unwritten);
+        writer_init(&keeper->unwritten);
+    }
+    keeper->unwritten.buffer.size = 0;
+}
+
+static void note_as_logged(struct keeper *keeper, const struct world *world) {
+    keeper->logged = state_of(world, RECORD_PROGRESS);
+    keeper->logged_resets = world->resets;
+    keeper->has_logged_fault = world->history->is_faulted;
+    clear_unwritten(keeper);
+}
+
+static void note_trouble(struct keeper *keeper, const struct world *world, const struct error *error) {
+    if (!keeper->trouble.message[0])
+        log_line("world \"%s\": %s", world->history->draft->scene.name, error->message);
+    keeper->trouble = *error;
+}
+
+static void checkpoint(struct keeper *keeper, struct world *world, checkpoint_writer *write) {
+    const uint64_t began_ns = pace_now_ns();
+    struct error error;
+    if (state_file_checkpoint(&keeper->file, write, world, &error)) {
+        keeper->trouble.message[0] = '\0';
+        keeper->work_ns = 0;
+        world->has_met_limit = false;
+        note_as_logged(keeper, world);
+    } else {
+        note_trouble(keeper, world, &error);
+    }
+    const uint64_t now_ns = pace_now_ns();
+    keeper->checkpoint_ns = now_ns - began_ns;
+    keeper->retry_ns = keeper->trouble.message[0]
+                           ? now_ns + MAX(retry_period_ns, WORK_PER_CHECKPOINT * keeper->checkpoint_ns)
+                           : 0;
+}
+
+static bool write_created(struct world *world, struct archive *archive, struct error *error) {
+    return snapshot_write_created(world, archive, error);
+}
+
+// Until a checkpoint has been timed. Its state is about a fifth of its memory, at a nanosecond a byte.
+static uint64_t guess_checkpoint_ns(const struct world *world) {
+    return world->held_bytes / 5;
+}
+
+void keeper_start(struct keeper *keeper, struct world *world, bool is_new) {
+    keeper->is_keeping = true;
+    checkpoint(keeper, world, is_new ? write_created : snapshot_write);
+    keeper->checkpoint_ns = MAX(keeper->checkpoint_ns, guess_checkpoint_ns(world));
+}
+
+void keeper_resume(struct keeper *keeper, const struct world *world, uint64_t work_ns) {
+    keeper->is_keeping = true;
+    keeper->work_ns = work_ns;
+    keeper->checkpoint_ns = guess_checkpoint_ns(world);
+    note_as_logged(keeper, world);
+}
+
+static bool is_logging(const struct keeper *keeper) {
+    return keeper->is_keeping && keeper->file.descriptor >= 0;
+}
+
+static void end_record(struct keeper *keeper, size_t place, const struct world *world,
+                       enum record_kind kind) {
+    keeper->logged = state_of(world, kind);
+    record_end(&keeper->unwritten, place, keeper->logged);
+}
+
+void keeper_note_update(struct keeper *keeper, const struct world *world, const struct value *entry) {
+    if (!is_logging(keeper))
+        return;
+    const size_t place = record_begin(&keeper->unwritten);
+    schedule_write_entry(&keeper->unwritten, entry,
+                         schedule_step_of(entry, world->history->draft->scene.rate));
+    end_record(keeper, place, world, RECORD_UPDATE);
+}
+
+static void note_changes(struct keeper *keeper, const struct world *world) {
+    struct writer *log = &keeper->unwritten;
+    const struct history *history = world->history;
+    if (world->resets != keeper->logged_resets) {
+        end_record(keeper, record_begin(log), world, RECORD_RESET);
+        keeper->has_logged_fault = false;
+        keeper->work_ns = 0;
+    }
+    if (history->is_faulted && !keeper->has_logged_fault) {
+        const size_t place = record_begin(log);
+        writer_packed(log, history->fault.message, strlen(history->fault.message) + 1, 0);
+        writer_packed(log, history->fault.path, strlen(history->fault.path) + 1, 0);
+        end_record(keeper, place, world, RECORD_FAULT);
+    }
+    const struct record now = state_of(world, RECORD_PROGRESS);
+    if (now.step != keeper->logged.step || now.flags != keeper->logged.flags)
+        end_record(keeper, record_begin(log), world, RECORD_PROGRESS);
+}
+
+static bool write_records(struct keeper *keeper, uint64_t now_ns, struct error *error) {
+    if (keeper->unwritten.failed) {
+        state_file_close(&keeper->file, false);
+        return FAIL(error, ERROR_LIMIT, "there is no memory for its log");
+    }
+    if (now_ns - keeper->checked_ns >= retry_period_ns) {
+        keeper->checked_ns = now_ns;
+        if (!state_file_check(&keeper->file, error))
+            return false;
+    }
+    return state_file_append(&keeper->file, keeper->unwritten.buffer.data, keeper->unwritten.buffer.size,
+                             error);
+}
+
+void keeper_flush(struct keeper *keeper, const struct world *world, uint64_t now_ns) {
+    if (!is_logging(keeper))
+        return;
+    struct error error;
+    note_changes(keeper, world);
+    if (!write_records(keeper, now_ns, &error))
+        note_trouble(keeper, world, &error);
+    keeper->logged_ns = now_ns;
+    note_as_logged(keeper, world);
+}
+
+void keeper_note_step(struct keeper *keeper, const struct world *world, uint64_t now_ns) {
+    if (now_ns - keeper->logged_ns >= PROGRESS_PERIOD_NS)
+        keeper_flush(keeper, world, now_ns);
+}
+
+static bool is_checkpoint_due(const struct keeper *keeper, const struct world *world) {
+    const struct state_file *file = &keeper->file;
+    const size_t most_log_bytes = MAX(LOG_BYTES, file->checkpoint_bytes);
+    if (file->descriptor < 0 || world->has_met_limit || file->log_bytes > 2 * most_log_bytes)
+        return true;
+    if (file->is_syncing)
+        return false;
+    return file->log_bytes > most_log_bytes ||
+           (keeper->work_ns >
+                MAX(least_work_ns, WORK_PER_CHECKPOINT * (keeper->checkpoint_ns + file->sync_ns)) &&
+            keeper->work_ns > all_replays_ns / file->folder->world_count);
+}
+
+bool keeper_tend(struct keeper *keeper, struct world *world, uint64_t now_ns) {
+    const bool is_due = keeper->is_keeping && !world->history->is_faulted && now_ns >= keeper->retry_ns &&
+                        is_checkpoint_due(keeper, world);
+    if (is_due)
+        checkpoint(keeper, world, snapshot_write);
+    return is_due;
+}
+
+void keeper_describe(const struct keeper *keeper, struct status *status) {
+    status->is_kept = is_logging(keeper);
+    if (keeper->remark[0])
+        report_warning(&status->report, "%s", keeper->remark);
+    if (!keeper->trouble.message[0])
+        return;
+    char cause[WARNING_SIZE]; // a path may hold any bytes
+    spelling_escape(cause, sizeof cause, keeper->trouble.message, strlen(keeper->trouble.message));
+    report_warning(&status->report, "%s: %s",
+                   status->is_kept ? "the last checkpoint failed" : "a restart would lose its latest state",
+                   cause);
+}
+
+void keeper_release(struct keeper *keeper, struct world *world, bool outlives) {
+    struct state_file *file = &keeper->file;
+    if (!file->folder)
+        return;
+    if (outlives && keeper->is_keeping) {
+        keeper->checked_ns = 0;
+        keeper_flush(keeper, world, pace_now_ns());
+        if (!world->history->is_faulted && (file->log_bytes > 0 || file->descriptor < 0))
+            checkpoint(keeper, world, snapshot_write);
+    }
+    state_file_close(file, outlives);
+    if (!outlives && file->exists)
+        folder_remove(file->folder, file->id);
+    writer_release(&keeper->unwritten);
+    file->folder->world_count--;
+}

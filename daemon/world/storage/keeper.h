@@ -1,0 +1,53 @@
+// Keeps one world in the state folder: decides what to log, and when to checkpoint. A failure never stops
+// the world. It shows in the warnings, and a later checkpoint mends it.
+#pragma once
+
+#include "daemon/world/storage/record.h"
+#include "daemon/world/storage/state_file.h"
+
+// Steps that no reply has acknowledged are logged this often at most.
+enum { PROGRESS_PERIOD_NS = 1000000 };
+
+// Starts zeroed, and then keeps nothing. It must not move after keeper_init().
+struct keeper {
+    struct state_file file;
+    bool is_keeping;
+    struct writer unwritten; // records
+
+    // The world as the file has it.
+    struct record logged;
+    uint64_t logged_resets;
+    bool has_logged_fault;
+
+    uint64_t logged_ns, checked_ns; // when the file was last written, and last seen to exist
+    uint64_t work_ns;               // that a replay would take
+    uint64_t checkpoint_ns;         // that the last one took
+    uint64_t retry_ns;              // when to try again after a failure
+    struct error trouble;           // with no message while there is none
+    char remark[WARNING_SIZE];      // what was amiss when the world came back
+};
+
+void keeper_init(struct keeper *keeper, struct folder *folder, uint64_t id);
+
+// Starts keeping a world. One that `is_new` is built again from its scene, and needs no more stored.
+void keeper_start(struct keeper *keeper, struct world *world, bool is_new);
+
+// Goes on with the file that the world came back from, to which state_file_resume() has been applied.
+void keeper_resume(struct keeper *keeper, const struct world *world, uint64_t work_ns);
+
+// Notes an entry that world_update() has taken.
+void keeper_note_update(struct keeper *keeper, const struct world *world, const struct value *entry);
+
+// Writes all that has happened. Call it before each reply.
+void keeper_flush(struct keeper *keeper, const struct world *world, uint64_t now_ns);
+
+// The same after a step, but steps alone may wait for PROGRESS_PERIOD_NS.
+void keeper_note_step(struct keeper *keeper, const struct world *world, uint64_t now_ns);
+
+// Takes a checkpoint if one is due, and is then true.
+bool keeper_tend(struct keeper *keeper, struct world *world, uint64_t now_ns);
+
+void keeper_describe(const struct keeper *keeper, struct status *status);
+
+// Leaves a checkpoint on the disk if the world `outlives` the daemon, and else removes its file.
+void keeper_release(struct keeper *keeper, struct world *world, bool outlives);

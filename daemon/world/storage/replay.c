@@ -1,0 +1,222 @@
+#include "daemon/world/storage/replay.h"
+
+#include "daemon/world/pace.h"
+#include "daemon/world/snapshot.h"
+#include "proto/spelling.h"
+#include "proto/version.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct replay {
+    const struct replay_terms *terms;
+    struct keeper *keeper;
+    struct snapshot snapshot;
+    struct packed log; // the whole records since the last reset
+    size_t log_bytes;  // of all the whole records
+    bool was_reset;    // so the checkpoint is of no use but for its scene
+    bool is_damaged;   // something other than a torn end follows the whole records
+    bool is_foreign;   // another release wrote the log
+    bool has_crashed;  // the moves that are safe have all been made
+    int64_t moves, most_moves;
+    struct world *world;
+    struct error error;
+};
+
+static void suspect(const struct replay *replay, int64_t moves) {
+    if (replay->terms->crash)
+        crash_suspect((struct crash_note){replay->keeper->file.id, moves});
+}
+
+// False if the next move is one that has crashed the daemon, or the daemon is stopping.
+static bool may_move(struct replay *replay) {
+    if (*replay->terms->must_stop)
+        return FAIL(&replay->error, ERROR_UNAVAILABLE, "the daemon is stopping");
+    replay->has_crashed = replay->moves >= replay->most_moves;
+    suspect(replay, !replay->has_crashed ? replay->moves++ : replay->moves > 0 ? 0 : MOVES_NONE_SAFE);
+    return !replay->has_crashed ||
+           FAIL(&replay->error, ERROR_INTERNAL, "the daemon crashed while it replayed this world");
+}
+
+static bool survey(struct replay *replay, struct packed contents) {
+    struct archive *archive = replay->snapshot.archive;
+    size_t length;
+    const char *release = archive_get_rows(archive, "release", ARCHIVE_BYTES, 1, NAME_SIZE, &length);
+    uint32_t version;
+    archive_enter(archive, "log");
+    if (!ARCHIVE_COPY(archive, "version", &version, 1))
+        return false;
+    if (version != LOG_VERSION)
+        return FAIL(&replay->error, ERROR_UNAVAILABLE,
+                    "its log has format %u, and this release reads format %d", version, LOG_VERSION);
+    const struct packed all = {contents.data + replay->snapshot.bytes,
+                               contents.bytes - replay->snapshot.bytes};
+    struct packed rest = all, body;
+    struct record record;
+    enum record_state state;
+    const char *first = all.data;
+    while ((state = record_read(&rest, &record, &body)) == RECORD_WHOLE) {
+        replay->was_reset |= record.kind == RECORD_RESET;
+        first = record.kind == RECORD_RESET ? body.data - sizeof record : first;
+    }
+    replay->log = (struct packed){first, (size_t)(rest.data - first)};
+    replay->log_bytes = all.bytes - rest.bytes;
+    replay->is_damaged = state == RECORD_DAMAGED;
+    replay->is_foreign = replay->log_bytes > 0 &&
+                         (length != strlen(SIMD_VERSION) || memcmp(release, SIMD_VERSION, length) != 0);
+    return true;
+}
+
+static bool build(struct replay *replay) {
+    struct resources *resources = replay->terms->resources;
+    const bool may_load = may_move(replay);
+    if (!may_load && !replay->has_crashed)
+        return false;
+    replay->world = may_load && !replay->was_reset
+                        ? snapshot_load(&replay->snapshot, resources, pace_now_ns())
+                        : world_create(resources, replay->snapshot.created, pace_now_ns(), &replay->error);
+    return replay->world != NULL;
+}
+
+static bool step(struct replay *replay) {
+    if (!may_move(replay))
+        return false;
+    world_step(replay->world, pace_now_ns());
+    return world_check(replay->world, &replay->error);
+}
+
+static bool update(struct replay *replay, struct packed body) {
+    struct value *entry = schedule_read_entry(&body, &replay->error);
+    const bool ok = entry && world_update(replay->world, entry, &(uint64_t){0}, &replay->error);
+    value_release(entry);
+    return ok;
+}
+
+static void fault_as_logged(struct world *world, struct packed body) {
+    struct error *fault = &world->history->fault;
+    const size_t length = strnlen(body.data, body.bytes), skipped = length + (length < body.bytes);
+    spelling_escape(fault->message, sizeof fault->message, body.data, length);
+    spelling_escape(fault->path, sizeof fault->path, body.data + skipped,
+                    strnlen(body.data + skipped, body.bytes - skipped));
+    fault->code = ERROR_FAULTED;
+    world->history->is_faulted = true;
+}
+
+static bool play_record(struct replay *replay, const struct record *record, struct packed body) {
+    struct world *world = replay->world;
+    while (world->history->step < record->step)
+        if (!step(replay))
+            return false;
+    if (!may_move(replay) || (record->kind == RECORD_UPDATE && !update(replay, body)))
+        return false;
+    if (record->flags & RECORD_CAUGHT_UP)
+        world_apply_due(world);
+    world_set_paused(world, record->flags & RECORD_PAUSED);
+    if (record->kind == RECORD_FAULT)
+        fault_as_logged(world, body);
+    return true;
+}
+
+// The step that crashed a running world is not in its log, but lies within one period of logging beyond.
+static void run_on(struct replay *replay) {
+    struct world *world = replay->world;
+    const uint64_t span_ns = 2 * (uint64_t)PROGRESS_PERIOD_NS, end_ns = pace_now_ns() + span_ns;
+    for (double paced_ns = 0; world_state(world) == WORLD_RUNNING && may_move(replay);) {
+        world_apply_due(world);
+        if (world_state(world) == WORLD_RUNNING)
+            world_step(world, pace_now_ns());
+        paced_ns += world_period_ns(world);
+        if (paced_ns >= (double)span_ns || pace_now_ns() >= end_ns)
+            break;
+    }
+}
+
+static bool play(struct replay *replay) {
+    struct record record;
+    for (struct packed body; record_read(&replay->log, &record, &body) == RECORD_WHOLE;)
+        if (!play_record(replay, &record, body))
+            return false;
+    return !replay->has_crashed;
+}
+
+// The world stays where the replay got to, in a new file. The old one has the rest.
+static void salvage(struct replay *replay, const char *cause) {
+    struct keeper *keeper = replay->keeper;
+    struct error remark;
+    error_set(&remark, ERROR_INTERNAL, "world \"%s\" came back only as far as step %" PRIu64 ": %s",
+              replay->world->history->draft->scene.name, replay->world->history->step, cause);
+    memcpy(keeper->remark, remark.message, sizeof keeper->remark);
+    folder_set_aside(keeper->file.folder, keeper->file.id, remark.message);
+    keeper_start(keeper, replay->world, false);
+}
+
+static void resume(struct replay *replay, uint64_t work_ns) {
+    struct keeper *keeper = replay->keeper;
+    keeper_resume(keeper, replay->world, work_ns);
+    if (replay->is_foreign) { // without a descriptor, it takes a checkpoint of this release's
+        strcpy(keeper->remark,
+               "another release wrote its log, so the replay may not have given the same bits");
+        return;
+    }
+    state_file_resume(&keeper->file, replay->snapshot.bytes, replay->log_bytes, &keeper->trouble);
+}
+
+// Whether a later daemon, with more memory or the right backend, may do better.
+static bool may_pass(const struct error *error) {
+    return error->code == ERROR_LIMIT || error->code == ERROR_UNAVAILABLE;
+}
+
+static bool play_and_keep(struct replay *replay) {
+    struct world *world = replay->world;
+    const uint64_t began_ns = pace_now_ns();
+    const bool is_whole = play(replay);
+    if (!is_whole && !replay->has_crashed && may_pass(&replay->error))
+        return false;
+    if (is_whole && !replay->is_damaged)
+        resume(replay, pace_now_ns() - began_ns);
+    else
+        salvage(replay, is_whole ? "the rest of its log is damaged" : replay->error.message);
+    if (replay->terms->crash && !replay->has_crashed)
+        run_on(replay);
+    world_settle(world);
+    if (replay->has_crashed)
+        world_fault(world, &replay->error);
+    return true;
+}
+
+static void give_up(struct replay *replay) {
+    const struct state_file *file = &replay->keeper->file;
+    const struct value *name = value_get(replay->snapshot.created, "name");
+    struct error reason;
+    char path[PATH_MAX];
+    error_set(&reason, replay->error.code, "%s%s%s did not come back: %s", name ? "world \"" : "a world",
+              name ? name->text : "", name ? "\"" : "", replay->error.message);
+    if (may_pass(&reason))
+        folder_warn(file->folder, "left %s for the next start: %s",
+                    folder_path(file->folder, file->id, SUFFIX_WORLD, path), reason.message);
+    else if (folder_set_aside(file->folder, file->id, reason.message))
+        folder_remove(file->folder, file->id);
+    world_destroy(replay->world);
+    replay->world = NULL;
+}
+
+static bool bring_back(struct replay *replay, struct packed contents) {
+    if (replay->most_moves == MOVES_NONE_SAFE)
+        return FAIL(&replay->error, ERROR_INTERNAL, "the daemon crashed in building it");
+    suspect(replay, MOVES_NONE_SAFE);
+    return snapshot_open(&replay->snapshot, contents.data, contents.bytes, NULL, &replay->error) &&
+           survey(replay, contents) && build(replay) && play_and_keep(replay);
+}
+
+struct world *replay_world(struct keeper *keeper, const struct replay_terms *terms) {
+    const bool is_suspect = terms->crash && terms->crash->id == keeper->file.id;
+    struct replay replay = {terms, keeper, .most_moves = is_suspect ? terms->crash->moves : INT64_MAX};
+    struct packed contents = {0};
+    if (!state_file_map(&keeper->file, &contents, &replay.error) ||
+        (keeper->file.exists && !bring_back(&replay, contents)))
+        give_up(&replay);
+    snapshot_close(&replay.snapshot);
+    state_file_unmap(&contents);
+    crash_suspect((struct crash_note){0});
+    return replay.world;
+}

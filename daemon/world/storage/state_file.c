@@ -1,0 +1,233 @@
+#include "daemon/world/storage/state_file.h"
+
+#include "daemon/world/storage/record.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { OPEN_FLAGS = O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, GATHERED_BYTES = 16 << 10 };
+
+static bool fail_to_write(const struct state_file *file, struct error *error) {
+    return FAIL(error, ERROR_UNAVAILABLE, "cannot write to the state folder %s: %m", file->folder->path);
+}
+
+static bool write_all(int descriptor, const char *data, size_t bytes) {
+    for (ssize_t written; bytes > 0; data += written, bytes -= (size_t)written)
+        if ((written = TEMP_FAILURE_RETRY(write(descriptor, data, bytes))) < 0)
+            return false;
+    return true;
+}
+
+static bool promote(struct state_file *file) {
+    char from[PATH_MAX], to[PATH_MAX];
+    file->is_new = rename(folder_path(file->folder, file->id, SUFFIX_NEW, from),
+                          folder_path(file->folder, file->id, SUFFIX_WORLD, to)) != 0 &&
+                   errno != ENOENT;
+    return !file->is_new;
+}
+
+static void *sync_and_promote(void *argument) {
+    struct state_file *file = argument;
+    if (fsync(file->unsynced) == 0)
+        promote(file);
+    close(file->unsynced);
+    struct timespec spent;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &spent);
+    file->sync_ns = (uint64_t)spent.tv_sec * 1000000000 + (uint64_t)spent.tv_nsec;
+    file->is_syncing = false;
+    return NULL;
+}
+
+// If no thread can be had, the file keeps its name until the next checkpoint.
+static void start_syncer(struct state_file *file) {
+    if ((file->unsynced = fcntl(file->descriptor, F_DUPFD_CLOEXEC, 0)) < 0)
+        return;
+    file->is_syncing = true;
+    file->has_syncer = pthread_create(&file->syncer, NULL, sync_and_promote, file) == 0;
+    if (!file->has_syncer) {
+        close(file->unsynced);
+        file->is_syncing = false;
+    }
+}
+
+static void join_syncer(struct state_file *file) {
+    if (file->has_syncer)
+        pthread_join(file->syncer, NULL);
+    file->has_syncer = false;
+}
+
+static void end_log(struct state_file *file) {
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+    file->descriptor = -1;
+}
+
+struct checkpoint {
+    const struct state_file *file;
+    FILE *stream;
+    size_t bytes;
+};
+
+static bool take_bytes(void *context, const void *data, size_t bytes, struct error *error) {
+    struct checkpoint *checkpoint = context;
+    checkpoint->bytes += bytes;
+    return fwrite(data, 1, bytes, checkpoint->stream) == bytes || fail_to_write(checkpoint->file, error);
+}
+
+static bool write_archive(struct checkpoint *checkpoint, checkpoint_writer *write, struct world *world,
+                          struct error *error) {
+    struct archive *archive = archive_create(take_bytes, checkpoint, error);
+    if (!archive)
+        return false;
+    archive_enter(archive, "log");
+    const bool ok = ARCHIVE_PUT(archive, "version", &(uint32_t){LOG_VERSION}, 1) &&
+                    write(world, archive, error) && archive_finish(archive);
+    archive_close(archive);
+    return ok && (fflush(checkpoint->stream) == 0 || fail_to_write(checkpoint->file, error));
+}
+
+// Returns a descriptor at the end of the new file, or -1.
+static int write_new(struct checkpoint *checkpoint, const char *path, checkpoint_writer *write,
+                     struct world *world, struct error *error) {
+    const int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | OPEN_FLAGS, 0600);
+    if (descriptor < 0) {
+        fail_to_write(checkpoint->file, error);
+        return -1;
+    }
+    int kept = -1;
+    char gathered[GATHERED_BYTES];
+    if (!(checkpoint->stream = fdopen(descriptor, "w"))) {
+        fail_to_write(checkpoint->file, error);
+        close(descriptor);
+    } else {
+        setvbuf(checkpoint->stream, gathered, _IOFBF, sizeof gathered);
+        if (write_archive(checkpoint, write, world, error) &&
+            (kept = fcntl(descriptor, F_DUPFD_CLOEXEC, 0)) < 0)
+            fail_to_write(checkpoint->file, error);
+        fclose(checkpoint->stream);
+    }
+    if (kept < 0)
+        unlink(path);
+    return kept;
+}
+
+bool state_file_checkpoint(struct state_file *file, checkpoint_writer *write, struct world *world,
+                           struct error *error) {
+    join_syncer(file);
+    if (!folder_ensure(file->folder, error) ||
+        (file->is_new && !promote(file) && !fail_to_write(file, error)))
+        return false;
+    char path[PATH_MAX];
+    struct checkpoint checkpoint = {.file = file};
+    const int descriptor =
+        write_new(&checkpoint, folder_path(file->folder, file->id, SUFFIX_NEW, path), write, world, error);
+    if (descriptor < 0)
+        return false;
+    end_log(file);
+    file->descriptor = descriptor;
+    file->checkpoint_bytes = checkpoint.bytes;
+    file->log_bytes = 0;
+    file->is_new = true;
+    if (file->exists)
+        start_syncer(file);
+    else
+        promote(file);
+    file->exists = true;
+    return true;
+}
+
+bool state_file_append(struct state_file *file, const void *records, size_t bytes, struct error *error) {
+    file->log_bytes += bytes;
+    if (write_all(file->descriptor, records, bytes))
+        return true;
+    fail_to_write(file, error);
+    end_log(file);
+    return false;
+}
+
+bool state_file_check(struct state_file *file, struct error *error) {
+    struct stat status;
+    if (fstat(file->descriptor, &status) != 0 || status.st_nlink > 0)
+        return true;
+    end_log(file);
+    return FAIL(error, ERROR_UNAVAILABLE, "its file was removed from the state folder %s",
+                file->folder->path);
+}
+
+void state_file_close(struct state_file *file, bool syncs) {
+    join_syncer(file);
+    if (syncs && file->descriptor >= 0)
+        fsync(file->descriptor);
+    end_log(file);
+}
+
+// A missing or empty file leaves `contents` empty.
+static bool map(const char *path, struct packed *contents, bool *exists, struct error *error) {
+    *contents = (struct packed){0};
+    const int descriptor = open(path, O_RDONLY | OPEN_FLAGS);
+    if (!(*exists = descriptor >= 0))
+        return errno == ENOENT || FAIL(error, ERROR_UNAVAILABLE, "cannot open it: %m");
+    struct stat status;
+    bool ok = (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) && status.st_uid == geteuid()) ||
+              FAIL(error, ERROR_UNAVAILABLE, "it is not a file of this user's");
+    if (ok && status.st_size > 0) {
+        const char *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+        if ((ok = data != MAP_FAILED || FAIL(error, ERROR_LIMIT, "cannot map it: %m")))
+            *contents = (struct packed){data, (size_t)status.st_size};
+    }
+    close(descriptor);
+    return ok;
+}
+
+void state_file_unmap(struct packed *contents) {
+    if (contents->data)
+        munmap((void *)contents->data, contents->bytes);
+    *contents = (struct packed){0};
+}
+
+// ID.new took over only if its checkpoint is whole. If not, nothing was ever logged to it.
+static bool settle_replacement(struct state_file *file, struct error *error) {
+    char path[PATH_MAX];
+    struct packed contents;
+    bool exists;
+    if (!map(folder_path(file->folder, file->id, SUFFIX_NEW, path), &contents, &exists, error))
+        return false;
+    if (!exists)
+        return true;
+    struct archive *archive = archive_open(contents.data, contents.bytes, &(size_t){0}, error);
+    const bool is_whole = archive != NULL;
+    archive_close(archive);
+    state_file_unmap(&contents);
+    if (!is_whole && error->code != ERROR_INVALID)
+        return false;
+    if (!is_whole) {
+        unlink(path);
+        return true;
+    }
+    return promote(file) || fail_to_write(file, error);
+}
+
+bool state_file_map(struct state_file *file, struct packed *contents, struct error *error) {
+    char path[PATH_MAX];
+    return settle_replacement(file, error) &&
+           map(folder_path(file->folder, file->id, SUFFIX_WORLD, path), contents, &file->exists, error);
+}
+
+bool state_file_resume(struct state_file *file, size_t checkpoint_bytes, size_t log_bytes,
+                       struct error *error) {
+    char path[PATH_MAX];
+    file->checkpoint_bytes = checkpoint_bytes;
+    file->log_bytes = log_bytes;
+    file->descriptor =
+        open(folder_path(file->folder, file->id, SUFFIX_WORLD, path), O_WRONLY | O_APPEND | OPEN_FLAGS);
+    if (file->descriptor >= 0 && ftruncate(file->descriptor, (off_t)(checkpoint_bytes + log_bytes)) == 0)
+        return true;
+    fail_to_write(file, error);
+    end_log(file);
+    return false;
+}
