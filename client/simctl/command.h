@@ -10,6 +10,7 @@
     X(OPTION_PAUSED, "paused", 0, NULL, "start it paused")                                                   \
     X(OPTION_REPLACE, "replace", 0, NULL,                                                                    \
       "replace a world of that name, or an earlier bake, once all is in order")                              \
+    X(OPTION_BACKEND, "backend", 0, "NAME", "go on with this backend, in place of the stored one")           \
     X(OPTION_AT, "at", 0, "SECONDS", "apply the patch at this simulated time")                               \
     X(OPTION_OVER, "over", 0, "SECONDS", "move numbers to the patch's through this long")                    \
     X(OPTION_TELEPORT, "teleport", 0, NULL, "jump to new poses without sweeping, and take held cloth along") \
@@ -82,9 +83,12 @@ bool command_complete(struct invocation *invocation);
 bool command_completion(struct invocation *invocation);
 bool command_daemon(struct invocation *invocation);
 bool command_dump(struct invocation *invocation);
+bool command_journal(struct invocation *invocation);
 bool command_pack(struct invocation *invocation);
 bool command_record(struct invocation *invocation);
+bool command_restore(struct invocation *invocation);
 bool command_run(struct invocation *invocation);
+bool command_save(struct invocation *invocation);
 bool command_schema(struct invocation *invocation);
 bool command_top(struct invocation *invocation);
 
@@ -103,6 +107,9 @@ bool invocation_ask(struct invocation *invocation, const char *method, const cha
 // Calls `method` with the invocation's arguments and prints the result. `source_key` is the argument that
 // holds the invocation's source, if any does.
 bool invocation_call(struct invocation *invocation, const char *method, const char *source_key);
+
+// Prints a result, as JSON or as the command shows it.
+void invocation_show(const struct invocation *invocation, const struct simd_value *result);
 
 // Sets the error, so that simctl exits with status 2, and is false.
 #define MISUSE(invocation, ...) \

@@ -49,9 +49,13 @@ bool invocation_ask(struct invocation *invocation, const char *method, const cha
 bool invocation_call(struct invocation *invocation, const char *method, const char *source_key) {
     if (!invocation_ask(invocation, method, source_key))
         return false;
-    if (invocation->options[OPTION_JSON])
-        json_print(invocation->reply->value, JSON_ONE_LINE);
-    else if (invocation->command->show)
-        invocation->command->show(invocation->reply->value);
+    invocation_show(invocation, invocation->reply->value);
     return true;
+}
+
+void invocation_show(const struct invocation *invocation, const struct simd_value *result) {
+    if (invocation->options[OPTION_JSON])
+        json_print(result, JSON_ONE_LINE);
+    else if (invocation->command->show)
+        invocation->command->show(result);
 }

@@ -32,6 +32,13 @@ void json_put_text(const char *text, FILE *stream) {
     fputc('"', stream);
 }
 
+// Without a point, YAML would read -0 as an integer, and YAML 1.1 would read 1e-05 as text.
+static void put_digits(const char *text, FILE *stream) {
+    const int whole = (int)strcspn(text, ".e");
+    const bool needs_point = text[whole] == 'e' || strcmp(text, "-0") == 0;
+    fprintf(stream, "%.*s%s%s", whole, text, needs_point ? ".0" : "", text + whole);
+}
+
 void json_put_real(double real, FILE *stream) {
     char text[32] = "null";
     for (int digits = DBL_DIG; isfinite(real) && digits <= DBL_DECIMAL_DIG; digits++) {
@@ -39,7 +46,7 @@ void json_put_real(double real, FILE *stream) {
         if (strtod(text, NULL) == real)
             break;
     }
-    fputs(text, stream);
+    put_digits(text, stream);
 }
 
 static void put_element(const char *bytes, bool is_real, FILE *stream) {
@@ -48,12 +55,12 @@ static void put_element(const char *bytes, bool is_real, FILE *stream) {
         uint32_t index;
     } element;
     memcpy(&element, bytes, sizeof element);
+    char text[32] = "null";
     if (!is_real)
-        fprintf(stream, "%" PRIu32, element.index);
+        snprintf(text, sizeof text, "%" PRIu32, element.index);
     else if (isfinite(element.real))
-        fprintf(stream, "%.*g", FLT_DECIMAL_DIG, element.real);
-    else
-        fputs("null", stream);
+        snprintf(text, sizeof text, "%.*g", FLT_DECIMAL_DIG, element.real);
+    put_digits(text, stream);
 }
 
 void json_put_vector(const struct simd_field *field, FILE *stream) {

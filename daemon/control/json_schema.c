@@ -136,7 +136,9 @@ static void write_forms(struct context context, const struct key *key) {
         write_name(writer, NULL);
         break;
     case KEY_BYTES:
-        writer_text(writer, "contentEncoding", "binary");
+        writer_open_map(writer, NULL);
+        writer_text(writer, "x-bin", "uint8");
+        writer_close(writer);
         break;
     case KEY_FLOATS:
     case KEY_INDICES:

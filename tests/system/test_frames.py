@@ -92,7 +92,7 @@ def test_a_segment_is_private_reserved_locked_and_closed_with_its_world(sim):
 
 @pytest.mark.parametrize("when", ["create", "update"])
 def test_the_memory_limit_refuses_and_is_freed_again(launch, when):
-    sim = launch("--memory-limit", "16M")
+    sim = launch("--memory-limit", "64M")
     sim.create("hog", colliders={"m": soup(150_000)})
     small, big = sim.create("small"), {"colliders": {"m": soup(150_000)}}
     attempt = {"create": lambda: sim.create("big", **big), "update": lambda: small.update(big)}[when]

@@ -49,7 +49,6 @@ def test_a_reader_follows_its_world_through_a_replacement_and_a_crash(sim):
             sim.kill()
             expect("gone", 0, 2)
             sim.start()
-            sim.call("world.create", scene=ball_at(2), replace=True)
             expect("frame", 0, 2)
             sim.world("w").step(3)
             assert follower.wait() == 0
