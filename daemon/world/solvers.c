@@ -69,7 +69,7 @@ void solvers_report(const struct solvers *solvers, struct report *report) {
 bool solvers_save(struct solvers *solvers, const struct scene *scene, struct archive *archive,
                   struct error *error) {
     for (int k = 0; k < SOLVER_COUNT; k++)
-        if (solver_types[k]->save && !solver_types[k]->save(solvers->states[k], scene, archive, error))
+        if (!solver_types[k]->save(solvers->states[k], scene, archive, error))
             return false;
     return archive_is_sound(archive);
 }
@@ -78,11 +78,11 @@ bool solvers_load(struct solvers *solvers, const struct scene *scene, struct arc
                   struct error *error) {
     struct scene unpinned = *scene;
     unpinned.pin_count = 0;
-    if (!solvers_prepare(solvers, solver_types[0]->load ? &unpinned : scene, error))
+    if (!solvers_prepare(solvers, &unpinned, error))
         return false;
-    solvers_commit(solvers, NULL, solver_types[0]->load ? &unpinned : scene, false);
+    solvers_commit(solvers, NULL, &unpinned, false);
     for (int k = 0; k < SOLVER_COUNT; k++)
-        if (solver_types[k]->load && !solver_types[k]->load(solvers->states[k], scene, archive, error))
+        if (!solver_types[k]->load(solvers->states[k], scene, archive, error))
             return false;
     return archive_is_sound(archive);
 }
