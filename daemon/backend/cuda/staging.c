@@ -58,29 +58,37 @@ static CUresult reserve(struct staging *staging, size_t *bytes, unsigned char **
     return CUDA_SUCCESS;
 }
 
-CUresult staging_upload(struct staging *staging, void *to, const void *from, size_t bytes) {
+typedef CUresult piece_copy(struct staging *staging, void *to, const void *from, void *room, size_t bytes);
+
+static CUresult copy_in_pieces(struct staging *staging, piece_copy *copy, char *to, const char *from,
+                               size_t bytes) {
     CUresult result = CUDA_SUCCESS;
     for (size_t done = 0, piece; result == CUDA_SUCCESS && done < bytes; done += piece) {
         unsigned char *room;
         piece = bytes - done;
-        if ((result = reserve(staging, &piece, &room)) != CUDA_SUCCESS)
-            break;
-        memcpy(room, (const char *)from + done, piece);
-        result = driver.cuMemcpyHtoDAsync(device_address(to) + done, room, piece, staging->stream);
+        result = reserve(staging, &piece, &room);
+        if (result == CUDA_SUCCESS)
+            result = copy(staging, to + done, from + done, room, piece);
     }
     return result;
 }
 
-CUresult staging_download(struct staging *staging, void *to, const void *from, size_t bytes) {
-    CUresult result = CUDA_SUCCESS;
-    for (size_t done = 0, piece; result == CUDA_SUCCESS && done < bytes; done += piece) {
-        unsigned char *room;
-        piece = bytes - done;
-        if ((result = reserve(staging, &piece, &room)) != CUDA_SUCCESS)
-            break;
-        result = driver.cuMemcpyDtoHAsync(room, device_address(from) + done, piece, staging->stream);
-        if (result == CUDA_SUCCESS)
-            staging->downloads[staging->download_count++] = (struct delivery){(char *)to + done, room, piece};
-    }
+static CUresult upload_piece(struct staging *staging, void *to, const void *from, void *room, size_t bytes) {
+    return driver.cuMemcpyHtoDAsync(device_address(to), memcpy(room, from, bytes), bytes, staging->stream);
+}
+
+static CUresult download_piece(struct staging *staging, void *to, const void *from, void *room,
+                               size_t bytes) {
+    const CUresult result = driver.cuMemcpyDtoHAsync(room, device_address(from), bytes, staging->stream);
+    if (result == CUDA_SUCCESS)
+        staging->downloads[staging->download_count++] = (struct delivery){to, room, bytes};
     return result;
+}
+
+CUresult staging_upload(struct staging *staging, void *to, const void *from, size_t bytes) {
+    return copy_in_pieces(staging, upload_piece, to, from, bytes);
+}
+
+CUresult staging_download(struct staging *staging, void *to, const void *from, size_t bytes) {
+    return copy_in_pieces(staging, download_piece, to, from, bytes);
 }
