@@ -13,8 +13,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LOG_NAME "frames.jsonl"
-
 enum { POSE_NUMBERS = 7 };
 
 const char *const format_names[FORMAT_COUNT] = {"npy", "obj", "pc2", "vtk", "vdb"};
@@ -152,14 +150,14 @@ static void put_log_line(FILE *stream, const struct simd_frame *frame) {
 static bool write_log(struct bake *bake, const struct simd_frame *frame, struct simd_error *error) {
     char path[PATH_MAX];
     if (!bake->log) {
-        if (!folder_claim(&bake->folder, LOG_NAME, path, error))
+        if (!folder_claim(&bake->folder, FOLDER_LOG_NAME, path, error))
             return false;
         bake->log = fopen(path, "wxe");
     }
     if (bake->log)
         put_log_line(bake->log, frame);
     return (bake->log && fflush(bake->log) == 0 && !ferror(bake->log)) ||
-           FAILURE(error, ERROR_UNAVAILABLE, "cannot write %s/" LOG_NAME ": %m", bake->folder.path);
+           FAILURE(error, ERROR_UNAVAILABLE, "cannot write %s/" FOLDER_LOG_NAME ": %m", bake->folder.path);
 }
 
 bool bake_frame(struct bake *bake, const struct simd_frame *frame, struct simd_error *error) {

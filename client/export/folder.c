@@ -4,7 +4,7 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <regex.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #define LIST_NAME ".baked"
-#define BAKED_NAME "\\.[0-9]{6,}\\.(npy|obj|vtk|vdb)$|\\.pc2$|^frames\\.jsonl$"
 
 bool folder_path(const struct folder *folder, const char *name, char path[PATH_MAX],
                  struct simd_error *error) {
@@ -49,52 +48,69 @@ static bool open_list(struct folder *folder, struct simd_error *error) {
     return folder->list != NULL;
 }
 
-static bool remove_listed(struct folder *folder, const regex_t *baked, struct simd_error *error) {
-    for (char name[NAME_MAX + 2], path[PATH_MAX]; fgets(name, sizeof name, folder->list);) {
+static int is_baked_name(const struct dirent *entry) {
+    const char *name = entry->d_name;
+    return strcmp(name, FOLDER_LOG_NAME) == 0 || fnmatch("?*.pc2", name, 0) == 0 ||
+           fnmatch("?*.[0-9][0-9][0-9][0-9][0-9]+([0-9]).@(npy|obj|vtk|vdb)", name, FNM_EXTMATCH) == 0;
+}
+
+static int compare_with_entry(const void *name, const void *entry) {
+    return strcoll(name, (*(struct dirent *const *)entry)->d_name);
+}
+
+// The name of one of the sorted entries that is not in the list, or NULL. Marks the others by their type.
+static const char *find_stranger(struct folder *folder, struct dirent **entries, int count) {
+    for (int i = 0; i < count; i++)
+        entries[i]->d_type = DT_UNKNOWN;
+    for (char name[NAME_MAX + 2]; count > 0 && fgets(name, sizeof name, folder->list);) {
         name[strcspn(name, "\n")] = '\0';
-        if (regexec(baked, name, 0, NULL, 0) == 0 && folder_path(folder, name, path, NULL) &&
-            unlink(path) != 0 && errno != ENOENT)
+        struct dirent **listed = bsearch(name, entries, (size_t)count, sizeof(void *), compare_with_entry);
+        if (listed)
+            (*listed)->d_type = DT_REG;
+    }
+    for (int i = 0; i < count; i++)
+        if (entries[i]->d_type != DT_REG)
+            return entries[i]->d_name;
+    return NULL;
+}
+
+// Removes nothing unless it can remove all.
+static bool clear(struct folder *folder, struct dirent **entries, int count, bool replace,
+                  struct simd_error *error) {
+    const char *stranger = find_stranger(folder, entries, count);
+    if (stranger)
+        return FAILURE(error, ERROR_EXISTS,
+                       "%s holds %s, which was not baked there but would mix with a bake; move it, or choose "
+                       "another folder",
+                       folder->path, stranger);
+    if (count > 0 && !replace)
+        return FAILURE(error, ERROR_EXISTS,
+                       "%s holds an earlier bake; add --replace to remove that, or choose another folder",
+                       folder->path);
+    char path[PATH_MAX];
+    for (int i = 0; i < count; i++) {
+        if (!folder_path(folder, entries[i]->d_name, path, error))
+            return false;
+        if (unlink(path) != 0)
             return FAILURE(error, ERROR_UNAVAILABLE, "cannot remove %s: %m", path);
     }
-    return true;
-}
-
-static bool has_no_bake(const struct folder *folder, const regex_t *baked, const char *advice,
-                        struct simd_error *error) {
-    DIR *entries = opendir(folder->path);
-    if (!entries)
-        return FAILURE(error, ERROR_UNAVAILABLE, "cannot read %s: %m", folder->path);
-    const struct dirent *entry;
-    do
-        entry = readdir(entries);
-    while (entry && regexec(baked, entry->d_name, 0, NULL, 0) != 0);
-    const bool is_clear =
-        !entry || FAILURE(error, ERROR_EXISTS, "%s already holds %s%s", folder->path, entry->d_name, advice);
-    closedir(entries);
-    return is_clear;
-}
-
-static bool clear(struct folder *folder, bool replace, struct simd_error *error) {
-    regex_t baked;
-    if (regcomp(&baked, BAKED_NAME, REG_EXTENDED | REG_NOSUB) != 0)
-        return FAILURE_OUT_OF_MEMORY(error);
-    const bool has_list = ungetc(fgetc(folder->list), folder->list) != EOF;
-    const char *advice = has_list && !replace
-                             ? "; add --replace to remove the earlier bake, or choose another folder"
-                             : ", which was not baked there; move it, or choose another folder";
-    const bool ok =
-        (!replace || remove_listed(folder, &baked, error)) && has_no_bake(folder, &baked, advice, error);
-    regfree(&baked);
-    return ok;
+    rewind(folder->list);
+    return ftruncate(fileno(folder->list), 0) == 0 ||
+           FAILURE(error, ERROR_UNAVAILABLE, "cannot write in %s: %m", folder->path);
 }
 
 bool folder_open(struct folder *folder, const char *path, bool replace, struct simd_error *error) {
     *folder = (struct folder){.path = path};
-    if (!open_list(folder, error) || !clear(folder, replace, error))
+    if (!open_list(folder, error))
         return false;
-    rewind(folder->list);
-    return ftruncate(fileno(folder->list), 0) == 0 ||
-           FAILURE(error, ERROR_UNAVAILABLE, "cannot write in %s: %m", path);
+    struct dirent **entries = NULL;
+    const int count = scandir(path, &entries, is_baked_name, alphasort);
+    const bool ok = count >= 0 ? clear(folder, entries, count, replace, error)
+                               : FAILURE(error, ERROR_UNAVAILABLE, "cannot read %s: %m", path);
+    for (int i = 0; i < count; i++)
+        free(entries[i]);
+    free(entries);
+    return ok;
 }
 
 void folder_close(struct folder *folder) {

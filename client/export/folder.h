@@ -7,6 +7,8 @@
 #include <limits.h>
 #include <stdio.h>
 
+#define FOLDER_LOG_NAME "frames.jsonl"
+
 struct folder {
     const char *path;
     FILE *list; // locked while the bake lasts

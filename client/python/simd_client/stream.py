@@ -31,7 +31,8 @@ class Stream:
         self._connection = Connection(dial(world.client.path))
         self._world, self._patterns, self._lossless, self._timeout = world, patterns, lossless, timeout
         holding = {"lossless": True, "patience": patience} if lossless else {}
-        info = self._connection.notice = self._connection.call("world.watch", {"world": world.name} | holding)
+        info = self._connection.call("world.watch", {"world": world.name} | holding)
+        self._connection.notice = self._connection.notice or info
         self._segment: Segment | None = Segment(info["shm"])
         self._next: int = info["frame"]
 
