@@ -63,8 +63,8 @@ static bool start_daemon(struct keeper *keeper, struct invocation *invocation) {
     char program[PATH_MAX];
     if (!beside_program("simd", program, &invocation->error))
         return false;
-    const char *command[DAEMON_COMMAND_WORDS] = {program};
-    private_add_options(invocation, command + 1);
+    const char *command[DAEMON_COMMAND_WORDS] = {program, "--no-state"};
+    private_add_options(invocation, command + 2);
     const pid_t self = getpid();
     keeper->log = memfd_create("log", MFD_CLOEXEC);
     keeper->daemon = keeper->log < 0 ? -1 : fork();

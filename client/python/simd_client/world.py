@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from numpy.typing import ArrayLike
+
 from .error import Error
 from .frame import Frame
 from .segment import Segment
@@ -102,6 +104,11 @@ class World:
     def journal(self) -> dict[str, Any]:
         """For a world with `journal: true`: `scene`, which replays it up to `step`, and `complete`."""
         return dict(self.call("journal"))
+
+    def raycast(self, origin: ArrayLike, direction: ArrayLike) -> dict[str, Any] | None:
+        """Where a ray first meets cloth: `cloth`, `triangle`, `vertex`, `weights`, `point` and `distance`."""
+        hit = self.call("raycast", origin=origin, direction=direction)
+        return None if hit is None else dict(hit)
 
     def frame(self, fields: str | Iterable[str] = ()) -> Frame:
         """A copy of the newest frame.
