@@ -25,14 +25,16 @@ $(BUILD)/bin/simctl: $(call objects,$(wildcard client/simctl/*.c client/export/*
 	$(LINK) $^ $(LOADER_LIBRARIES) $(CLIENT_LIBRARIES) -o $@
 
 $(BUILD)/obj/client/simview/programs.o: $(wildcard shaders/view/*)
-$(BUILD)/obj/client/simview/headless.o: PART_FLAGS = -DEGL_NO_X11 $(shell pkg-config --cflags libpng)
+VIEWER_MODULES := egl glesv2 libpng sdl2 cairo
+$(BUILD)/obj/client/simview/%.o: PART_FLAGS = -DEGL_NO_X11 $(shell pkg-config --cflags $(VIEWER_MODULES))
 $(BUILD)/bin/simview: $(call objects,$(wildcard client/simview/*.c)) $(CLIENT) $(PROTO)
 	@mkdir -p $(@D)
-	$(LINK) $^ $(call libraries,egl glesv2 libpng) $(CLIENT_LIBRARIES) -o $@
+	$(LINK) $^ $(call libraries,$(VIEWER_MODULES)) $(CLIENT_LIBRARIES) -o $@
 
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 PROGRAMS := simd simctl simview
+EXAMPLES = $(shell find examples -type f -not -path '*/__pycache__/*')
 UNITS := $(wildcard systemd/user/* systemd/system/*)
 INSTALLED_PREFIX = "$(DESTDIR)$(PREFIX)"
 INSTALLED_LIBDIR = "$(DESTDIR)$(LIBDIR)"

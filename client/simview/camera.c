@@ -2,6 +2,8 @@
 
 static const float RADIANS_PER_DEGREE = (float)M_PI / 180;
 static const float FILLED_SHARE = 0.88f;
+static const float STEEPEST_DEGREES = 89;
+static const float NEAREST_SHARE = 1e-4f, FURTHEST_METRES = 1e7f; // beyond these, floats lose the direction
 
 // The four sides of a pyramid of sight, each pushed outwards until every point is within it.
 struct pyramid {
@@ -45,7 +47,7 @@ static void pyramid_include_stage(struct pyramid *pyramid, const struct stage *s
 }
 
 struct camera camera_fit(const struct stage *stage, vec to_eye, float fov, float aspect) {
-    const struct camera_axes axes = camera_axes(-to_eye, stage->up);
+    const struct camera_axes axes = camera_axes(-to_eye, stage->style.up);
     const float rise = camera_slope(fov) * FILLED_SHARE, spread = rise * aspect;
     struct pyramid pyramid = {.normals = {axes.right + to_eye * spread, -axes.right + to_eye * spread,
                                           axes.top + to_eye * rise, -axes.top + to_eye * rise}};
@@ -58,4 +60,26 @@ struct camera camera_fit(const struct stage *stage, vec to_eye, float fov, float
     const vec target = stage->centre + axes.right * ((offsets[0] - offsets[1]) / 2) +
                        axes.top * ((offsets[2] - offsets[3]) / 2);
     return (struct camera){target + to_eye * distance, target, fov};
+}
+
+void camera_turn(struct camera *camera, vec up, float azimuth, float elevation) {
+    const vec offset = camera->eye - camera->target;
+    const float south = vec_dot(offset, camera_orbit(up, 0, 0)),
+                east = vec_dot(offset, camera_orbit(up, 90, 0));
+    azimuth += atan2f(east, south) / RADIANS_PER_DEGREE;
+    elevation += atan2f(vec_dot(offset, up), hypotf(east, south)) / RADIANS_PER_DEGREE;
+    elevation = fminf(fmaxf(elevation, -STEEPEST_DEGREES), STEEPEST_DEGREES);
+    camera->eye = camera->target + camera_orbit(up, azimuth, elevation) * vec_length(offset);
+}
+
+void camera_dolly(struct camera *camera, float factor) {
+    const vec offset = (camera->eye - camera->target) * factor;
+    const float nearest = NEAREST_SHARE * fmaxf(vec_length(camera->target), 1);
+    if (vec_length(offset) > nearest && vec_length(offset) < FURTHEST_METRES)
+        camera->eye = camera->target + offset;
+}
+
+vec camera_ray(const struct camera *camera, vec up, vec point) {
+    const struct camera_axes axes = camera_axes(camera->target - camera->eye, up);
+    return axes.forward + (axes.right * point[0] + axes.top * point[1]) * camera_slope(camera->fov);
 }

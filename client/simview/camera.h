@@ -19,5 +19,15 @@ struct camera_axes camera_axes(vec forward, vec up);
 // Places the camera in direction `to_eye` so that all that the stage frames just fits the picture.
 struct camera camera_fit(const struct stage *stage, vec to_eye, float fov, float aspect);
 
+// Orbits the target by so many degrees, and stops short of the poles.
+void camera_turn(struct camera *camera, vec up, float azimuth, float elevation);
+
+// Multiplies the distance to the target.
+void camera_dolly(struct camera *camera, float factor);
+
+// From the eye through a point of the picture, which is measured right and up from the middle in halves of
+// the picture's height. It reaches one metre along the line of sight.
+vec camera_ray(const struct camera *camera, vec up, vec point);
+
 // Half the picture's height over its distance.
 float camera_slope(float fov);

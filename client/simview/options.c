@@ -4,18 +4,24 @@
 #include "client/lib/number.h"
 
 #include <getopt.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_SIDE = 8192 };
+enum { MAX_SIDE = 8192, MAX_COUNT = 999999 };
 
 void options_print_help(void) {
-    puts("Usage: simview WORLD --png FILE [OPTIONS]\n"
+    puts("Usage: simview WORLD [OPTIONS]\n"
          "\n"
-         "Draws the newest frame of a world. It needs no display.\n"
+         "Shows a world in a window. With --png or --video it draws to files, and needs no display.\n"
          "\n"
          "Options:\n"
          "      --png FILE           the picture to write; - is standard output\n"
+         "      --video FILE         a video for ffmpeg to write, such as flag.mp4 or flag.gif\n"
+         "      --frames N           draw a sequence: flag.png becomes flag.000001.png and so on\n"
+         "      --every N            steps from one picture to the next (1)\n"
+         "      --follow             wait for a paused world's steps, instead of stepping it\n"
+         "      --strain             colour cloth by its strain\n"
          "      --size WxH           in pixels (1280x720)\n"
          "      --azimuth DEGREES    where the camera stands around the scene (30)\n"
          "      --elevation DEGREES  and how high (20)\n"
@@ -30,8 +36,21 @@ void options_print_help(void) {
          "  -h, --help               show this help\n"
          "      --version            show the version\n"
          "\n"
-         "Example:\n"
-         "  simview flag --png flag.png --size 1920x1080 --azimuth -40");
+         "In the window:\n"
+         "  left drag                pull the cloth under the mouse, or else orbit\n"
+         "  right drag               orbit\n"
+         "  middle or shift drag     pan\n"
+         "  wheel                    zoom\n"
+         "  space                    pause or resume\n"
+         "  period or right arrow    take one step\n"
+         "  s                        show strain\n"
+         "  f                        frame the scene again\n"
+         "  q or escape              quit\n"
+         "\n"
+         "Examples:\n"
+         "  simview flag\n"
+         "  simview flag --png flag.png --size 1920x1080 --azimuth -40\n"
+         "  simview flag --video flag.mp4 --frames 150 --every 2");
 }
 
 // Exactly `count` of them, each within the bounds.
@@ -60,6 +79,15 @@ static bool read_number(const char *name, double least, double most, float *numb
     return true;
 }
 
+static bool read_count(const char *name, int *count, struct simd_error *error) {
+    vec numbers = {0};
+    if (!read_numbers(optarg, "", 1, 1, MAX_COUNT, &numbers) || numbers[0] != floorf(numbers[0]))
+        return FAILURE(error, ERROR_INVALID, "--%s takes a whole number from 1 to %d, not '%s'", name,
+                       MAX_COUNT, optarg);
+    *count = (int)numbers[0];
+    return true;
+}
+
 static bool read_point(const char *name, vec *point, struct simd_error *error) {
     return read_numbers(optarg, ",", 3, -1e9, 1e9, point) ||
            FAILURE(error, ERROR_INVALID, "--%s takes a point such as 0,1.5,-2, not '%s'", name, optarg);
@@ -81,13 +109,43 @@ static bool read_axis(vec *axis, struct simd_error *error) {
     return vec_length(*axis) > 0 || FAILURE(error, ERROR_INVALID, "--up takes x, y or z, not '%s'", optarg);
 }
 
-enum { PNG = 256, SIZE, AZIMUTH, ELEVATION, ZOOM, EYE, TARGET, FOV, UP, OPACITY, SOCKET, JSON, VERSION };
+enum {
+    PNG = 256,
+    VIDEO,
+    FRAMES,
+    EVERY,
+    FOLLOW,
+    STRAIN,
+    SIZE,
+    AZIMUTH,
+    ELEVATION,
+    ZOOM,
+    EYE,
+    TARGET,
+    FOV,
+    UP,
+    OPACITY,
+    SOCKET,
+    JSON,
+    VERSION
+};
 
 static bool read_option(struct options *options, int option, const char *word, struct simd_error *error) {
     switch (option) {
     case PNG:
         options->png = optarg;
         return true;
+    case VIDEO:
+        options->video = optarg;
+        return true;
+    case FRAMES:
+        return read_count("frames", &options->frames, error);
+    case EVERY:
+        return read_count("every", &options->every, error);
+    case FOLLOW:
+        return options->follow = true;
+    case STRAIN:
+        return options->style.shows_strain = true;
     case SIZE:
         return read_size(options, error);
     case AZIMUTH:
@@ -103,9 +161,9 @@ static bool read_option(struct options *options, int option, const char *word, s
     case FOV:
         return read_number("fov", 1, 160, &options->fov, error);
     case UP:
-        return read_axis(&options->up, error);
+        return read_axis(&options->style.up, error);
     case OPACITY:
-        return read_number("opacity", 1e-12, 1e12, &options->opacity, error);
+        return read_number("opacity", 1e-12, 1e12, &options->style.opacity, error);
     case SOCKET:
         options->socket = optarg;
         return true;
@@ -122,9 +180,25 @@ static bool read_option(struct options *options, int option, const char *word, s
     }
 }
 
+static bool check_outputs(const struct options *options, struct simd_error *error) {
+    if (options->png && options->video)
+        return FAILURE(error, ERROR_INVALID, "give --png or --video, not both");
+    if (options->frames == 0 && (options->video || options->follow || options->every > 1))
+        return FAILURE(error, ERROR_INVALID, "say how many pictures to draw, with --frames N");
+    if (options->frames > 0 && !options->png && !options->video)
+        return FAILURE(error, ERROR_INVALID, "say where the pictures go, with --png FILE or --video FILE");
+    return !options->json || !options->png || strcmp(options->png, "-") != 0 ||
+           FAILURE(error, ERROR_INVALID, "--json and --png - would both write to standard output");
+}
+
 bool options_read(struct options *options, int argc, char **argv, struct simd_error *error) {
     static const struct option known[] = {
         {"png", required_argument, NULL, PNG},
+        {"video", required_argument, NULL, VIDEO},
+        {"frames", required_argument, NULL, FRAMES},
+        {"every", required_argument, NULL, EVERY},
+        {"follow", no_argument, NULL, FOLLOW},
+        {"strain", no_argument, NULL, STRAIN},
         {"size", required_argument, NULL, SIZE},
         {"azimuth", required_argument, NULL, AZIMUTH},
         {"elevation", required_argument, NULL, ELEVATION},
@@ -140,8 +214,14 @@ bool options_read(struct options *options, int argc, char **argv, struct simd_er
         {"version", no_argument, NULL, VERSION},
         {0},
     };
-    *options = (struct options){
-        .width = 1280, .height = 720, .up = {0, 1, 0}, .azimuth = 30, .elevation = 20, .fov = 30, .zoom = 1};
+    *options = (struct options){.width = 1280,
+                                .height = 720,
+                                .every = 1,
+                                .style.up = {0, 1, 0},
+                                .azimuth = 30,
+                                .elevation = 20,
+                                .fov = 30,
+                                .zoom = 1};
     for (int option; (option = getopt_long(argc, argv, ":h", known, NULL)) != -1;)
         if (!read_option(options, option, argv[optind - 1], error))
             return false;
@@ -150,18 +230,15 @@ bool options_read(struct options *options, int argc, char **argv, struct simd_er
     if (argc - optind != 1)
         return FAILURE(error, ERROR_INVALID, "name one world");
     options->world = argv[optind];
-    if (!options->png)
-        return FAILURE(error, ERROR_INVALID, "say where the picture goes, with --png FILE");
-    if (options->json && strcmp(options->png, "-") == 0)
-        return FAILURE(error, ERROR_INVALID, "--json and --png - would both write to standard output");
+    if (!check_outputs(options, error))
+        return false;
     return !options->has_eye || !options->has_target || vec_length(options->eye - options->target) > 0 ||
            FAILURE(error, ERROR_INVALID, "--eye and --target are the same point");
 }
 
-struct camera options_camera(const struct options *options, const struct stage *stage) {
-    const vec to_eye = camera_orbit(options->up, options->azimuth, options->elevation);
-    struct camera camera =
-        camera_fit(stage, to_eye, options->fov, (float)options->width / (float)options->height);
+struct camera options_camera(const struct options *options, const struct stage *stage, float aspect) {
+    const vec to_eye = camera_orbit(options->style.up, options->azimuth, options->elevation);
+    struct camera camera = camera_fit(stage, to_eye, options->fov, aspect);
     const vec offset = (camera.eye - camera.target) / options->zoom;
     if (options->has_target || options->has_eye)
         camera.target = options->has_target ? options->target : stage->centre;
@@ -169,4 +246,11 @@ struct camera options_camera(const struct options *options, const struct stage *
     if (vec_length(camera.eye - camera.target) == 0)
         camera.target -= offset;
     return camera;
+}
+
+void options_print_view(uint64_t step, const struct stage *stage, const struct camera *camera) {
+    const vec eye = camera->eye, target = camera->target;
+    printf("{\"step\": %" PRIu64
+           ", \"eye\": [%.9g, %.9g, %.9g], \"target\": [%.9g, %.9g, %.9g], \"opacity\": %.9g}\n",
+           step, eye[0], eye[1], eye[2], target[0], target[1], target[2], stage->smoke.opacity);
 }

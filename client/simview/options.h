@@ -4,14 +4,15 @@
 #include "client/simview/camera.h"
 
 struct options {
-    const char *world, *socket, *png;
+    const char *world, *socket, *png, *video;
     int width, height;
-    vec up, eye, target;
+    int frames, every; // `frames` is 0 for a single picture
+    struct stage_style style;
+    vec eye, target;
     bool has_eye, has_target;
     float azimuth, elevation, fov; // degrees
     float zoom;
-    float opacity; // 0 to suit the smoke
-    bool json, help, version;
+    bool follow, json, help, version;
 };
 
 // False on misuse.
@@ -20,4 +21,7 @@ bool options_read(struct options *options, int argc, char **argv, struct simd_er
 void options_print_help(void);
 
 // Fits to the stage whatever the options leave open.
-struct camera options_camera(const struct options *options, const struct stage *stage);
+struct camera options_camera(const struct options *options, const struct stage *stage, float aspect);
+
+// For --json: what would give the same view again.
+void options_print_view(uint64_t step, const struct stage *stage, const struct camera *camera);

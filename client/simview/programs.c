@@ -5,7 +5,7 @@
 
 #define EMBED(name, file)                                                                                 \
     __asm__(".pushsection .rodata\n" #name ":\n.incbin \"shaders/view/" file "\"\n.byte 0\n.popsection"); \
-    extern const char name[] __attribute__((visibility("hidden"))) /* NOLINT(bugprone-macro-parentheses) */
+    extern const char name[] __attribute__((visibility("hidden")))
 
 EMBED(view_glsl, "view.glsl");
 EMBED(light_glsl, "light.glsl");
@@ -15,13 +15,14 @@ EMBED(depth_frag, "depth.frag");
 EMBED(body_frag, "body.frag");
 EMBED(backdrop_frag, "backdrop.frag");
 EMBED(smoke_light_frag, "smoke_light.frag");
+EMBED(caption_frag, "caption.frag");
 
 #define TEXT_OF(value) #value
 #define DEFINITION_OF(name) "#define " #name " " TEXT_OF(name) "\n"
 
 static bool attach(GLuint program, GLenum type, const char *main, struct simd_error *error) {
-    const char *parts[] = {"#version 300 es\n" DEFINITION_OF(LIGHT_COUNT), view_glsl,
-                           type == GL_FRAGMENT_SHADER ? light_glsl : "", main};
+    const char *parts[] = {"#version 300 es\n" DEFINITION_OF(LIGHT_COUNT) DEFINITION_OF(STRAIN_DECADES),
+                           view_glsl, type == GL_FRAGMENT_SHADER ? light_glsl : "", main};
     const GLuint shader = glCreateShader(type);
     glShaderSource(shader, sizeof parts / sizeof *parts, parts, NULL);
     glCompileShader(shader);
@@ -51,6 +52,7 @@ GLuint program_build(enum program which, struct simd_error *error) {
         [PROGRAM_BODY] = {body_vert, body_frag},
         [PROGRAM_BACKDROP] = {cover_vert, backdrop_frag},
         [PROGRAM_SMOKE_LIGHT] = {cover_vert, smoke_light_frag},
+        [PROGRAM_CAPTION] = {cover_vert, caption_frag},
     };
     static const char *const samplers[TEXTURE_COUNT] = {
         [TEXTURE_SUN] = "sun_shadow",

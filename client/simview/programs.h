@@ -5,7 +5,14 @@
 
 #include <GLES3/gl3.h>
 
-enum program { PROGRAM_DEPTH, PROGRAM_BODY, PROGRAM_BACKDROP, PROGRAM_SMOKE_LIGHT, PROGRAM_COUNT };
+enum program {
+    PROGRAM_DEPTH,
+    PROGRAM_BODY,
+    PROGRAM_BACKDROP,
+    PROGRAM_SMOKE_LIGHT,
+    PROGRAM_CAPTION,
+    PROGRAM_COUNT
+};
 
 // Each texture stays bound to the unit of its number.
 enum texture { TEXTURE_SUN, TEXTURE_SKY, TEXTURE_DENSITY, TEXTURE_SMOKE_LIGHT, TEXTURE_COUNT };

@@ -82,6 +82,7 @@ bool renderer_init(struct renderer *renderer, struct simd_error *error) {
     describe_attribute(0, 3, offsetof(struct vertex, position));
     describe_attribute(1, 3, offsetof(struct vertex, normal));
     describe_attribute(2, 2, offsetof(struct vertex, uv));
+    describe_attribute(3, 1, offsetof(struct vertex, strain));
     return check_gl(error);
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 static const float MOST_WIDENING = 2.5f; // a collider that would shrink the subject more is not framed
+static const float MOST_GROWTH = 3;      // a subject that strays further is let go
 static const float PLANE_RADII = 6;      // by then a plane has faded out
 
 // One cloth's or collider's fields.
@@ -42,9 +43,10 @@ static bool finish_body(struct stage *stage, enum body_kind kind, size_t first) 
 
 static bool add_cloth(struct stage *stage, const struct owner *cloth) {
     const struct simd_field *positions = field_of(cloth, ".positions");
+    const struct simd_field *strain = stage->style.shows_strain ? field_of(cloth, ".strain") : NULL;
     const size_t first = stage->vertices.count;
     return !positions || (surface_add_cloth(&stage->vertices, positions, field_of(cloth, ".triangles"),
-                                            field_of(cloth, ".normals"), field_of(cloth, ".uvs")) &&
+                                            field_of(cloth, ".normals"), field_of(cloth, ".uvs"), strain) &&
                           finish_body(stage, BODY_CLOTH, first));
 }
 
@@ -80,6 +82,18 @@ static bool add_collider(struct stage *stage, const struct owner *collider) {
 }
 
 // The subject is the cloth and the smoke's grid. Returns the box around all that is framed.
+static struct box frame_steadily(struct stage *stage, struct box framed) {
+    const struct box grown = box_union(stage->seen.framed, framed);
+    if (stage->seen.most_diagonal == 0) {
+        stage->seen.framed = framed;
+        stage->seen.most_diagonal = MOST_GROWTH * box_diagonal(framed);
+        stage->seen.ground_height = INFINITY;
+    } else if (box_diagonal(grown) <= stage->seen.most_diagonal) {
+        stage->seen.framed = grown;
+    }
+    return stage->seen.framed;
+}
+
 static struct box frame_subject(struct stage *stage) {
     struct body *bodies = stage->bodies.items;
     struct box subject = stage->smoke.grid;
@@ -96,6 +110,7 @@ static struct box frame_subject(struct stage *stage) {
     }
     if (!(box_diagonal(framed) > 0 && isfinite(box_diagonal(framed))))
         framed = (struct box){{-0.5f, -0.5f, -0.5f}, {0.5f, 0.5f, 0.5f}};
+    framed = frame_steadily(stage, framed);
     stage->centre = (framed.low + framed.high) / 2;
     stage->radius = box_diagonal(framed) / 2;
     stage->reach = box_diagonal(box_union(all, framed));
@@ -125,16 +140,16 @@ static bool add_plane(struct stage *stage, const struct owner *collider) {
 // It lies under everything. It keeps clear of cloth, which would otherwise seem to rest on it.
 static bool add_ground(struct stage *stage, struct box framed) {
     const struct body *bodies = stage->bodies.items;
-    float height = vec_dot(framed.low, stage->up);
+    float height = vec_dot(framed.low, stage->style.up);
     for (size_t i = 0; i < stage->bodies.count; i++) {
         if (bodies[i].kind == BODY_PLANE || bodies[i].kind == BODY_CAVITY)
             return true;
         const float clearance = bodies[i].kind == BODY_CLOTH ? stage->radius / 4 : 0;
-        height = fminf(height, vec_dot(bodies[i].box.low, stage->up) - clearance);
+        height = fminf(height, vec_dot(bodies[i].box.low, stage->style.up) - clearance);
     }
-    height -= stage->radius / 1000;
-    const vec below = stage->centre + stage->up * (height - vec_dot(stage->centre, stage->up));
-    return add_square(stage, BODY_GROUND, below, stage->up);
+    height = stage->seen.ground_height = fminf(stage->seen.ground_height, height - stage->radius / 1000);
+    const vec below = stage->centre + stage->style.up * (height - vec_dot(stage->centre, stage->style.up));
+    return add_square(stage, BODY_GROUND, below, stage->style.up);
 }
 
 static bool add_each(struct stage *stage, const struct simd_frame *frame, const char *suffix,
@@ -146,14 +161,18 @@ static bool add_each(struct stage *stage, const struct simd_frame *frame, const 
     return true;
 }
 
-bool stage_set(struct stage *stage, const struct simd_frame *frame, vec up, float opacity) {
+bool stage_set(struct stage *stage, const struct simd_frame *frame) {
     stage->vertices.count = stage->bodies.count = 0;
-    stage->up = up;
-    if (!volume_fill(&stage->smoke, frame, opacity) || !add_each(stage, frame, ".triangles", add_cloth) ||
-        !add_each(stage, frame, ".pose", add_collider))
+    if (!volume_fill(&stage->smoke, frame, stage->style.opacity) ||
+        !add_each(stage, frame, ".triangles", add_cloth) || !add_each(stage, frame, ".pose", add_collider))
         return false;
     const struct box framed = frame_subject(stage);
     return add_each(stage, frame, ".plane", add_plane) && add_ground(stage, framed);
+}
+
+void stage_forget(struct stage *stage) {
+    stage->seen.most_diagonal = 0;
+    stage->smoke.opacity = 0;
 }
 
 void stage_destroy(struct stage *stage) {

@@ -19,17 +19,33 @@ struct body {
     bool is_framed;
 };
 
+struct stage_style {
+    vec up;        // a unit axis
+    float opacity; // see volume_fill()
+    bool shows_strain;
+};
+
 // All zero is empty.
 struct stage {
     struct vector vertices; // struct vertex
     struct vector bodies;   // struct body
     struct volume smoke;
-    vec up;
+    struct stage_style style;
     vec centre; // of a sphere around all that is framed, in metres
     float radius;
     float reach; // from the centre to the furthest thing that casts a shadow
+
+    // What keeps the lights and the ground from jittering with the subject.
+    struct {
+        struct box framed;   // around all that has been
+        float most_diagonal; // that it may grow to; 0 before the first frame
+        float ground_height; // the lowest so far
+    } seen;
 };
 
-// `up` is a unit axis; for `opacity` see volume_fill(). False if memory ran out.
-bool stage_set(struct stage *stage, const struct simd_frame *frame, vec up, float opacity);
+// Set `style` first. False if memory ran out.
+bool stage_set(struct stage *stage, const struct simd_frame *frame);
+
+// Makes the next frame count as the first.
+void stage_forget(struct stage *stage);
 void stage_destroy(struct stage *stage);

@@ -1,5 +1,7 @@
 #include "client/simview/surface.h"
 
+#include "client/simview/strain.h"
+
 #include <stdlib.h>
 
 enum { MERIDIANS = 64, PARALLELS_PER_CAP = 16, PATTERN_REPEATS = 10 };
@@ -131,7 +133,8 @@ static float pattern_scale(const struct simd_field *uvs) {
 
 bool surface_add_cloth(struct vector *vertices, const struct simd_field *positions,
                        const struct simd_field *triangles, const struct simd_field *normals,
-                       const struct simd_field *uvs) {
+                       const struct simd_field *uvs, const struct simd_field *strain) {
+    const bool has_strain = strain && strain->bytes == positions->bytes;
     const bool has_normals = normals && normals->bytes == positions->bytes;
     const bool has_uvs = uvs && uvs->bytes == 2 * triangles->bytes;
     const float uv_scale = has_uvs ? pattern_scale(uvs) : 0;
@@ -145,6 +148,9 @@ bool surface_add_cloth(struct vector *vertices, const struct simd_field *positio
             const vec given =
                 has_normals ? vec_load((const float *)normals->data + 3 * (size_t)triangle[corner]) : face;
             corners[corner].normal = vec_dot(given, given) > 0 ? given : face;
+            if (has_strain)
+                corners[corner].strain =
+                    strain_shown((const float *)strain->data + 3 * (size_t)triangle[corner]);
             for (size_t axis = 0; has_uvs && axis < 2; axis++)
                 corners[corner].uv[axis] = uv_scale * ((const float *)uvs->data)[6 * i + 2 * corner + axis];
         }

@@ -8,6 +8,7 @@
 struct vertex {
     vec position, normal;
     float uv[2];
+    float strain; // above 0 where it is to be shown in place of the colour
 };
 
 // Each appends to a vector of struct vertex, wound anticlockwise from outside, and is false if memory ran
@@ -21,10 +22,11 @@ bool surface_add_square(struct vector *vertices, vec centre, vec normal, float h
 bool surface_add_mesh(struct vector *vertices, const struct simd_field *positions,
                       const struct simd_field *triangles);
 
-// The front is the side that the normals point to. The uvs are scaled to repeat a pattern.
+// The front is the side that the normals point to. The uvs are scaled to repeat a pattern. The last
+// three fields may be NULL.
 bool surface_add_cloth(struct vector *vertices, const struct simd_field *positions,
                        const struct simd_field *triangles, const struct simd_field *normals,
-                       const struct simd_field *uvs);
+                       const struct simd_field *uvs, const struct simd_field *strain);
 
 // Moves vertices by a pose: a position and then a quaternion.
 void surface_place(struct vertex *vertices, size_t count, const float pose[7]);

@@ -12,7 +12,7 @@ static vec to_stage(const struct stage *stage, vec point) {
 // A perspective with no far plane.
 static void fill_camera(struct view_block *block, const struct stage *stage, const struct camera *camera,
                         float aspect) {
-    const struct camera_axes axes = camera_axes(camera->target - camera->eye, stage->up);
+    const struct camera_axes axes = camera_axes(camera->target - camera->eye, stage->style.up);
     const float rise = camera_slope(camera->fov), spread = rise * aspect;
     const vec eye = to_stage(stage, camera->eye);
     const float near = fmaxf(0.005f, (vec_length(eye) - 1) / 20);
@@ -65,8 +65,10 @@ static void fill_smoke(struct view_block *block, const struct stage *stage) {
 void uniforms_fill(struct view_block *block, const struct stage *stage, const struct camera *camera,
                    int width, int height) {
     block->centre = vec_with_w(stage->centre, 1 / stage->radius);
-    block->up = stage->up;
+    block->up = stage->style.up;
     block->picture = (vec){(float)width, (float)height};
+    for (int i = 0; i <= STRAIN_DECADES; i++)
+        block->strain_colours[i] = vec_load(strain_colours[i]);
     fill_camera(block, stage, camera, (float)width / (float)height);
     fill_lights(block, stage);
     fill_smoke(block, stage);

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "client/simview/camera.h"
+#include "client/simview/strain.h"
 
 #define LIGHT_COUNT 31 // the sun and the sky
 
 struct view_block {
     struct matrix to_clip;
     vec centre, eye, forward, right, top, up, picture, smoke_low, smoke_high;
+    vec strain_colours[STRAIN_DECADES + 1];
     vec to_light[LIGHT_COUNT];
     struct matrix to_shadow[LIGHT_COUNT];
 };

@@ -82,6 +82,7 @@ static bool crop(const struct grid *grid, struct box cells, struct volume *volum
 }
 
 bool volume_fill(struct volume *volume, const struct simd_frame *frame, float opacity) {
+    const float last_opacity = volume->opacity > 0 ? volume->opacity : INFINITY;
     *volume = (struct volume){.grid = EMPTY_BOX, .texels = volume->texels};
     volume->texels.count = 0;
     const struct simd_field *density = simd_find(frame, "smoke.density");
@@ -94,7 +95,7 @@ bool volume_fill(struct volume *volume, const struct simd_frame *frame, float op
     volume->cell_size = ((const float *)placement->data)[3];
     volume->grid.low = vec_load(placement->data);
     volume->grid.high = volume->grid.low + (vec){(float)nx, (float)ny, (float)nz} * volume->cell_size;
-    volume->opacity = opacity > 0 ? opacity : choose_opacity(&grid, volume->cell_size);
+    volume->opacity = opacity > 0 ? opacity : fminf(choose_opacity(&grid, volume->cell_size), last_opacity);
     const struct box cells = visible_cells(&grid, volume);
     return box_is_empty(cells) || crop(&grid, cells, volume);
 }

@@ -15,5 +15,6 @@ struct volume {
     float opacity; // extinction per metre at density 1
 };
 
-// An `opacity` of 0 is chosen to suit the smoke, whatever its scale. False if memory ran out.
+// An `opacity` of 0 is chosen to suit the smoke, whatever its scale. It never rises from one frame to the
+// next, so that smoke which clears is seen to. False if memory ran out.
 bool volume_fill(struct volume *volume, const struct simd_frame *frame, float opacity);

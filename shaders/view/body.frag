@@ -10,6 +10,7 @@ uniform float fading; // 1 for an endless plane, which fades into the backdrop
 in vec3 position;
 centroid in vec3 normal;
 in vec2 uv;
+centroid in float strain; // above 0 where it is shown
 centroid in vec3 covered_position;
 out vec4 pixel;
 
@@ -23,6 +24,12 @@ vec2 stripes(vec2 at, float width) {
     vec2 pixel_size = max(fwidth(at), 1e-4);
     vec2 low = at + 0.5 * (width - pixel_size), high = low + pixel_size;
     return ((floor(high) - floor(low)) * width + min(fract(high), width) - min(fract(low), width)) / pixel_size;
+}
+
+vec3 strain_colour() {
+    float decades = clamp(log(strain) / log(10.0) + float(STRAIN_DECADES), 0.0, float(STRAIN_DECADES) - 1e-3);
+    int below = int(decades);
+    return pow(mix(strain_colours[below].rgb, strain_colours[below + 1].rgb, fract(decades)), vec3(2.2));
 }
 
 vec3 albedo() {
@@ -82,6 +89,9 @@ void main() {
     float height = 0.5 + 0.5 * dot(facing, up.xyz);
     vec3 surroundings = mix(vec3(0.20, 0.17, 0.16), SKY, height) * mix(0.12, 1.0, openness(facing, plane));
     vec3 lit = direct * SUN * sunlight(facing, plane) + (colour + sheen + 0.3 * gloss * grazing) * surroundings;
+
+    if (strain > 0.0) // barely shaded, so that the colour can be read against the legend
+        lit = strain_colour() * (0.55 + 0.45 * abs(dot(facing, direction)));
 
     float remoteness = length(cross(position, facing));
     lit = mix(lit, backdrop(), fading * (1.0 - exp(-0.22 * remoteness * remoteness)));

@@ -14,6 +14,7 @@ layout(std140) uniform View {
     vec4 picture;    // xy: its size in pixels
     vec4 smoke_low;  // corners of the box that holds the smoke; w: the length of a step through it
     vec4 smoke_high; // w: extinction per stage unit at a texel of 1, or 0 if there is no smoke
+    vec4 strain_colours[STRAIN_DECADES + 1]; // sRGB, at each power of ten up to 1
     vec4 to_light[LIGHT_COUNT];  // the sun, and then the directions that stand for the sky
     mat4 to_shadow[LIGHT_COUNT]; // from stage space to each one's clip space
 };

@@ -1,6 +1,7 @@
 # The clients' tests. Of the daemon they link only the segment writer.
-CLIENT_TESTS := $(addprefix $(BUILD)/tests/test_,connection document obj reader torn_frames)
-CLIENT_TEST_PARTS := $(call objects,tests/unit/main.c daemon/world/segment.c) $(LOADER) $(CLIENT) $(PROTO)
+CLIENT_TESTS := $(addprefix $(BUILD)/tests/test_,connection document obj reader torn_frames tween)
+CLIENT_TEST_PARTS := $(call objects,tests/unit/main.c daemon/world/segment.c client/simview/tween.c) \
+	$(LOADER) $(CLIENT) $(PROTO)
 LINK_CLIENT_TEST = $(LINK) $^ $(LOADER_LIBRARIES) $(CLIENT_LIBRARIES) $(call libraries,check) -o $@
 
 $(CLIENT_TESTS): $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(CLIENT_TEST_PARTS)

@@ -1,9 +1,12 @@
 """What simview's pictures show, on a driver held to OpenGL ES 3.0."""
 
 import json
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from harness import wait_until
 from PIL import Image
 
 SIDE = 96
@@ -128,6 +131,72 @@ def test_an_empty_world_has_a_picture_and_failures_have_statuses(sim):
     assert draw(sim).shape == (SIDE, SIDE, 3)
     file = sim.folder / "other.png"
     assert "absent" in sim.run("simview", "absent", "--png", file, status=1).stderr
-    for misuse in ["--size", "0x9"], ["--size", "640"], ["--eye", "1,2"], ["--up", "w"], ["second"]:
+    for misuse in (
+        ["--size", "0x9"],
+        ["--size", "640"],
+        ["--eye", "1,2"],
+        ["--up", "w"],
+        ["--every", "2"],
+        ["second"],
+    ):
         sim.run("simview", "world", "--png", file, *misuse, status=2)
     assert not file.exists()
+
+
+SLIDING = {
+    "colliders": {"ball": {"sphere": {"radius": 0.2}, "position": [0, 0.5, 0.5]}},
+    "timeline": [{"over": 0.1, "patch": {"colliders": {"ball": {"position": [1, 0.5, 0.5]}}}}],
+}
+TINY = ["--size", "65x49", *FROM_THE_FRONT]
+
+
+def ball_column(picture):
+    brightness = np.asarray(picture.convert("L"), float)[20:26].mean(axis=0)
+    return np.nonzero(brightness > (brightness.max() + np.median(brightness)) / 2)[0].mean()
+
+
+def test_a_sequence_steps_a_paused_world(sim):
+    world = sim.create(**SLIDING)
+    sim.run("simview", "world", "--png", sim.folder / "100%d.png", "--frames", 3, "--every", 3, *TINY)
+    columns = [ball_column(Image.open(sim.folder / f"100%d.{number:06}.png")) for number in (1, 2, 3)]
+    assert np.diff(columns) == pytest.approx([16, 16], abs=3) and world.info()["step"] == 6
+
+
+def test_a_sequence_misses_no_frame_of_a_world_that_outruns_it(sim):
+    world = sim.create(**SLIDING, speed="max")
+    options = ["--png", sim.folder / "f.png", "--frames", 3, "--every", 3, "--follow", *TINY]
+    with ThreadPoolExecutor() as pool:
+        viewer = pool.submit(sim.run, "simview", "world", *options)
+        wait_until((sim.folder / "f.000001.png").exists)
+        world.call("resume")
+        viewer.result()
+    columns = [ball_column(Image.open(path)) for path in sorted(sim.folder.glob("f.*.png"))]
+    assert np.diff(columns) == pytest.approx([16, 16], abs=3) and world.info()["state"] == "running"
+
+
+@pytest.mark.parametrize("name", ["-a: b.mp4", "a.gif"])
+def test_ffmpeg_makes_a_video_that_plays_in_real_time(sim, name):
+    sim.create(**SLIDING)
+    sim.run("simview", "world", f"--video={name}", "--frames", 3, "--every", 3, *TINY, cwd=sim.folder)
+    probe = "ffprobe -v error -count_frames -of csv=p=0 -show_entries stream=r_frame_rate,nb_read_frames"
+    assert subprocess.check_output([*probe.split(), sim.folder / name], text=True).strip() == "20/1,3"
+
+
+def test_a_video_that_cannot_be_made_says_why(sim):
+    sim.create()
+    film = ["simview", "world", "--frames", 2, *TINY, "--video"]
+    assert "could not write" in sim.run(*film, sim.folder / "absent/a.mp4", status=1).stderr
+    without = sim.environment | {"PATH": str(sim.folder)}
+    assert "cannot run ffmpeg" in sim.run(*film, sim.folder / "a.mp4", status=1, env=without).stderr
+
+
+def test_strain_is_drawn_on_its_scale_if_it_is_published(sim):
+    cloths = sheet([0, 1, 0.5])
+    stretched = [[1.1 * i / 3, 1 - j / 3, 0.5] for j in range(4) for i in range(4)]
+    pins = {"all": {"cloth": "sheet", "nodes": list(range(16)), "positions": stretched}}
+    world = sim.create(**STILL, cloths=cloths, pins=pins)
+    refusal = sim.run("simview", "world", "--strain", "--png", sim.folder / "a.png", status=1)
+    assert "sheet.strain" in refusal.stderr
+    world.update(publish=["sheet.strain"]).step()
+    red, green, blue = middle(draw(sim, "--strain", *FROM_THE_FRONT))
+    assert red > 220 and 170 < green < 205 and blue < 60  # the amber of 10%
