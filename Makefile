@@ -20,14 +20,14 @@ MAKEFLAGS += --no-print-directory --no-builtin-rules
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 libraries = $(shell pkg-config --libs $(1)) -lm
 MSGPACK := $(shell pkg-config --exists msgpack-c 2>/dev/null && echo msgpack-c || echo msgpack)
-MODULES := libuv libsystemd libxxhash $(MSGPACK) yaml-0.1 assimp egl glesv2 libpng sdl2 cairo
+MODULES = libuv libsystemd libxxhash $(MSGPACK) yaml-0.1 assimp $(VIEWER_MODULES)
 VERSION := $(shell sed -n 's/.*SIMD_VERSION "\(.*\)"/\1/p' proto/version.h)
 
 .DEFAULT_GOAL := all
 .SUFFIXES:
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all toolchain demo test clean
+.PHONY: all toolchain demo test deb clean
 all: toolchain
 
 # Asks the tools and not dpkg, so that libraries from anywhere will do.
@@ -62,6 +62,18 @@ test:
 	debian/dependencies install build test
 	$(MAKE) $(IN_PARALLEL) check
 	$(MAKE) $(IN_PARALLEL) check BUILD=$(BUILD)/asan SANITIZE=address,undefined CFLAGS='-O1 -g1' NVCC=
+
+# In a copy, since dpkg-buildpackage cleans its tree and writes beside it.
+DEB_SOURCE = $(BUILD)/deb/simd-$(VERSION)
+deb:
+	debian/dependencies install build deb
+	rm -rf $(BUILD)/deb
+	mkdir -p $(DEB_SOURCE)
+	tar --create --exclude=__pycache__ .ci $(filter-out build $(BUILD),$(wildcard *)) | tar --extract -C $(DEB_SOURCE)
+	cd $(DEB_SOURCE) && MAKEFLAGS= DEB_BUILD_OPTIONS="nocheck terse parallel=$(JOBS) $$DEB_BUILD_OPTIONS" \
+		dpkg-buildpackage --build=binary --no-sign --no-check-builddeps
+	rm -rf $(DEB_SOURCE)
+	ls $(BUILD)/deb/*.deb
 
 clean:
 	rm -rf $(BUILD)

@@ -42,6 +42,12 @@ INSTALL_INPUT := install -D -m 644 /dev/stdin
 # The loader finds a library in /usr/local/lib only through its cache.
 REFRESH_LOADER = if [ -z "$(DESTDIR)" ] && [ "$(PREFIX)" = /usr/local ] && [ "$$(id -u)" = 0 ]; then ldconfig; fi
 
+MANUAL_PAGES := $(PROGRAMS:%=$(BUILD)/share/man/%.1)
+install: $(MANUAL_PAGES)
+$(BUILD)/share/man/%.1: $(BUILD)/bin/% docs/man/%.1.in docs/man/page
+	mkdir -p $(@D)
+	docs/man/page $< > $@
+
 .PHONY: install uninstall
 install: all
 	install -D -t $(INSTALLED_PREFIX)/bin $(PROGRAMS:%=$(BUILD)/bin/%)
@@ -55,11 +61,16 @@ install: all
 		sed 's|=/usr/bin/simd|=$(PREFIX)/bin/simd|' $$unit | $(INSTALL_INPUT) $(INSTALLED_PREFIX)/lib/$$unit; \
 	done
 	install -D -m 644 -t $(INSTALLED_PREFIX)/lib/sysusers.d systemd/sysusers/simd.conf
+	install -D -m 644 -t $(INSTALLED_PREFIX)/share/man/man1 $(MANUAL_PAGES)
+	set -e; for file in $(EXAMPLES); do \
+		install -D -m $$([ -x $$file ] && echo 755 || echo 644) $$file $(INSTALLED_PREFIX)/share/simd/$$file; \
+	done
 	$(REFRESH_LOADER)
 
 uninstall:
 	rm -f $(addprefix $(INSTALLED_PREFIX)/,$(PROGRAMS:%=bin/%) include/simd/client.h $(UNITS:%=lib/%))
 	rm -f $(addprefix $(INSTALLED_LIBDIR)/,$(SHARED_LIBRARY) $(SONAME) libsimd-client.so pkgconfig/simd-client.pc)
-	rm -f $(INSTALLED_PREFIX)/lib/sysusers.d/simd.conf
-	-rmdir $(INSTALLED_PREFIX)/include/simd
+	rm -f $(addprefix $(INSTALLED_PREFIX)/,lib/sysusers.d/simd.conf $(PROGRAMS:%=share/man/man1/%.1))
+	rm -f $(addprefix $(INSTALLED_PREFIX)/share/simd/,$(EXAMPLES))
+	find $(INSTALLED_PREFIX)/include/simd $(INSTALLED_PREFIX)/share/simd -type d -empty -delete 2>/dev/null || true
 	$(REFRESH_LOADER)

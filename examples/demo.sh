@@ -7,7 +7,7 @@ pictures=${1:?usage: demo.sh FOLDER}
 private=$(mktemp -d)
 export SIMD_SOCKET="$private/control.sock"
 
-simd 2>"$private/log" &
+simd --no-state 2>"$private/log" &
 daemon=$!
 trap 'kill $daemon 2>/dev/null; wait; rm -r "$private"' EXIT
 trap 'exit 1' HUP INT TERM

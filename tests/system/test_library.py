@@ -73,9 +73,13 @@ def test_install_serves_c_and_cpp_and_uninstall_leaves_nothing(folder):
     assert sorted(os.listdir(prefix / "bin")) == ["simctl", "simd", "simview"]
     for kind in "user", "system":
         assert "ExecStart=/opt/simd/bin/simd" in (prefix / f"lib/systemd/{kind}/simd.service").read_text()
+    assert (prefix / "share/simd/examples/c/renderer.c").read_text().count("\n") < 100
+    for program, word in ("simd", "threads"), ("simctl", "teleport"), ("simview", "azimuth"):
+        assert f".B \\-\\-{word}" in (prefix / f"share/man/man1/{program}.1").read_text()
 
     (folder / "root").symlink_to(stage)
-    (folder / "loop.c").write_text((ROOT / "docs/library.md").read_text().split("```c\n")[1].split("```")[0])
+    tutorial = (ROOT / "docs/tutorial-renderer.md").read_text()
+    (folder / "fields.c").write_text(tutorial.split('```c title="fields.c"\n')[1].split("```")[0])
     search = {
         "PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig"),
         "PKG_CONFIG_SYSROOT_DIR": str(folder / "root"),
@@ -83,7 +87,7 @@ def test_install_serves_c_and_cpp_and_uninstall_leaves_nothing(folder):
     flags = shell("pkg-config --cflags --libs simd-client", env=os.environ | search).strip()
     for compiler in "cc -std=c99", "c++ -x c++":
         shell(
-            f"{compiler} -Wall -Wextra -pedantic -Werror loop.c {flags} -Wl,--allow-shlib-undefined",
+            f"{compiler} -Wall -Wextra -pedantic -Werror fields.c {flags} -Wl,--allow-shlib-undefined",
             cwd=folder,
         )
 

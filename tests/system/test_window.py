@@ -34,7 +34,7 @@ def display():
 
 class Window:
     def __init__(self, sim, display, options):
-        # Fontconfig keeps offsets for pointers, and SDL unloads drivers, so LeakSanitizer loses track of both.
+        # LeakSanitizer loses track of fontconfig, which keeps offsets, and of the drivers that SDL unloads.
         (sim.folder / "leaks").write_text("leak:libfontconfig\nleak:<unknown module>\nleak:libdbus\n")
         self.display = display
         self.environment = sim.environment | {
