@@ -1,7 +1,7 @@
 #!/bin/sh
 # Usage: demo.sh FOLDER
 #
-# Plays demo.yaml in a private daemon, and leaves a picture of each second in FOLDER.
+# Plays brazier.yaml in a private daemon, and leaves a picture of each second in FOLDER.
 set -eu
 pictures=${1:?usage: demo.sh FOLDER}
 private=$(mktemp -d)
@@ -17,9 +17,8 @@ until simctl ls >/dev/null 2>&1; do
 done
 
 mkdir -p "$pictures"
-simctl load "$(dirname "$0")/demo.yaml" --paused
-for second in 1 2 3 4 5 6; do
-    simctl step demo 60
-    simview demo --png "$pictures/demo.$second.png"
-done
-echo "The pictures are in $pictures"
+echo "Simulating and drawing 7 seconds of a banner over a brazier"
+simctl load "$(dirname "$0")/brazier.yaml" --paused >/dev/null
+simctl step brazier 60 >/dev/null
+simview brazier --png "$pictures/brazier.png" --frames 7 --every 60 --eye 1.3,1.75,3 --target 0.1,0.85,0
+ls "$pictures"/*.png
