@@ -115,7 +115,8 @@ static bool listen_and_serve(struct server *server, const struct options *option
     if (!listener_open(&listener, options->socket, options->group_access, error))
         return false;
     const char *socket_path = listener.address.socket.sun_path;
-    struct folder state, *folder = options->keeps_nothing ? NULL : &state;
+    const bool has_place = options->state_folder || socket_path[0]; // an abstract socket lies in no folder
+    struct folder state, *folder = has_place && !options->keeps_nothing ? &state : NULL;
     bool ok = !folder || folder_open(folder, options->state_folder, socket_path, error);
     if (ok) {
         segment_clear_stale();

@@ -7,11 +7,12 @@ def test_cloth_falls(sim):
 
 import itertools
 import os
+import re
 import signal
 import socket
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgpack
@@ -22,6 +23,7 @@ from segment import Segment
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("SIMD_BUILD", ROOT / "build")).resolve()
 BIN = BUILD / "bin"
+FAULTY = BUILD / "tests/simd_faulty"  # see soak/faults.c
 PATIENCE_S = 300  # only to end a hang
 
 
@@ -31,6 +33,10 @@ class Refused(Exception):
     def __init__(self, code, message, path):
         super().__init__(f"{code} at {path!r}: {message}")
         self.code, self.message, self.path = code, message, path
+
+
+class HungUp(Exception):
+    """The daemon closed the connection before it replied."""
 
 
 @contextmanager
@@ -100,7 +106,8 @@ class Connection:
 
     def result(self, request):
         while request not in self.replies:
-            assert self.receive(), "the daemon hung up"
+            if not self.receive():
+                raise HungUp
         error, result = self.replies.pop(request)
         if error:
             raise Refused(**error)
@@ -108,6 +115,13 @@ class Connection:
 
     def call(self, method, **arguments):
         return self.result(self.send(method, **arguments))
+
+    def accepts(self, method, **arguments):
+        try:
+            self.call(method, **arguments)
+        except Refused:
+            return False
+        return True
 
     def create(self, name="world", **scene):
         """A world that is paused and on the CPU, unless the scene says otherwise."""
@@ -154,17 +168,21 @@ class World:
 class Daemon:
     """A simd process, with call() and create() on a first connection to it."""
 
-    def __init__(self, folder, *options, **environment):
+    def __init__(self, folder, *options, program=BIN / "simd", **environment):
         self.folder, self.path, self.log_path = folder, folder / "control.sock", folder / "simd.log"
-        self.command = [BIN / "simd", "--socket", self.path, *map(str, options)]
+        self.state = folder / "control.sock.state"
+        self.command = [program, "--socket", self.path, *map(str, options)]
         self.environment = os.environ | {"SIMD_SOCKET": str(self.path)} | environment
         self.start()
 
-    def start(self):
-        """Also starts it again after stop() or kill()."""
+    def spawn(self):
         with self.log_path.open("a") as log:
             self.process = subprocess.Popen(self.command, env=self.environment, stderr=log)
         self.killed = False
+
+    def start(self):
+        """Also starts it again after stop() or kill()."""
+        self.spawn()
         self.connection = wait_until(self._try_connecting)
 
     def _try_connecting(self):
@@ -173,6 +191,33 @@ class Daemon:
             return self.connect()
         except (FileNotFoundError, ConnectionRefusedError):
             return None
+
+    def answers(self):
+        """After spawn(): waits until it has brought its worlds back, or has died."""
+        while self.process.poll() is None:
+            try:
+                self.connection = self.connect()
+                return self.call("world.list") is not None
+            except (HungUp, OSError):
+                self.connection.close()
+                time.sleep(0.002)
+        return False
+
+    def expect_crash(self):
+        assert self.process.wait(PATIENCE_S) == -signal.SIGABRT, self.log()
+        self.connection.close()
+
+    @property
+    def is_sanitized(self):
+        return re.search(b"__[at]san_init", self.command[0].read_bytes()) is not None
+
+    def state_sizes(self):
+        """Of the files in the state folder, but for one that is renamed meanwhile."""
+        sizes = []
+        for file in self.state.iterdir():
+            with suppress(FileNotFoundError):
+                sizes.append(file.stat().st_size)
+        return sizes
 
     def stop(self):
         """Sends SIGTERM, and fails unless the daemon exits with 0 and no sanitizer has spoken."""
@@ -205,6 +250,16 @@ class Daemon:
 
     def world(self, name):
         return World(self, name)
+
+    @contextmanager
+    def follow(self, *arguments, stdout=subprocess.PIPE):
+        """Runs client/follower.c, a reader on the C library."""
+        command = [BUILD / "tests/follower", *map(str, arguments)]
+        with subprocess.Popen(command, env=self.environment, stdout=stdout, text=True) as follower:
+            try:
+                yield follower
+            finally:
+                follower.kill()
 
     def run(self, program, *arguments, status=0, **options):
         """Runs a built program against this daemon, and expects this exit status."""

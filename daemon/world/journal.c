@@ -13,13 +13,17 @@ void journal_release(struct journal *journal) {
     writer_release(&journal->entries);
 }
 
-// A timeline's entries are recorded as they apply. A fixed key changes nothing, and would have the patch
-// skipped in a copy that has another name or backend.
+// A timeline's entries are recorded as they apply, and whoever replays a journal decides when it pauses. A
+// fixed key changes nothing, and would have the patch skipped in a copy with another name or backend.
+static bool is_recorded(const char *key) {
+    return strcmp(key, "timeline") != 0 && strcmp(key, "paused") != 0 &&
+           key_child(&scene_key, key)->change != CHANGE_FIXED;
+}
+
 static void write_applied_patch(struct writer *writer, const struct value *patch) {
     writer_open_map(writer, "patch");
     for (const struct member *member = patch->members; member < patch->members + patch->count; member++)
-        if (strcmp(member->name, "timeline") != 0 &&
-            key_child(&scene_key, member->name)->change != CHANGE_FIXED)
+        if (is_recorded(member->name))
             writer_value(writer, member->name, member->value);
     writer_close(writer);
 }

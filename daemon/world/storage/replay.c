@@ -16,7 +16,7 @@ struct replay {
     size_t log_bytes;  // of all the whole records
     bool was_reset;    // so the checkpoint is of no use but for its scene
     bool is_damaged;   // something other than a torn end follows the whole records
-    bool is_foreign;   // another release wrote the log
+    bool is_foreign;   // another release wrote the file
     bool has_crashed;  // the moves that are safe have all been made
     int64_t moves, most_moves;
     struct world *world;
@@ -62,8 +62,7 @@ static bool survey(struct replay *replay, struct packed contents) {
     replay->log = (struct packed){first, (size_t)(rest.data - first)};
     replay->log_bytes = all.bytes - rest.bytes;
     replay->is_damaged = state == RECORD_DAMAGED;
-    replay->is_foreign = replay->log_bytes > 0 &&
-                         (length != strlen(SIMD_VERSION) || memcmp(release, SIMD_VERSION, length) != 0);
+    replay->is_foreign = length != strlen(SIMD_VERSION) || memcmp(release, SIMD_VERSION, length) != 0;
     return true;
 }
 
@@ -117,7 +116,7 @@ static bool play_record(struct replay *replay, const struct record *record, stru
     return true;
 }
 
-// The step that crashed a running world is not in its log, but lies within one period of logging beyond.
+// A running world may have gone up to one period of logging beyond its log, and may have crashed there.
 static void run_on(struct replay *replay) {
     struct world *world = replay->world;
     const uint64_t span_ns = 2 * (uint64_t)PROGRESS_PERIOD_NS, end_ns = pace_now_ns() + span_ns;
@@ -153,12 +152,10 @@ static void salvage(struct replay *replay, const char *cause) {
 static void resume(struct replay *replay, uint64_t work_ns) {
     struct keeper *keeper = replay->keeper;
     keeper_resume(keeper, replay->world, work_ns);
-    if (replay->is_foreign) { // without a descriptor, it takes a checkpoint of this release's
-        strcpy(keeper->remark,
-               "another release wrote its log, so the replay may not have given the same bits");
-        return;
-    }
-    state_file_resume(&keeper->file, replay->snapshot.bytes, replay->log_bytes, &keeper->trouble);
+    if (!replay->is_foreign) // else the keeper, with no log to add to, takes a checkpoint of this release's
+        state_file_resume(&keeper->file, replay->snapshot.bytes, replay->log_bytes, &keeper->trouble);
+    else if (replay->log_bytes > 0)
+        strcpy(keeper->remark, "another release wrote its log, so the replay may have given other bits");
 }
 
 // Whether a later daemon, with more memory or the right backend, may do better.
@@ -176,7 +173,7 @@ static bool play_and_keep(struct replay *replay) {
         resume(replay, pace_now_ns() - began_ns);
     else
         salvage(replay, is_whole ? "the rest of its log is damaged" : replay->error.message);
-    if (replay->terms->crash && !replay->has_crashed)
+    if (!replay->has_crashed && (replay->terms->crash || world_period_ns(world) < PROGRESS_PERIOD_NS))
         run_on(replay);
     world_settle(world);
     if (replay->has_crashed)

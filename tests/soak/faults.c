@@ -1,0 +1,55 @@
+// Turns the daemon into simd_faulty, which goes wrong on demand. The linker routes calls through here.
+//
+//     SIMD_FAULT_COUNTER=FILE  holds an int64. Each allocation takes 1 off, and the one that reaches 0 fails.
+//     SIMD_FAULT_GRAVITY=X     a step crashes if the first component of gravity is X.
+#include "daemon/world/solvers.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static _Atomic int64_t *countdown;
+static double fatal_gravity = NAN;
+
+__attribute__((constructor)) static void read_environment(void) {
+    const char *path = getenv("SIMD_FAULT_COUNTER"), *gravity = getenv("SIMD_FAULT_GRAVITY");
+    if (gravity)
+        fatal_gravity = strtod(gravity, NULL);
+    if (!path)
+        return;
+    const int file = open(path, O_RDWR);
+    countdown = mmap(NULL, sizeof *countdown, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    close(file);
+}
+
+static bool must_fail(void) {
+    const bool fails = countdown && --*countdown == 0;
+    if (fails)
+        errno = ENOMEM;
+    return fails;
+}
+
+#define WRAP(result, name, parameters, body) \
+    result __real_##name parameters;         \
+    result __wrap_##name parameters;         \
+    result __wrap_##name parameters {        \
+        return body;                         \
+    }
+#define WRAP_ALLOCATOR(name, parameters, arguments) \
+    WRAP(void *, name, parameters, must_fail() ? NULL : __real_##name arguments)
+
+// clang-format off
+WRAP_ALLOCATOR(malloc, (size_t bytes), (bytes))
+WRAP_ALLOCATOR(calloc, (size_t count, size_t bytes), (count, bytes))
+WRAP_ALLOCATOR(realloc, (void *old, size_t bytes), (old, bytes))
+WRAP_ALLOCATOR(reallocarray, (void *old, size_t count, size_t bytes), (old, count, bytes))
+WRAP_ALLOCATOR(aligned_alloc, (size_t alignment, size_t bytes), (alignment, bytes))
+WRAP_ALLOCATOR(XXH3_createState, (void), ())
+WRAP(void *, mmap, (void *place, size_t bytes, int protection, int flags, int file, off_t offset),
+     must_fail() ? MAP_FAILED : __real_mmap(place, bytes, protection, flags, file, offset))
+WRAP(bool, solvers_step, (struct solvers *solvers, const struct scene *scene, struct error *error),
+     scene->gravity[0] == fatal_gravity ? (abort(), false) : __real_solvers_step(solvers, scene, error))
+// clang-format on
