@@ -11,7 +11,7 @@ static size_t lay_out(struct air *air, const struct smoke_def *def, void *block)
     air->density = grid_take(&air->grid, &arena);
     air->heat = grid_take(&air->grid, &arena);
     air->pressure = grid_take(&air->grid, &arena);
-    air->settled_pressure = grid_take(&air->grid, &arena);
+
     air->flags = grid_take(&air->grid, &arena);
     air->totals = arena_take(&arena, TOTAL_SLOTS);
     sums_lay_out(&air->sums, &air->grid, &arena);
@@ -31,7 +31,17 @@ bool air_create(struct air *air, struct device *device, const struct smoke_def *
     return air->memory != NULL;
 }
 
+bool air_admit_cloth(struct air *air) {
+    if (!air->settled_pressure) {
+        float *values = device_allocate(air->device, grid_values(&air->grid) * sizeof(float));
+        air->settled_pressure = values ? values + grid_lead(&air->grid) : NULL;
+    }
+    return air->settled_pressure != NULL;
+}
+
 void air_destroy(struct air *air) {
+    if (air->settled_pressure)
+        device_release(air->device, air->settled_pressure - grid_lead(&air->grid));
     device_release(air->device, air->memory);
 }
 

@@ -50,6 +50,9 @@ size_t air_footprint(const struct smoke_def *def);
 bool air_create(struct air *air, struct device *device, const struct smoke_def *def);
 void air_destroy(struct air *air);
 
+// Makes `settled_pressure`, which is NULL until then. False when memory runs out.
+bool air_admit_cloth(struct air *air);
+
 // Takes a step's settings. True if a face of the grid has changed its type.
 bool air_configure(struct air *air, const struct smoke_def *def, double seconds);
 

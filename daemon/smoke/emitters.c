@@ -142,18 +142,14 @@ static void hold_temperature(const struct emitters *emitters, const struct scene
                  .field = air->heat, .value = (float)def->temperature, .needed_flag = CELL_AIR});
 }
 
-void emitters_emit(const struct emitters *emitters, const struct scene *scene, struct air *air) {
+void emitters_emit(const struct emitters *emitters, const struct scene *scene, const struct air *air) {
     for (uint32_t index = 0; index < scene->emitter_count; index++) {
         const struct emitter_runs part = emitters->placed.items[index].runs;
         const float added = (float)(scene->emitters[index].density * air->seconds);
         hold_temperature(emitters, scene, index, air);
-        if (added == 0)
-            continue;
-        DEVICE_RUN(air->device, smoke_add, batch_range(part.count, RUN_NS),
-                   on_device(&emitters->runs.batch, part), air->density, added);
-        for (uint32_t k = part.first; k < part.first + part.count; k++)
-            air->ledger.emitted +=
-                air_cell_volume(air) * added * emitters->runs.items[k].amount * emitters->runs.items[k].count;
+        if (added != 0)
+            DEVICE_RUN(air->device, smoke_emit, batch_range(part.count, RUN_NS),
+                       on_device(&emitters->runs.batch, part), air->density, added);
     }
 }
 
@@ -174,8 +170,8 @@ void emitters_hold_velocity(const struct emitters *emitters, const struct scene 
 void emitters_draw_air(const struct emitters *emitters, const struct air *air, float *b) {
     for (uint32_t index = 0; index < emitters->placed.count; index++) {
         const struct emitter_runs part = emitters->placed.items[index].sinks;
-        DEVICE_RUN(air->device, smoke_add, batch_range(part.count, RUN_NS),
-                   on_device(&emitters->sinks.batch, part), b, -1);
+        DEVICE_RUN(air->device, smoke_draw, batch_range(part.count, RUN_NS),
+                   on_device(&emitters->sinks.batch, part), b);
     }
 }
 
@@ -192,14 +188,20 @@ void emitters_finish(struct emitters *emitters, const struct scene *scene, const
     for (uint32_t index = 0; index < scene->emitter_count; index++)
         if (emitters->placed.items[index].is_whole)
             hold_temperature(emitters, scene, index, air);
+    BATCH_DOWNLOAD(&emitters->runs, air->device);
     BATCH_DOWNLOAD(&emitters->sinks, air->device);
 }
 
-double emitters_sucked(const struct emitters *emitters) {
-    double sucked = 0;
-    for (uint32_t k = 0; k < emitters->sinks.count; k++)
-        sucked += emitters->sinks.items[k].taken;
-    return sucked;
+static double sum_tallies(const struct cell_run *runs, uint32_t count) {
+    double sum = 0;
+    for (uint32_t k = 0; k < count; k++)
+        sum += runs[k].tally;
+    return sum;
+}
+
+void emitters_account(const struct emitters *emitters, struct air *air) {
+    air->ledger.emitted += sum_tallies(emitters->runs.items, emitters->runs.count) * air_cell_volume(air);
+    air->ledger.sucked += sum_tallies(emitters->sinks.items, emitters->sinks.count) * air_cell_volume(air);
 }
 
 void emitters_free(struct emitters *emitters, struct device *device) {

@@ -27,8 +27,8 @@ struct emitters {
 bool emitters_place(struct emitters *emitters, const struct scene *scene, const struct air *air,
                     const int32_t *flags);
 
-// Adds smoke, enters it in the ledger, and holds temperatures.
-void emitters_emit(const struct emitters *emitters, const struct scene *scene, struct air *air);
+// Adds smoke and holds temperatures.
+void emitters_emit(const struct emitters *emitters, const struct scene *scene, const struct air *air);
 
 void emitters_hold_velocity(const struct emitters *emitters, const struct scene *scene,
                             const struct air *air);
@@ -39,10 +39,10 @@ void emitters_draw_air(const struct emitters *emitters, const struct air *air, f
 // Removes what was drawn in during one substep of transport.
 void emitters_drain(const struct emitters *emitters, const struct air *air, float cells_per_speed);
 
-// Ends the step: holds temperatures again, now that the air has moved, and asks for the suction's tally.
+// Ends the step: holds temperatures again, now that the air has moved, and asks for the tallies.
 void emitters_finish(struct emitters *emitters, const struct scene *scene, const struct air *air);
 
-// The step's suction, as a sum of densities. Valid after the device_wait() that follows emitters_finish().
-double emitters_sucked(const struct emitters *emitters);
+// Enters the step in the ledger, after the device_wait() that follows emitters_finish().
+void emitters_account(const struct emitters *emitters, struct air *air);
 
 void emitters_free(struct emitters *emitters, struct device *device);

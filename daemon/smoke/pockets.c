@@ -142,8 +142,8 @@ bool pockets_balance(struct pockets *pockets, const struct air *air, const struc
 }
 
 void pockets_draw_air(const struct pockets *pockets, const struct air *air, float *b) {
-    DEVICE_RUN(air->device, smoke_add, batch_range(pockets->balance.count, RUN_NS),
-               pockets->balance.batch.on_device, b, -1);
+    DEVICE_RUN(air->device, smoke_draw, batch_range(pockets->balance.count, RUN_NS),
+               pockets->balance.batch.on_device, b);
 }
 
 void pockets_drain(const struct pockets *pockets, const struct air *air, float cells_per_speed) {

@@ -13,7 +13,8 @@ size_t smoke_footprint(const struct scene *scene) {
     // The lists grow with surfaces and with rows; this allows for a few of the first, and a byte a cell.
     const size_t lists = grid_values(&grid) + 256 * (size_t)grid.cells[1] * grid.cells[2];
     return sizeof(struct smoke) + air_footprint(&scene->smoke) + obstacles_footprint(&grid) +
-           colliders_footprint(scene) + lists;
+           colliders_footprint(scene) + lists +
+           (scene->cloth_count > 0 ? grid_values(&grid) * sizeof(float) : 0);
 }
 
 struct smoke *smoke_create(struct device *device, const struct smoke_def *def) {
@@ -107,7 +108,7 @@ bool smoke_step(struct smoke *smoke, const struct scene *scene, const struct cou
     emitters_emit(&smoke->emitters, scene, air);
     if (!move_air(smoke, scene, error) || !move_contents(smoke, scene, error))
         return false;
-    air->ledger.sucked += emitters_sucked(&smoke->emitters) * air_cell_volume(air);
+    emitters_account(&smoke->emitters, air);
     air->ledger.vented += handovers_collect_vented(&smoke->obstacles.handovers) * air_cell_volume(air);
     air->steps++;
     return sails_blow(&smoke->sails, coupling, &smoke->obstacles, air, scene->air.density) ||

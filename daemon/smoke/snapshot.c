@@ -48,6 +48,10 @@ static bool copy_field(const struct copier *copier, const char *name, float *fie
 }
 
 static bool copy_fields(struct air *air, struct archive *archive, struct error *error) {
+    const bool has_settled = archive_is_reading(archive) ? archive_has(archive, "settled_pressure")
+                                                         : air->settled_pressure != NULL;
+    if (has_settled && !air_admit_cloth(air))
+        return FAIL_OUT_OF_MEMORY(error);
     const struct copier copier = {air, archive, error, malloc(grid_values(&air->grid) * sizeof(float))};
     if (!copier.padded)
         return FAIL_OUT_OF_MEMORY(error);
@@ -57,7 +61,7 @@ static bool copy_fields(struct air *air, struct archive *archive, struct error *
                         copy_field(&copier, "density", air->density, -1) &&
                         copy_field(&copier, "temperature", air->heat, -1) &&
                         copy_field(&copier, "pressure", air->pressure, -1) &&
-                        copy_field(&copier, "settled_pressure", air->settled_pressure, -1);
+                        (!has_settled || copy_field(&copier, "settled_pressure", air->settled_pressure, -1));
     free(copier.padded);
     return copied;
 }

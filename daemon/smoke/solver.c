@@ -70,7 +70,8 @@ static bool prepare(void *state, const struct scene *next, struct error *error) 
                AT_KEY(error, "smoke.cells");
     if (!solver->smoke || !is_same_grid(&solver->smoke->air.def, &next->smoke))
         solver->next = smoke_create(solver->device, &next->smoke);
-    if (solver->next && colliders_prepare(&solver->next_colliders, &solver->next->colliders, next))
+    if (solver->next && (next->cloth_count == 0 || air_admit_cloth(&solver->next->air)) &&
+        colliders_prepare(&solver->next_colliders, &solver->next->colliders, next))
         return true;
     abandon(solver);
     return FAIL(error, ERROR_LIMIT, "out of memory: the smoke needs %zu bytes", smoke_footprint(next)) ||

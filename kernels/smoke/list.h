@@ -25,7 +25,8 @@
     WIDE(smoke_wrap)                \
     WIDE(smoke_bound)               \
     SCALAR(smoke_ram)               \
-    SCALAR(smoke_add)               \
+    SCALAR(smoke_emit)              \
+    SCALAR(smoke_draw)              \
     SCALAR(smoke_hold)              \
     SCALAR(smoke_drain)             \
     SCALAR(smoke_drive)             \

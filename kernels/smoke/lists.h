@@ -8,19 +8,37 @@
 struct cell_run {
     int32_t first, count;
     float amount; // what each of them is given; the kernel says what that means
-    float taken;  // smoke that suction has removed from them
+    float tally;  // smoke that they have been given, or that suction has taken from them
 };
 
-struct smoke_add_args {
-    const struct cell_run *runs;
-    float *field;
-    float factor;
+struct smoke_emit_args {
+    struct cell_run *runs; // the amount is the share of a cell that emits
+    float *density;
+    float added;
 };
 
-KERNEL(smoke_add) {
+// The tally is what rounding has let through, which differs once a cell holds many steps' worth.
+KERNEL(smoke_emit) {
+    struct cell_run *run = args->runs + item.x;
+    const float added = args->added * run->amount;
+    float tally = 0;
+    for (int32_t cell = run->first; cell < run->first + run->count; cell++) {
+        const float before = args->density[cell];
+        args->density[cell] = before + added;
+        tally += (before + added) - before;
+    }
+    run->tally = tally;
+}
+
+struct smoke_draw_args {
+    const struct cell_run *runs; // the amount is the air that leaves a cell, as a speed through one face
+    float *b;                    // of the pressure solve
+};
+
+KERNEL(smoke_draw) {
     const struct cell_run run = args->runs[item.x];
     for (int32_t cell = run.first; cell < run.first + run.count; cell++)
-        args->field[cell] += args->factor * run.amount;
+        args->b[cell] -= run.amount;
 }
 
 struct smoke_hold_args {
@@ -41,7 +59,7 @@ KERNEL(smoke_hold) {
 }
 
 struct smoke_drain_args {
-    struct cell_run *runs; // the amount is the air that leaves a cell, as a speed through one face
+    struct cell_run *runs; // as for smoke_draw
     const int32_t *flags;
     float *density; // NULL if the air leaves its smoke behind
     float *heat;
@@ -64,7 +82,7 @@ KERNEL(smoke_drain) {
             taken += before - before * kept;
         }
     }
-    run->taken += taken;
+    run->tally += taken;
 }
 
 // A closed face that moves.
@@ -118,7 +136,7 @@ KERNEL(smoke_evict) {
 
 struct smoke_inherit_args {
     const struct handover *handovers;
-    float *heat, *pressure, *settled_pressure;
+    float *heat, *pressure, *settled_pressure; // the last may be NULL
 };
 
 // Gives swept cells the state of the air that they now belong to.
@@ -129,5 +147,6 @@ KERNEL(smoke_inherit) {
         return;
     args->heat[cell] = args->heat[partner];
     args->pressure[cell] = args->pressure[partner];
-    args->settled_pressure[cell] = args->settled_pressure[partner];
+    if (args->settled_pressure)
+        args->settled_pressure[cell] = args->settled_pressure[partner];
 }

@@ -52,6 +52,14 @@ def test_ledger_balances_with_every_way_out(sim):
     assert book["present"] == pytest.approx(smoke_in(world), rel=1e-5) and imbalance(world) < 1e-5
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("buoyancy", [0, 2])
+def test_ledger_still_balances_after_ten_minutes(sim, buoyancy):
+    scene = plume(6, buoyancy=buoyancy)
+    scene["emitters"]["fire"]["sphere"]["radius"] = 0.2
+    assert imbalance(sim.create(**scene).step(36000)) < 1e-4
+
+
 @pytest.mark.parametrize("boundary", ["free_slip", "outflow", "periodic"])
 def test_sor_agrees_with_multigrid(sim, boundary):
     sor, multigrid = (

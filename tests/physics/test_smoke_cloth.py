@@ -15,7 +15,7 @@ def room(boundary="outflow"):
 
 @pytest.mark.parametrize("nodes", [5, 33])
 def test_plate_has_its_drag_on_a_coarse_mesh_or_a_fine_one(sim, nodes):
-    assert plate_drag(sim, nodes) == pytest.approx(1.17, rel=0.15)
+    assert plate_drag(sim, nodes) == pytest.approx(1.2, rel=0.15)  # as in the wind outside a grid
 
 
 @pytest.mark.parametrize("density", [0.2, 0.005])
