@@ -70,7 +70,7 @@ deb:
 	rm -rf $(BUILD)/deb
 	mkdir -p $(DEB_SOURCE)
 	tar --create --exclude=__pycache__ .ci $(filter-out build $(BUILD),$(wildcard *)) | tar --extract -C $(DEB_SOURCE)
-	cd $(DEB_SOURCE) && MAKEFLAGS= DEB_BUILD_OPTIONS="nocheck terse parallel=$(JOBS) $$DEB_BUILD_OPTIONS" \
+	cd $(DEB_SOURCE) && MAKEFLAGS= DEB_BUILD_OPTIONS="nocheck noautodbgsym terse parallel=$(JOBS) $$DEB_BUILD_OPTIONS" \
 		dpkg-buildpackage --build=binary --no-sign --no-check-builddeps
 	rm -rf $(DEB_SOURCE)
 	ls $(BUILD)/deb/*.deb
