@@ -192,8 +192,16 @@ class Daemon:
         except (FileNotFoundError, ConnectionRefusedError):
             return None
 
-    def answers(self):
-        """After spawn(): waits until it has brought its worlds back, or has died."""
+    def start_until_it_serves(self, status=-signal.SIGABRT):
+        """Returns how often it crashed first, with this status."""
+        for crashes in range(6):
+            self.spawn()
+            if self._answers():
+                return crashes
+            self.expect_crash(status)
+        pytest.fail("the daemon goes on crashing")
+
+    def _answers(self):
         while self.process.poll() is None:
             try:
                 self.connection = self.connect()
@@ -203,8 +211,8 @@ class Daemon:
                 time.sleep(0.002)
         return False
 
-    def expect_crash(self):
-        assert self.process.wait(PATIENCE_S) == -signal.SIGABRT, self.log()
+    def expect_crash(self, status=-signal.SIGABRT):
+        assert self.process.wait(PATIENCE_S) == status, self.log()
         self.connection.close()
 
     @property

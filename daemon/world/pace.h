@@ -14,6 +14,9 @@ struct pace {
 
 uint64_t pace_now_ns(void);
 
+// The processor time that this thread has had.
+uint64_t pace_thread_ns(void);
+
 // The next step is due one period from now.
 void pace_start(struct pace *pace, uint64_t now_ns);
 uint64_t pace_next_ns(const struct pace *pace, double period_ns);

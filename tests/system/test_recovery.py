@@ -103,16 +103,6 @@ def test_a_diverged_world_faults_alone_comes_back_so_and_can_be_reset(sim, endin
     assert (bad.info()["state"], bad.info()["step"]) == ("paused", 0)
 
 
-def start_until_it_serves(sim):
-    """Returns how often it crashed first."""
-    for crashes in range(5):
-        sim.spawn()
-        if sim.answers():
-            return crashes
-        sim.expect_crash()
-    pytest.fail("the daemon goes on crashing")
-
-
 def test_a_world_that_crashes_its_replay_comes_back_faulted_and_the_others_whole(launch):
     sim = launch(program=FAULTY)
     worlds = [sim.create(name, **BALL).step(4) for name in ("before", "fatal", "also", "after")]
@@ -120,7 +110,7 @@ def test_a_world_that_crashes_its_replay_comes_back_faulted_and_the_others_whole
         world.update(gravity=[0 if world.name in ("before", "after") else 13, 0, 0]).step(3)
     sim.kill()
     sim.environment["SIMD_FAULT_GRAVITY"] = "13"
-    assert start_until_it_serves(sim) == 3
+    assert sim.start_until_it_serves() == 3
     for _ in range(2):
         states = [(info["state"], info["step"]) for info in sim.call("world.list")]
         assert states == [("paused", 7), ("faulted", 4), ("faulted", 4), ("paused", 7)]
@@ -134,11 +124,11 @@ def test_a_world_that_crashes_its_replay_comes_back_faulted_and_the_others_whole
 def test_a_running_world_that_crashes_the_daemon_comes_back_faulted(launch, speed):
     sim = launch(program=FAULTY, SIMD_FAULT_GRAVITY="13")
     other = sim.create("other", paused=False)
-    fatal = sim.create("fatal", speed=speed, timeline=[{"step": 5, "patch": {"gravity": [13, 0, 0]}}])
+    fatal = sim.create("fatal", speed=speed, timeline=[{"step": 2, "patch": {"gravity": [13, 0, 0]}}])
     sim.connection.send("world.resume", world="fatal")
     sim.expect_crash()
-    wait_until(lambda: start_until_it_serves(sim) >= 0 and fatal.info()["state"] == "faulted")
-    assert (fatal.info()["step"], other.info()["state"]) == (5, "running")
+    assert sim.start_until_it_serves() == 1 and fatal.info()["state"] == "faulted"
+    assert (fatal.info()["step"], other.info()["state"]) == (2, "running")
 
 
 def test_a_torn_last_record_is_dropped_and_the_log_goes_on(sim):

@@ -158,7 +158,8 @@ void keeper_flush(struct keeper *keeper, const struct world *world, uint64_t now
 }
 
 void keeper_note_step(struct keeper *keeper, const struct world *world, uint64_t now_ns) {
-    if (now_ns - keeper->logged_ns >= PROGRESS_PERIOD_NS)
+    const bool is_slow = world_state(world) == WORLD_RUNNING && world_period_ns(world) >= PROGRESS_PERIOD_NS;
+    if (is_slow || now_ns - keeper->logged_ns >= PROGRESS_PERIOD_NS)
         keeper_flush(keeper, world, now_ns);
 }
 

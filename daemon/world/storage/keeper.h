@@ -5,7 +5,7 @@
 #include "daemon/world/storage/record.h"
 #include "daemon/world/storage/state_file.h"
 
-// Steps that no reply has acknowledged are logged this often at most.
+// Steps that come faster than this, and that no reply has acknowledged, are logged only this often.
 enum { PROGRESS_PERIOD_NS = 1000000 };
 
 // Starts zeroed, and then keeps nothing. It must not move after keeper_init().

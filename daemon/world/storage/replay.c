@@ -119,13 +119,13 @@ static bool play_record(struct replay *replay, const struct record *record, stru
 // A running world may have gone up to one period of logging beyond its log, and may have crashed there.
 static void run_on(struct replay *replay) {
     struct world *world = replay->world;
-    const uint64_t span_ns = 2 * (uint64_t)PROGRESS_PERIOD_NS, end_ns = pace_now_ns() + span_ns;
+    const uint64_t span_ns = 2 * (uint64_t)PROGRESS_PERIOD_NS, end_ns = pace_thread_ns() + span_ns;
     for (double paced_ns = 0; world_state(world) == WORLD_RUNNING && may_move(replay);) {
         world_apply_due(world);
         if (world_state(world) == WORLD_RUNNING)
             world_step(world, pace_now_ns());
         paced_ns += world_period_ns(world);
-        if (paced_ns >= (double)span_ns || pace_now_ns() >= end_ns)
+        if (paced_ns >= (double)span_ns || pace_thread_ns() >= end_ns)
             break;
     }
 }

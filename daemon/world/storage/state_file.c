@@ -1,5 +1,6 @@
 #include "daemon/world/storage/state_file.h"
 
+#include "daemon/world/pace.h"
 #include "daemon/world/storage/record.h"
 
 #include <errno.h>
@@ -7,7 +8,6 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { OPEN_FLAGS = O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, GATHERED_BYTES = 16 << 10 };
@@ -36,9 +36,7 @@ static void *sync_and_promote(void *argument) {
     if (fsync(file->unsynced) == 0)
         promote(file);
     close(file->unsynced);
-    struct timespec spent;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &spent);
-    file->sync_ns = (uint64_t)spent.tv_sec * 1000000000 + (uint64_t)spent.tv_nsec;
+    file->sync_ns = pace_thread_ns();
     file->is_syncing = false;
     return NULL;
 }
