@@ -2,7 +2,7 @@
 // are the same for every method; step.c has their order.
 //
 // A step is cut into substeps of equal length, and these are grouped into rounds. Forces that change
-// slowly act once at the start of a round, as a change of velocity.
+// slowly are worked out only once, at the start of a round.
 #pragma once
 
 #include "daemon/archive.h"
@@ -21,6 +21,13 @@ struct step_plan {
     const struct scene *scene; // for gravity and air
     double leeway;             // how many times its time scale a round may last
 };
+
+// At least `wanted` parts, if there are so many substeps, and as nearly as can be of one length: a
+// constraint that is swept at uneven times comes out too stiff.
+static inline uint32_t even_parts(uint32_t substeps, uint32_t wanted) {
+    const uint32_t each = substeps > wanted ? substeps / wanted : 1;
+    return (substeps + each - 1) / each;
+}
 
 struct cloth_method {
     // From the sheet alone: the fabric may change with every step, and the nodes may move in memory.

@@ -182,13 +182,18 @@ bool sheet_recut(struct sheet *sheet, struct pattern *pattern) {
     SWAP(mesh->severed, pattern->severed);
     sheet->grid[0] = sheet->grid[1] = 0;
     sheet->revision = revision_next();
-    if (!add_vertices(sheet, sheet->given_vertices + pattern->added_count) ||
+    free(sheet->on_cut);
+    if (!NEW(sheet->on_cut, sheet->given_vertices + pattern->added_count) ||
+        !add_vertices(sheet, sheet->given_vertices + pattern->added_count) ||
         !RESIZE(mesh->triangles, pattern->triangle_count))
         return false;
     mesh->triangle_count = pattern->triangle_count;
     for (uint32_t triangle = 0; triangle < mesh->triangle_count; triangle++)
-        for (int k = 0; k < 3; k++)
-            mesh->triangles[triangle][k] = mesh->node_of_vertex[sheet->shown[triangle][k]];
+        for (int k = 0; k < 3; k++) {
+            const uint32_t node = mesh->triangles[triangle][k] =
+                mesh->node_of_vertex[sheet->shown[triangle][k]];
+            sheet->on_cut[node] |= (mesh->severed[triangle] & ~(1u << k)) != 0;
+        }
     find_areas(sheet);
     free(sheet->pieces);
     sheet->pieces = mesh_link(mesh) ? mesh_pieces(mesh) : NULL;
@@ -200,6 +205,7 @@ void sheet_release(struct sheet *sheet) {
     free(sheet->rest);
     free(sheet->area);
     free(sheet->added);
+    free(sheet->on_cut);
     free(sheet->pieces);
     free(sheet->shown);
     free(sheet->uvs);

@@ -17,6 +17,7 @@ struct sheet {
     float (*uvs)[3][2];   // by triangle
     point (*threads)[2];  // by triangle: unit vectors along the warp and the weft, in its plane
     float spacing;        // the typical distance between nodes
+    bool *on_cut;         // by node; NULL until it is cut
     uint32_t given_vertices;
     struct added_vertex *added; // those after the given ones
     uint64_t revision;          // of the triangles
@@ -29,6 +30,10 @@ void sheet_release(struct sheet *sheet);
 // Takes over a pattern's arrays, whose added vertices begin with those that the sheet has. Old nodes keep
 // their numbers. False when memory runs out, and then the sheet can only be released.
 bool sheet_recut(struct sheet *sheet, struct pattern *pattern);
+
+static inline bool sheet_is_on_cut(const struct sheet *sheet, uint32_t node) {
+    return sheet->on_cut && node < sheet->mesh.node_count && sheet->on_cut[node];
+}
 
 static inline const struct added_vertex *sheet_added(const struct sheet *sheet, uint32_t vertex) {
     return &sheet->added[vertex - sheet->given_vertices];

@@ -27,6 +27,10 @@ static void choose_substeps(struct cloth *cloth, uint32_t given, double seconds)
     cloth->needed_substeps = ceil(seconds / scales.substep - 1e-6);
     cloth->leeway = given ? fmin(fmax(cloth->needed_substeps / given / HASTY, 1), MOST_LEEWAY) : 1;
     cloth->rounds = count_in(seconds, fmin(scales.round, LONGEST_ROUND) * cloth->leeway);
+    cloth->rounds = even_parts(cloth->substeps, cloth->rounds);
+    if (!given)
+        cloth->substeps =
+            (uint32_t)fmin(cloth->rounds * ceil((double)cloth->substeps / cloth->rounds), MAX_SUBSTEPS);
     cloth->substeps_are_auto = !given;
 }
 
@@ -89,7 +93,7 @@ static void begin_step(const struct island *island, const struct scene *scene) {
     for (uint32_t k = 0; k < island->count; k++) {
         struct cloth *cloth = island->cloths[k];
         cloth->substeps = substeps;
-        cloth->rounds = cloth->rounds < substeps ? cloth->rounds : substeps;
+        cloth->rounds = even_parts(substeps, cloth->rounds);
         cloth->rounds_begun = 0;
         const struct step_plan plan = plan_for(cloth, scene);
         cloth->method->begin_step(cloth->method_state, cloth, &plan);

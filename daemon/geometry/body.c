@@ -6,6 +6,7 @@ enum { LEAVES_AT_NODE = 6 }; // a hub that more leaves touch links only the firs
 
 // Every normal of a smooth patch leans at most acos of this from their middle direction.
 #define SMOOTH_COSINE 0.15f
+#define TURNED_COSINE 0.2f // how far a normal points against a leaf's own, if it has turned over
 
 struct sorted_triangle {
     point centre;
@@ -206,6 +207,7 @@ static void fit_normals(struct body *body, const point *posed, uint32_t leaf) {
             kept->by_axis[axis][k / 4][k % 4] = normal[axis];
     }
     kept->sum = sum;
+    body->branches[body->leaf_count + leaf].is_by_fold = false;
     body->branches[body->leaf_count + leaf].normals = box;
 }
 
@@ -223,24 +225,38 @@ void body_fit_leaves(struct body *body, const point *posed, uint32_t first_leaf,
     }
 }
 
-void body_fit_branches(struct body *body) {
+// The least that any normal of a leaf has along a direction.
+static float least_along(const struct leaf_normals *leaf, point direction) {
+    point parts[LEAF_TRIANGLES / 4];
+    for (int k = 0; k < LEAF_TRIANGLES / 4; k++)
+        parts[k] = leaf->by_axis[0][k] * direction[0] + leaf->by_axis[1][k] * direction[1] +
+                   leaf->by_axis[2][k] * direction[2];
+    const point least = point_min(parts[0], parts[1]);
+    return lesser(lesser(least[0], least[1]), lesser(least[2], least[3]));
+}
+
+static void find_folds(struct body *body) {
+    const float turned_over = -TURNED_COSINE * LEAF_TRIANGLES;
+    for (uint32_t leaf = 0; leaf < body->leaf_count; leaf++) {
+        struct branch *branch = &body->branches[body->leaf_count + leaf];
+        const struct leaf_normals *own = &body->leaf_normals[leaf];
+        for (uint32_t k = 0; k < branch->neighbour_count; k++) {
+            const struct leaf_normals *other = &body->leaf_normals[branch->neighbours[k] - body->leaf_count];
+            branch->is_by_fold |= least_along(other, own->sum) < turned_over;
+            body->branches[branch->neighbours[k]].is_by_fold |= least_along(own, other->sum) < turned_over;
+        }
+    }
+}
+
+void body_fit_branches(struct body *body, bool with_normals) {
+    if (with_normals)
+        find_folds(body);
     for (uint32_t branch = body->leaf_count - 1; branch > 0; branch--) {
         const struct branch *children = &body->branches[2 * branch];
         body->branches[branch].bounds = moving_box_union(children[0].bounds, children[1].bounds);
         body->branches[branch].normals = box_union(children[0].normals, children[1].normals);
+        body->branches[branch].is_by_fold = children[0].is_by_fold || children[1].is_by_fold;
     }
-}
-
-// The least that any normal of two leaves has along a direction.
-static float least_along(const struct leaf_normals *const leaves[2], point direction) {
-    point least = point_all(INFINITY);
-    least[3] = INFINITY;
-    for (int leaf = 0; leaf < 2; leaf++)
-        for (int k = 0; k < LEAF_TRIANGLES / 4; k++)
-            least = point_min(least, leaves[leaf]->by_axis[0][k] * direction[0] +
-                                         leaves[leaf]->by_axis[1][k] * direction[1] +
-                                         leaves[leaf]->by_axis[2][k] * direction[2]);
-    return lesser(lesser(least[0], least[1]), lesser(least[2], least[3]));
 }
 
 static bool leans_little(float least, point direction) {
@@ -252,6 +268,9 @@ bool body_is_smooth(const struct body *body, uint32_t a, uint32_t b) {
     if (body_leaves_under(body, a) > PATCH_LEAVES || !first->connected || !second->connected ||
         (a != b && !are_neighbours(body, a, b)))
         return false;
+    // The two outer layers of a pleat face the same way, and may own the edges of the one between them.
+    if (first->is_by_fold && second->is_by_fold)
+        return false;
     const struct box normals = box_union(first->normals, second->normals);
     const point middle = normals.low + normals.high;
     if (!body_is_leaf(body, a))
@@ -260,5 +279,6 @@ bool body_is_smooth(const struct body *body, uint32_t a, uint32_t b) {
     const struct leaf_normals *leaves[2] = {&body->leaf_normals[a - body->leaf_count],
                                             &body->leaf_normals[b - body->leaf_count]};
     const point mean = leaves[0]->sum + leaves[1]->sum;
-    return leans_little(least_along(leaves, middle), middle) || leans_little(least_along(leaves, mean), mean);
+    return leans_little(lesser(least_along(leaves[0], middle), least_along(leaves[1], middle)), middle) ||
+           leans_little(lesser(least_along(leaves[0], mean), least_along(leaves[1], mean)), mean);
 }

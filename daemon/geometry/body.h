@@ -19,6 +19,7 @@ struct branch {
     struct moving_box bounds;
     struct box normals; // of its triangles, each of about unit length
     bool connected;
+    bool is_by_fold;                                         // a leaf that touches it has turned over
     uint32_t neighbour_count, neighbours[BRANCH_NEIGHBOURS]; // later branches of its level that it touches
 };
 
@@ -53,7 +54,7 @@ void body_release(struct body *body);
 // Fits some leaves' bounds to `from` and `to`, and their normals to `posed` unless that is NULL.
 // Once all leaves are fitted, body_fit_branches() does the rest.
 void body_fit_leaves(struct body *body, const point *posed, uint32_t first_leaf, uint32_t end_leaf);
-void body_fit_branches(struct body *body);
+void body_fit_branches(struct body *body, bool with_normals);
 
 // Whether two branches of one level, or one with itself, make a small patch that is too flat to meet
 // itself (Volino and Magnenat-Thalmann 1994). `a` is not after `b`.
@@ -66,6 +67,13 @@ static inline bool body_is_leaf(const struct body *body, uint32_t branch) {
 // How many leaves lie under a branch.
 static inline uint32_t body_leaves_under(const struct body *body, uint32_t branch) {
     return body->leaf_count >> (31 - __builtin_clz(branch));
+}
+
+// A triangle's normal at `from`, twice as long as its area.
+static inline point body_normal(const struct body *body, uint32_t triangle) {
+    const uint32_t *nodes = body->mesh->triangles[triangle];
+    return point_cross(body->from[nodes[1]] - body->from[nodes[0]],
+                       body->from[nodes[2]] - body->from[nodes[0]]);
 }
 
 // These two ask about the body at `from`. Only a closed mesh contains anything.

@@ -38,7 +38,7 @@ bool hull_create(struct hull *hull, const struct mesh_def *def) {
         for (uint32_t node = 0; node < mesh->node_count; node++)
             hull->body.from[node] = hull->body.to[node] = point_of(nodes[node]);
         body_fit_leaves(&hull->body, NULL, 0, hull->body.leaf_count);
-        body_fit_branches(&hull->body);
+        body_fit_branches(&hull->body, false);
     }
     free(vertices);
     free(nodes);

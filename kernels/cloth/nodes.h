@@ -37,16 +37,17 @@ KERNEL(absorb_corrections) {
 
 struct predict_nodes_args {
     struct nodes nodes;
-    float per_second; // of the last substep, or 0 if its corrections are absorbed already
+    const struct quad *accelerations[2]; // from steer_nodes; the second may be NULL
+    float per_second;                    // of the last substep, or 0 if its corrections are absorbed already
     float seconds;
-    float fall[3]; // gravity × seconds
 };
 
 KERNEL(predict_nodes) {
     lanes4 moved = load_packed(args->nodes.moved + item.x);
     lanes4 velocity = corrected_velocity(&args->nodes, item.x, moved, args->per_second);
-    velocity = packed_add_product(velocity, packed_w(velocity),
-                                  splat_packed(args->fall[0], args->fall[1], args->fall[2], 0));
+    velocity = packed_add_scaled(velocity, load_packed(args->accelerations[0] + item.x), args->seconds);
+    if (args->accelerations[1])
+        velocity = packed_add_scaled(velocity, load_packed(args->accelerations[1] + item.x), args->seconds);
     moved = packed_add_scaled(moved, velocity, args->seconds);
     store_packed(args->nodes.velocity + item.x, velocity);
     store_packed(args->nodes.moved + item.x, moved);
@@ -65,10 +66,13 @@ KERNEL(look_ahead) {
     store_packed(args->nodes.scratch + item.x, packed_add_scaled(moved, velocity, args->seconds));
 }
 
-// Changes the velocities so that they lead to `scratch`, which constraints corrected after look_ahead.
+// Turns what constraints did to `scratch` after look_ahead into an acceleration, and adds gravity. It is
+// spread over the substeps, since friction cannot hold cloth that is pressed down in only one of them.
 struct steer_nodes_args {
     struct nodes nodes;
+    struct quad *accelerations;
     float seconds;
+    float gravity[3];
 };
 
 KERNEL(steer_nodes) {
@@ -76,7 +80,11 @@ KERNEL(steer_nodes) {
            velocity = load_packed(args->nodes.velocity + item.x);
     lanes4 correction = packed_subtract(load_packed(args->nodes.scratch + item.x),
                                         packed_add_scaled(moved, velocity, args->seconds));
-    store_packed(args->nodes.velocity + item.x, packed_add_scaled(velocity, correction, 1 / args->seconds));
+    lanes4 gravity =
+        packed_add_product(splat_packed(0, 0, 0, 0), packed_w(velocity),
+                           splat_packed(args->gravity[0], args->gravity[1], args->gravity[2], 0));
+    store_packed(args->accelerations + item.x,
+                 packed_add_scaled(gravity, correction, 1 / (args->seconds * args->seconds)));
 }
 
 // Whole positions, into `scratch`.

@@ -162,7 +162,7 @@ static void fit_cloth(struct cloth *cloth, const point *posed) {
     device_spread(cloth->device, fit_leaves,
                   &(struct fitting){&cloth->body, cloth->self_collision ? posed : NULL},
                   cloth->body.leaf_count, LEAF_FIT_NS);
-    body_fit_branches(&cloth->body);
+    body_fit_branches(&cloth->body, cloth->self_collision);
 }
 
 struct burial {

@@ -214,13 +214,11 @@ void obstacle_place(struct obstacle *obstacle, const struct window *window) {
     }
     if (obstacle->shape.kind == SHAPE_MESH) {
         body_fit_leaves(body, NULL, 0, body->leaf_count);
-        body_fit_branches(body);
+        body_fit_branches(body, false);
     }
 }
 
 point obstacle_face_normal(const struct obstacle *obstacle, uint32_t triangle) {
-    const uint32_t *nodes = obstacle->hull.mesh.triangles[triangle];
-    const point *places = obstacle->hull.body.from;
-    return point_cross(places[nodes[1]] - places[nodes[0]], places[nodes[2]] - places[nodes[0]]) *
+    return body_normal(&obstacle->hull.body, triangle) *
            (obstacle->shape.inside ? -obstacle->hull.outward : obstacle->hull.outward);
 }

@@ -7,6 +7,8 @@
 // fine or close, is never a collision; and none at all if that distance is under a share of its thickness.
 #define REST_SHARE 0.6f
 #define IGNORED_SHARE 0.1f
+#define PARTED_SHARE 0.3f     // of the thickness: what parted lips are eased back to
+#define SLOW_SHARE 0.25f      // of the thickness, in one window
 #define CLEARANCE_SHARE 0.25f // of the distance to keep: how far a crossing is pushed back
 #define ROUNDING 1e-6f        // m: surfaces this near have no sides
 
@@ -34,15 +36,23 @@ static bool is_repeat(const struct feature_pair *pair, const float weights[4]) {
 }
 
 // How far apart the pair is to stay; 0 if it is to be ignored.
-static float distance_to_keep(const struct feature_pair *pair, const float weights[4]) {
+static float distance_to_keep(const struct feature_pair *pair, const struct corners *from,
+                              const float weights[4]) {
     const float thickness = pair->a->radius + pair->b->radius;
     if (pair->a != pair->b)
         return thickness;
+    const struct sheet *sheet = &pair->a->cloth->sheet;
     point at_rest = {0};
-    for (int k = 1; k < 4; k++)
-        at_rest += sheet_span(&pair->a->cloth->sheet, pair->nodes[0], pair->nodes[k]) * weights[k];
-    const float distance = point_length(at_rest);
-    return distance < IGNORED_SHARE * thickness ? 0 : lesser(thickness, REST_SHARE * distance);
+    bool on_cut = false;
+    for (int k = 0; k < 4; k++) {
+        at_rest += sheet_span(sheet, pair->nodes[0], pair->nodes[k]) * weights[k];
+        on_cut |= sheet_is_on_cut(sheet, pair->nodes[k]);
+    }
+    // The lips of a cut touch at rest. Once they have parted, they meet as any cloth does.
+    const float now = on_cut ? point_length(corners_sum(from, weights)) : 0, rest = point_length(at_rest);
+    const float kept = rest < IGNORED_SHARE * thickness ? 0 : REST_SHARE * rest;
+    const bool has_parted = now > rest + IGNORED_SHARE * thickness;
+    return lesser(thickness, has_parted ? greater(now, lesser(1.5f * now, PARTED_SHARE * thickness)) : kept);
 }
 
 // Whether the pair's cloth is in a solid mesh, and so on the wrong side of it. `normal` is from b to a.
@@ -112,15 +122,19 @@ void pair_look_ahead(struct finds *finds, const struct feature_pair *pair) {
     const float height = point_dot(normal, nearest.apart),
                 aside = point_length(nearest.apart - normal * height);
 
-    // A pair that is not face to face is kept apart only once it touches. Foreseeing that would make
-    // cloth stumble over every edge of a smooth surface.
+    // A pair that is not face to face is kept apart only once it touches, or if it hardly moves. Foreseeing
+    // more would make sliding cloth stumble over every edge of a smooth surface.
     const bool face_to_face = aside <= 0.5f * lesser(greater(height, 0.1f * thickness), thickness);
-    if ((!face_to_face && (time > 0 || distance > thickness)) || is_repeat(pair, nearest.weights))
+    const bool is_slow =
+        point_length(corners_sum(&to, nearest.weights) - start_apart) < SLOW_SHARE * thickness;
+    const float slack = is_slow ? lesser(finds->search->margin, 0.5f * thickness) : 0;
+    if ((!face_to_face && ((time > 0 && !is_slow) || distance > thickness + slack)) ||
+        is_repeat(pair, nearest.weights))
         return;
     normal = face_to_face ? normal : point_unit(nearest.apart);
-    const float kept = distance_to_keep(pair, nearest.weights);
+    const float kept = distance_to_keep(pair, &from, nearest.weights);
     float start_height = point_dot(normal, start_apart);
-    if (kept == 0 || (!face_to_face && distance > kept) || has_buried_node(pair))
+    if (kept == 0 || (!face_to_face && distance > kept * (1 + slack / thickness)) || has_buried_node(pair))
         return;
     if (is_submerged(pair, &from, nearest.weights, normal)) {
         if (start_height > thickness && time > 0)
@@ -131,7 +145,11 @@ void pair_look_ahead(struct finds *finds, const struct feature_pair *pair) {
         return;
     }
     finds->least_distance = lesser(finds->least_distance, start_height);
-    keep_pair(finds, pair, &from, &to, nearest.weights, normal, start_height - kept);
+    float gap = start_height - kept;
+    if (!pair->a->cloth || !pair->b->cloth)
+        gap = pair->a->cloth ? bearable_gap(pair->a, pair->a_face, normal, gap)
+                             : bearable_gap(pair->b, pair->b_face, normal, gap);
+    keep_pair(finds, pair, &from, &to, nearest.weights, normal, gap);
 }
 
 void pair_look_back(struct finds *finds, const struct feature_pair *pair) {
@@ -142,7 +160,7 @@ void pair_look_back(struct finds *finds, const struct feature_pair *pair) {
     for (const struct coplanar_moment *moment = moments; moment < moments + count; moment++) {
         const struct corners then = corners_between(&from, &to, moment->time);
         const struct nearest nearest = corners_nearest(&then, pair->split);
-        const float kept = distance_to_keep(pair, nearest.weights);
+        const float kept = distance_to_keep(pair, &from, nearest.weights);
         if (kept == 0 || point_length(nearest.apart) > 0.01f * kept + ROUNDING)
             continue;
         const point normal =
@@ -166,10 +184,11 @@ void buried_search(struct finds *finds, const struct party *cloth, uint32_t bran
             continue;
         const struct body_spot spot = body_nearest(solid, body->from[*node]);
         const point out = spot.place - body->from[*node];
-        struct touch touch = {.gap = -cloth->radius};
+        struct touch touch = {0};
         touch.normal = point_unit(point_length(out) > 10 * ROUNDING
                                       ? out
                                       : obstacle_face_normal(obstacle->obstacle, spot.triangle));
+        touch.gap = bearable_gap(cloth, body->node_faces[node - body->nodes], touch.normal, -cloth->radius);
         for (int k = 0; k < 3; k++) {
             const uint32_t corner = solid->mesh->triangles[spot.triangle][k];
             touch.travel += (solid->to[corner] - solid->from[corner]) * spot.weights[k];

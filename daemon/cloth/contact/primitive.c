@@ -6,7 +6,7 @@
 #include "daemon/geometry/closest.h"
 
 #define SAG_SHARE 0.4f // of the cloth's radius: an edge that a shape bulges into by less needs no contact
-enum { ADVANCES = 3 };
+enum { ADVANCES = 3, SUNK_RADII = 10 };
 
 struct meeting {
     struct finds *finds;
@@ -21,6 +21,7 @@ struct meeting {
 struct sample {
     const uint32_t *nodes;
     uint32_t corners;
+    uint32_t face; // a triangle that it is on
     float weights[3];
     point from, to;
 };
@@ -47,9 +48,9 @@ static void keep_sample(const struct meeting *meeting, const struct sample *samp
     const float radius = meeting->cloth->radius;
     if (lesser(first, last) > meeting->reach)
         return;
-    // Cloth that is in the solid comes out by one radius at a time.
-    struct touch touch = {.gap = greater(first, 0) - radius};
+    struct touch touch = {.gap = first - radius};
     touch.normal = point_of_lanes(turn_outward(&meeting->frames[1], lanes_of(normal)));
+    touch.gap = bearable_gap(meeting->cloth, sample->face, touch.normal, touch.gap);
     const float swelling = first + point_dot(normal, sample->to - sample->from) - last;
     touch.travel = point_of_lanes(subtract(place_outward(&meeting->frames[1], lanes_of(sample->from)),
                                            place_outward(&meeting->frames[0], lanes_of(sample->from)))) +
@@ -57,6 +58,18 @@ static void keep_sample(const struct meeting *meeting, const struct sample *samp
     for (uint32_t k = 0; k < sample->corners; k++)
         touch_add(&touch, meeting->cloth->cloth, sample->nodes[k], sample->weights[k]);
     finds_keep(meeting->finds, &touch, meeting->cloth, meeting->obstacle);
+}
+
+// Cloth that is sunk a little into a box leaves by the face that it lies along. By a nearer one at the
+// rim, it would be stretched round the corner.
+static point way_out_of_box(const struct meeting *meeting, const struct sample *sample, point nearest) {
+    const point across = point_of_lanes(
+        turn_inward(&meeting->frames[0], lanes_of(body_normal(meeting->cloth->body, sample->face))));
+    const int axis = box_longest_axis((struct box){{0}, point_magnitudes(across)});
+    point normal = {0};
+    normal[axis] = copysignf(1, sample->from[axis]);
+    const float depth = meeting->half_size[axis] - fabsf(sample->from[axis]);
+    return depth > 0 && depth < SUNK_RADII * meeting->cloth->radius ? normal : nearest;
 }
 
 // Follows the sample's `way` to the plane where it would strike the shape, or to one that lets it pass.
@@ -68,6 +81,8 @@ static void meet_convex(const struct meeting *meeting, const struct sample *samp
         meeting->reach + meeting->obstacle->obstacle->swell)
         return;
     point normal = point_of_lanes(surface.normal);
+    if (surface.distance < radius / 2 && shape->radius == 0)
+        normal = way_out_of_box(meeting, sample, normal);
     float time = 0, slope = point_dot(normal, way);
     for (int k = 0; k < ADVANCES && slope < 0 && time < 1 && surface.distance > 1.05f * radius; k++) {
         time = lesser(time - (surface.distance - radius) / slope, 1);
@@ -93,10 +108,10 @@ static void meet_box_walls(const struct meeting *meeting, const struct sample *s
     }
 }
 
-static struct sample sample_of(const struct meeting *meeting, const uint32_t *nodes, uint32_t corners,
-                               const float *weights) {
+static struct sample sample_of(const struct meeting *meeting, uint32_t face, const uint32_t *nodes,
+                               uint32_t corners, const float *weights) {
     const struct body *body = meeting->cloth->body;
-    struct sample sample = {.nodes = nodes, .corners = corners};
+    struct sample sample = {.nodes = nodes, .corners = corners, .face = face};
     for (uint32_t k = 0; k < corners; k++) {
         sample.weights[k] = weights[k];
         sample.from += body->from[nodes[k]] * weights[k];
@@ -107,8 +122,10 @@ static struct sample sample_of(const struct meeting *meeting, const uint32_t *no
     return sample;
 }
 
-static void meet_node(const struct meeting *meeting, const uint32_t *node) {
-    const struct sample sample = sample_of(meeting, node, 1, (float[]){1});
+static void meet_node(const struct meeting *meeting, uint32_t place) {
+    const struct body *body = meeting->cloth->body;
+    const struct sample sample =
+        sample_of(meeting, body->node_faces[place], &body->nodes[place], 1, (float[]){1});
     const struct shape_def *shape = &meeting->obstacle->obstacle->shape;
     if (shape->kind == SHAPE_BOX && shape->inside) {
         meet_box_walls(meeting, &sample);
@@ -127,7 +144,8 @@ static bool is_too_short_to_sag(const struct meeting *meeting, uint32_t from, ui
 }
 
 // A rib is a sphere's centre, a capsule's axis or an edge of a box: a segment from `start` by `span`.
-static void meet_edge(const struct meeting *meeting, const uint32_t nodes[2], point start, point span) {
+static void meet_edge(const struct meeting *meeting, const struct edge *of_mesh, point start, point span) {
+    const uint32_t *nodes = of_mesh->nodes;
     const struct body *body = meeting->cloth->body;
     if (is_too_short_to_sag(meeting, nodes[0], nodes[1]))
         return;
@@ -138,7 +156,8 @@ static void meet_edge(const struct meeting *meeting, const uint32_t nodes[2], po
         float along[2];
         closest_between_segments(first, edge, start, span, along);
         if (along[0] > 0.02f && along[0] < 0.98f) {
-            const struct sample sample = sample_of(meeting, nodes, 2, (float[]){1 - along[0], along[0]});
+            const struct sample sample =
+                sample_of(meeting, of_mesh->sides[0] / 3, nodes, 2, (float[]){1 - along[0], along[0]});
             const point way = sample.to - sample.from, direction = point_unit(edge);
             meet_convex(meeting, &sample, way - direction * point_dot(way, direction));
             return;
@@ -147,8 +166,9 @@ static void meet_edge(const struct meeting *meeting, const uint32_t nodes[2], po
 }
 
 // A tip is an end of a rib.
-static void meet_face(const struct meeting *meeting, const uint32_t nodes[3], point tip) {
+static void meet_face(const struct meeting *meeting, uint32_t face, point tip) {
     const struct body *body = meeting->cloth->body;
+    const uint32_t *nodes = body->mesh->triangles[face];
     if (is_too_short_to_sag(meeting, nodes[0], nodes[1]) &&
         is_too_short_to_sag(meeting, nodes[1], nodes[2]) && is_too_short_to_sag(meeting, nodes[2], nodes[0]))
         return;
@@ -162,7 +182,7 @@ static void meet_face(const struct meeting *meeting, const uint32_t nodes[3], po
     }
     if (!faces_tip)
         return;
-    const struct sample sample = sample_of(meeting, nodes, 3, weights);
+    const struct sample sample = sample_of(meeting, face, nodes, 3, weights);
     point normal = point_unit(point_cross(corners[0][1] - corners[0][0], corners[0][2] - corners[0][0]));
     normal = point_dot(normal, sample.from) < 0 ? -normal : normal; // away from the shape's centre
     const float first = point_dot(normal, sample.from) - support(&meeting->sizes[0], normal);
@@ -216,14 +236,14 @@ static void meet_ribs(const struct meeting *meeting, uint32_t branch) {
         if (!tip_of(meeting, bits, &tip))
             continue;
         for (uint32_t k = start[0].triangle; k < start[1].triangle && point_length(tip - centre) <= near; k++)
-            meet_face(meeting, body->mesh->triangles[body->triangles[k]], tip);
+            meet_face(meeting, body->triangles[k], tip);
         for (int axis = 0; axis < 3; axis++) {
             point span = {0};
             span[axis] = -2 * tip[axis];
             const bool is_rib = span[axis] < 0 || (axis == 0 && point_dot(tip, tip) == 0);
             if (is_rib && point_length(tip + span * closest_on_segment(centre, tip, span) - centre) <= near)
                 for (uint32_t k = start[0].edge; k < start[1].edge; k++)
-                    meet_edge(meeting, body->mesh->edges[body->edges[k]].nodes, tip, span);
+                    meet_edge(meeting, &body->mesh->edges[body->edges[k]], tip, span);
         }
     }
 }
@@ -239,7 +259,7 @@ static void meet_branch(const struct meeting *meeting, uint32_t branch) {
     uint32_t first, end;
     branch_nodes(body, branch, &first, &end);
     for (uint32_t k = first; k < end; k++)
-        meet_node(meeting, &body->nodes[k]);
+        meet_node(meeting, k);
     if (!is_plane(meeting->sizes) && meeting->sizes->sign > 0)
         meet_ribs(meeting, branch);
 }
@@ -259,5 +279,5 @@ void primitive_search(struct finds *finds, const struct party *cloth, uint32_t b
         meet_branch(&meeting, branch);
     else
         for (uint32_t k = body->starts[body->leaf_count].node; k < body->mesh->node_count; k++)
-            meet_node(&meeting, &body->nodes[k]);
+            meet_node(&meeting, k);
 }

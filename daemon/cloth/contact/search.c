@@ -11,6 +11,7 @@ enum {
 
 // Less than this share of a touch's weight on free nodes, and they would be flung to make room.
 #define LEAST_FREE_WEIGHT 0.15f
+#define EDGEWISE_SHARE 0.1f // of a radius: the most that overlap moves cloth along itself in one window
 
 void finds_keep(struct finds *finds, struct touch *touch, const struct party *a, const struct party *b) {
     const struct quad *moved = a->cloth->host.moved - a->cloth->first;
@@ -27,6 +28,14 @@ void finds_keep(struct finds *finds, struct touch *touch, const struct party *a,
         finds->reached_cap = true;
     else if (!LIST_APPEND(&finds->touches, *touch))
         finds->out_of_memory = true;
+}
+
+float bearable_gap(const struct party *cloth, uint32_t face, point normal, float gap) {
+    if (gap >= -EDGEWISE_SHARE * cloth->radius)
+        return gap;
+    const float facing = point_dot(normal, point_unit(body_normal(cloth->body, face)));
+    return greater(gap, -cloth->radius * EDGEWISE_SHARE /
+                            greater(sqrtf(greater(1 - facing * facing, 0)), EDGEWISE_SHARE));
 }
 
 static float reach_between(const struct search *search, const struct party *a, const struct party *b) {

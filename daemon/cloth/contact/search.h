@@ -78,6 +78,10 @@ static inline void touch_add(struct touch *touch, const struct cloth *cloth, uin
 // Completes a touch between two parties, of which `a` is a cloth, and keeps it if its nodes can give way.
 void finds_keep(struct finds *finds, struct touch *touch, const struct party *a, const struct party *b);
 
+// Cloth that overlaps an obstacle comes out by one radius in each window at most. A push along the cloth
+// stretches it, and would fling it, so that is given far less. Returns the gap to work with.
+float bearable_gap(const struct party *cloth, uint32_t face, point normal, float gap);
+
 // A node of `a` and a triangle of `b`, or an edge of each.
 struct feature_pair {
     const struct party *a, *b;

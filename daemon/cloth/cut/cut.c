@@ -48,7 +48,7 @@ static struct window trace_step(struct cloth *cloth) {
         cloth->body.to[node] = point_of_quad(cloth->host.base[node]) - origin;
     }
     body_fit_leaves(&cloth->body, NULL, 0, cloth->body.leaf_count);
-    body_fit_branches(&cloth->body);
+    body_fit_branches(&cloth->body, false);
     return (struct window){.origin = {origin[0], origin[1], origin[2]}, .end = 1};
 }
 

@@ -4,12 +4,19 @@
 
 #include <string.h>
 
+#define JOINING_SHARE 0.35f // of the spacing
+
 void cutter_begin(struct cutter *cutter, const struct sheet *sheet, float snap_share) {
     cutter->sheet = sheet;
     cutter->snap_share = snap_share;
     cutter->least_height = snap_share * sheet->spacing / 10;
     cutter->is_open = cutter->has_changed = cutter->out_of_memory = false;
     cutter->added.count = cutter->lips.count = 0;
+}
+
+float cutter_snap_distance(const struct cutter *cutter, uint32_t node) {
+    return (sheet_is_on_cut(cutter->sheet, node) ? JOINING_SHARE : cutter->snap_share) *
+           cutter->sheet->spacing;
 }
 
 static void copy_face(struct cutter *cutter, uint32_t triangle) {
@@ -150,14 +157,19 @@ static bool would_leave_sliver(const struct cutter *cutter, uint32_t side, point
                   height_of(apex, places[cutter_node(cutter, side, 2)], place)) < cutter->least_height;
 }
 
+// The same as a fraction of a side, of which some is always left to be cut.
+static float snap_fraction(const struct cutter *cutter, uint32_t node, point side) {
+    return lesser(greater(cutter_snap_distance(cutter, node) / point_length(side), cutter->snap_share / 2),
+                  0.45f);
+}
+
 static uint32_t node_on_side(struct cutter *cutter, uint32_t side, point wanted) {
     const uint32_t from = cutter_node(cutter, side, 1), to = cutter_node(cutter, side, 2),
                    twin = cutter->faces.items[side / 3].twins[side % 3];
     const point start = cutter->places.items[from], span = cutter->places.items[to] - start;
     const float along = closest_on_segment(wanted, start, span);
-    const float snap =
-        lesser(cutter->snap_share * greater(cutter->sheet->spacing / point_length(span), 0.5f), 0.3f);
-    if (along < snap || along > 1 - snap || would_leave_sliver(cutter, side, start + span * along) ||
+    if (along < snap_fraction(cutter, from, span) || 1 - along < snap_fraction(cutter, to, span) ||
+        would_leave_sliver(cutter, side, start + span * along) ||
         would_leave_sliver(cutter, twin, start + span * along))
         return along < 0.5f ? from : to;
     const uint32_t node = add_node(cutter, start + span * along);
@@ -179,6 +191,10 @@ uint32_t cutter_node_at(struct cutter *cutter, uint32_t triangle, const float we
     const point *places = cutter->places.items;
     const point wanted = places[whole[0]] + (places[whole[1]] - places[whole[0]]) * weights[1] +
                          (places[whole[2]] - places[whole[0]]) * weights[2];
+    for (int k = 0; k < 3; k++)
+        if (lesser(weights[0], lesser(weights[1], weights[2])) > 0 &&
+            point_length(places[whole[k]] - wanted) < cutter_snap_distance(cutter, whole[k]))
+            return whole[k];
     uint32_t nearest_side = 3 * triangle, holder = NO_INDEX;
     float nearest = INFINITY;
     struct added_vertex vertex = {0};
@@ -217,21 +233,19 @@ void cutter_sever(struct cutter *cutter, uint32_t side) {
     cutter->has_changed = true;
 }
 
-void cutter_sever_between(struct cutter *cutter, uint32_t triangle, uint32_t from, uint32_t to) {
-    while (from != to && is_ready(cutter, 0)) {
+void cutter_sever_between(struct cutter *cutter, uint32_t from, uint32_t to) {
+    while (from != to && is_ready(cutter, 0) && cutter->corners.items[from] != NO_INDEX) {
         const point *places = cutter->places.items;
         uint32_t best_side = NO_INDEX, best_node = from;
-        for (uint32_t part = triangle; part != NO_INDEX; part = cutter->faces.items[part].next_part)
-            for (uint32_t side = 3 * part; side < 3 * part + 3; side++)
-                for (uint32_t turn = 1; turn <= 2; turn++) {
-                    const uint32_t next = cutter_node(cutter, side, 3 - turn);
-                    if (cutter_node(cutter, side, turn) == from &&
-                        point_length(places[next] - places[to]) <
-                            point_length(places[best_node] - places[to])) {
-                        best_side = side;
-                        best_node = next;
-                    }
+        cutter_fan(cutter, cutter->corners.items[from], true);
+        for (size_t k = 0; k < cutter->fan.count; k++)
+            for (uint32_t corner = cutter->fan.items[k], turn = 1; turn <= 2; turn++) {
+                const uint32_t next = cutter_node(cutter, corner, turn);
+                if (point_length(places[next] - places[to]) < point_length(places[best_node] - places[to])) {
+                    best_side = corner - corner % 3 + (corner + 3 - turn) % 3;
+                    best_node = next;
                 }
+            }
         if (best_side == NO_INDEX)
             return;
         cutter_sever(cutter, best_side);
@@ -239,7 +253,7 @@ void cutter_sever_between(struct cutter *cutter, uint32_t triangle, uint32_t fro
     }
 }
 
-void cutter_fan(struct cutter *cutter, uint32_t corner) {
+void cutter_fan(struct cutter *cutter, uint32_t corner, bool across_cuts) {
     const uint32_t node = cutter_node(cutter, corner, 0);
     cutter->fan.count = 0;
     cutter->out_of_memory |= !LIST_APPEND(&cutter->fan, corner);
@@ -247,7 +261,7 @@ void cutter_fan(struct cutter *cutter, uint32_t corner) {
         for (uint32_t side = corner - corner % 3 + (corner + turn) % 3; !cutter->out_of_memory;) {
             const struct face *face = &cutter->faces.items[side / 3];
             const uint32_t twin = face->twins[side % 3];
-            if (twin == NO_INDEX || face->severed >> side % 3 & 1)
+            if (twin == NO_INDEX || (!across_cuts && face->severed >> side % 3 & 1))
                 break;
             const uint32_t first = twin - twin % 3,
                            next = (twin + (cutter_node(cutter, twin, 1) == node ? 1 : 2)) % 3;
@@ -268,7 +282,7 @@ static bool fan_has(const struct cutter *cutter, uint32_t corner) {
 // The fan that has the node's own corner keeps the node; any other gets a copy.
 static void part_fan(struct cutter *cutter, uint32_t corner) {
     const uint32_t node = cutter_node(cutter, corner, 0);
-    cutter_fan(cutter, corner);
+    cutter_fan(cutter, corner, false);
     if (fan_has(cutter, cutter->corners.items[node]) || !is_ready(cutter, cutter->fan.count))
         return;
     const uint32_t copy = add_node(cutter, cutter->places.items[node]);

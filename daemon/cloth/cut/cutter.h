@@ -32,18 +32,23 @@ struct cutter {
 // spacing from an old one, nor so as to leave a face lower than a tenth of that.
 void cutter_begin(struct cutter *cutter, const struct sheet *sheet, float snap_share);
 
+// How near a node a place must be to count as that node. A cut that passes close to an earlier one joins
+// it, or a circle drawn on moving cloth would never quite close.
+float cutter_snap_distance(const struct cutter *cutter, uint32_t node);
+
 // False when memory runs out. After that, as after any later failure, the other calls do nothing.
 bool cutter_open(struct cutter *cutter);
 
 // The node at a place in one of the sheet's triangles, given by its corners' weights; made if need be.
 uint32_t cutter_node_at(struct cutter *cutter, uint32_t triangle, const float weights[3]);
 
-// Severs the edges that lead from one node to another, both in one of the sheet's triangles.
-void cutter_sever_between(struct cutter *cutter, uint32_t triangle, uint32_t from, uint32_t to);
+// Severs the edges that lead most nearly straight from one node to the place of another near by.
+void cutter_sever_between(struct cutter *cutter, uint32_t from, uint32_t to);
 void cutter_sever(struct cutter *cutter, uint32_t side);
 
-// Lists in `fan` the corners round a corner's node that no border or cut parts from it.
-void cutter_fan(struct cutter *cutter, uint32_t corner);
+// Lists in `fan` the corners round a corner's node that no border parts from it, nor a newly severed
+// edge unless `across_cuts`.
+void cutter_fan(struct cutter *cutter, uint32_t corner, bool across_cuts);
 
 // Gives each fan round a node on a cut a node of its own.
 void cutter_part_lips(struct cutter *cutter);

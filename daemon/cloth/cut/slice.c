@@ -8,7 +8,8 @@
 
 #define OVERLAP 1e-3f // of a step or a triangle: a mark on the limit between two belongs to both
 #define STILL 1e-3f   // of the spacing: a blade that moves less than this in a step has stopped
-#define GAIN 0.15f    // of the spacing: how far past its front a stopped blade must be for the cut to follow
+#define GAIN 0.36f    // of the spacing: how far past its front a stopped blade must be for the cut to follow
+#define FRONT_REACH 1.5f // of the spacing
 enum { MOST_MARKS = 3 * 5 + 2 };
 
 enum mark_kind { CROSSING, BEGINNING, END };
@@ -93,28 +94,36 @@ static float distance_to(const struct sheet *sheet, uint32_t triangle, uint32_t 
     return point_length(offset);
 }
 
-// The triangle's corner at which the last step left a cut waiting, or NO_INDEX.
+static bool has_corner(const struct mesh *mesh, uint32_t triangle, uint32_t node) {
+    return node == mesh->triangles[triangle][0] || node == mesh->triangles[triangle][1] ||
+           node == mesh->triangles[triangle][2];
+}
+
+// The front that the last step left for a blade that begins at this mark, or NO_INDEX. It is a corner of
+// the triangle, unless the cut that ended there took the triangle apart.
 static uint32_t front_of(const struct cloth *cloth, uint32_t triangle, const struct mark *mark) {
     uint32_t front = NO_INDEX;
+    float nearest = FRONT_REACH * cloth->sheet.spacing;
     for (size_t k = 0; k < cloth->fronts.count; k++) {
-        const uint32_t node = cloth->fronts.items[k], *corners = cloth->sheet.mesh.triangles[triangle];
-        if ((node == corners[0] || node == corners[1] || node == corners[2]) &&
-            (front == NO_INDEX || distance_to(&cloth->sheet, triangle, node, mark) <
-                                      distance_to(&cloth->sheet, triangle, front, mark)))
-            front = node;
+        const uint32_t node = cloth->fronts.items[k];
+        const float distance = distance_to(&cloth->sheet, triangle, node, mark) *
+                               (has_corner(&cloth->sheet.mesh, triangle, node) ? 1e-3f : 1);
+        front = distance < nearest ? node : front;
+        nearest = lesser(distance, nearest);
     }
     return front;
 }
 
 // Whether the cut follows the blade to where it ends the step: at a node, as where a loop closes, or at a
 // stop.
-static bool follows_to_end(const struct sheet *sheet, uint32_t triangle, const struct marks *marks,
-                           uint32_t last_node, float snap_share) {
+static bool follows_to_end(const struct cutter *cutter, uint32_t triangle, const struct marks *marks,
+                           uint32_t last_node) {
+    const struct sheet *sheet = cutter->sheet;
     const struct mark *end = &marks->in_order[marks->count - 1];
     const uint32_t *corners = sheet->mesh.triangles[triangle];
     for (int k = 0; k < 3; k++)
         if (corners[k] != last_node &&
-            distance_to(sheet, triangle, corners[k], end) < snap_share * sheet->spacing)
+            distance_to(sheet, triangle, corners[k], end) < cutter_snap_distance(cutter, corners[k]))
             return true;
     if (marks->count != 2 || marks->in_order[0].kind != BEGINNING || last_node >= sheet->mesh.node_count)
         return false;
@@ -127,14 +136,15 @@ static void cut_triangle(const struct slice *slice, uint32_t triangle, const str
     const struct cloth *cloth = slice->cloth;
     uint32_t last = NO_INDEX;
     for (const struct mark *mark = marks->in_order; mark < marks->in_order + marks->count; mark++) {
+        if (mark->kind == END && last == NO_INDEX) // it stands on the side, and has yet to cross it
+            last = front_of(cloth, triangle, mark);
         uint32_t node = mark->kind == BEGINNING ? front_of(cloth, triangle, mark) : NO_INDEX;
-        if (mark->kind == END && last != NO_INDEX &&
-            !follows_to_end(&cloth->sheet, triangle, marks, last, slice->cutter->snap_share))
+        if (mark->kind == END && last != NO_INDEX && !follows_to_end(slice->cutter, triangle, marks, last))
             node = last;
         if (node == NO_INDEX)
             node = cutter_node_at(slice->cutter, triangle, mark->weights);
         if (last != NO_INDEX)
-            cutter_sever_between(slice->cutter, triangle, last, node);
+            cutter_sever_between(slice->cutter, node, last);
         if (mark->kind == END && !LIST_APPEND(slice->fronts, node))
             slice->cutter->out_of_memory = true;
         last = node;

@@ -24,7 +24,7 @@ static float thread_strain(point strain) {
 static bool is_notch(struct cutter *cutter, uint32_t node) {
     point ends[2];
     int count = 0;
-    cutter_fan(cutter, cutter->corners.items[node]);
+    cutter_fan(cutter, cutter->corners.items[node], false);
     for (size_t k = 0; k < cutter->fan.count; k++)
         for (uint32_t corner = cutter->fan.items[k], turn = 1; turn <= 2; turn++)
             if (cutter->faces.items[corner / 3].twins[(corner + turn) % 3] == NO_INDEX && count < 2)
@@ -50,7 +50,7 @@ static void run_rip(const struct rip *rip, uint32_t corner, point direction) {
         const point here = cutter->places.items[cutter_node(cutter, corner, 0)];
         uint32_t best_side = NO_INDEX, best_corner = NO_INDEX;
         float best = INFINITY;
-        cutter_fan(cutter, corner);
+        cutter_fan(cutter, corner, false);
         for (size_t k = 0; k < cutter->fan.count; k++)
             for (uint32_t from = cutter->fan.items[k], first = from - from % 3, turn = 1; turn <= 2; turn++) {
                 const point span = cutter->places.items[cutter_node(cutter, from, turn)] - here,

@@ -17,8 +17,10 @@
 struct xpbd {
     struct weave weave;
     struct hinges hinges;
+    struct quad *from_rounds, *from_shear; // accelerations, on the device
     // How often cells are swept in this step. As many times as there are rounds or substeps means with those.
     uint32_t shear_sweeps, shear_sweeps_begun, substeps_begun;
+    point gravity;
     double cord_modulus[2]; // what the threads fall short of, in this step; 0 if too little to matter
     // Whether each has had its first sweep with damping, which tells the dashpots where they stand.
     bool weave_primed, hinges_primed;
@@ -28,6 +30,8 @@ static void xpbd_destroy(void *state, struct device *device) {
     struct xpbd *xpbd = state;
     weave_release(&xpbd->weave, device);
     hinges_release(&xpbd->hinges, device);
+    device_release(device, xpbd->from_rounds);
+    device_release(device, xpbd->from_shear);
     free(xpbd);
 }
 
@@ -43,8 +47,11 @@ static void keep_time_scales(struct xpbd *xpbd, const struct xpbd *uncut) {
 
 static void *xpbd_create(const struct cloth *cloth, const struct cloth_def *def, struct error *error) {
     (void)def;
+    const size_t bytes = cloth->padded_count * sizeof(struct quad);
     struct xpbd *xpbd;
-    if (NEW(xpbd, 1) && weave_create(&xpbd->weave, cloth) && hinges_create(&xpbd->hinges, cloth)) {
+    if (NEW(xpbd, 1) && weave_create(&xpbd->weave, cloth) && hinges_create(&xpbd->hinges, cloth) &&
+        (xpbd->from_rounds = device_allocate(cloth->device, bytes)) &&
+        (xpbd->from_shear = device_allocate(cloth->device, bytes))) {
         keep_time_scales(xpbd, cloth->method_state);
         return xpbd;
     }
@@ -78,9 +85,10 @@ static void xpbd_begin_step(void *state, struct cloth *cloth, const struct step_
     const double shear_seconds = plan->leeway * weave->shear_seconds * sqrt(fabric->density / fabric->shear);
     const double shear_sweeps =
         colours_slot_count(&weave->cells.colours) ? ceil(plan->seconds / shear_seconds) : 0;
-    xpbd->shear_sweeps = shear_sweeps <= plan->rounds        ? plan->rounds
-                         : 2 * shear_sweeps > plan->substeps ? plan->substeps
-                                                             : (uint32_t)shear_sweeps;
+    xpbd->shear_sweeps = shear_sweeps <= plan->rounds
+                             ? plan->rounds
+                             : even_parts(plan->substeps, (uint32_t)fmin(shear_sweeps, plan->substeps));
+    xpbd->gravity = point_of(plan->scene->gravity);
     xpbd->shear_sweeps_begun = xpbd->substeps_begun = 0;
     for (int way = WARP; way <= WEFT; way++) {
         const double substep = plan->seconds / plan->substeps, seconds = weave->stretch_seconds[way];
@@ -154,6 +162,7 @@ static void sweep_cords(const struct xpbd *xpbd, const struct cloth *cloth, stru
 // Solves soft constraints on where the nodes would be in `seconds`, and steers the nodes there.
 static void steer(const struct xpbd *xpbd, struct cloth *cloth, float seconds, bool bends, bool shears) {
     const struct sweep ahead = {cloth->nodes.scratch, cloth->nodes.reaction, 1 / seconds};
+    const point gravity = bends ? xpbd->gravity : (point){0};
     cloth_absorb(cloth);
     DEVICE_RUN_TILES(cloth->device, look_ahead, cloth_tiles(cloth), 0.4f, cloth->nodes, seconds);
     for (enum colour_kind kind = INNER_COLOURS; kind <= SEAM_COLOURS; kind++) {
@@ -162,7 +171,9 @@ static void steer(const struct xpbd *xpbd, struct cloth *cloth, float seconds, b
         if (shears)
             sweep_cells(xpbd, cloth, ahead, kind);
     }
-    DEVICE_RUN_TILES(cloth->device, steer_nodes, cloth_tiles(cloth), 0.5f, cloth->nodes, seconds);
+    DEVICE_RUN_TILES(cloth->device, steer_nodes, cloth_tiles(cloth), 0.5f, cloth->nodes,
+                     bends ? xpbd->from_rounds : xpbd->from_shear, seconds,
+                     {gravity[0], gravity[1], gravity[2]});
 }
 
 static void xpbd_begin_round(void *state, struct cloth *cloth, float seconds) {
@@ -182,12 +193,12 @@ static void shear_if_due(struct xpbd *xpbd, struct cloth *cloth, float substep_s
 static void xpbd_substep(void *state, struct cloth *cloth, const struct step_plan *plan) {
     struct xpbd *xpbd = state;
     const float seconds = (float)(plan->seconds / plan->substeps);
-    const point fall = point_of(plan->scene->gravity) * seconds;
     const struct sweep sweep = {cloth->nodes.moved, cloth->nodes.reaction, 1 / seconds};
-    if (cloth->rounds < xpbd->shear_sweeps && xpbd->shear_sweeps < cloth->substeps)
+    const bool shears_apart = cloth->rounds < xpbd->shear_sweeps && xpbd->shear_sweeps < cloth->substeps;
+    if (shears_apart)
         shear_if_due(xpbd, cloth, seconds);
-    DEVICE_RUN_TILES(cloth->device, predict_nodes, cloth_tiles(cloth), 0.7f, cloth->nodes, cloth->unabsorbed,
-                     seconds, {fall[0], fall[1], fall[2]});
+    DEVICE_RUN_TILES(cloth->device, predict_nodes, cloth_tiles(cloth), 0.7f, cloth->nodes,
+                     {xpbd->from_rounds, shears_apart ? xpbd->from_shear : NULL}, cloth->unabsorbed, seconds);
     for (enum colour_kind kind = INNER_COLOURS; kind <= SEAM_COLOURS; kind++)
         sweep_cords(xpbd, cloth, sweep, kind);
     for (enum colour_kind kind = INNER_COLOURS; kind <= SEAM_COLOURS; kind++) {
