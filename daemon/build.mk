@@ -7,7 +7,7 @@ WIDTH_FLAGS_avx512 := -DLANES=16 -mavx512f -mavx512dq
 # GCC would keep a pointer of its own for every load of a stencil, and most of those on the stack.
 KERNEL_FLAGS := $(shell $(CC) -Werror -fno-ivopts -E -x c /dev/null >/dev/null 2>&1 && echo -fno-ivopts)
 
-$(WIDTHS:%=$(BUILD)/obj/kernels/cpu_%.o): $(BUILD)/obj/kernels/cpu_%.o: daemon/backend/cpu_kernels.c
+$(BUILD)/obj/kernels/cpu_%.o: daemon/backend/cpu_kernels.c
 	@mkdir -p $(@D)
 	$(COMPILE) $(KERNEL_FLAGS) $(WIDTH_FLAGS_$*) -DCPU_KERNELS=cpu_kernels_$* -c $< -o $@
 
