@@ -19,8 +19,10 @@ test-programs: fuzz-programs
 fuzz-programs: $(FUZZ_PROGRAMS)
 fuzz: $(FUZZERS:%=fuzz-%)
 
+# Kernels keep only ASan: with the rest they take minutes to compile.
 fuzz-build:
-	$(MAKE) BUILD=$(FUZZ_BUILD) CC=clang SANITIZE=address,undefined,fuzzer-no-link CFLAGS='-O1 -g' NVCC= fuzz-programs
+	$(MAKE) BUILD=$(FUZZ_BUILD) CC=clang SANITIZE=address,undefined,fuzzer-no-link CFLAGS='-O1 -g' NVCC= \
+		KERNEL_FLAGS=-fno-sanitize=undefined,fuzzer-no-link fuzz-programs
 	PYTHONPATH=tests $(PYTHON) tests/fuzz/seeds.py $(FUZZ_BUILD)/corpus
 
 $(FUZZERS:%=fuzz-%): fuzz-%: fuzz-build
