@@ -19,10 +19,11 @@ test-programs: fuzz-programs
 fuzz-programs: $(FUZZ_PROGRAMS)
 fuzz: $(FUZZERS:%=fuzz-%)
 
-# Kernels keep only ASan: with the rest they take minutes to compile.
+# Kernels keep only ASan: with the rest they take minutes to compile. Clang counts adding 0 to NULL as an
+# overflow, which is how the end of an empty list is found.
 fuzz-build:
-	$(MAKE) BUILD=$(FUZZ_BUILD) CC=clang SANITIZE=address,undefined,fuzzer-no-link CFLAGS='-O1 -g' NVCC= \
-		KERNEL_FLAGS=-fno-sanitize=undefined,fuzzer-no-link fuzz-programs
+	$(MAKE) BUILD=$(FUZZ_BUILD) CC=clang SANITIZE=address,undefined,fuzzer-no-link NVCC= \
+		CFLAGS='-O1 -g -fno-sanitize=pointer-overflow' KERNEL_FLAGS=-fno-sanitize=undefined,fuzzer-no-link fuzz-programs
 	PYTHONPATH=tests $(PYTHON) tests/fuzz/seeds.py $(FUZZ_BUILD)/corpus
 
 $(FUZZERS:%=fuzz-%): fuzz-%: fuzz-build

@@ -118,7 +118,7 @@ def test_snapshots_in_transit_are_limited_and_freed(launch):
     wait_until(lambda: sim.connection.accepts("world.restore", data=start, more=True))
 
 
-@pytest.mark.parametrize("cells", [64, pytest.param(212, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("cells", [64, pytest.param(224, marks=pytest.mark.slow)])
 def test_simctl_moves_a_snapshot_of_many_parts_through_files_and_pipes(sim, cells):
     """The larger one passes the limit on a message."""
     world = sim.create(smoke={"cells": [cells] * 3}, emitters={"e": {"sphere": {"radius": 1}, "density": 1}})
