@@ -107,12 +107,14 @@ static int wait_for_end(const struct keeper *keeper, bool is_wanted) {
 static bool judge(const struct keeper *keeper, int status, struct simd_error *error) {
     if (status == 0 || (WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM))
         return true;
-    char log[sizeof error->message / 2];
+    char log[sizeof error->message / 2] = "";
     const off_t start = lseek(keeper->log, 0, SEEK_END) - (off_t)sizeof log;
     const ssize_t bytes = pread(keeper->log, log, sizeof log, start > 0 ? start : 0);
-    return FAILURE(error, ERROR_UNAVAILABLE, "the private daemon ended (%s): %.*s",
+    log[bytes > 0 ? bytes - 1 : 0] = '\0';
+    const char *newline = strrchr(log, '\n');
+    return FAILURE(error, ERROR_UNAVAILABLE, "the private daemon ended (%s), and last said: %s",
                    WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it failed",
-                   bytes > 0 ? (int)bytes - 1 : 0, log);
+                   newline ? newline + 1 : log);
 }
 
 bool command_daemon(struct invocation *invocation) {
