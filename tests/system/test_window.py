@@ -130,6 +130,15 @@ def test_keys_pause_and_step_and_the_caption_follows(sim, view):
     assert window.quit()["step"] >= step + 2
 
 
+def test_a_slow_world_is_shown_between_its_steps(sim, view):
+    """The sheet hops from side to side, and no step has it in the middle."""
+    sheet = SHEET | {"position": [-0.9, 0, 0], "substeps": 1, "self_collision": False}
+    hops = [{"step": n, "patch": {"pins": {"all": {"position": [n % 2 * 1.8, 0, 0]}}}} for n in range(200)]
+    held = {"all": {"cloth": "sheet", "nodes": list(range(25))}}
+    sim.create(cloths={"sheet": sheet}, pins=held, timeline=hops, rate=2, paused=False)
+    wait_until(view().shows_crimson)
+
+
 def test_dragging_carries_the_cloth_for_as_long_as_it_lasts(sim, view):
     world = sim.create(**FLOATING)
     window = view()
