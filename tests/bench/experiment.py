@@ -27,3 +27,19 @@ class Experiment:
     title: str  # with the unit
     sizes: str  # what a case's size counts
     cases: Sequence[Case]
+
+
+Table = list[list[str]]  # its first row holds the headings
+
+
+class Unavailable(Exception):
+    """Says what a study lacks, and how to get it."""
+
+
+@dataclass(frozen=True)
+class Study:
+    """An experiment on the CPU that is more than a list of worlds to step, and makes its own table."""
+
+    name: str
+    title: str
+    run: Callable[[], Table]

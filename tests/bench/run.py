@@ -1,7 +1,4 @@
-"""Times the experiments in cases_*.py on real daemons, prints Markdown tables, and plots them.
-
-A time is wall-clock, from asking for a run of steps until its last frame is readable.
-"""
+"""Runs the experiments in cases_*.py on real daemons, prints Markdown tables, and plots them."""
 
 import argparse
 import importlib
@@ -10,28 +7,15 @@ import os
 import platform
 import re
 import sys
-import tempfile
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
-from experiment import Case, Experiment
+from experiment import Experiment, Study, Table, Unavailable
+from tables import at_most, caption, figure, markdown, replace_in
+from targets import AT_MOST_TWICE, MOST_MS
+from timing import PROGRAMS, daemon, harness, measure
 
 Results = dict[str, dict[int, float]]  # milliseconds, by series and size
-harness: Any = importlib.import_module("harness")  # the tests' own, which has no types
-BATCHES = 5
-
-
-@contextmanager
-def daemon(threads: int | None = None) -> Iterator[Any]:
-    with tempfile.TemporaryDirectory(prefix="simd-bench-") as folder:
-        started = harness.Daemon(Path(folder), *(["--threads", threads] if threads else []))
-        try:
-            yield started
-        finally:
-            started.stop()
+PAGE: Path = harness.ROOT / "docs/performance.md"
 
 
 def find_backends() -> dict[str, str]:
@@ -52,46 +36,40 @@ def find_backends() -> dict[str, str]:
     return found
 
 
-def measure(case: Case, backend: str, seconds: float) -> float:
-    """The mean over a case's own steps, or else the median of batches that together take about `seconds`."""
-    with daemon(case.threads) as sim:
-        world = sim.create(**{**(case.scene() if callable(case.scene) else case.scene), "backend": backend})
-
-        def step_seconds(steps: int) -> float:
-            start = time.perf_counter()
-            world.step(steps)
-            return (time.perf_counter() - start) / steps
-
-        guess = step_seconds(case.warm_up) if case.warm_up else seconds
-        if case.steps:
-            return 1000 * step_seconds(case.steps) / case.parts
-        steps = max(1, round(seconds / BATCHES / guess))
-        times = sorted(step_seconds(steps) for _ in range(BATCHES if guess < seconds else 1))
-        return 1000 * times[len(times) // 2] / case.parts
-
-
-def run(experiment: Experiment, backends: dict[str, str], seconds: float) -> Results:
+def time_cases(experiment: Experiment, backends: dict[str, str], seconds: float) -> Results:
+    """A series is named with its backend, unless that is the CPU."""
     results: Results = {}
     for case in experiment.cases:
         for backend in filter(backends.__contains__, case.backends):
-            milliseconds = measure(case, backend.split()[0], seconds)
-            results.setdefault(f"{case.series}, {backend}", {})[case.size] = milliseconds
+            series = case.series if backend == "cpu" else f"{case.series}, {backend}"
+            results.setdefault(series, {})[case.size] = measure(case, backend.split()[0], seconds)
+    if not results:
+        raise Unavailable("It needs another backend.")
     return results
 
 
-def table(experiment: Experiment, results: Results) -> str:
+def verdict(series: str, results: Results) -> str:
+    times = results[series]
+    if series in MOST_MS:
+        return at_most(max(times.values()), MOST_MS[series], " ms")
+    if other := AT_MOST_TWICE.get(series):
+        ratio = max(ms / results[other][size] for size, ms in times.items())
+        return f"{figure(ratio, '×', 2)} “{other}”, {at_most(ratio, 2, '×')}"
+    return ""
+
+
+def tabulate(experiment: Experiment, results: Results) -> Table:
     sizes = sorted({size for times in results.values() for size in times})
-    rows = [[experiment.sizes.capitalize(), *(f"{size:,}" for size in sizes)], ["---", *["--:"] * len(sizes)]]
+    table = [[experiment.sizes.capitalize(), *(f"{size:,}" for size in sizes), "Target"]]
     for series, times in results.items():
-        rows.append(
-            [series, *(f"{float(f'{times[size]:.3g}'):g}" if size in times else "" for size in sizes)]
-        )
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+        cells = [figure(times[size]) if size in times else "" for size in sizes]
+        table.append([series, *cells, verdict(series, results)])
+    return table if any(row[-1] for row in table[1:]) else [row[:-1] for row in table]
 
 
 def plot(experiment: Experiment, results: Results, path: Path) -> None:
-    figure = importlib.import_module("matplotlib.figure").Figure(figsize=(8, 4.5), layout="constrained")
-    axes = figure.add_subplot(title=experiment.title)
+    picture = importlib.import_module("matplotlib.figure").Figure(figsize=(8, 4.5), layout="constrained")
+    axes = picture.add_subplot(title=experiment.title)
     if all(len(times) == 1 for times in results.values()):
         bars = axes.barh(list(results), [next(iter(times.values())) for times in results.values()])
         axes.bar_label(bars, fmt="%.3g", padding=3)
@@ -103,44 +81,59 @@ def plot(experiment: Experiment, results: Results, path: Path) -> None:
         axes.grid(alpha=0.3)
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
     path.parent.mkdir(parents=True, exist_ok=True)
-    figure.savefig(path)
+    picture.savefig(path)
 
 
-def main() -> None:
+def run(experiment: Experiment | Study, backends: dict[str, str], options: argparse.Namespace) -> Table:
+    if isinstance(experiment, Study):
+        if "cpu" not in backends:
+            raise Unavailable("It needs the cpu backend.")
+        return experiment.run()
+    results = time_cases(experiment, backends, options.seconds)
+    if importlib.util.find_spec("matplotlib"):
+        plot(experiment, results, options.out / f"{experiment.name}.png")
+    return tabulate(experiment, results)
+
+
+def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="run only the experiments whose names hold one of these")
     parser.add_argument("--backends", default="cpu,cuda,gles")
     parser.add_argument("--seconds", type=float, default=0.5, help="to spend on timing each case")
-    parser.add_argument("--out", type=Path, default=harness.BUILD / "bench", help="the folder for plots")
+    parser.add_argument("--out", type=Path, default=PROGRAMS, help="the folder for plots")
+    parser.add_argument("--update-docs", action="store_true", help=f"also put the tables in {PAGE.name}")
     parser.add_argument("--list", action="store_true", help="only name the backends and experiments")
     parser.add_argument("--require-gpu", action="store_true", help="fail unless CUDA has a real GPU")
-    options = parser.parse_args()
+    return parser.parse_args()
 
+
+def main() -> None:
+    options = parse_options()
     backends = {name: what for name, what in find_backends().items() if name.split()[0] in options.backends}
-    print(*(f"{name}: {what}" for name, what in backends.items()), sep="\n", flush=True)
+    print(*(f"{name}: {what}" for name, what in backends.items()), sep="\n")
     if options.require_gpu and "cuda" not in backends:
         sys.exit("CUDA has no GPU here; `simctl call server.info` gives the reason")
     modules = [
         importlib.import_module(path.stem) for path in sorted(Path(__file__).parent.glob("cases_*.py"))
     ]
-    experiments: list[Experiment] = [each for module in modules for each in module.EXPERIMENTS]
+    experiments: list[Experiment | Study] = [each for module in modules for each in module.EXPERIMENTS]
     chosen = [
         each for each in experiments if not options.words or any(word in each.name for word in options.words)
     ]
     if options.list or not chosen:
         print("experiments:", *(each.name for each in experiments))
         sys.exit(0 if chosen else 2)
+    print(f"plots: {options.out if importlib.util.find_spec('matplotlib') else 'none, without matplotlib'}")
     for experiment in chosen:
-        results = run(experiment, backends, options.seconds)
-        print(f"\n{experiment.title} ({experiment.name})\n")
-        print(
-            table(experiment, results) if results else "Not measured: it needs another backend.", flush=True
-        )
-        if results and importlib.util.find_spec("matplotlib"):
-            plot(experiment, results, options.out / f"{experiment.name}.png")
-            print(f"\nPlot: {options.out / experiment.name}.png")
-        elif results:
-            print("\nNo plot: matplotlib is not installed.")
+        print("\n" + caption(experiment.name, experiment.title), end="", flush=True)
+        try:
+            table = run(experiment, backends, options)
+        except Unavailable as lack:
+            print("Not measured.", lack)
+            continue
+        print(markdown(table), end="")
+        if options.update_docs:
+            replace_in(PAGE, experiment.name, experiment.title, table)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,152 @@
+"""simd against Jolt and Mantaflow, on two threads each. Neither is installed for you."""
+
+import json
+import os
+import shutil
+import struct
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from cases_papers import swinging_sheet
+from cases_smoke import closed_plume
+from experiment import Scene, Study, Table, Unavailable
+from garment import Array, dress, hung_by_one_side
+from tables import at_least, figure
+from timing import PROGRAMS, daemon, from_the_start
+
+THREADS, STEPS, STEPS_PER_SAMPLE = 2, 180, 6
+JOLT_SUBSTEPS, JOLT_BEND_COMPLIANCE = 20, 4
+SUBSTEPS = (4, 6, 8, 10, 12, 14, 17, 20, 24, 28, 34, 40, 48, 56, 68, 80)
+FABRIC = {"density": 0.2, "stretch": 1e5, "bend": 1e-5, "damping": 0}
+SOFT_SHEAR = 2.5  # N/m, for the sheet: Jolt's diverges at 50
+
+
+def with_cloth(scene: Scene, **keys: object) -> Scene:
+    return scene | {"cloths": {"sheet": scene["cloths"]["sheet"] | FABRIC | keys}}
+
+
+def run_jolt(scene: Scene, rest: Array, triangles: Array, shear_compliance: float) -> tuple[float, Array]:
+    """Its ms a step, and its positions after each step."""
+    first, second, third = rest[triangles.T]
+    mass = FABRIC["density"] * np.linalg.norm(np.cross(second - first, third - first), axis=1).sum() / 2
+    vertices = np.insert(rest, 3, len(rest) / mass, axis=1)
+    vertices[scene["pins"]["corners"]["nodes"], 3] = 0
+    counts = len(rest), len(triangles), THREADS, JOLT_SUBSTEPS, STEPS
+    request = struct.pack("5I2f", *counts, shear_compliance, JOLT_BEND_COMPLIANCE)
+    with tempfile.TemporaryFile() as output:  # a pipe would have this process compete for the cores
+        mesh = vertices.astype("f4").tobytes() + triangles.astype("u4").tobytes()
+        subprocess.run([PROGRAMS / "jolt"], input=request + mesh, stdout=output, check=True)
+        output.seek(0)
+        steps = np.fromfile(output, "f4").reshape(STEPS, -1)
+    return float(steps[:, 0].mean()), steps[:, 1:].reshape(STEPS, -1, 3)
+
+
+def race(sim: Any, scene: Scene, triangles: Array, edges: Array, shear_compliance: float) -> list[float]:
+    """Jolt's stretch and time, and our fewest substeps that stretch no more, with their time."""
+    world = sim.create(**scene)
+    rest = world["sheet.positions"]
+    world.call("destroy")
+
+    def lengths(positions: Array) -> Array:
+        return np.asarray(np.linalg.norm(positions[edges[:, 0]] - positions[edges[:, 1]], axis=1))
+
+    def stretch(frames: Any) -> float:
+        return float(np.mean([np.percentile(abs(lengths(each) / lengths(rest) - 1), 99) for each in frames]))
+
+    jolt_ms, frames = run_jolt(scene, rest, triangles, shear_compliance)
+    allowed = stretch(frames[STEPS_PER_SAMPLE - 1 :: STEPS_PER_SAMPLE])
+    if not allowed < 0.5:
+        raise Unavailable(f"Jolt stretches this cloth by {allowed:.0%}, which is no basis for comparing.")
+    for substeps in SUBSTEPS:
+        ours = with_cloth(scene, substeps=substeps)
+        world = sim.create(**ours)
+        reached = stretch(world.step(STEPS_PER_SAMPLE)["sheet.positions"] for _ in frames[::STEPS_PER_SAMPLE])
+        world.call("destroy")
+        if reached <= allowed:
+            return [allowed, jolt_ms, substeps, from_the_start(sim, ours, STEPS)]
+    raise Unavailable(f"{substeps} substeps stretch by {reached:.1%}, and Jolt's by only {allowed:.1%}.")
+
+
+def race_on_sheet(sim: Any, side: int) -> list[float]:
+    """Only warp and weft count as stretch, since the sheet shears freely."""
+    nodes = np.arange(side * side).reshape(side, side)
+    triangles = nodes[:-1, :-1].reshape(-1, 1) + np.array([0, 1, side + 1, 0, side + 1, side])
+    threads = [np.stack([rows[:, :-1], rows[:, 1:]], axis=-1).reshape(-1, 2) for rows in (nodes, nodes.T)]
+    scene = swinging_sheet(side, shear=SOFT_SHEAR)
+    return race(sim, scene, triangles.reshape(-1, 3), np.concatenate(threads), 1 / SOFT_SHEAR)
+
+
+def race_on_garment(sim: Any, positions: Array, triangles: Array) -> list[float]:
+    sides = np.stack([triangles, np.roll(triangles, 1, axis=1)], axis=-1).reshape(-1, 2)
+    scene = hung_by_one_side(positions, triangles, shear=FABRIC["stretch"] / 2)
+    return race(sim, scene, triangles, np.unique(np.sort(sides), axis=0), 0)
+
+
+def load_garment(sim: Any, file: Path) -> tuple[Array, Array]:
+    """Reads it with simctl, and welds it, since Jolt would not."""
+    scene = {"name": "file", "paused": True, "cloths": {"c": {"mesh": {"file": str(file.resolve())}}}}
+    (sim.folder / "garment.json").write_text(json.dumps(scene))
+    sim.run("simctl", "load", sim.folder / "garment.json")
+    frame = sim.world("file").frame()
+    positions, node_of = np.unique(frame["c.positions"], axis=0, return_inverse=True)
+    triangles = node_of.ravel()[frame["c.triangles"]]
+    return positions, triangles[(triangles != np.roll(triangles, 1, axis=1)).all(axis=1)]
+
+
+def against_jolt() -> Table:
+    if not (PROGRAMS / "jolt").exists():
+        raise Unavailable(
+            "Jolt was not found. Install it with `micromamba create -p DIR -c conda-forge jolt-physics=5.5`,"
+            " and run `make bench JOLT_PREFIX=DIR`."
+        )
+    table = [["Cloth", "Stretch", "Jolt, ms", "Our substeps", "simd, ms", "Faster by", "Target"]]
+    with daemon(THREADS) as sim:
+        file = os.environ.get("GARMENT")
+        positions, triangles = load_garment(sim, Path(file)) if file else dress(4000)
+        name = f"{Path(file).name if file else 'Dress'} of {len(positions):,} nodes"
+        for cloth, (stretch, theirs, substeps, ours), target in (
+            ("128² sheet", race_on_sheet(sim, 128), 10),
+            (name, race_on_garment(sim, positions, triangles), 5),
+        ):
+            verdict = [figure(theirs / ours, "×"), at_least(theirs / ours, target, "×")]
+            table.append([cloth, f"{stretch:.1%}", figure(theirs), str(substeps), figure(ours), *verdict])
+    return table
+
+
+def run_mantaflow(blender: str, side: int, steps: int) -> tuple[float, float]:
+    """Its ms a step, less the first, which builds the multigrid; and the smoke's height at the end."""
+    script = Path(__file__).with_name("mantaflow_plume.py")
+    options = ["--background", "--factory-startup", "--threads", THREADS, "--python-exit-code", 1]
+    with tempfile.TemporaryDirectory(prefix="simd-bench-") as folder:
+        command = [blender, *options, "--python", script, "--", side, steps, folder]
+        # Blender takes the first Python on the path for its own.
+        environment = {"PATH": os.defpath}
+        subprocess.run(list(map(str, command)), env=environment, stdout=subprocess.DEVNULL, check=True)
+        result = json.loads(Path(folder, "result.json").read_text())
+    return 1000 * float(np.mean(result["seconds"][1:])), result["height"]
+
+
+def against_mantaflow() -> Table:
+    if not (blender := shutil.which("blender")):
+        raise Unavailable("Blender, which holds Mantaflow, was not found: `apt-get install blender`.")
+    table = [["Plume", "Steps", "Height, theirs and ours", "Mantaflow, ms", "simd faster by", "Target"]]
+    for side, steps, target in ((64, 120, 20), (128, 30, 15)):
+        theirs, their_height = run_mantaflow(blender, side, steps)
+        with daemon(THREADS) as sim:
+            ratio = theirs / from_the_start(sim, closed_plume(side), steps)
+            by_height = sim.create(**closed_plume(side)).step(steps)["smoke.density"].sum(axis=(0, 2))
+        heights = (
+            f"{their_height:.2f} and {np.average(np.arange(side) + 0.5, weights=by_height) / side:.2f} m"
+        )
+        verdict = [figure(ratio, "×"), at_least(ratio, target, "×")]
+        table.append([f"{side}³", str(steps), heights, figure(theirs), *verdict])
+    return table
+
+
+EXPERIMENTS = [
+    Study("peer-jolt", "Against Jolt, at equal stretch", against_jolt),
+    Study("peer-mantaflow", "Against Mantaflow", against_mantaflow),
+]

@@ -1,0 +1,11 @@
+"""What the scenes of cases_cloth.py and cases_smoke.py should reach on two cores, by series."""
+
+MOST_MS = {
+    "drape over a sphere": 16,
+    "cape on 12 capsules": 4,
+    "surgery, cutting": 1000 / 60,
+    "surgery, suction": 1000 / 60,
+}
+
+# These may cost twice what another series does at the same size.
+AT_MOST_TWICE = {"curtain, cut in every step": "curtain, not cut", "plume under a sheet": "plume"}
