@@ -58,7 +58,9 @@ INLINE lanes3 air_velocity(const struct blow_air_args *args, int32_t node, lanes
     if (!args->draught.flow)
         return splat3(args->wind);
     const lanes3 above = subtract(at, splat3(args->grid_low)), below = subtract(splat3(args->grid_high), at);
-    const mask inside = (minimum(above.x, below.x) >= 0.0f) & (minimum(above.y, below.y) >= 0.0f) & (minimum(above.z, below.z) >= 0.0f);
+    const lanes3 depth =
+        vector(minimum(above.x, below.x), minimum(above.y, below.y), minimum(above.z, below.z));
+    const mask inside = minimum(depth.x, minimum(depth.y, depth.z)) >= 0.0f;
     return choose3(inside, xyz(load_quads(args->draught.flow + node)), splat3(args->wind));
 }
 
@@ -66,7 +68,8 @@ INLINE lanes3 air_velocity(const struct blow_air_args *args, int32_t node, lanes
 INLINE lanes pressure_gain(const struct blow_air_args *args, int32_t node, lanes3 normal, lanes4 velocity) {
     const lanes4 load = load_quads(args->draught.load + node);
     const float per_pascal = args->seconds / args->density;
-    return (dot(normal, xyz(load)) - load.w * dot(normal, xyz(velocity))) * per_pascal / (1.0f + load.w * per_pascal * velocity.w);
+    return (dot(normal, xyz(load)) - load.w * dot(normal, xyz(velocity))) * per_pascal /
+           (1.0f + load.w * per_pascal * velocity.w);
 }
 
 KERNEL(blow_air) {

@@ -125,7 +125,8 @@ INLINE void look_upwind(const struct smoke_carry_args *carry, int32_t cell, ints
 }
 
 INLINE mask holds_any(const float *field, int32_t stride) {
-    return (load(field - stride) != 0.0f) | (load(field) != 0.0f) | (load(field + stride) != 0.0f);
+    const lanes low = load(field - stride), own = load(field), high = load(field + stride);
+    return (low != 0.0f) | (own != 0.0f) | (high != 0.0f);
 }
 
 INLINE void carry_along(const struct smoke_carry_args *carry, struct item item, int axis) {

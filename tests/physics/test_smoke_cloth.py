@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from flows import air, ball, imbalance, plate_drag, plume, sheet, smoke_in, warnings
+from flows import air, ball, imbalance, move, plate_drag, plume, sheet, smoke_in, warnings
 
 
 def curtain(nodes, **fabric):
@@ -56,6 +56,30 @@ def test_nothing_leaks_through_a_flapping_lid(sim):
     ceiling = int(world["sheet.positions"][:, 1].max() * 20) + 1
     assert ceiling < 17 and smoke_in(world, np.s_[:, 10:ceiling]) > 0.2 * smoke_in(world)
     assert not world["smoke.density"][:, ceiling:].any() and imbalance(world) < 1e-5 and not warnings(world)
+
+
+@pytest.mark.parametrize("is_cut", [False, True])
+def test_smoke_escapes_through_a_slit(sim, is_cut):
+    """The lid's two ends are pulled apart, which opens a slit across it."""
+    lid = sheet(13, [-0.1, 0.5, -0.1], [1.2, 0, 0], [0, 0, 1.2], stretch=100, shear=1)
+    lid["pins"] = {
+        name: {"cloth": "sheet", "nodes": list(range(column, 169, 13))}
+        for name, column in (("left", 0), ("right", 12))
+    }
+    blade = {
+        "capsule": {"radius": 0.001, "length": 0.4},
+        "position": [0.47, 0.5 if is_cut else 2, 0.1],
+        "sharp": True,
+    }
+    pull = {"pins": {"left": {"position": [-0.15, 0, 0]}, "right": {"position": [0.15, 0, 0]}}}
+    timeline = [
+        move(0.1, blade={"position": [0.47, blade["position"][1], 0.9]}),
+        {"at": 0.15, "patch": {"colliders": None}},
+        {"at": 0, "over": 0.4, "patch": pull},
+    ]
+    world = sim.create(**plume(20), **lid, colliders={"blade": blade}, timeline=timeline).step(150)
+    escaped = smoke_in(world, np.s_[:, 12:]) / smoke_in(world)
+    assert (escaped > 0.1 if is_cut else escaped == 0) and imbalance(world) < 1e-5
 
 
 def test_light_cloth_settles_on_the_air_that_it_traps(sim):
