@@ -27,6 +27,8 @@ static void choose_substeps(struct cloth *cloth, uint32_t given, double seconds)
     cloth->needed_substeps = ceil(seconds / scales.substep - 1e-6);
     cloth->leeway = given ? fmin(fmax(cloth->needed_substeps / given / HASTY, 1), MOST_LEEWAY) : 1;
     cloth->rounds = count_in(seconds, fmin(scales.round, LONGEST_ROUND) * cloth->leeway);
+    if (cloth->leeway > 1) // even rounds by making them longer, and not shorter
+        cloth->rounds = (uint32_t)fmax(cloth->substeps / ceil((double)cloth->substeps / cloth->rounds), 1);
     cloth->rounds = even_parts(cloth->substeps, cloth->rounds);
     if (!given)
         cloth->substeps =

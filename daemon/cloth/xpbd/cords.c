@@ -4,7 +4,9 @@
 
 #include <string.h>
 
-enum { CORD_THREADS = 8 };
+// Cords come in these lengths, in threads, and each length makes up an equal share of what is lacking.
+static const uint32_t cord_threads[] = {36, 12, 4};
+enum { CORD_LENGTHS = sizeof cord_threads / sizeof *cord_threads };
 
 struct cord_size {
     float length, geometry;
@@ -16,7 +18,7 @@ struct cord_maker {
     bool *taken;            // by thread
     struct element_draft draft;
     LIST(struct cord_size) sizes;
-    uint32_t runs;
+    uint32_t runs, span; // so far, and the threads in each cord
 };
 
 static bool add_cord(struct cord_maker *maker, uint32_t from, uint32_t to, struct cord_size size) {
@@ -28,12 +30,12 @@ static bool add_cord(struct cord_maker *maker, uint32_t from, uint32_t to, struc
 static bool follow_run(struct cord_maker *maker, uint32_t thread, uint32_t node) {
     const struct element_draft *threads = maker->threads;
     struct cord_size size = {0};
-    uint32_t start = node, spanned = 0, wanted = 1 + maker->runs++ * 3 % CORD_THREADS;
+    uint32_t start = node, spanned = 0, wanted = 1 + maker->runs++ * 3 % maker->span;
     while (thread != NO_INDEX && !maker->taken[thread]) {
         const uint32_t *ends = threads->list.items[thread].nodes, slot = threads->slots[thread];
         const struct thread_block *block = (const struct thread_block *)threads->blocks + slot / MAX_LANES;
         size.length += block->length[slot % MAX_LANES];
-        size.geometry += block->geometry[slot % MAX_LANES];
+        size.geometry += CORD_LENGTHS * block->geometry[slot % MAX_LANES];
         maker->taken[thread] = true;
         node = ends[ends[0] == node];
         thread = maker->at_node[node][maker->at_node[node][0] == thread];
@@ -43,9 +45,22 @@ static bool follow_run(struct cord_maker *maker, uint32_t thread, uint32_t node)
             size = (struct cord_size){0};
             start = node;
             spanned = 0;
-            wanted = CORD_THREADS;
+            wanted = maker->span;
         }
     }
+    return true;
+}
+
+// Runs are followed from their ends first, and what is then left is in loops.
+static bool follow_runs(struct cord_maker *maker, uint32_t node_count) {
+    memset(maker->taken, 0, maker->threads->list.count * sizeof *maker->taken);
+    for (int in_loops = 0; in_loops < 2; in_loops++)
+        for (uint32_t node = 0; node < node_count; node++) {
+            const uint32_t *met = maker->at_node[node];
+            if (met[0] != NO_INDEX && !maker->taken[met[0]] && (in_loops || met[1] == NO_INDEX) &&
+                !follow_run(maker, met[0], node))
+                return false;
+        }
     return true;
 }
 
@@ -60,13 +75,11 @@ static bool list_cords(struct cord_maker *maker, uint32_t node_count) {
             uint32_t *met = maker->at_node[threads[thread].nodes[end]];
             met[met[0] != NO_INDEX] = thread;
         }
-    for (int in_loops = 0; in_loops < 2; in_loops++)
-        for (uint32_t node = 0; node < node_count; node++) {
-            const uint32_t *met = maker->at_node[node];
-            if (met[0] != NO_INDEX && !maker->taken[met[0]] && (in_loops || met[1] == NO_INDEX) &&
-                !follow_run(maker, met[0], node))
-                return false;
-        }
+    for (int length = 0; length < CORD_LENGTHS; length++) {
+        maker->span = cord_threads[length];
+        if (!follow_runs(maker, node_count))
+            return false;
+    }
     return true;
 }
 
