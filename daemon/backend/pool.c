@@ -1,6 +1,10 @@
 // A job has a seat for each thread, and each pass is cut into the same share for each seat, so a thread
 // meets the same data pass after pass. A share is claimed in chunks: first by its own thread, and then
 // by any that has run out of work. A pass ends when every chunk is finished, whoever did it.
+//
+// A cache line can take 300 ns between cores. So a seat's claims stay in its own thread's cache unless
+// another has time to spare, and finished chunks are counted by rows of seats, for few threads to write each
+// count and few counts to read.
 #include "daemon/backend/pool.h"
 
 #include "daemon/backend/processor.h"
@@ -15,18 +19,22 @@
 #include <unistd.h>
 
 enum {
-    SHARE_NS = 2000,       // less work than this is not worth a barrier
-    CHUNK_NS = 20000,      // the grain at which threads even out their load
-    MAX_CHUNKS = 16,       // in one share
-    HIRE_NS = 20000,       // a shorter job would be over before a worker woke
-    SPINS_TO_STEAL = 8,    // leaves a running thread time to claim its own share
-    SPINS_TO_YIELD = 200,  // after this the awaited thread is probably not on a core
+    SHARE_NS = 2000,  // less work than this is not worth a barrier
+    CHUNK_NS = 20000, // the grain at which threads even out their load
+    MAX_CHUNKS = 16,  // in one share
+    HIRE_NS = 20000,  // a shorter job would be over before a worker woke
+    ROW_SEATS = 8,
+    SPINS_TO_STEAL = 50,   // leaves a running thread time to claim its own share
+    SPINS_IN_JOB = 1500,   // before yielding; by then the awaited thread is probably not on a core
+    SPINS_WHEN_IDLE = 200, // likewise
     YIELDS_TO_SLEEP = 300, // bridges the gaps between one step's jobs
 };
 
-struct seat {
-    _Alignas(64) atomic_uint claimed; // chunks, counted through the whole job
-    atomic_uint finished;
+_Static_assert(MAX_THREADS % ROW_SEATS == 0, "the rows are whole");
+
+// Of chunks, through the whole job. Processors fetch cache lines in pairs.
+struct tally {
+    _Alignas(128) atomic_uint count;
 };
 
 struct job {
@@ -34,7 +42,16 @@ struct job {
     const struct pass *passes;
     uint32_t pass_count;
     int seat_count;
-    struct seat seats[MAX_THREADS];
+    struct worker *workers[MAX_THREADS]; // by seat; the caller has the first
+    struct tally claimed[MAX_THREADS], finished[MAX_THREADS / ROW_SEATS];
+};
+
+// One thread's view of a job.
+struct member {
+    struct job *job;
+    int seat;
+    bool has_stolen; // in the last stage, and so does not wait before it tries again
+    uint32_t seat_ends[MAX_THREADS], row_ends[MAX_THREADS / ROW_SEATS]; // the tallies after this stage
 };
 
 // What is done between two barriers: one pass, a family of tiles, or passes each too small to share.
@@ -63,8 +80,8 @@ struct pool {
     struct worker workers[MAX_THREADS - 1];
 };
 
-static void relax(unsigned spins) {
-    if (spins < SPINS_TO_YIELD)
+static void relax(unsigned spins, unsigned spins_to_yield) {
+    if (spins < spins_to_yield)
         spin_once();
     else
         sched_yield();
@@ -126,44 +143,73 @@ static void run_piece(const struct job *job, const struct stage *stage, int64_t 
     }
 }
 
-// Does the chunks of one seat's share that nobody has claimed. The share ends at count `end`.
-static void drain_seat(struct job *job, const struct stage *stage, int index, uint32_t end) {
-    struct seat *seat = &job->seats[index];
+// Does the chunks of one seat's share that nobody has claimed. False if there were none.
+static bool drain_seat(const struct member *member, const struct stage *stage, int seat) {
+    struct job *job = member->job;
+    atomic_uint *claimed = &job->claimed[seat].count;
     const int64_t pieces = (int64_t)stage->seats * stage->chunks;
-    uint32_t next = atomic_load_explicit(&seat->claimed, memory_order_relaxed);
-    while (next < end) {
-        if (!atomic_compare_exchange_weak(&seat->claimed, &next, next + 1))
+    const uint32_t end = member->seat_ends[seat];
+    uint32_t done = 0;
+    for (uint32_t next = atomic_load_explicit(claimed, memory_order_relaxed); next < end;) {
+        if (!atomic_compare_exchange_weak(claimed, &next, next + 1))
             continue;
-        run_piece(job, stage, (int64_t)(index + 1) * stage->chunks - (end - next), pieces);
-        atomic_fetch_add_explicit(&seat->finished, 1, memory_order_release);
+        run_piece(job, stage, (int64_t)(seat + 1) * stage->chunks - (end - next), pieces);
         next++;
+        done++;
+    }
+    if (done > 0)
+        atomic_fetch_add_explicit(&job->finished[seat / ROW_SEATS].count, done, memory_order_release);
+    return done > 0;
+}
+
+static bool is_finished(const struct member *member, const struct stage *stage) {
+    for (int row = 0; row * ROW_SEATS < stage->seats; row++)
+        if (atomic_load_explicit(&member->job->finished[row].count, memory_order_acquire) <
+            member->row_ends[row])
+            return false;
+    return true;
+}
+
+// Each thread begins with its neighbour, so that they do not all fall on one seat.
+static bool steal(const struct member *member, const struct stage *stage) {
+    bool has_stolen = false;
+    for (int turn = 1; turn <= stage->seats && !is_finished(member, stage); turn++)
+        has_stolen |= drain_seat(member, stage, (member->seat + turn) % stage->seats);
+    return has_stolen;
+}
+
+static void finish_stage(struct member *member, const struct stage *stage) {
+    for (int seat = 0; seat < stage->seats; seat++) {
+        member->seat_ends[seat] += stage->chunks;
+        member->row_ends[seat / ROW_SEATS] += stage->chunks;
+    }
+    const bool has_share = member->seat < stage->seats;
+    if (has_share)
+        drain_seat(member, stage, member->seat);
+    const unsigned patience = has_share && member->has_stolen ? 0 : SPINS_TO_STEAL;
+    for (unsigned spins = 0; !is_finished(member, stage); spins++) {
+        if (spins == patience)
+            member->has_stolen = steal(member, stage);
+        else
+            relax(spins, SPINS_IN_JOB);
     }
 }
 
-static void finish_stage(struct job *job, const struct stage *stage, int own, uint32_t *ends) {
-    for (int seat = 0; seat < stage->seats; seat++)
-        ends[seat] += stage->chunks;
-    if (own < stage->seats)
-        drain_seat(job, stage, own, ends[own]);
-    for (int turn = 1; turn <= stage->seats; turn++) {
-        const int seat = (own + turn) % stage->seats;
-        atomic_uint *finished = &job->seats[seat].finished;
-        for (unsigned spins = 0; atomic_load_explicit(finished, memory_order_acquire) < ends[seat]; spins++) {
-            if (spins == SPINS_TO_STEAL)
-                drain_seat(job, stage, seat, ends[seat]);
-            relax(spins);
-        }
-    }
+static void rouse(struct worker *worker) {
+    if (atomic_load(&worker->asleep))
+        syscall(SYS_futex, &worker->state, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
 }
 
-// A worker, which has any seat but the first, leaves as soon as another world needs its core.
+// Each thread wakes two more. A worker leaves as soon as another world needs its core.
 static void take_part(struct pool *pool, struct job *job, int seat) {
-    uint32_t ends[MAX_THREADS] = {0};
+    for (int other = 2 * seat + 1; other <= 2 * seat + 2 && other < job->seat_count; other++)
+        rouse(job->workers[other]);
+    struct member member = {.job = job, .seat = seat};
     for (uint32_t next = 0; next < job->pass_count;) {
         if (seat > 0 && atomic_load_explicit(&pool->busy, memory_order_relaxed) > pool->threads)
             return;
         const struct stage stage = stage_at(job, next);
-        finish_stage(job, &stage, seat, ends);
+        finish_stage(&member, &stage);
         next += stage.pass_count;
     }
 }
@@ -171,12 +217,6 @@ static void take_part(struct pool *pool, struct job *job, int seat) {
 static bool change_state(struct worker *worker, unsigned from, unsigned to) {
     return atomic_load_explicit(&worker->state, memory_order_relaxed) == from &&
            atomic_compare_exchange_strong(&worker->state, &from, to);
-}
-
-static void tell(struct worker *worker, enum worker_state state) {
-    atomic_store(&worker->state, state);
-    if (atomic_load(&worker->asleep))
-        syscall(SYS_futex, &worker->state, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
 }
 
 static void sleep_until_told(struct worker *worker) {
@@ -196,8 +236,8 @@ static void *work(void *argument) {
             atomic_fetch_sub(&worker->pool->busy, 1);
             atomic_store(&worker->state, DONE);
             spins = 0;
-        } else if (spins < SPINS_TO_YIELD + YIELDS_TO_SLEEP) {
-            relax(spins);
+        } else if (spins < SPINS_WHEN_IDLE + YIELDS_TO_SLEEP) {
+            relax(spins, SPINS_WHEN_IDLE);
         } else {
             sleep_until_told(worker);
             spins = 0;
@@ -206,35 +246,41 @@ static void *work(void *argument) {
     return NULL;
 }
 
-// Offers the job to idle workers, as many as it can use and cores are free. Returns how many.
-static int hire(struct pool *pool, struct job *job, struct worker **team) {
-    float total_ns = 0;
-    int useful = 1, count = 0;
+// The most seats that any stage can use.
+static int seats_wanted(const struct job *job, int available) {
+    float shared_ns = 0;
+    int most = 1;
     for (uint32_t next = 0; next < job->pass_count;) {
-        const struct stage stage = run_at(job, next, pool->threads);
-        total_ns += stage.seats > 1 ? stage.ns : 0;
-        useful = stage.seats > useful ? stage.seats : useful;
+        const struct stage stage = run_at(job, next, available);
+        shared_ns += stage.seats > 1 ? stage.ns : 0;
+        most = stage.seats > most ? stage.seats : most;
         next += stage.pass_count;
     }
-    for (int k = 0; total_ns >= HIRE_NS && k < pool->worker_count; k++) {
-        if (count + 1 == useful || atomic_load(&pool->busy) >= pool->threads)
+    return shared_ns < HIRE_NS ? 1 : most;
+}
+
+// Offers the job to idle workers, as many as it can use and cores are free. The last seats are offered first,
+// so that a worker that wakes others finds their offers made.
+static void hire(struct pool *pool, struct job *job) {
+    const int wanted = seats_wanted(job, pool->threads);
+    job->seat_count = 1;
+    for (int k = 0; k < pool->worker_count && job->seat_count < wanted; k++) {
+        if (atomic_load(&pool->busy) >= pool->threads)
             break;
         if (change_state(&pool->workers[k], IDLE, RESERVED)) {
             atomic_fetch_add(&pool->busy, 1);
-            team[count++] = &pool->workers[k];
+            job->workers[job->seat_count++] = &pool->workers[k];
         }
     }
-    job->seat_count = count + 1;
     for (int seat = 0; seat < job->seat_count; seat++) {
-        atomic_init(&job->seats[seat].claimed, 0);
-        atomic_init(&job->seats[seat].finished, 0);
+        atomic_init(&job->claimed[seat].count, 0);
+        atomic_init(&job->finished[seat / ROW_SEATS].count, 0);
     }
-    for (int k = 0; k < count; k++) {
-        team[k]->job = job;
-        team[k]->seat = k + 1;
-        tell(team[k], OFFERED);
+    for (int seat = job->seat_count - 1; seat > 0; seat--) {
+        job->workers[seat]->job = job;
+        job->workers[seat]->seat = seat;
+        atomic_store(&job->workers[seat]->state, OFFERED);
     }
-    return count;
 }
 
 // Takes back an offer that was never taken up, or waits until the worker has let go of the job.
@@ -243,7 +289,7 @@ static void dismiss(struct pool *pool, struct worker *worker) {
         atomic_fetch_sub(&pool->busy, 1);
     else
         for (unsigned spins = 0; !change_state(worker, DONE, IDLE); spins++)
-            relax(spins);
+            relax(spins, SPINS_WHEN_IDLE);
 }
 
 void pool_run(struct pool *pool, cpu_kernel *const *kernels, const struct pass *passes, uint32_t count) {
@@ -255,11 +301,10 @@ void pool_run(struct pool *pool, cpu_kernel *const *kernels, const struct pass *
     set_float_mode(mode | FLUSH_DENORMALS);
     atomic_fetch_add(&pool->busy, 1);
 
-    struct worker *team[MAX_THREADS];
-    const int hired = hire(pool, &job, team);
+    hire(pool, &job);
     take_part(pool, &job, 0);
-    for (int k = 0; k < hired; k++)
-        dismiss(pool, team[k]);
+    for (int seat = 1; seat < job.seat_count; seat++)
+        dismiss(pool, job.workers[seat]);
 
     atomic_fetch_sub(&pool->busy, 1);
     set_float_mode(mode);
@@ -284,7 +329,8 @@ struct pool *pool_create(int threads) {
 
 void pool_destroy(struct pool *pool) {
     for (int k = 0; pool && k < pool->worker_count; k++) {
-        tell(&pool->workers[k], STOPPING);
+        atomic_store(&pool->workers[k].state, STOPPING);
+        rouse(&pool->workers[k]);
         pthread_join(pool->workers[k].thread, NULL);
     }
     free(pool);

@@ -5,6 +5,8 @@
 
 enum { BLOCKS = 97, PASSES = 300, CALLERS = 3, ROUNDS = 20 };
 
+static const int thread_counts[] = {1, 2, 3, 5, 9, 20}; // the last two fill more than one row of seats
+
 struct relay {
     const uint32_t *from;
     uint32_t *to;
@@ -37,7 +39,7 @@ static void *run_relay(void *pool) {
 }
 
 START_TEST(passes_run_whole_and_in_order_for_callers_that_compete) {
-    struct pool *pool = pool_create(_i);
+    struct pool *pool = pool_create(thread_counts[_i]);
     pthread_t callers[CALLERS];
     for (int k = 0; k < CALLERS; k++)
         ck_assert_int_eq(pthread_create(&callers[k], NULL, run_relay, pool), 0);
@@ -70,6 +72,7 @@ START_TEST(denormals_are_flushed_in_kernels_and_only_there) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_loop_test(tests, passes_run_whole_and_in_order_for_callers_that_compete, 1, 7);
+    tcase_add_loop_test(tests, passes_run_whole_and_in_order_for_callers_that_compete, 0,
+                        sizeof thread_counts / sizeof *thread_counts);
     tcase_add_test(tests, denormals_are_flushed_in_kernels_and_only_there);
 }
