@@ -8,7 +8,7 @@ from cases_cloth import drape
 from cases_papers import swinging_sheet
 from cases_smoke import closed_plume
 from experiment import Scene, Study, Table
-from garment import dress, hung_by_one_side
+from garment import as_mesh, dress, hung_by_one_side
 from tables import at_least, at_most, figure
 from timing import BATCHES, ceilings, daemon, in_turns, seconds_for, step_ms
 
@@ -132,7 +132,8 @@ def creation() -> Table:
     table = [["A million nodes, with default settings", "Seconds", "Target"]]
     for name, cloth in (
         ("Grid", {"grid": {"nodes": [1000, 1000]}}),
-        ("Dress", {"mesh": garment(1_000_000)["cloths"]["sheet"]["mesh"]}),
+        ("Dress, ring by ring", {"mesh": as_mesh(*dress(1_000_000, shuffled=False))}),
+        ("Dress, in random order", {"mesh": as_mesh(*dress(1_000_000))}),
     ):
         with daemon() as sim:
             seconds = seconds_for(sim.create, cloths={"cloth": cloth})

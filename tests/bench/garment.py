@@ -1,4 +1,4 @@
-"""A dress as a modelling program might leave it: graded, irregular, and numbered in no order."""
+"""A dress as a modelling program might leave it: graded and irregular."""
 
 from typing import Any
 
@@ -36,8 +36,8 @@ def stitch(upper: Array, lower: Array) -> Array:
     return np.stack([above % len(upper), len(upper) + below % len(lower), reached], axis=1)
 
 
-def dress(nodes: int) -> tuple[Array, Array]:
-    """The positions and triangles of about this many nodes."""
+def dress(nodes: int, *, shuffled: bool = True) -> tuple[Array, Array]:
+    """The positions and triangles of about this many nodes, in no order or else ring by ring."""
     random = np.random.default_rng(nodes)
     _, radii, edges = rings_for(0.01)
     heights, radii, edges = rings_for(0.01 * np.sqrt(np.sum(2 * np.pi * radii / edges) / nodes))
@@ -53,16 +53,21 @@ def dress(nodes: int) -> tuple[Array, Array]:
     radius = np.interp(ring, rings, radii) * pleats
     positions = np.stack([radius * np.cos(angle), height, 0.7 * radius * np.sin(angle)], axis=1)
 
-    order = random.permutation(len(positions))
-    return positions[order].astype("<f4"), np.argsort(order)[random.permutation(triangles)].astype("<u4")
+    if shuffled:
+        order = random.permutation(len(positions))
+        positions, triangles = positions[order], np.argsort(order)[random.permutation(triangles)]
+    return positions, triangles
+
+
+def as_mesh(positions: Array, triangles: Array) -> dict[str, bytes]:
+    return {"positions": positions.astype("<f4").tobytes(), "triangles": triangles.astype("<u4").tobytes()}
 
 
 def hung_by_one_side(positions: Array, triangles: Array, **cloth: object) -> dict[str, Any]:
     """A scene in which a garment is let go from the hundredth of its nodes that have the lowest x."""
-    mesh = {"positions": positions.astype("<f4").tobytes(), "triangles": triangles.astype("<u4").tobytes()}
     side = np.argsort(positions[:, 0])[: max(len(positions) // 100, 2)]
     return {
         "air": {"density": 0},
-        "cloths": {"sheet": {"mesh": mesh, "self_collision": False, **cloth}},
+        "cloths": {"sheet": {"mesh": as_mesh(positions, triangles), "self_collision": False, **cloth}},
         "pins": {"corners": {"cloth": "sheet", "nodes": side.tolist()}},
     }

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from bench.garment import dress
+from bench.garment import as_mesh, dress
 from harness import BUILD
 
 pytestmark = pytest.mark.slow
@@ -23,7 +23,7 @@ def lying_sheet(side, size):
 
 def standing_dress(nodes):
     positions, triangles = dress(nodes)
-    mesh = {"positions": positions.tobytes(), "triangles": triangles.tobytes(), "scale": 2}
+    mesh = as_mesh(positions, triangles) | {"scale": 2}
     return {"mesh": mesh, "position": [0, 0.001 - 2 * float(positions[:, 1].min()), 0]}
 
 
