@@ -30,10 +30,9 @@ void cast_take_over(struct cast *cast);
 // Brings every cloth's `host` arrays up to date. False if the device fails.
 bool cast_fetch(const struct cast *cast, struct error *error);
 
-// Gives one cloth a new pattern, and takes over the pattern's arrays. No other cast may exist. After a
-// failure of this or the next two, the cast can only be released.
-bool cast_recut(struct cast *cast, const struct scene *scene, uint32_t index, struct pattern *pattern,
-                struct error *error);
+// Follows cloth_recut() of any of its cloths: gives the new nodes their motion, and their pins. No other
+// cast may exist. After a failure of this or the next two, the cast can only be released.
+bool cast_follow_cuts(struct cast *cast, const struct scene *scene, struct error *error);
 
 // Moves the cloths to a new store.
 bool cast_reseat(struct cast *cast, const struct scene *scene, struct error *error);

@@ -48,8 +48,8 @@ static void release_derived(struct cloth *cloth) {
 
 static bool build(struct cloth *cloth, const struct cloth_def *def, struct error *error) {
     const struct mesh *mesh = &cloth->sheet.mesh;
-    if (!(cloth->method = cloth_method_for(cloth->device, def, error)) ||
-        !sheet_create(&cloth->sheet, def, error))
+    cloth->method = cloth_method_for(cloth->device, def);
+    if (!sheet_create(&cloth->sheet, def, error))
         return false;
     if (def->positions.data && def->positions.rows != mesh->vertex_count)
         return FAIL(error, ERROR_INVALID, "there are %u positions for %u vertices", def->positions.rows,
@@ -61,6 +61,7 @@ static bool build(struct cloth *cloth, const struct cloth_def *def, struct error
 
 bool cloth_recut(struct cloth *cloth, const struct cloth_def *def, struct pattern *pattern,
                  struct error *error) {
+    cloth->uncut_nodes = cloth->sheet.mesh.node_count;
     release_derived(cloth);
     return (sheet_recut(&cloth->sheet, pattern) || FAIL_OUT_OF_MEMORY(error)) && derive(cloth, def, error);
 }

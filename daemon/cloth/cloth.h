@@ -56,6 +56,7 @@ struct cloth {
     struct node_list fronts;         // nodes at which cuts wait for their blades to go on
     float tear_wait;                 // seconds until it may rip in a new place
     bool is_cut_to_limit;
+    uint32_t uncut_nodes; // how many it had before a cut that its cast has yet to follow; else 0
 
     const struct cloth_method *method;
     void *method_state;
@@ -79,8 +80,8 @@ struct cloth *cloth_create(struct device *device, const struct cloth_def *def, s
 // Accepts NULL.
 void cloth_destroy(struct cloth *cloth);
 
-// Changes its sheet, and makes anew all that follows from that. It then needs a new store, which carries
-// its old nodes over. After a failure it can only be destroyed.
+// Changes its sheet, and makes anew all that follows from that. cast_follow_cuts() must follow.
+// After a failure it can only be destroyed.
 bool cloth_recut(struct cloth *cloth, const struct cloth_def *def, struct pattern *pattern,
                  struct error *error);
 

@@ -69,7 +69,7 @@ static void write_lineage(const struct sheet *sheet, enum field_kind kind, uint3
     }
 }
 
-static void write_cloth_field(const struct cloth *cloth, enum field_kind kind, void *data) {
+static void write_cloth_field(struct cloth *cloth, enum field_kind kind, void *data) {
     const struct sheet *sheet = &cloth->sheet;
     switch (kind) {
     case TRIANGLES:

@@ -30,9 +30,7 @@ bool cloth_methods_admit(const struct device *device, const struct scene *scene,
     return true;
 }
 
-const struct cloth_method *cloth_method_for(const struct device *device, const struct cloth_def *def,
-                                            struct error *error) {
-    (void)error;
+const struct cloth_method *cloth_method_for(const struct device *device, const struct cloth_def *def) {
     if (def->solver == SOLVER_XPBD)
         return &xpbd_method;
     return gles_is_attached(device) ? &springs_gles_method : &springs_method;

@@ -65,6 +65,5 @@ extern const struct cloth_method xpbd_method;
 // False, naming the key, if the scene needs something that this device's backend lacks.
 bool cloth_methods_admit(const struct device *device, const struct scene *scene, struct error *error);
 
-// The method for a cloth on this device, or NULL if the device has none for it.
-const struct cloth_method *cloth_method_for(const struct device *device, const struct cloth_def *def,
-                                            struct error *error);
+// For a scene that the device admits.
+const struct cloth_method *cloth_method_for(const struct device *device, const struct cloth_def *def);

@@ -29,8 +29,8 @@ struct pin {
     struct quad *device_targets, *device_impulses;
 
     struct { // only while a teleport is worked out
-        bool happens, holds_piece;
-        uint32_t piece; // that `holds_piece` is about
+        bool happens;
+        uint32_t *pieces; // of its driven nodes, sorted
         struct pose motion;
         double centre[3];
     } jump;

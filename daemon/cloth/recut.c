@@ -1,4 +1,4 @@
-// cast_recut(): gives a cloth new triangles, and brings along all that hangs on them.
+// cast_follow_cuts(): brings along all that hangs on a cloth's triangles.
 #include "daemon/cloth/cast.h"
 
 // A new node lies and moves as its parents do.
@@ -25,7 +25,7 @@ static void inherit_motion(const struct cloth *cloth, uint32_t node) {
 }
 
 // Area has moved between the nodes round a cut, and the momentum that went with it is handed back to them.
-static void share_area(const struct cloth *cloth) {
+static void keep_momentum(const struct cloth *cloth) {
     const struct nodes *host = &cloth->host;
     const float *area = cloth->sheet.area;
     point lost = {0};
@@ -41,19 +41,27 @@ static void share_area(const struct cloth *cloth) {
         }
 }
 
-bool cast_recut(struct cast *cast, const struct scene *scene, uint32_t index, struct pattern *pattern,
-                struct error *error) {
-    struct cloth *cloth = cast->cloths[index];
-    const uint32_t first_new_node = cloth->sheet.mesh.node_count;
-    if (!cloth_recut(cloth, &scene->cloths[index], pattern, error) || !cast_reseat(cast, scene, error))
+bool cast_follow_cuts(struct cast *cast, const struct scene *scene, struct error *error) {
+    bool any_cut = false;
+    for (uint32_t k = 0; k < cast->cloth_count; k++)
+        any_cut |= cast->cloths[k]->uncut_nodes > 0;
+    if (!any_cut)
+        return true;
+    if (!cast_reseat(cast, scene, error))
         return false;
-    for (uint32_t node = first_new_node; node < cloth->sheet.mesh.node_count; node++)
-        inherit_motion(cloth, node);
-    share_area(cloth);
-    cloth_send(cloth, true);
     for (uint32_t k = 0; k < cast->pin_count; k++)
-        if (cast->pins[k]->cloth == cloth && !pin_follow_cuts(cast->pins[k], error))
+        if (cast->pins[k]->cloth->uncut_nodes > 0 && !pin_follow_cuts(cast->pins[k], error))
             return false;
+    for (uint32_t k = 0; k < cast->cloth_count; k++) {
+        struct cloth *cloth = cast->cloths[k];
+        if (cloth->uncut_nodes == 0)
+            continue;
+        for (uint32_t node = cloth->uncut_nodes; node < cloth->sheet.mesh.node_count; node++)
+            inherit_motion(cloth, node);
+        keep_momentum(cloth);
+        cloth_send(cloth, true);
+        cloth->uncut_nodes = 0;
+    }
     if (!cast_plan_claims(cast, error))
         return false;
     cast_take_over(cast);

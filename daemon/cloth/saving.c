@@ -86,7 +86,7 @@ static bool load_pattern(struct cast *cast, const struct scene *scene, uint32_t 
     const bool loaded =
         (pattern_create(&pattern, (uint32_t)triangles, (uint32_t)added) || FAIL_OUT_OF_MEMORY(error)) &&
         copy_pattern(archive, &pattern) && check_pattern(&pattern, sheet, welded, archive) &&
-        cast_recut(cast, scene, index, &pattern, error);
+        cloth_recut(cast->cloths[index], &scene->cloths[index], &pattern, error);
     pattern_release(&pattern);
     return loaded;
 }
@@ -228,8 +228,14 @@ bool cast_save(const struct cast *cast, struct archive *archive, struct error *e
 bool cast_load(struct cast *cast, const struct scene *scene, struct archive *archive, struct error *error) {
     for (uint32_t k = 0; k < cast->cloth_count; k++) {
         archive_enter(archive, "cloths.%s", cast->cloths[k]->name);
-        if ((archive_has(archive, "severed") && !load_pattern(cast, scene, k, archive, error)) ||
-            !copy_cloth(cast->cloths[k], archive, error))
+        if (archive_has(archive, "severed") && !load_pattern(cast, scene, k, archive, error))
+            return false;
+    }
+    if (!cast_follow_cuts(cast, scene, error))
+        return false;
+    for (uint32_t k = 0; k < cast->cloth_count; k++) {
+        archive_enter(archive, "cloths.%s", cast->cloths[k]->name);
+        if (!copy_cloth(cast->cloths[k], archive, error))
             return false;
     }
     free(cast->pins);

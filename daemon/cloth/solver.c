@@ -11,6 +11,7 @@ enum {
     BYTES_PER_VERTEX = 750,
     BYTES_PER_TRIANGLE = 600,
     BYTES_PER_HULL_TRIANGLE = 300,
+    BYTES_PER_TOUCH = 600,
     BYTES_PER_CLOTH = 64 << 10
 };
 
@@ -22,21 +23,25 @@ struct cloth_solver_state {
 };
 
 static size_t footprint(const struct scene *scene) {
-    size_t bytes = 0;
+    size_t bytes = 0, nodes = 0, hull_triangles = 0;
+    bool touches = scene->cloth_count > 1 || scene->collider_count > 0;
     for (const struct cloth_def *def = scene->cloths; def < scene->cloths + scene->cloth_count; def++) {
         const size_t grid_nodes = (size_t)def->grid.nodes[0] * def->grid.nodes[1];
         const size_t vertices = grid_nodes + def->mesh.positions.rows;
         const size_t growth =
             cutting_threatens(scene, def) ? cutting_vertex_limit((uint32_t)vertices) - vertices : 0;
+        nodes += vertices + growth;
+        touches |= def->self_collision;
         bytes += BYTES_PER_CLOTH + (vertices + growth) * BYTES_PER_VERTEX +
                  (2 * (grid_nodes + growth) + def->mesh.triangles.rows) * BYTES_PER_TRIANGLE;
     }
     for (uint32_t k = 0; k < scene->collider_count; k++) {
         const struct mesh_def *mesh = &scene->colliders[k].shape.mesh;
+        hull_triangles += mesh->triangles.rows;
         bytes += sizeof(struct obstacle) +
                  ((size_t)mesh->triangles.rows + mesh->positions.rows) * BYTES_PER_HULL_TRIANGLE;
     }
-    return bytes;
+    return bytes + (touches && nodes > 0 ? search_most_touches(nodes, hull_triangles) * BYTES_PER_TOUCH : 0);
 }
 
 static void *create(struct device *device) {

@@ -17,7 +17,7 @@ static point strain_of_triangle(const struct cloth *cloth, uint32_t triangle) {
                    point_dot(point_unit(warp), point_unit(weft))};
 }
 
-const point *strain_by_node(const struct cloth *cloth) {
+point *strain_by_node(struct cloth *cloth) {
     const struct mesh *mesh = &cloth->sheet.mesh;
     point *sums = cloth->body.from, *areas = cloth->body.to;
     memset(sums, 0, mesh->node_count * sizeof *sums);
@@ -35,7 +35,7 @@ const point *strain_by_node(const struct cloth *cloth) {
     return sums;
 }
 
-void strain_by_vertex(const struct cloth *cloth, float (*strain)[3]) {
+void strain_by_vertex(struct cloth *cloth, float (*strain)[3]) {
     const struct mesh *mesh = &cloth->sheet.mesh;
     struct error kept_for_the_next_step;
     cloth_fetch(cloth);

@@ -5,7 +5,7 @@
 
 // For each node, the mean over its triangles by area, from the cloth's `host` arrays. It is kept in the
 // cloth's body, which is free between steps.
-const point *strain_by_node(const struct cloth *cloth);
+point *strain_by_node(struct cloth *cloth);
 
 // The same for each vertex. Waits for the device.
-void strain_by_vertex(const struct cloth *cloth, float (*strain)[3]);
+void strain_by_vertex(struct cloth *cloth, float (*strain)[3]);

@@ -23,6 +23,10 @@ static bool pin_jumps(const struct scene *previous, const struct scene *next, co
            (def->positions.data && def->positions.revision != old->positions.revision);
 }
 
+static int compare_indices(const void *a, const void *b) {
+    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
+}
+
 // Finds the rigid motion that takes a pin's nodes to their targets, as nearly as one does.
 static void plan_jump(struct pin *pin, bool jumps) {
     const struct pose back = pose_inverse(&pin->from);
@@ -41,13 +45,9 @@ static void plan_jump(struct pin *pin, bool jumps) {
         pin->jump.motion.position[axis] = goal[axis] - turned[axis];
     memcpy(pin->jump.centre, centre, sizeof centre);
     pin->jump.happens = jumps;
-}
-
-static bool holds_piece(const struct pin *pin, const uint32_t *pieces, uint32_t piece) {
     for (uint32_t k = 0; k < pin->driven_count; k++)
-        if (pieces[pin->driven_nodes[k]] == piece)
-            return true;
-    return false;
+        pin->jump.pieces[k] = pin->cloth->sheet.pieces[pin->driven_nodes[k]];
+    qsort(pin->jump.pieces, pin->driven_count, sizeof(uint32_t), compare_indices);
 }
 
 // A node goes with the pins that hold its piece, and most with the nearest. If they all jump alike,
@@ -61,12 +61,8 @@ static void carry_node(const struct cast *cast, const struct cloth *cloth, uint3
     bool carried = false;
     for (uint32_t k = 0; k < cast->pin_count; k++) {
         struct pin *pin = cast->pins[k];
-        if (pin->cloth != cloth)
-            continue;
-        if (pin->jump.piece != cloth->sheet.pieces[node])
-            pin->jump.holds_piece =
-                holds_piece(pin, cloth->sheet.pieces, pin->jump.piece = cloth->sheet.pieces[node]);
-        if (!pin->jump.holds_piece)
+        if (pin->cloth != cloth || !bsearch(&cloth->sheet.pieces[node], pin->jump.pieces, pin->driven_count,
+                                            sizeof(uint32_t), compare_indices))
             continue;
         const point apart = point_between(pin->jump.centre, place);
         const double weight = 1 / (point_dot(apart, apart) + 1e-20);
@@ -90,7 +86,6 @@ static void carry_node(const struct cast *cast, const struct cloth *cloth, uint3
 static void carry_cloth(const struct cast *cast, const struct cloth *cloth) {
     for (uint32_t k = 0; k < cast->pin_count; k++) {
         struct pin *pin = cast->pins[k];
-        pin->jump.piece = NO_INDEX;
         for (uint32_t place = 0; pin->cloth == cloth && place < pin->driven_count; place++)
             quad_set(&pin->staging[place], pin->jump.happens
                                                ? pin_target(pin, place)

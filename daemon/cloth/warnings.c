@@ -41,10 +41,8 @@ static void report_cloth(const struct cloth *cloth, struct report *report) {
 
 void cast_report(const struct cast *cast, const struct contact_tally *tally, struct report *report) {
     if (tally->reached_cap)
-        report_warning(report,
-                       "contacts: more than %d for each node, so some were left out; is cloth crushed, or "
-                       "far thicker than its mesh is fine?",
-                       MAX_CONTACTS_PER_NODE);
+        report_warning(report, "contacts: too many to find or keep, so cloth may pass through cloth; is it "
+                               "crushed, yanked without teleport, or far thicker than its mesh is fine?");
     if (tally->unresolved > 0)
         report_warning(report, "contacts: cloth was forced through a surface in %u places",
                        tally->unresolved);

@@ -1,8 +1,7 @@
 // How triangles hang together. The user gives vertices; those that coincide are one node.
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "daemon/geometry/point.h"
 
 #define NO_INDEX UINT32_MAX
 
@@ -36,6 +35,9 @@ struct mesh {
 // the nodes so that neighbours are near in memory. False when memory runs out; release it either way.
 bool mesh_repair(struct mesh *mesh, const double (*vertices)[3], uint32_t vertex_count,
                  const uint32_t (*triangles)[3], uint32_t triangle_count);
+
+// Whether a face with these two sides is too thin to have a direction.
+bool mesh_face_is_degenerate(point first, point second);
 
 // A grid of nu by nv nodes, one for each vertex. False when memory runs out; release it either way.
 bool mesh_grid(struct mesh *mesh, uint32_t nu, uint32_t nv);

@@ -92,15 +92,16 @@ static bool renumber(struct mesh *mesh, const double (*vertices)[3], struct box 
     return done;
 }
 
+bool mesh_face_is_degenerate(point first, point second) {
+    const float longest_squared = greater(greater(point_dot(first, first), point_dot(second, second)),
+                                          point_dot(second - first, second - first));
+    return !(point_length(point_cross(first, second)) > SLIVER_SHARE * longest_squared);
+}
+
 static bool is_degenerate(const struct mesh *mesh, const double (*vertices)[3], const uint32_t nodes[3]) {
-    point sides[3];
-    float longest_squared = 0;
-    for (int k = 0; k < 3; k++) {
-        sides[k] = point_between(vertices[mesh->vertex_of_node[nodes[k]]],
-                                 vertices[mesh->vertex_of_node[nodes[(k + 1) % 3]]]);
-        longest_squared = greater(longest_squared, point_dot(sides[k], sides[k]));
-    }
-    return !(point_length(point_cross(sides[0], sides[1])) > SLIVER_SHARE * longest_squared);
+    const double *first = vertices[mesh->vertex_of_node[nodes[0]]];
+    return mesh_face_is_degenerate(point_between(first, vertices[mesh->vertex_of_node[nodes[1]]]),
+                                   point_between(first, vertices[mesh->vertex_of_node[nodes[2]]]));
 }
 
 // Marks each face that has the same three nodes as an earlier one.

@@ -102,13 +102,14 @@ INLINE void find_bend(const struct bend_hinges_args *args, struct bend_hinges_wo
 
 INLINE void tense_hinge(const struct bend_hinges_args *args, struct bend_hinges_work *work) {
     const float per_second_squared = args->sweep.per_second * args->sweep.per_second;
-    // Where the sweep leaves a hinge little compliance of its own, its neighbours' must shrink with it.
+    // Where the sweep leaves a hinge little compliance of its own, its coupling must shrink with it, and both
+    // ways alike: forces that are not mutual would feed a vibration.
     lanes compliance = load(work->block->geometry + work->lane) * args->bend.compliance;
     lanes share = minimum(own_compliance(compliance, work->mobility) / (compliance * 0.8f), splat(1));
     lanes preload = work->preload * (args->bend.compliance / per_second_squared) * share;
     work->pull = tension_with(work->bent, preload, work->mobility, compliance, args->bend.damping,
                               work->block->memory + work->lane);
-    store(work->torque, work->pull * per_second_squared);
+    store(work->torque, work->pull * per_second_squared * share);
 }
 
 INLINE void turn_hinge(const struct bend_hinges_args *args, struct bend_hinges_work *work) {

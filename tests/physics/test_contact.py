@@ -207,3 +207,23 @@ def test_contact_is_the_same_far_from_the_origin(sim):
         ]
 
     assert np.abs(drape(0) - drape(500)).max() < 0.01
+
+
+def test_crushed_cloth_reaches_the_cap_and_keeps_its_floor(sim):
+    heap = np.random.default_rng(0).uniform(0.002, 0.012, (24 * 24, 3))
+    cloth = sheet(24, u=(0.05, 0, 0), v=(0, 0, 0.05), positions=heap, stretch=1, shear=1, bend=0, substeps=8)
+    world = sim.create(cloths={"c": cloth}, colliders={"floor": FLOOR}, gravity=[0, -100, 0]).step(1)
+    assert "too many to find or keep" in " ".join(world.info()["warnings"])
+    assert world["c.positions"][:, 1].min() > 0
+
+
+def test_flat_face_of_a_collider_stops_cloth_once_it_opens(sim):
+    line = {"positions": [[-5, 0, -2], [5, 0, -2], [0, 0, -2]], "triangles": [[0, 1, 2]]}
+    world = sim.create(cloths={"c": PATCH}, colliders={"t": {"mesh": line}})
+    world.update(colliders={"t": {"mesh": {"positions": [[-5, 0, -2], [5, 0, -2], [0, 0, 9]]}}})
+    assert world.step(30)["c.positions"][:, 1] == pytest.approx(0.001, abs=1e-4)
+
+
+def test_coarse_cloth_keeps_its_own_thickness(sim):
+    world = sim.create(cloths={"c": sheet(2, (0, 0.01, 0), thickness=0.0005)}, colliders={"floor": FLOOR})
+    assert world.step(20)["c.positions"][:, 1] == pytest.approx(0.00025, abs=1e-5)

@@ -4,21 +4,27 @@
 
 #include <string.h>
 
-static bool sort_touches(struct batch *batch, const struct search *search) {
-    batch->touch_count = 0;
-    batch->deepest_overlap = 0;
-    for (int k = 0; k < 4; k++)
-        batch->groups[k].touches.count = batch->groups[k].elements.count = 0;
+static bool take_touches(struct batch *batch, const struct search *search, bool of_obstacles) {
     for (const struct finds *finds = search->finds; finds < search->finds + SEARCH_SHARES; finds++)
         for (size_t k = 0; k < finds->touches.count && batch->touch_count < search->most_touches; k++) {
             const struct touch *touch = &finds->touches.items[k];
             struct touch_group *group = &batch->groups[touch->corners - 1];
+            if ((touch->obstacle != NO_INDEX) != of_obstacles)
+                continue;
             if (!LIST_APPEND(&group->touches, touch) || !LIST_APPEND(&group->elements, touch->element))
                 return false;
             batch->deepest_overlap = greater(batch->deepest_overlap, -touch->gap);
             batch->touch_count++;
         }
     return true;
+}
+
+static bool sort_touches(struct batch *batch, const struct search *search) {
+    batch->touch_count = 0;
+    batch->deepest_overlap = 0;
+    for (int k = 0; k < 4; k++)
+        batch->groups[k].touches.count = batch->groups[k].elements.count = 0;
+    return take_touches(batch, search, true) && take_touches(batch, search, false);
 }
 
 static bool make_room(struct batch *batch) {

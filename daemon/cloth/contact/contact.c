@@ -6,6 +6,7 @@ enum {
     SETTLING_SWEEPS = 4,
     PUSHING_PASSES = 6, // at undoing crossings, before zones take over
     UNDOING_PASSES = 24,
+    EFFORT_FLOOR_NODES = 500,
     LEAF_FIT_NS = 60,
 };
 
@@ -17,7 +18,7 @@ static struct device *device_of(const struct contact *contact) {
 
 // Half the thickness, but enough to tell a cloth's two sides apart.
 static float radius_of(const struct cloth *cloth) {
-    return greater((float)cloth->fabric.thickness, 0.005f * cloth->sheet.spacing) / 2;
+    return greater((float)cloth->fabric.thickness, 1e-4f * cloth->sheet.spacing) / 2;
 }
 
 // How far surfaces may move past each other before their contacts have to be found again.
@@ -32,6 +33,12 @@ bool contact_begin_step(struct contact *contact, const struct cast *cast, const 
     contact->island = island;
     contact->plan = *plan;
     contact->end_substep = 0;
+    size_t nodes = EFFORT_FLOOR_NODES;
+    for (uint32_t k = 0; k < island->count; k++)
+        nodes += island->cloths[k]->sheet.mesh.node_count;
+    contact->effort_per_search = nodes * MAX_CONTACT_TESTS / 4;
+    contact->effort_left = (uint64_t)((double)nodes * MAX_CONTACT_TESTS *
+                                      fmin(fmax(plan->seconds / LONGEST_WINDOW, 1), MOST_WINDOWS));
     contact->is_needed = island->count > 1 || island->cloths[0]->self_collision || cast->obstacle_count > 0;
     return batch_begin_step(&contact->batch, island);
 }
@@ -51,8 +58,8 @@ static point place_of(const struct cloth *cloth, uint32_t node, point origin) {
 // What the island's nodes and the obstacles near them are doing as a window opens.
 struct survey {
     struct box places, velocities;
-    float stride, thinnest, thickest;
-    size_t node_count;
+    float stride, thinnest, thickest, coarsest;
+    size_t node_count, obstacle_triangles;
     bool has_mesh;
 };
 
@@ -73,9 +80,10 @@ static bool survey_cloth(struct contact *contact, struct cloth *cloth, struct su
     survey->stride = lesser(survey->stride, stride_of(cloth));
     survey->thinnest = lesser(survey->thinnest, radius);
     survey->thickest = greater(survey->thickest, radius);
+    survey->coarsest = greater(survey->coarsest, cloth->sheet.spacing);
     survey->node_count += cloth->sheet.mesh.node_count;
-    return LIST_APPEND(&contact->search.parties,
-                       (struct party){cloth, NULL, &cloth->body, 0, radius, (float)cloth->fabric.friction}) ||
+    return LIST_APPEND(&contact->search.parties, (struct party){cloth, NULL, &cloth->body, 0, radius,
+                                                                (float)cloth->fabric.friction, false}) ||
            FAIL_OUT_OF_MEMORY(error);
 }
 
@@ -95,12 +103,18 @@ static bool survey_obstacles(struct contact *contact, struct survey *survey) {
         survey->velocities =
             box_union(survey->velocities, (struct box){travel.low / seconds, travel.high / seconds});
         survey->has_mesh |= is_mesh;
-        if (is_mesh)
+        survey->obstacle_triangles += obstacle->hull.mesh.triangle_count;
+        const float girth = obstacle_girth(obstacle);
+        const bool is_thin = !is_mesh && girth < 2 * survey->coarsest;
+        if (girth <
+            survey->stride) // cloth that slides further than this round a tip is no longer where it was met
+            survey->stride = lesser(survey->stride, girth + 2 * survey->thinnest);
+        if (is_mesh || is_thin)
             contact->obstacle_travel =
                 greater(contact->obstacle_travel, point_length(point_max(travel.high, -travel.low)));
         if (!LIST_APPEND(&contact->search.parties,
                          (struct party){NULL, obstacle, is_mesh ? &obstacle->hull.body : NULL, k, 0,
-                                        obstacle->friction}))
+                                        obstacle->friction, is_thin}))
             return false;
     }
     return true;
@@ -145,7 +159,7 @@ static void plan_window(struct contact *contact, const struct survey *survey, ui
     contact->search.margin = 0.4f * survey->thinnest +
                              point_length(point_of(contact->plan.scene->gravity)) * seconds * seconds / 2 +
                              0.1f * lesser(speed * seconds, 2 * survey->stride);
-    contact->search.most_touches = MAX_CONTACTS_PER_NODE * survey->node_count + 65536;
+    contact->search.most_touches = search_most_touches(survey->node_count, survey->obstacle_triangles);
 }
 
 struct fitting {
@@ -210,11 +224,14 @@ static void foresee_ways(struct contact *contact, const struct survey *survey) {
 static int64_t run_search(struct contact *contact, bool looks_back) {
     struct search *search = &contact->search;
     search->looks_back = looks_back;
+    search->most_effort =
+        contact->effort_left < contact->effort_per_search ? contact->effort_left : contact->effort_per_search;
     if (!search_run(search, device_of(contact)))
         return -1;
     int64_t found = 0;
     for (const struct finds *finds = search->finds; finds < search->finds + SEARCH_SHARES; finds++) {
         found += (int64_t)finds->touches.count;
+        contact->effort_left -= finds->effort < contact->effort_left ? finds->effort : contact->effort_left;
         contact->tally.reached_cap |= finds->reached_cap;
         contact->least_distance = lesser(contact->least_distance, finds->least_distance);
     }
@@ -274,8 +291,9 @@ static bool undo_crossings(struct contact *contact) {
         if (found < 0 ||
             (pass == PUSHING_PASSES && !zones_reset(&contact->zones, contact->cast->store->count)))
             return false;
-        *(pass == UNDOING_PASSES ? &contact->tally.unresolved : &contact->tally.undone) += (uint32_t)found;
-        if (found == 0 || pass == UNDOING_PASSES)
+        const bool gives_up = pass == UNDOING_PASSES || (pass > 0 && contact->effort_left == 0);
+        *(gives_up ? &contact->tally.unresolved : &contact->tally.undone) += (uint32_t)found;
+        if (found == 0 || gives_up)
             break;
         if (pass < PUSHING_PASSES)
             undo_by_pushing(&contact->search, nodes, window_seconds(contact));
@@ -287,11 +305,11 @@ static bool undo_crossings(struct contact *contact) {
     return true;
 }
 
-// Whether any two parties are both made of triangles, and so could pass through each other unseen.
+// Whether any two parties could pass through each other unseen.
 static bool can_cross(const struct search *search) {
     bool can = search->parties.items[0].cloth->self_collision;
     for (size_t k = 1; k < search->parties.count; k++)
-        can |= search->parties.items[k].body != NULL;
+        can |= search->parties.items[k].body || search->parties.items[k].is_thin;
     return can;
 }
 

@@ -22,11 +22,12 @@ struct contact {
     struct step_plan plan;
 
     bool is_needed;
-    uint32_t first_substep, end_substep; // of the window
+    uint64_t effort_left, effort_per_search; // see struct search
+    uint32_t first_substep, end_substep;     // of the window
     struct window window;
     uint32_t sweeps;       // in each substep
     float least_distance;  // between any two surfaces that are made of triangles, as the window opens
-    float obstacle_travel; // the most in the window, of a mesh
+    float obstacle_travel; // the most in the step, of one that could be crossed
 
     struct search search;
     struct batch batch;

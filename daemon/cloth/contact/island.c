@@ -3,7 +3,7 @@
 #include "daemon/geometry/order.h"
 
 // Of a cloth's size: how far its own tension might snap it in one step, beyond what else is foreseen.
-#define SNAP_SHARE 0.05f
+#define RECOIL_SHARE 0.05f
 
 static float pin_travel(const struct pin *pin) {
     float travel = 0;
@@ -26,7 +26,7 @@ static struct box reach_of(const struct cloth *cloth, const struct cast *cast, c
         if (cast->pins[k]->cloth == cloth)
             travel = greater(travel, pin_travel(cast->pins[k]));
     const float slack =
-        (float)cloth->fabric.thickness + SNAP_SHARE * point_length(bounds.high - bounds.low) +
+        (float)cloth->fabric.thickness + RECOIL_SHARE * point_length(bounds.high - bounds.low) +
         (point_length(point_of(scene->gravity)) * seconds + point_length(point_of(scene->air.wind))) *
             seconds;
     const struct box unstruck = box_grown(bounds, travel + slack);

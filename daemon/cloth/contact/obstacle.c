@@ -103,7 +103,28 @@ bool obstacle_matches(const struct obstacle *obstacle, const struct collider_def
                     mesh->triangles.rows * sizeof(uint32_t[3])) == 0));
 }
 
-// Vertices that were welded may part as a mesh deforms, as when closed jaws open. Then it is welded anew.
+static bool has_regained_a_face(const struct obstacle *obstacle) {
+    const struct mesh *mesh = &obstacle->hull.mesh;
+    const point *places = obstacle->vertices[1];
+    for (uint32_t face = 0, kept = 0;
+         mesh->repairs.degenerate_faces > 0 && face < obstacle->shape.mesh.triangles.rows; face++) {
+        const uint32_t *given = obstacle->given_triangles[face], *nodes = mesh->node_of_vertex;
+        const point first = point_of_floats(obstacle->welded_at[given[0]]);
+        if (kept < mesh->triangle_count && mesh->given_corners[kept][0] / 3 == face)
+            kept++;
+        else if (nodes[given[0]] != nodes[given[1]] && nodes[given[1]] != nodes[given[2]] &&
+                 nodes[given[2]] != nodes[given[0]] &&
+                 mesh_face_is_degenerate(point_of_floats(obstacle->welded_at[given[1]]) - first,
+                                         point_of_floats(obstacle->welded_at[given[2]]) - first) &&
+                 !mesh_face_is_degenerate(places[given[1]] - places[given[0]],
+                                          places[given[2]] - places[given[0]]))
+            return true;
+    }
+    return false;
+}
+
+// Vertices that were welded may part as a mesh deforms, as when closed jaws open, and flat faces may open.
+// Then it is welded anew.
 static bool deform_mesh(struct obstacle *obstacle) {
     const struct mesh *mesh = &obstacle->hull.mesh;
     const point *after = obstacle->vertices[1];
@@ -115,7 +136,9 @@ static bool deform_mesh(struct obstacle *obstacle) {
             parted, point_length(after[vertex] - after[mesh->vertex_of_node[mesh->node_of_vertex[vertex]]]));
     }
     const float *half_size = obstacle->primitives[1].half_size;
-    return parted <= 1e-5f * (half_size[0] + half_size[1] + half_size[2]) || weld_as_it_stands(obstacle);
+    return (parted <= 1e-5f * (half_size[0] + half_size[1] + half_size[2]) &&
+            !has_regained_a_face(obstacle)) ||
+           weld_as_it_stands(obstacle);
 }
 
 bool obstacle_begin_step(struct obstacle *obstacle, const struct scene *scene,
@@ -167,6 +190,13 @@ bool obstacle_nears(const struct obstacle *obstacle, const double origin[3], str
     *travel = box_grown((struct box){shift, shift}, spread / 2);
     return (obstacle->shape.kind == SHAPE_MESH && obstacle->shape.inside) ||
            primitive_surface(shape, lanes_of(centre)).distance <= radius + point_length(shift) + spread;
+}
+
+float obstacle_girth(const struct obstacle *obstacle) {
+    const struct primitive *shape = &obstacle->primitives[1];
+    const float *half = shape->half_size;
+    const float middle = greater(lesser(half[0], half[1]), lesser(greater(half[0], half[1]), half[2]));
+    return is_plane(shape) || obstacle->shape.inside ? INFINITY : 2 * (middle + shape->radius);
 }
 
 static struct primitive primitive_between(const struct primitive ends[2], float fraction) {

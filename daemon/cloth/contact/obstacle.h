@@ -64,6 +64,9 @@ void obstacle_end_step(struct obstacle *obstacle, double seconds);
 bool obstacle_nears(const struct obstacle *obstacle, const double origin[3], struct box region,
                     struct box *travel);
 
+// Its middle extent: no hole narrower than this lets it through. Infinite for a plane or a cavity.
+float obstacle_girth(const struct obstacle *obstacle);
+
 // Sets `frames` and `sizes`, and a mesh's body, to the window's two ends.
 void obstacle_place(struct obstacle *obstacle, const struct window *window);
 

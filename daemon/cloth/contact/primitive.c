@@ -3,9 +3,11 @@
 // in the shape's own frame.
 #include "daemon/cloth/contact/search.h"
 
-#include "daemon/geometry/closest.h"
+#include "daemon/geometry/crossing.h"
 
 #define SAG_SHARE 0.4f // of the cloth's radius: an edge that a shape bulges into by less needs no contact
+#define FINE_SHARE \
+    0.12f // of the shape's radius, and it must be shorter than this too, or nothing could be pinched
 enum { ADVANCES = 3, SUNK_RADII = 10 };
 
 struct meeting {
@@ -42,6 +44,12 @@ static float support(const struct primitive *shape, point normal) {
     return point_dot(point_of_floats(shape->half_size), point_magnitudes(normal)) + shape->radius;
 }
 
+static void keep_touch(const struct meeting *meeting, const struct sample *sample, struct touch *touch) {
+    for (uint32_t k = 0; k < sample->corners; k++)
+        touch_add(touch, meeting->cloth->cloth, sample->nodes[k], sample->weights[k]);
+    finds_keep(meeting->finds, touch, meeting->cloth, meeting->obstacle);
+}
+
 // Keeps the sample above a plane, from which it starts at `first` and would end at `last`.
 static void keep_sample(const struct meeting *meeting, const struct sample *sample, point normal, float first,
                         float last) {
@@ -55,9 +63,7 @@ static void keep_sample(const struct meeting *meeting, const struct sample *samp
     touch.travel = point_of_lanes(subtract(place_outward(&meeting->frames[1], lanes_of(sample->from)),
                                            place_outward(&meeting->frames[0], lanes_of(sample->from)))) +
                    touch.normal * swelling;
-    for (uint32_t k = 0; k < sample->corners; k++)
-        touch_add(&touch, meeting->cloth->cloth, sample->nodes[k], sample->weights[k]);
-    finds_keep(meeting->finds, &touch, meeting->cloth, meeting->obstacle);
+    keep_touch(meeting, sample, &touch);
 }
 
 // Cloth that is sunk a little into a box leaves by the face that it lies along. By a nearer one at the
@@ -140,13 +146,56 @@ static void meet_node(const struct meeting *meeting, uint32_t place) {
 
 static bool is_too_short_to_sag(const struct meeting *meeting, uint32_t from, uint32_t to) {
     const point span = meeting->cloth->body->from[to] - meeting->cloth->body->from[from];
-    return point_dot(span, span) < 8 * meeting->sizes[0].radius * SAG_SHARE * meeting->cloth->radius;
+    const float radius = meeting->sizes[0].radius;
+    return point_dot(span, span) <
+           lesser(8 * radius * SAG_SHARE * meeting->cloth->radius, FINE_SHARE * FINE_SHARE * radius * radius);
+}
+
+// Looking back: keeps a point where a rib or its tip, the first `split` corners, has passed through the
+// cloth.
+static void check_crossing(const struct meeting *meeting, const point core[2], int split, uint32_t face,
+                           const uint32_t *nodes) {
+    const struct body *body = meeting->cloth->body;
+    struct corners from, to;
+    for (int k = 0; k < 4; k++) {
+        from.at[k] = k < split ? core[k] : inward(&meeting->frames[0], body->from[nodes[k - split]]);
+        to.at[k] = k < split ? core[k] : inward(&meeting->frames[1], body->to[nodes[k - split]]);
+    }
+    struct coplanar_moment moments[3];
+    const int count = corners_coplanar(&from, &to, split, moments);
+    for (const struct coplanar_moment *moment = moments; moment < moments + count; moment++) {
+        const struct corners then = corners_between(&from, &to, moment->time);
+        const struct nearest nearest = corners_nearest(&then, split);
+        if (point_length(nearest.apart) > 0.02f * meeting->cloth->radius)
+            continue;
+        const point weights =
+            -(point){nearest.weights[split], nearest.weights[split + 1], split == 1 ? nearest.weights[3] : 0};
+        const struct sample sample = sample_of(meeting, face, nodes, (uint32_t)(4 - split),
+                                               (float[]){weights[0], weights[1], weights[2]});
+        const point normal = point_unit(corners_normal(&then, split)) * (moment->was_above ? -1.0f : 1.0f);
+        const float height = -point_dot(normal, corners_sum(&to, nearest.weights)),
+                    clearance = meeting->sizes[1].radius + meeting->cloth->radius / 2;
+        if (height >= 0 || primitive_surface(&meeting->sizes[0], lanes_of(sample.from)).distance <
+                               -meeting->sizes[0].radius / 2)
+            return;
+        struct touch touch = {.gap = height - clearance,
+                              .normal = point_of_lanes(turn_outward(&meeting->frames[1], lanes_of(normal)))};
+        touch.travel =
+            point_of_floats(meeting->frames[1].origin) - point_of_floats(meeting->frames[0].origin);
+        keep_touch(meeting, &sample, &touch);
+        return;
+    }
 }
 
 // A rib is a sphere's centre, a capsule's axis or an edge of a box: a segment from `start` by `span`.
 static void meet_edge(const struct meeting *meeting, const struct edge *of_mesh, point start, point span) {
     const uint32_t *nodes = of_mesh->nodes;
     const struct body *body = meeting->cloth->body;
+    if (meeting->finds->search->looks_back) {
+        if (point_dot(span, span) > 0)
+            check_crossing(meeting, (point[]){start, start + span}, 2, of_mesh->sides[0] / 3, nodes);
+        return;
+    }
     if (is_too_short_to_sag(meeting, nodes[0], nodes[1]))
         return;
     for (int end = 0; end < 2; end++) {
@@ -169,6 +218,10 @@ static void meet_edge(const struct meeting *meeting, const struct edge *of_mesh,
 static void meet_face(const struct meeting *meeting, uint32_t face, point tip) {
     const struct body *body = meeting->cloth->body;
     const uint32_t *nodes = body->mesh->triangles[face];
+    if (meeting->finds->search->looks_back) {
+        check_crossing(meeting, (point[]){tip, tip}, 1, face, nodes);
+        return;
+    }
     if (is_too_short_to_sag(meeting, nodes[0], nodes[1]) &&
         is_too_short_to_sag(meeting, nodes[1], nodes[2]) && is_too_short_to_sag(meeting, nodes[2], nodes[0]))
         return;
@@ -258,7 +311,7 @@ static void meet_branch(const struct meeting *meeting, uint32_t branch) {
     }
     uint32_t first, end;
     branch_nodes(body, branch, &first, &end);
-    for (uint32_t k = first; k < end; k++)
+    for (uint32_t k = first; k < end && !meeting->finds->search->looks_back; k++)
         meet_node(meeting, k);
     if (!is_plane(meeting->sizes) && meeting->sizes->sign > 0)
         meet_ribs(meeting, branch);

@@ -6,7 +6,8 @@
 enum {
     TASK_LEAVES = 16, // under each branch of a task, at most
     LEAF_PAIR_NS = 600,
-    EFFORT_PER_TOUCH = 1, // a share gives up after this many pairs of leaves for each touch allowed
+    LEAF_PAIR_EFFORT = 6,
+    TASK_TOUCHES = 4096, // that one task of crushed cloth may well have
 };
 
 // Less than this share of a touch's weight on free nodes, and they would be flung to make room.
@@ -24,7 +25,8 @@ void finds_keep(struct finds *finds, struct touch *touch, const struct party *a,
     touch->obstacle = b->obstacle ? b->index : NO_INDEX;
     if (b->obstacle)
         touch->travel += finds->search->drift;
-    if (finds->touches.count >= finds->search->most_touches / 2)
+    const size_t most = finds->search->most_touches;
+    if (finds->touches.count >= 2 * most / SEARCH_SHARES + (most < TASK_TOUCHES ? most : TASK_TOUCHES))
         finds->reached_cap = true;
     else if (!LIST_APPEND(&finds->touches, *touch))
         finds->out_of_memory = true;
@@ -100,6 +102,7 @@ INLINE void pair_features(struct finds *finds, const struct party *a, const stru
                 joined |=
                     k >= split && (pair.nodes[k] == pair.nodes[0] || pair.nodes[k] == pair.nodes[split - 1]);
             }
+            finds->effort++;
             if (!(joined && a == b))
                 (finds->search->looks_back ? pair_look_back : pair_look_ahead)(finds, &pair);
         }
@@ -118,7 +121,8 @@ static void search_leaves(struct finds *finds, const struct search_task *task, f
     pair_features(finds, a, &of_a.edges, b, &of_b.edges, 2, same);
     if (!same)
         pair_features(finds, b, &of_b.nodes, a, &of_a.triangles, 1, false);
-    finds->reached_cap |= ++finds->effort > EFFORT_PER_TOUCH * finds->search->most_touches;
+    finds->effort += LEAF_PAIR_EFFORT;
+    finds->reached_cap |= finds->effort > finds->search->most_effort / (SEARCH_SHARES / 4);
 }
 
 static float size_of(const struct body *body, uint32_t branch) {
@@ -131,12 +135,12 @@ static void walk(struct search *search, struct finds *finds, struct search_task 
     const struct body *a = task.a->body, *b = task.b->body;
     if (!moving_boxes_meet(moving_box_grown(a->branches[task.a_branch].bounds, reach),
                            b->branches[task.b_branch].bounds) ||
-        (a == b && body_is_smooth(a, task.a_branch, task.b_branch)) || (finds && finds->reached_cap))
+        (a == b && body_is_smooth(a, task.a_branch, task.b_branch)) ||
+        (finds ? finds->reached_cap && task.b->cloth : search->tasks.count >= search->most_touches))
         return;
     if (!finds && body_leaves_under(a, task.a_branch) <= TASK_LEAVES &&
         body_leaves_under(b, task.b_branch) <= TASK_LEAVES) {
-        search->out_of_memory |=
-            search->tasks.count < search->most_touches && !LIST_APPEND(&search->tasks, task);
+        search->out_of_memory |= !LIST_APPEND(&search->tasks, task);
     } else if (body_is_leaf(a, task.a_branch) && body_is_leaf(b, task.b_branch)) {
         search_leaves(finds, &task, reach);
     } else if (a == b) {
@@ -161,29 +165,31 @@ static void list_parts(struct search *search, const struct party *cloth, const s
         if (obstacle->body || primitive_nears(search, cloth, branch, obstacle))
             search->out_of_memory |=
                 !LIST_APPEND(&search->tasks, (struct search_task){cloth, obstacle, branch, 0});
-    if (!obstacle->body && body->mesh->repairs.loose_vertices > 0)
+    if (!obstacle->body && !search->looks_back && body->mesh->repairs.loose_vertices > 0)
         search->out_of_memory |= !LIST_APPEND(&search->tasks, (struct search_task){cloth, obstacle, 0, 0});
 }
 
+// Obstacles come first, so that cloth which reaches a cap still has its floor.
 static void list_tasks(struct search *search) {
-    const struct party *parties = search->parties.items;
+    const struct party *cloths = search->parties.items, *obstacles = cloths + search->cloth_count;
     search->tasks.count = 0;
-    for (const struct party *a = parties; a < parties + search->cloth_count; a++)
-        for (const struct party *b = a + !a->cloth->self_collision; b < parties + search->parties.count;
-             b++) {
+    for (const struct party *a = cloths; a < obstacles; a++)
+        for (const struct party *b = obstacles; b < cloths + search->parties.count; b++) {
+            if (search->looks_back ? b->is_thin : !b->body || obstacle_is_solid_mesh(b->obstacle))
+                list_parts(search, a, b);
             if (b->body)
                 walk(search, NULL, (struct search_task){a, b, 1, 1}, reach_between(search, a, b));
-            if (!search->looks_back && b->obstacle && (!b->body || obstacle_is_solid_mesh(b->obstacle)))
-                list_parts(search, a, b);
         }
+    for (const struct party *a = cloths; a < obstacles && search->most_effort > 0; a++)
+        for (const struct party *b = a + !a->cloth->self_collision; b < obstacles; b++)
+            walk(search, NULL, (struct search_task){a, b, 1, 1}, reach_between(search, a, b));
 }
 
 static void run_shares(void *context, uint32_t first, uint32_t end) {
     struct search *search = context;
     for (uint32_t share = first; share < end; share++) {
         struct finds *finds = &search->finds[share];
-        for (size_t k = search->tasks.count * share / SEARCH_SHARES;
-             k < search->tasks.count * (share + 1) / SEARCH_SHARES; k++) {
+        for (size_t k = share; k < search->tasks.count; k += SEARCH_SHARES) {
             const struct search_task task = search->tasks.items[k];
             if (task.b_branch)
                 walk(search, finds, task, reach_between(search, task.a, task.b));
@@ -200,7 +206,7 @@ bool search_run(struct search *search, struct device *device) {
                                 .search = search,
                                 .least_distance = INFINITY};
     list_tasks(search);
-    search->finds[0].reached_cap = search->tasks.count >= search->most_touches;
+    search->finds[0].reached_cap = search->tasks.count >= search->most_touches || search->most_effort == 0;
     device_spread(device, run_shares, search, SEARCH_SHARES,
                   (float)search->tasks.count * 4 * LEAF_PAIR_NS / SEARCH_SHARES);
     for (int share = 0; share < SEARCH_SHARES; share++)

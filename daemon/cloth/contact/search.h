@@ -14,6 +14,7 @@ struct party {
     uint32_t index;    // of an obstacle, in the cast
     float radius;      // half its thickness
     float friction;
+    bool is_thin; // a shape with a formula that could get wholly between the nodes of a cloth
 };
 
 // A contact as kernels/cloth/contacts.h describes it.
@@ -33,7 +34,7 @@ struct finds {
     LIST(struct touch) touches;
     const struct search *search;
     float least_distance; // between two surfaces that are made of triangles
-    uint64_t effort;      // in pairs of leaves
+    uint64_t effort;      // in pairs of features
     bool reached_cap, out_of_memory;
     char apart[64]; // keeps threads off each other's cache lines
 };
@@ -54,11 +55,18 @@ struct search {
     float margin; // how much nearer than foreseen two surfaces may come
     point drift;  // see struct window
     size_t most_touches;
+    uint64_t most_effort; // beyond it, cloth is no longer searched against cloth
 
     LIST(struct search_task) tasks;
     struct finds finds[SEARCH_SHARES]; // their order depends on nothing but the parties
     bool out_of_memory;
 };
+
+// The cap on the touches of so many nodes, among obstacles with so many triangles.
+static inline size_t search_most_touches(size_t nodes, size_t obstacle_triangles) {
+    const size_t piled = MAX_CONTACTS_PER_NODE * nodes, large = 4 * nodes + MAX_CONTACTS_BEYOND_FOUR;
+    return (piled < large ? piled : large) + obstacle_triangles + 256;
+}
 
 // False when memory runs out.
 bool search_run(struct search *search, struct device *device);

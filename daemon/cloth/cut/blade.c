@@ -1,7 +1,8 @@
 #include "daemon/cloth/cut/blade.h"
 
 #define LEADING 0.05f // the cosine, between an edge's outward direction and its travel, above which it leads
-#define RIDGE -0.3f   // the cosine between two faces' normals below which their edge is sharp
+#define SKIMMING 0.2f // the sine below which a direction lies along the cloth
+#define RIDGE -0.8f   // the cosine between two faces' normals below which their edge is sharp
 
 static point place_at(const struct obstacle *obstacle, int end, point local) {
     return point_of_lanes(place_outward(&obstacle->frames[end], lanes_of(local)));
@@ -21,6 +22,13 @@ static bool add_if_leading(struct blade *blade, struct blade_edge edge, point ou
     return true;
 }
 
+static bool add_diameter(struct blade *blade, const struct obstacle *obstacle, point centre, float radius,
+                         const struct blade_target *target) {
+    const point from = place_at(obstacle, 0, centre), to = place_at(obstacle, 1, centre),
+                out = target->normal * radius;
+    return LIST_APPEND(&blade->edges, (struct blade_edge){{from - out, from + out}, {to - out, to + out}});
+}
+
 static bool box_edges(struct blade *blade, const struct obstacle *obstacle, struct box box,
                       const struct blade_target *target) {
     const point centre = (box.low + box.high) / 2, half = (box.high - box.low) / 2;
@@ -37,8 +45,16 @@ static bool box_edges(struct blade *blade, const struct obstacle *obstacle, stru
                             outward, target))
             return false;
     }
-    return blade->edges.count > 0 ||
-           LIST_APPEND(&blade->edges, edge_between(obstacle, centre - axes[0], centre + axes[0]));
+    if (blade->edges.count > 0)
+        return true;
+    // An axis that lies along the cloth cuts only by passing through it.
+    const point across = point_of_lanes(turn_inward(&obstacle->frames[1], lanes_of(target->normal)));
+    const point travel = place_at(obstacle, 1, centre) - place_at(obstacle, 0, centre) - target->travel;
+    const bool skims =
+        fabsf(across[longest]) < SKIMMING && fabsf(point_dot(point_unit(travel), target->normal)) < SKIMMING;
+    if (skims || half[longest] < 2 * half[thinnest])
+        return add_diameter(blade, obstacle, centre, point_length(half * across), target);
+    return LIST_APPEND(&blade->edges, edge_between(obstacle, centre - axes[0], centre + axes[0]));
 }
 
 // In the plane of a side's triangle, square to the side, and away from the triangle.
@@ -75,13 +91,8 @@ static bool mesh_edges(struct blade *blade, const struct obstacle *obstacle,
 bool blade_find_edges(struct blade *blade, const struct obstacle *obstacle,
                       const struct blade_target *target) {
     const struct primitive *size = &obstacle->sizes[1];
-    const point half = point_of_floats(size->half_size) + (point){0, size->radius, 0};
+    const point half = point_of_floats(size->half_size) + point_all(size->radius);
     blade->edges.count = 0;
-    if (obstacle->shape.kind == SHAPE_MESH)
-        return mesh_edges(blade, obstacle, target);
-    if (obstacle->shape.kind != SHAPE_SPHERE)
-        return box_edges(blade, obstacle, (struct box){-half, half}, target);
-    const point from = point_of_floats(obstacle->frames[0].origin),
-                to = point_of_floats(obstacle->frames[1].origin), out = target->normal * size->radius;
-    return LIST_APPEND(&blade->edges, (struct blade_edge){{from - out, from + out}, {to - out, to + out}});
+    return obstacle->shape.kind == SHAPE_MESH ? mesh_edges(blade, obstacle, target)
+                                              : box_edges(blade, obstacle, (struct box){-half, half}, target);
 }

@@ -20,8 +20,7 @@ struct blade_target {
     float spacing;
 };
 
-// From an obstacle that is placed for the whole step. A capsule or a slender box cuts with its axis, and
-// a sphere with its diameter across the cloth. A flat box cuts with the leading sides of its middle plane,
-// and a mesh with its leading borders and ridges, or else as the box round it. False when memory runs out.
+// From an obstacle that is placed for the whole step; docs/cutting.md says what each shape cuts with.
+// False when memory runs out.
 bool blade_find_edges(struct blade *blade, const struct obstacle *obstacle,
                       const struct blade_target *target);

@@ -104,7 +104,8 @@ static bool cut_cloth(struct cutting *cutting, struct cast *cast, const struct s
     const struct cloth_def *def = &scene->cloths[index];
     struct cutter *cutter = &cutting->cutter;
     const uint32_t vertex_count = cloth->sheet.mesh.vertex_count;
-    cutter_begin(cutter, &cloth->sheet, def->solver == SOLVER_XPBD ? SNAP_SHARE : SPRINGS_SNAP_SHARE);
+    cutter_begin(cutter, &cloth->sheet, def->solver == SOLVER_XPBD ? SNAP_SHARE : SPRINGS_SNAP_SHARE,
+                 cutting_vertex_limit(cloth->sheet.given_vertices) - vertex_count);
     if (has_blade(scene))
         slice_cloth(cutting, cast, cloth);
     if (def->tears)
@@ -112,12 +113,11 @@ static bool cut_cloth(struct cutting *cutting, struct cast *cast, const struct s
     cutter_part_lips(cutter);
     if (cutter->out_of_memory)
         return FAIL_OUT_OF_MEMORY(error);
-    cloth->is_cut_to_limit =
-        vertex_count + cutter->added.count > cutting_vertex_limit(cloth->sheet.given_vertices);
+    cloth->is_cut_to_limit = cutter->added.count > cutter->most_added;
     if (cutter->has_changed && !cloth->is_cut_to_limit) {
         struct pattern pattern;
         const bool recut = (cutter_pattern(cutter, &pattern) || FAIL_OUT_OF_MEMORY(error)) &&
-                           cast_recut(cast, scene, index, &pattern, error);
+                           cloth_recut(cloth, def, &pattern, error);
         pattern_release(&pattern);
         if (!recut)
             return false;
@@ -138,7 +138,7 @@ bool cutting_apply(struct cutting *cutting, struct cast *cast, const struct scen
         if (!device_wait(cloth->device, error) || !cut_cloth(cutting, cast, scene, k, error))
             return false;
     }
-    return true;
+    return cast_follow_cuts(cast, scene, error);
 }
 
 void cutting_release(struct cutting *cutting) {

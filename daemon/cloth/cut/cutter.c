@@ -6,7 +6,8 @@
 
 #define JOINING_SHARE 0.35f // of the spacing
 
-void cutter_begin(struct cutter *cutter, const struct sheet *sheet, float snap_share) {
+void cutter_begin(struct cutter *cutter, const struct sheet *sheet, float snap_share, uint32_t most_added) {
+    cutter->most_added = most_added;
     cutter->sheet = sheet;
     cutter->snap_share = snap_share;
     cutter->least_height = snap_share * sheet->spacing / 10;
@@ -62,7 +63,7 @@ static bool is_ready(struct cutter *cutter, size_t vertices) {
                             !LIST_RESERVE(&cutter->corners, cutter->corners.count + 1) ||
                             !LIST_RESERVE(&cutter->added, cutter->added.count + vertices) ||
                             !LIST_RESERVE(&cutter->lips, cutter->lips.count + 2);
-    return !cutter->out_of_memory;
+    return !cutter->out_of_memory && cutter->added.count <= cutter->most_added;
 }
 
 static uint32_t add_node(struct cutter *cutter, point place) {

@@ -18,6 +18,7 @@ struct face {
 struct cutter {
     const struct sheet *sheet;
     float snap_share, least_height; // see cutter_begin()
+    uint32_t most_added;            // vertices; once there are more, nothing else is done
     bool is_open, has_changed, out_of_memory;
 
     LIST(struct face) faces; // the first are the sheet's own, in its order
@@ -30,7 +31,7 @@ struct cutter {
 
 // Nothing is copied until cutter_open(). A new node is not made within `snap_share` of the sheet's
 // spacing from an old one, nor so as to leave a face lower than a tenth of that.
-void cutter_begin(struct cutter *cutter, const struct sheet *sheet, float snap_share);
+void cutter_begin(struct cutter *cutter, const struct sheet *sheet, float snap_share, uint32_t most_added);
 
 // How near a node a place must be to count as that node. A cut that passes close to an earlier one joins
 // it, or a circle drawn on moving cloth would never quite close.

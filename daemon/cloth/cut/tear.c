@@ -9,10 +9,12 @@
 #define NOTCH_SHARE 0.6f
 #define LEAST_ALIGNMENT 0.3f // the cosine between a rip's direction and an edge that it may take
 
+enum { MOST_TRIES = 8 }; // in one step, as a corner of the cloth has no edge to rip along
+
 struct rip {
     struct cutter *cutter;
     const struct cloth *cloth;
-    const point *strains; // by node
+    point *strains; // by node
     float limit;
 };
 
@@ -106,24 +108,31 @@ static float easing_seconds(const struct cloth *cloth) {
     return (float)(2 * size / wave_speed + 3 * cloth->fabric.damping);
 }
 
+// Returns whether anything was severed.
+static bool rip_from(const struct rip *rip, uint32_t node) {
+    struct cutter *cutter = rip->cutter;
+    const uint32_t corner = cutter->corners.items[node], triangle = cutter->faces.items[corner / 3].origin;
+    const bool warp_broke = rip->strains[node][0] > rip->strains[node][1];
+    const size_t lips = cutter->lips.count;
+    // A notch that points along the load has nowhere to go across it, and turns the corner.
+    for (int turned = 0; turned < 2 && cutter->lips.count == lips; turned++) {
+        const point direction = cutter->sheet->threads[triangle][warp_broke != turned];
+        run_rip(rip, corner, direction);
+        run_rip(rip, corner, -direction);
+    }
+    return cutter->lips.count > lips;
+}
+
 void tear_cloth(struct cutter *cutter, struct cloth *cloth, float limit, float seconds) {
     const struct rip rip = {cutter, cloth, strain_by_node(cloth), limit};
-    const uint32_t node = weakest_node(&rip);
-    cloth->tear_wait = greater(cloth->tear_wait - seconds, 0);
-    if (node == NO_INDEX || !cutter_open(cutter))
-        return;
-    const uint32_t corner = cutter->corners.items[node];
-    const point across =
-        cloth->sheet
-            .threads[cutter->faces.items[corner / 3].origin][rip.strains[node][0] > rip.strains[node][1]];
-    const size_t lips = cutter->lips.count;
-    run_rip(&rip, corner, across);
-    run_rip(&rip, corner, -across);
-    if (cutter->lips.count == lips) { // a notch that points along the load turns the corner
-        const point turned = point_cross(
-            point_unit(sheet_normal(&cloth->sheet, cutter->faces.items[corner / 3].origin)), across);
-        run_rip(&rip, corner, turned);
-        run_rip(&rip, corner, -turned);
+    uint32_t node;
+    for (int tried = 0; tried < MOST_TRIES && (node = weakest_node(&rip)) != NO_INDEX && cutter_open(cutter);
+         tried++) {
+        if (rip_from(&rip, node)) {
+            cloth->tear_wait = easing_seconds(cloth);
+            return;
+        }
+        rip.strains[node] = (point){0};
     }
-    cloth->tear_wait = easing_seconds(cloth);
+    cloth->tear_wait = greater(cloth->tear_wait - seconds, 0);
 }
