@@ -4,21 +4,24 @@
 #include "daemon/control/request.h"
 #include "daemon/control/watch.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <sys/eventfd.h>
 #include <systemd/sd-daemon.h>
+#include <unistd.h>
 
 static void hand_back(struct runner_host *host, struct job *job) {
     struct server *server = OWNER_OF(host, struct server, host);
     pthread_mutex_lock(&server->finished_lock);
     TAILQ_INSERT_TAIL(&server->finished, job, link);
     pthread_mutex_unlock(&server->finished_lock);
-    uv_async_send(&server->wake);
+    eventfd_write(server->bell, 1);
 }
 
 static void notice_change(struct runner_host *host) {
     struct server *server = OWNER_OF(host, struct server, host);
     server->has_changes = true;
-    uv_async_send(&server->wake);
+    eventfd_write(server->bell, 1);
 }
 
 // The loop ends once nothing holds it. Worlds hold it through `wake`, until the last has ended.
@@ -27,8 +30,10 @@ static void let_go_if_done(struct server *server) {
         uv_unref((uv_handle_t *)&server->wake);
 }
 
-static void on_wake(uv_async_t *wake) {
+static void on_wake(uv_poll_t *wake, int status, int events) {
+    (void)status, (void)events;
     struct server *server = wake->loop->data;
+    eventfd_read(server->bell, &(eventfd_t){0});
     struct job_list jobs = TAILQ_HEAD_INITIALIZER(jobs);
     pthread_mutex_lock(&server->finished_lock);
     TAILQ_CONCAT(&jobs, &server->finished, link);
@@ -118,6 +123,13 @@ static bool catch_signal(struct server *server, uv_signal_t *handle, int number,
     return check(uv_signal_start(handle, on_signal, number), "catch signals", error);
 }
 
+static int watch_bell(struct server *server) {
+    if ((server->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0)
+        return uv_translate_sys_error(errno);
+    const int status = uv_poll_init(&server->loop, &server->wake, server->bell);
+    return status ? status : uv_poll_start(&server->wake, UV_READABLE, on_wake);
+}
+
 struct server *server_create(struct resources *resources, struct error *error) {
     struct server *server = calloc(1, sizeof *server);
     if (!check(server ? uv_loop_init(&server->loop) : UV_ENOMEM, "start the event loop", error)) {
@@ -135,8 +147,8 @@ struct server *server_create(struct resources *resources, struct error *error) {
     TAILQ_INIT(&server->registry.entries);
     writer_init(&server->schema);
     json_schema_write(&server->schema);
-    if ((!server->schema.failed || FAIL_OUT_OF_MEMORY(error)) &&
-        check(uv_async_init(&server->loop, &server->wake, on_wake), "start the event loop", error) &&
+    if (check(watch_bell(server), "start the event loop", error) &&
+        (!server->schema.failed || FAIL_OUT_OF_MEMORY(error)) &&
         catch_signal(server, &server->signals[0], SIGTERM, error) &&
         catch_signal(server, &server->signals[1], SIGINT, error))
         return server;
@@ -174,6 +186,8 @@ void server_destroy(struct server *server) {
     uv_walk(&server->loop, close_handle, NULL);
     uv_run(&server->loop, UV_RUN_DEFAULT);
     uv_loop_close(&server->loop);
+    if (server->bell >= 0)
+        close(server->bell);
     pthread_mutex_destroy(&server->finished_lock);
     writer_release(&server->schema);
     free(server->recovery.ids.items);

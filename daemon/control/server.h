@@ -28,7 +28,8 @@ struct server {
 
     // The way back from the worlds' threads.
     struct runner_host host;
-    uv_async_t wake;
+    int bell; // an eventfd. With uv_async_t, libuv 1.44 spins for 20 µs whenever it preempts the sender.
+    uv_poll_t wake;
     pthread_mutex_t finished_lock;
     struct job_list finished;
     _Atomic bool has_changes;
