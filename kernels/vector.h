@@ -84,9 +84,9 @@ INLINE lanes3 choose3(mask where, lanes3 yes, lanes3 no) {
     return vector(choose(where, yes.x, no.x), choose(where, yes.y, no.y), choose(where, yes.z, no.z));
 }
 
-// a + b·c and a − b, float by float, for quads from load_packed().
-INLINE lanes4 packed_add_product(lanes4 a, lanes4 b, lanes4 c) {
-    lanes4 sum = {a.x + b.x * c.x, a.y + b.y * c.y, a.z + b.z * c.z, a.w + b.w * c.w};
+// Float by float, for quads from load_packed().
+INLINE lanes4 packed_add(lanes4 a, lanes4 b) {
+    lanes4 sum = {a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w};
     return sum;
 }
 
@@ -95,9 +95,14 @@ INLINE lanes4 packed_subtract(lanes4 a, lanes4 b) {
     return difference;
 }
 
+INLINE lanes4 packed_multiply(lanes4 a, lanes4 b) {
+    lanes4 product = {a.x * b.x, a.y * b.y, a.z * b.z, a.w * b.w};
+    return product;
+}
+
 // a + b·factor in x, y and z, and a's own w.
 INLINE lanes4 packed_add_scaled(lanes4 a, lanes4 b, float factor) {
-    return packed_add_product(a, b, splat_packed(factor, factor, factor, 0));
+    return packed_add(a, packed_multiply(b, splat_packed(factor, factor, factor, 0)));
 }
 
 // A pose for kernels: the local axes and origin, in the outer frame.

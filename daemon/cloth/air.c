@@ -1,5 +1,6 @@
 #include "daemon/cloth/air.h"
 
+#include "daemon/cloth/saving.h"
 #include "kernels/list.h"
 
 #include <string.h>
@@ -68,34 +69,12 @@ bool cloth_air_list_sails(const struct cast *cast, const struct scene *scene, st
     return cast_fetch(cast, error);
 }
 
-static bool copy_by_vertex(struct cloth *cloth, struct quad *on_device, const char *name,
-                           struct archive *archive, struct error *error) {
-    const struct mesh *mesh = &cloth->sheet.mesh;
-    const size_t bytes = mesh->node_count * sizeof(struct quad), numbers = 4 * (size_t)mesh->vertex_count;
-    struct quad *by_node = cloth->start.items; // free between steps
-    if (archive_is_reading(archive)) {
-        const float *stored = archive_get(archive, name, ARCHIVE_F32, numbers);
-        if (!stored)
-            return false;
-        for (uint32_t node = 0; node < mesh->node_count; node++)
-            memcpy(by_node + node, stored + 4 * (size_t)mesh->vertex_of_node[node], sizeof *by_node);
-        device_upload(cloth->device, on_device, by_node, bytes);
-        return true;
-    }
-    device_download(cloth->device, by_node, on_device, bytes);
-    float *stored =
-        device_wait(cloth->device, error) ? archive_add(archive, name, ARCHIVE_F32, numbers) : NULL;
-    for (uint32_t vertex = 0; stored && vertex < mesh->vertex_count; vertex++)
-        memcpy(stored + 4 * (size_t)vertex, by_node + mesh->node_of_vertex[vertex], sizeof *by_node);
-    return stored != NULL;
-}
-
 bool cloth_air_archive(struct cloth *cloth, struct archive *archive, struct error *error) {
     if (!(archive_is_reading(archive) ? archive_has(archive, "air_flow") : cloth->draught.flow != NULL))
         return true;
     return make_room(cloth, error) &&
-           copy_by_vertex(cloth, cloth->draught.flow, "air_flow", archive, error) &&
-           copy_by_vertex(cloth, cloth->draught.load, "air_load", archive, error);
+           cloth_archive_quads(cloth, cloth->draught.flow, "air_flow", 4, archive, error) &&
+           cloth_archive_quads(cloth, cloth->draught.load, "air_load", 4, archive, error);
 }
 
 void cloth_air_blow(const struct cloth *cloth, const struct scene *scene, float seconds) {

@@ -91,17 +91,26 @@ static bool load_pattern(struct cast *cast, const struct scene *scene, uint32_t 
     return loaded;
 }
 
-static bool copy_by_vertex(struct archive *archive, const char *name, const struct mesh *mesh,
-                           struct quad *by_node) {
+bool cloth_archive_quads(const struct cloth *cloth, struct quad *on_device, const char *name, size_t columns,
+                         struct archive *archive, struct error *error) {
+    const struct mesh *mesh = &cloth->sheet.mesh;
     const bool reading = archive_is_reading(archive);
-    const size_t numbers = 3 * (size_t)mesh->vertex_count;
-    float(*stored)[3] = reading ? (void *)archive_get(archive, name, ARCHIVE_F32, numbers)
-                                : archive_add(archive, name, ARCHIVE_F32, numbers);
+    const size_t numbers = columns * mesh->vertex_count, bytes = mesh->node_count * sizeof(struct quad);
+    struct quad *by_node;
+    float *stored = NULL;
+    if (!NEW(by_node, mesh->node_count))
+        return FAIL_OUT_OF_MEMORY(error);
+    device_download(cloth->device, by_node, on_device, bytes);
+    if (device_wait(cloth->device, error))
+        stored = reading ? (float *)archive_get(archive, name, ARCHIVE_F32, numbers)
+                         : archive_add(archive, name, ARCHIVE_F32, numbers);
     for (uint32_t vertex = 0; stored && vertex < mesh->vertex_count; vertex++) {
-        struct quad *node = &by_node[mesh->node_of_vertex[vertex]];
-        memcpy(reading ? (void *)node : stored[vertex], reading ? (void *)stored[vertex] : node,
-               sizeof *stored);
+        void *node = &by_node[mesh->node_of_vertex[vertex]], *row = stored + columns * vertex;
+        memcpy(reading ? node : row, reading ? row : node, columns * sizeof(float));
     }
+    if (stored && reading)
+        device_upload(cloth->device, on_device, by_node, bytes);
+    free(by_node);
     return stored != NULL;
 }
 
@@ -124,23 +133,16 @@ static bool copy_fronts(struct cloth *cloth, struct archive *archive, struct err
 }
 
 static bool copy_cloth(struct cloth *cloth, struct archive *archive, struct error *error) {
-    const struct mesh *mesh = &cloth->sheet.mesh;
-    const struct nodes *host = &cloth->host;
+    const struct nodes *nodes = &cloth->nodes;
     uint32_t is_cut_to_limit = cloth->is_cut_to_limit;
-    cloth_fetch(cloth);
-    if (!cloth->device->type->is_host)
-        device_download(cloth->device, host->pace, cloth->nodes.pace,
-                        cloth->padded_count * sizeof *host->pace);
-    const bool copied =
-        device_wait(cloth->device, error) && copy_by_vertex(archive, "positions", mesh, host->base) &&
-        copy_by_vertex(archive, "remainders", mesh, host->moved) &&
-        copy_by_vertex(archive, "velocities", mesh, host->velocity) &&
-        copy_by_vertex(archive, "published_velocities", mesh, host->pace) &&
-        copy_fronts(cloth, archive, error) && ARCHIVE_COPY(archive, "tear_wait", &cloth->tear_wait, 1) &&
-        ARCHIVE_COPY(archive, "cut_to_limit", &is_cut_to_limit, 1);
+    const bool copied = cloth_archive_quads(cloth, nodes->base, "positions", 3, archive, error) &&
+                        cloth_archive_quads(cloth, nodes->moved, "remainders", 3, archive, error) &&
+                        cloth_archive_quads(cloth, nodes->velocity, "velocities", 3, archive, error) &&
+                        cloth_archive_quads(cloth, nodes->pace, "published_velocities", 3, archive, error) &&
+                        copy_fronts(cloth, archive, error) &&
+                        ARCHIVE_COPY(archive, "tear_wait", &cloth->tear_wait, 1) &&
+                        ARCHIVE_COPY(archive, "cut_to_limit", &is_cut_to_limit, 1);
     cloth->is_cut_to_limit = is_cut_to_limit != 0;
-    if (copied && archive_is_reading(archive))
-        cloth_send(cloth, true);
     return copied &&
            (!cloth->method->archive || cloth->method->archive(cloth->method_state, cloth, archive, error)) &&
            cloth_air_archive(cloth, archive, error);

@@ -37,17 +37,19 @@ KERNEL(absorb_corrections) {
 
 struct predict_nodes_args {
     struct nodes nodes;
-    const struct quad *accelerations[2]; // from steer_nodes; the second may be NULL
-    float per_second;                    // of the last substep, or 0 if its corrections are absorbed already
+    const struct quad *steady[2]; // accelerations, from steer_nodes; the second may be NULL
+    float gravity[3];
+    float per_second; // of the last substep, or 0 if its corrections are absorbed already
     float seconds;
 };
 
 KERNEL(predict_nodes) {
     lanes4 moved = load_packed(args->nodes.moved + item.x);
     lanes4 velocity = corrected_velocity(&args->nodes, item.x, moved, args->per_second);
-    velocity = packed_add_scaled(velocity, load_packed(args->accelerations[0] + item.x), args->seconds);
-    if (args->accelerations[1])
-        velocity = packed_add_scaled(velocity, load_packed(args->accelerations[1] + item.x), args->seconds);
+    lanes4 acceleration = splat_packed(args->gravity[0], args->gravity[1], args->gravity[2], 0);
+    for (int k = 0; k < 2 && args->steady[k]; k++)
+        acceleration = packed_add(acceleration, load_packed(args->steady[k] + item.x));
+    velocity = packed_add_scaled(velocity, packed_multiply(acceleration, packed_w(velocity)), args->seconds);
     moved = packed_add_scaled(moved, velocity, args->seconds);
     store_packed(args->nodes.velocity + item.x, velocity);
     store_packed(args->nodes.moved + item.x, moved);
@@ -66,13 +68,15 @@ KERNEL(look_ahead) {
     store_packed(args->nodes.scratch + item.x, packed_add_scaled(moved, velocity, args->seconds));
 }
 
-// Turns what constraints did to `scratch` after look_ahead into an acceleration, and adds gravity. It is
-// spread over the substeps, since friction cannot hold cloth that is pressed down in only one of them.
+// Gives the nodes the impulse that constraints gave `scratch` after look_ahead. Its running mean is spread
+// over the substeps, since friction cannot hold cloth that is pressed down in only one of them. The rest
+// acts at once, since damping that came late would feed the fabric's fastest vibrations.
+#define STEADYING 0.25f
+
 struct steer_nodes_args {
     struct nodes nodes;
-    struct quad *accelerations;
+    struct quad *steady;
     float seconds;
-    float gravity[3];
 };
 
 KERNEL(steer_nodes) {
@@ -80,11 +84,11 @@ KERNEL(steer_nodes) {
            velocity = load_packed(args->nodes.velocity + item.x);
     lanes4 correction = packed_subtract(load_packed(args->nodes.scratch + item.x),
                                         packed_add_scaled(moved, velocity, args->seconds));
-    lanes4 gravity =
-        packed_add_product(splat_packed(0, 0, 0, 0), packed_w(velocity),
-                           splat_packed(args->gravity[0], args->gravity[1], args->gravity[2], 0));
-    store_packed(args->accelerations + item.x,
-                 packed_add_scaled(gravity, correction, 1 / (args->seconds * args->seconds)));
+    lanes4 steady = packed_multiply(load_packed(args->steady + item.x), packed_w(velocity));
+    lanes4 excess = packed_add_scaled(steady, correction, -1 / (args->seconds * args->seconds));
+    store_packed(args->steady + item.x, packed_add_scaled(steady, excess, -STEADYING));
+    store_packed(args->nodes.velocity + item.x,
+                 packed_add_scaled(velocity, excess, (STEADYING - 1) * args->seconds));
 }
 
 // Whole positions, into `scratch`.

@@ -227,3 +227,14 @@ def test_flat_face_of_a_collider_stops_cloth_once_it_opens(sim):
 def test_coarse_cloth_keeps_its_own_thickness(sim):
     world = sim.create(cloths={"c": sheet(2, (0, 0.01, 0), thickness=0.0005)}, colliders={"floor": FLOOR})
     assert world.step(20)["c.positions"][:, 1] == pytest.approx(0.00025, abs=1e-5)
+
+
+@pytest.mark.parametrize("aside", [0.003, 0.007, 0.011, 0.015])
+def test_small_tool_that_slides_over_taut_cloth_stays_on_its_side(sim, aside):
+    rim = [node for node in range(225) if {node % 15, node // 15} & {0, 14}]
+    bead = TOOLS["bead"] | {"position": [0.07, 0.008, 0.1 + aside]}
+    end = [0.13, -0.008, 0.1 - aside]
+    strokes = [move("t", 0, 0.1, position=[0.07, -0.008, 0.1 + aside]), move("t", 0.1, 0.1, position=end)]
+    drum = sheet(15, u=(0.2, 0, 0), v=(0, 0, 0.2))
+    world = sim.create(cloths={"c": drum}, pins={"p": held(rim)}, colliders={"t": bead}, timeline=strokes)
+    assert world.step(14).call("raycast", origin=end, direction=[0, -1, 0]) is not None

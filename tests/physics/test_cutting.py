@@ -59,6 +59,7 @@ def circle(radius, turns=1.0, corners=24):
 BLADES = {
     "capsule": WIRE,
     "sphere": {"sphere": {"radius": 0.01}, "sharp": True},
+    "cube": {"box": {"size": [0.03, 0.03, 0.03]}, "sharp": True},
     "rod": {"box": {"size": [0.002, 0.002, 0.3]}, "sharp": True},
     "plate": {"box": {"size": [0.15, 0.001, 0.3]}, "sharp": True},
     "mesh": {"mesh": box_mesh([0.15, 0.001, 0.3]), "sharp": True},
@@ -273,3 +274,11 @@ def test_gauze_example_lifts_its_disc_out(sim):
     assert piece_areas(world.step(260), "gauze") == pytest.approx([1 - disc, disc], abs=0.015)
     weight = disc * 0.075**2 * 0.03 * 9.81
     assert -mean_of(world, "grip.force", 30)[1] == pytest.approx(weight, rel=0.1) and taut > 10 * weight
+
+
+def test_cut_in_a_stiff_curved_shell_starts_no_vibration(sim):
+    shell = {"mesh": fabrics.ball_mesh(0.15, 8), "material": "leather", "self_collision": False}
+    scene = {"colliders": {"blade": WIRE | {"position": [0.013, -0.2, 0]}}, "publish": ["c.velocities"]}
+    stroke = move("blade", 0, 0.1, position=[0.02, 0.2, 0])
+    world = sim.create(cloths={"c": shell}, timeline=[stroke], **scene, **VACUUM, **WEIGHTLESS)
+    assert len(world.step(60)["c.positions"]) > 17 * 9 and np.abs(world["c.velocities"]).max() < 0.001

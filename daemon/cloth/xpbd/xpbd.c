@@ -1,6 +1,7 @@
 // Small-step XPBD (Macklin et al. 2019): predict, then one sweep over the constraints in each substep.
 // Bending is far softer than stretch, so it is swept only once a round, and shear as often as it needs.
 #include "daemon/cloth/method.h"
+#include "daemon/cloth/saving.h"
 #include "daemon/cloth/xpbd/hinges.h"
 #include "daemon/cloth/xpbd/weave.h"
 #include "kernels/list.h"
@@ -17,10 +18,9 @@
 struct xpbd {
     struct weave weave;
     struct hinges hinges;
-    struct quad *from_rounds, *from_shear; // accelerations, on the device
+    struct quad *from_rounds, *from_shear; // steady accelerations, on the device
     // How often cells are swept in this step. As many times as there are rounds or substeps means with those.
     uint32_t shear_sweeps, shear_sweeps_begun, substeps_begun;
-    point gravity;
     double cord_modulus[2]; // what the threads fall short of, in this step; 0 if too little to matter
     // Whether each has had its first sweep with damping, which tells the dashpots where they stand.
     bool weave_primed, hinges_primed;
@@ -88,7 +88,6 @@ static void xpbd_begin_step(void *state, struct cloth *cloth, const struct step_
     xpbd->shear_sweeps = shear_sweeps <= plan->rounds
                              ? plan->rounds
                              : even_parts(plan->substeps, (uint32_t)fmin(shear_sweeps, plan->substeps));
-    xpbd->gravity = point_of(plan->scene->gravity);
     xpbd->shear_sweeps_begun = xpbd->substeps_begun = 0;
     for (int way = WARP; way <= WEFT; way++) {
         const double substep = plan->seconds / plan->substeps, seconds = weave->stretch_seconds[way];
@@ -162,7 +161,6 @@ static void sweep_cords(const struct xpbd *xpbd, const struct cloth *cloth, stru
 // Solves soft constraints on where the nodes would be in `seconds`, and steers the nodes there.
 static void steer(const struct xpbd *xpbd, struct cloth *cloth, float seconds, bool bends, bool shears) {
     const struct sweep ahead = {cloth->nodes.scratch, cloth->nodes.reaction, 1 / seconds};
-    const point gravity = bends ? xpbd->gravity : (point){0};
     cloth_absorb(cloth);
     DEVICE_RUN_TILES(cloth->device, look_ahead, cloth_tiles(cloth), 0.4f, cloth->nodes, seconds);
     for (enum colour_kind kind = INNER_COLOURS; kind <= SEAM_COLOURS; kind++) {
@@ -172,8 +170,7 @@ static void steer(const struct xpbd *xpbd, struct cloth *cloth, float seconds, b
             sweep_cells(xpbd, cloth, ahead, kind);
     }
     DEVICE_RUN_TILES(cloth->device, steer_nodes, cloth_tiles(cloth), 0.5f, cloth->nodes,
-                     bends ? xpbd->from_rounds : xpbd->from_shear, seconds,
-                     {gravity[0], gravity[1], gravity[2]});
+                     bends ? xpbd->from_rounds : xpbd->from_shear, seconds);
 }
 
 static void xpbd_begin_round(void *state, struct cloth *cloth, float seconds) {
@@ -194,11 +191,13 @@ static void xpbd_substep(void *state, struct cloth *cloth, const struct step_pla
     struct xpbd *xpbd = state;
     const float seconds = (float)(plan->seconds / plan->substeps);
     const struct sweep sweep = {cloth->nodes.moved, cloth->nodes.reaction, 1 / seconds};
+    const point gravity = point_of(plan->scene->gravity);
     const bool shears_apart = cloth->rounds < xpbd->shear_sweeps && xpbd->shear_sweeps < cloth->substeps;
     if (shears_apart)
         shear_if_due(xpbd, cloth, seconds);
     DEVICE_RUN_TILES(cloth->device, predict_nodes, cloth_tiles(cloth), 0.7f, cloth->nodes,
-                     {xpbd->from_rounds, shears_apart ? xpbd->from_shear : NULL}, cloth->unabsorbed, seconds);
+                     {xpbd->from_rounds, shears_apart ? xpbd->from_shear : NULL},
+                     {gravity[0], gravity[1], gravity[2]}, cloth->unabsorbed, seconds);
     for (enum colour_kind kind = INNER_COLOURS; kind <= SEAM_COLOURS; kind++)
         sweep_cords(xpbd, cloth, sweep, kind);
     for (enum colour_kind kind = INNER_COLOURS; kind <= SEAM_COLOURS; kind++) {
@@ -232,6 +231,9 @@ static bool xpbd_archive(void *state, const struct cloth *cloth, struct archive 
     for (size_t k = 0; k < sizeof all / sizeof *all; k++)
         if (!elements_archive(&all[k], cloth->device, archive, error))
             return false;
+    if (!cloth_archive_quads(cloth, xpbd->from_rounds, "steady_bending", 3, archive, error) ||
+        !cloth_archive_quads(cloth, xpbd->from_shear, "steady_shear", 3, archive, error))
+        return false;
     uint32_t primed[2] = {xpbd->weave_primed, xpbd->hinges_primed};
     const bool copied = ARCHIVE_COPY(archive, "dashpots_primed", primed, 2);
     xpbd->weave_primed = primed[0] != 0;
