@@ -6,9 +6,9 @@
 #include "daemon/cloth/teleport.h"
 #include "daemon/cloth/warnings.h"
 
-// At the peak, with a contact at every node. tests/memory holds these to what is measured.
+// At the peak. tests/memory holds these to what is measured.
 enum {
-    BYTES_PER_VERTEX = 750,
+    BYTES_PER_VERTEX = 500,
     BYTES_PER_TRIANGLE = 600,
     BYTES_PER_HULL_TRIANGLE = 300,
     BYTES_PER_TOUCH = 600,

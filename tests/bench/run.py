@@ -124,16 +124,19 @@ def main() -> None:
         print("experiments:", *(each.name for each in experiments))
         sys.exit(0 if chosen else 2)
     print(f"plots: {options.out if importlib.util.find_spec('matplotlib') else 'none, without matplotlib'}")
+    status = 0
     for experiment in chosen:
         print("\n" + caption(experiment.name, experiment.title), end="", flush=True)
         try:
             table = run(experiment, backends, options)
-        except Unavailable as lack:
+        except (Unavailable, harness.Refused) as lack:
             print("Not measured.", lack)
+            status |= isinstance(lack, harness.Refused)
             continue
         print(markdown(table), end="")
         if options.update_docs:
             replace_in(PAGE, experiment.name, experiment.title, table)
+    sys.exit(status)
 
 
 if __name__ == "__main__":

@@ -27,20 +27,31 @@ def standing_dress(nodes):
     return {"mesh": mesh, "position": [0, 0.001 - 2 * float(positions[:, 1].min()), 0]}
 
 
-@pytest.mark.parametrize("kind", ["grid", "mesh"])
-@pytest.mark.parametrize("solver", ["xpbd", "rk4"])
-def test_cloth_stays_within_its_estimate_and_by_default_two_kilobytes_a_node(sim, kind, solver):
+def measure_peak(sim, kind, colliders, **keys):
+    """A world, and what the daemon's peak in making and stepping it and its own estimate come to a node."""
     cloth = lying_sheet(160, 3) if kind == "grid" else standing_dress(NODES)
     sim.create("first", cloths={"c": lying_sheet(4, 1)}, colliders={"floor": FLOOR}).step()  # loads the code
     before = resident_bytes(sim, "VmRSS")
-    world = sim.create(cloths={"c": cloth | {"solver": solver}}, colliders={"floor": FLOOR}, rate=2000)
-    world.step(4)  # to fill every slot of the segment
-    peak, info = resident_bytes(sim, "VmHWM") - before, world.info()
+    world = sim.create(cloths={"c": cloth | keys}, colliders=colliders, rate=2000)
+    info = world.step(4).info()  # every slot of the segment is then filled
     nodes = info["cloths"]["c"]["nodes"]
-    print(f"{peak / nodes:.0f} bytes a node, estimated as {info['memory_bytes'] / nodes:.0f}")
-    assert world["floor.force"][1] < 0, "the cloth must be in contact"
-    assert peak < 2048 * nodes or solver != "xpbd"
-    assert peak <= info["memory_bytes"] < 3 * peak
+    peak, estimate = (resident_bytes(sim, "VmHWM") - before) / nodes, info["memory_bytes"] / nodes
+    print(f"{peak:.0f} bytes a node, estimated as {estimate:.0f}")
+    return world, peak, estimate
+
+
+@pytest.mark.parametrize("kind", ["grid", "mesh"])
+def test_default_cloth_in_contact_takes_under_two_kilobytes_a_node(sim, kind):
+    world, peak, estimate = measure_peak(sim, kind, {"floor": FLOOR})
+    assert world["floor.force"][1] < 0
+    assert peak < min(2000, estimate)
+
+
+@pytest.mark.parametrize("kind", ["grid", "mesh"])
+@pytest.mark.parametrize("solver", ["xpbd", "rk4"])
+def test_the_estimate_covers_the_peak_closely_where_no_room_is_held_for_contacts(sim, kind, solver):
+    _, peak, estimate = measure_peak(sim, kind, {}, solver=solver, self_collision=False)
+    assert peak < estimate < 2 * peak
 
 
 def dragged_over_a_ball():
