@@ -37,8 +37,8 @@ struct cloth_method {
 
     struct time_scales (*time_scales)(const void *state, const struct fabric *fabric);
 
-    // `base` has its value for this step, and no pass is yet queued for it.
-    void (*begin_step)(void *state, struct cloth *cloth, const struct step_plan *plan);
+    // `base` has its value for this step, and no substep is yet queued. False when memory runs out.
+    bool (*begin_step)(void *state, struct cloth *cloth, const struct step_plan *plan);
 
     // May be NULL. The velocities are up to date.
     void (*begin_round)(void *state, struct cloth *cloth, float seconds);

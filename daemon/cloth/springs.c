@@ -47,13 +47,14 @@ static void *springs_create(const struct cloth *cloth, const struct cloth_def *d
     return NULL;
 }
 
-static void springs_begin_step(void *state, struct cloth *cloth, const struct step_plan *plan) {
+static bool springs_begin_step(void *state, struct cloth *cloth, const struct step_plan *plan) {
     struct springs *springs = state;
     const struct spring_model *model = &springs->model;
     if (model_tune(&springs->model, &cloth->fabric, plan->seconds / plan->substeps))
         device_upload(cloth->device, springs->links.rows, model->links.rows,
                       model->row_count * sizeof(struct link_row));
     springs->links.brace_damping = model->links.brace_damping;
+    return true;
 }
 
 static struct range springs_range(const struct springs *springs, float node_ns) {

@@ -101,9 +101,10 @@ static void *shaded_create(const struct cloth *cloth, const struct cloth_def *de
     return NULL;
 }
 
-static void shaded_begin_step(void *state, struct cloth *cloth, const struct step_plan *plan) {
+static bool shaded_begin_step(void *state, struct cloth *cloth, const struct step_plan *plan) {
     struct shaded_springs *springs = state;
     springs->links_are_stale |= model_tune(&springs->model, &cloth->fabric, plan->seconds / plan->substeps);
+    return true;
 }
 
 static void send_nodes(struct shaded_springs *springs, const struct cloth *cloth) {

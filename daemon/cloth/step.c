@@ -11,9 +11,9 @@
 #define SHORTEST_SUBSTEP (1.0 / 24000)
 
 // A scene that gives under one in HASTY of the substeps that its fabric needs has chosen speed. Its rounds
-// are then longer too, by up to MOST_LEEWAY, which leaves bending about a quarter softer.
+// are then longer too, by up to MOST_LEEWAY, which leaves bending softer as well.
 #define HASTY 8
-#define MOST_LEEWAY 2
+#define MOST_LEEWAY 4
 
 static uint32_t count_in(double seconds, double each) {
     return (uint32_t)fmax(1, fmin(ceil(seconds / each - 1e-6), MAX_SUBSTEPS));
@@ -88,7 +88,7 @@ static void begin_round(const struct cast *cast, struct cloth *cloth, const stru
 }
 
 // Cloths that may touch go in step with each other, at the most substeps that any of them has.
-static void begin_step(const struct island *island, const struct scene *scene) {
+static bool begin_step(const struct island *island, const struct scene *scene, struct error *error) {
     uint32_t substeps = 0;
     for (uint32_t k = 0; k < island->count; k++)
         substeps = island->cloths[k]->substeps > substeps ? island->cloths[k]->substeps : substeps;
@@ -98,8 +98,10 @@ static void begin_step(const struct island *island, const struct scene *scene) {
         cloth->rounds = even_parts(substeps, cloth->rounds);
         cloth->rounds_begun = 0;
         const struct step_plan plan = plan_for(cloth, scene);
-        cloth->method->begin_step(cloth->method_state, cloth, &plan);
+        if (!cloth->method->begin_step(cloth->method_state, cloth, &plan))
+            return FAIL_OUT_OF_MEMORY(error);
     }
+    return true;
 }
 
 static bool advance(struct contact *contact, const struct cast *cast, const struct island *island,
@@ -157,8 +159,8 @@ static bool step_cloths(struct stepper *stepper, const struct cast *cast, const 
     if (!islands_find(&stepper->islands, cast, scene, error))
         return false;
     for (size_t k = 0; k < stepper->islands.list.count; k++) {
-        begin_step(&stepper->islands.list.items[k], scene);
-        if (!advance(&stepper->contact, cast, &stepper->islands.list.items[k], scene, error))
+        if (!begin_step(&stepper->islands.list.items[k], scene, error) ||
+            !advance(&stepper->contact, cast, &stepper->islands.list.items[k], scene, error))
             return false;
     }
     return land(cast, scene, error);

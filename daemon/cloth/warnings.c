@@ -32,6 +32,11 @@ static void report_cloth(const struct cloth *cloth, struct report *report) {
                        cloth->name, cloth->substeps, cloth->needed_substeps);
     if (cloth->method->report)
         cloth->method->report(cloth->method_state, cloth, report);
+    if (cloth->leeway > 1 && cloth->method == &xpbd_method)
+        report_warning(report,
+                       "cloths.%s.substeps: with so few, the fabric is softer than given, in bending too; "
+                       "its full stiffness takes %.0f",
+                       cloth->name, cloth->needed_substeps);
     if (cloth->is_cut_to_limit)
         report_warning(
             report, "cloths.%s: cuts and tears have reached its limit of %u vertices, so it parts no further",

@@ -88,6 +88,14 @@ def test_cords_stiffen_a_sheet_with_few_substeps_but_never_past_its_fabric(sim):
     assert sink(20) == pytest.approx(0.2 * 9.81 / 1000, rel=0.15)
 
 
+def test_stiff_mesh_with_few_substeps_holds_its_shape_and_weight_and_says_so(sim):
+    cloth = fabrics.strip(33, 33, (1, 0, 0), (0, -1, 0), "irregular", stretch=1e5, shear=5e4, substeps=8)
+    world = sim.create(cloths={"c": cloth}, pins={"top": held(range(33))}).step(60)
+    assert 1 < -mean_of(world, "c.positions", 10)[-33:, 1].mean() < 1.01
+    assert mean_of(world, "top.force", 30) == pytest.approx([0, -1.962, 0], abs=0.02)
+    assert "softer than given" in world.info()["warnings"][0]
+
+
 def test_presets_differ_as_their_fabrics_do(sim):
     def droop(material):
         cloth = sheet([12, 3], u=(0.033, 0, 0), v=(0, 0, 0.01), material=material, self_collision=False)

@@ -159,6 +159,7 @@ static void plan_window(struct contact *contact, const struct survey *survey, ui
     contact->search.margin = 0.4f * survey->thinnest +
                              point_length(point_of(contact->plan.scene->gravity)) * seconds * seconds / 2 +
                              0.1f * lesser(speed * seconds, 2 * survey->stride);
+    contact->search.node_margin = contact->search.margin + speed * seconds;
     contact->search.most_touches = search_most_touches(survey->node_count, survey->obstacle_triangles);
 }
 

@@ -26,6 +26,7 @@ struct sample {
     uint32_t face; // a triangle that it is on
     float weights[3];
     point from, to;
+    float reach; // how near it must come for a contact to be kept
 };
 
 static point inward(const struct rigid *frame, point place) {
@@ -54,7 +55,7 @@ static void keep_touch(const struct meeting *meeting, const struct sample *sampl
 static void keep_sample(const struct meeting *meeting, const struct sample *sample, point normal, float first,
                         float last) {
     const float radius = meeting->cloth->radius;
-    if (lesser(first, last) > meeting->reach)
+    if (lesser(first, last) > sample->reach)
         return;
     struct touch touch = {.gap = first - radius};
     touch.normal = point_of_lanes(turn_outward(&meeting->frames[1], lanes_of(normal)));
@@ -84,7 +85,7 @@ static void meet_convex(const struct meeting *meeting, const struct sample *samp
     const float radius = meeting->cloth->radius;
     struct surface surface = primitive_surface(shape, lanes_of(sample->from));
     if (surface.distance - point_length(sample->to - sample->from) >
-        meeting->reach + meeting->obstacle->obstacle->swell)
+        sample->reach + meeting->obstacle->obstacle->swell)
         return;
     point normal = point_of_lanes(surface.normal);
     if (surface.distance < radius / 2 && shape->radius == 0)
@@ -117,7 +118,12 @@ static void meet_box_walls(const struct meeting *meeting, const struct sample *s
 static struct sample sample_of(const struct meeting *meeting, uint32_t face, const uint32_t *nodes,
                                uint32_t corners, const float *weights) {
     const struct body *body = meeting->cloth->body;
-    struct sample sample = {.nodes = nodes, .corners = corners, .face = face};
+    struct sample sample = {.nodes = nodes,
+                            .corners = corners,
+                            .face = face,
+                            .reach = corners == 1
+                                         ? meeting->cloth->radius + meeting->finds->search->node_margin
+                                         : meeting->reach};
     for (uint32_t k = 0; k < corners; k++) {
         sample.weights[k] = weights[k];
         sample.from += body->from[nodes[k]] * weights[k];
@@ -260,21 +266,21 @@ static bool tip_of(const struct meeting *meeting, int bits, point *tip) {
 }
 
 // The middle of a branch's bounds in the shape's frame, and how far its cloth can be from there.
-static float surround(const struct search *search, const struct party *cloth, uint32_t branch,
-                      const struct obstacle *obstacle, point *centre) {
+static float surround(const struct party *cloth, uint32_t branch, const struct obstacle *obstacle,
+                      point *centre) {
     const struct moving_box bounds = cloth->body->branches[branch].bounds;
     const point first = inward(&obstacle->frames[0], (bounds.from.low + bounds.from.high) / 2);
     const point last = inward(&obstacle->frames[1], (bounds.to.low + bounds.to.high) / 2);
     const point size = point_max(bounds.from.high - bounds.from.low, bounds.to.high - bounds.to.low);
     *centre = (first + last) / 2;
-    return (point_length(size) + point_length(last - first)) / 2 + cloth->radius + search->margin +
-           obstacle->swell;
+    return (point_length(size) + point_length(last - first)) / 2 + obstacle->swell;
 }
 
 bool primitive_nears(const struct search *search, const struct party *cloth, uint32_t branch,
                      const struct party *obstacle) {
     point centre;
-    const float radius = surround(search, cloth, branch, obstacle->obstacle, &centre);
+    const float radius = surround(cloth, branch, obstacle->obstacle, &centre) + cloth->radius +
+                         (search->looks_back ? 0 : search->node_margin);
     return primitive_surface(&obstacle->obstacle->sizes[1], lanes_of(centre)).distance <= radius;
 }
 
@@ -282,9 +288,8 @@ static void meet_ribs(const struct meeting *meeting, uint32_t branch) {
     const struct body *body = meeting->cloth->body;
     const struct leaf_start *start = &body->starts[branch - body->leaf_count];
     point centre, tip;
-    const float near =
-        surround(meeting->finds->search, meeting->cloth, branch, meeting->obstacle->obstacle, &centre) +
-        meeting->sizes[0].radius;
+    const float near = surround(meeting->cloth, branch, meeting->obstacle->obstacle, &centre) +
+                       meeting->sizes[0].radius + meeting->reach;
     for (int bits = 0; bits < 8; bits++) {
         if (!tip_of(meeting, bits, &tip))
             continue;

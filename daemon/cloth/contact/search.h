@@ -52,8 +52,9 @@ struct search {
     LIST(struct party) parties; // the cloths first, with their bodies fitted; then the obstacles, placed
     uint32_t cloth_count;
     bool looks_back;
-    float margin; // how much nearer than foreseen two surfaces may come
-    point drift;  // see struct window
+    float margin;      // how much nearer than foreseen two surfaces may come
+    float node_margin; // the same for a node and a shape with a formula, which nothing checks afterwards
+    point drift;       // see struct window
     size_t most_touches;
     uint64_t most_effort; // beyond it, cloth is no longer searched against cloth
 

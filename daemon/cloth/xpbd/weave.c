@@ -1,6 +1,5 @@
 #include "daemon/cloth/xpbd/weave.h"
 
-#include "daemon/cloth/xpbd/cords.h"
 #include "daemon/cloth/xpbd/demand.h"
 #include "kernels/cloth/triangles.h"
 #include "kernels/cloth/weave.h"
@@ -160,8 +159,7 @@ static bool weave_on(struct weave *weave, struct loom *loom, const struct cloth 
             return false;
         fill_threads(loom, way);
         weave->stretch_seconds[way] = demand_seconds(&loom->stretch[way]);
-        if (!elements_upload(&weave->threads[way], &loom->threads[way], device) ||
-            !cords_create(&weave->cords[way], &loom->threads[way], cloth))
+        if (!elements_upload(&weave->threads[way], &loom->threads[way], device))
             return false;
     }
     return elements_upload(&weave->cells, &loom->cells, device) &&
@@ -183,7 +181,6 @@ bool weave_create(struct weave *weave, const struct cloth *cloth) {
 void weave_release(struct weave *weave, struct device *device) {
     for (int way = WARP; way <= WEFT; way++) {
         elements_release(&weave->threads[way], device);
-        elements_release(&weave->cords[way], device);
     }
     elements_release(&weave->cells, device);
     elements_release(&weave->triangles, device);

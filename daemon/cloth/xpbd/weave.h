@@ -13,7 +13,7 @@
 enum { WARP, WEFT };
 
 struct weave {
-    struct elements threads[2], cords[2], cells, triangles;
+    struct elements threads[2], cells, triangles;
     double stretch_seconds[2], shear_seconds; // see demand_seconds()
 };
 

@@ -2,15 +2,13 @@
 // Bending is far softer than stretch, so it is swept only once a round, and shear as often as it needs.
 #include "daemon/cloth/method.h"
 #include "daemon/cloth/saving.h"
+#include "daemon/cloth/xpbd/bracing.h"
 #include "daemon/cloth/xpbd/hinges.h"
 #include "daemon/cloth/xpbd/weave.h"
 #include "kernels/list.h"
 
 // `auto` gives a fabric this much stretch or shear, in N/m, however many substeps that takes.
 #define ASSURED_MODULUS 100.0
-
-// Cords come in when the threads reach less than this share of the fabric's stretch modulus.
-#define CORDED_SHARE 0.8
 
 // Hinges read each other's torques a round late, which would feed vibration if nothing damped it.
 #define LEAST_HINGE_DAMPING 1.0f
@@ -21,7 +19,7 @@ struct xpbd {
     struct quad *from_rounds, *from_shear; // steady accelerations, on the device
     // How often cells are swept in this step. As many times as there are rounds or substeps means with those.
     uint32_t shear_sweeps, shear_sweeps_begun, substeps_begun;
-    double cord_modulus[2]; // what the threads fall short of, in this step; 0 if too little to matter
+    struct bracing bracing;
     // Whether each has had its first sweep with damping, which tells the dashpots where they stand.
     bool weave_primed, hinges_primed;
 };
@@ -32,6 +30,7 @@ static void xpbd_destroy(void *state, struct device *device) {
     hinges_release(&xpbd->hinges, device);
     device_release(device, xpbd->from_rounds);
     device_release(device, xpbd->from_shear);
+    bracing_release(&xpbd->bracing, device);
     free(xpbd);
 }
 
@@ -78,7 +77,7 @@ static struct time_scales xpbd_time_scales(const void *state, const struct fabri
                                     fmin(round, weave_seconds(&xpbd->weave, fabric, ASSURED_MODULUS))};
 }
 
-static void xpbd_begin_step(void *state, struct cloth *cloth, const struct step_plan *plan) {
+static bool xpbd_begin_step(void *state, struct cloth *cloth, const struct step_plan *plan) {
     struct xpbd *xpbd = state;
     const struct weave *weave = &xpbd->weave;
     const struct fabric *fabric = &cloth->fabric;
@@ -89,22 +88,21 @@ static void xpbd_begin_step(void *state, struct cloth *cloth, const struct step_
                              ? plan->rounds
                              : even_parts(plan->substeps, (uint32_t)fmin(shear_sweeps, plan->substeps));
     xpbd->shear_sweeps_begun = xpbd->substeps_begun = 0;
-    for (int way = WARP; way <= WEFT; way++) {
-        const double substep = plan->seconds / plan->substeps, seconds = weave->stretch_seconds[way];
-        const double reached = fabric->density * seconds * seconds / (SHARE_OF_THREADS * substep * substep);
-        xpbd->cord_modulus[way] =
-            reached < CORDED_SHARE * fabric->stretch[way] ? fabric->stretch[way] - reached : 0;
-    }
+    const struct bracing *bracing = &xpbd->bracing;
+    if (!bracing_plan(&xpbd->bracing, weave, cloth, plan->seconds / plan->substeps))
+        return false;
     for (enum colour_kind kind = INNER_COLOURS; kind <= SEAM_COLOURS; kind++) {
-        for (int way = WARP; way <= WEFT; way++) {
-            elements_measure(&weave->threads[way], cloth, kind);
-            if (xpbd->cord_modulus[way] > 0)
-                elements_measure(&weave->cords[way], cloth, kind);
-        }
+        for (int brace = 0; brace < BRACE_KINDS; brace++)
+            if (bracing->moduli[brace] > 0)
+                elements_measure(&bracing->lists[brace], cloth, kind);
+        elements_measure(&weave->threads[WARP], cloth, kind);
+        elements_measure(&weave->threads[WEFT], cloth, kind);
         elements_measure(&weave->cells, cloth, kind);
-        elements_measure(&weave->triangles, cloth, kind);
+        if (bracing->moduli[STRUTS] == 0)
+            elements_measure(&weave->triangles, cloth, kind);
         elements_measure(&xpbd->hinges.elements, cloth, kind);
     }
+    return true;
 }
 
 // A dashpot that is not primed gives way at once, and so learns its strain.
@@ -132,6 +130,16 @@ static void sweep_hinges(const struct xpbd *xpbd, const struct cloth *cloth, str
                          (int32_t)pass.tiles.starts[0], bend);
 }
 
+static void sweep_brace(const struct xpbd *xpbd, enum brace brace, const struct cloth *cloth,
+                        struct sweep sweep, enum colour_kind kind) {
+    if (xpbd->bracing.moduli[brace] == 0)
+        return;
+    const struct modulus stretch = modulus_over(xpbd->bracing.moduli[brace], 0, sweep.per_second, true);
+    EACH_COLOUR (pass, &xpbd->bracing.lists[brace], cloth, kind)
+        DEVICE_RUN_TILES(cloth->device, stretch_threads, pass.tiles, 2.5f, sweep, pass.blocks, stretch,
+                         brace != STRUTS);
+}
+
 static void sweep_stretch(const struct xpbd *xpbd, const struct cloth *cloth, struct sweep sweep,
                           enum colour_kind kind) {
     const struct fabric *fabric = &cloth->fabric;
@@ -140,22 +148,15 @@ static void sweep_stretch(const struct xpbd *xpbd, const struct cloth *cloth, st
         modulus_over(fabric->stretch[WEFT], fabric->damping, sweep.per_second, xpbd->weave_primed)};
     const struct modulus shear =
         modulus_over(fabric->shear, fabric->damping, sweep.per_second, xpbd->weave_primed);
-    EACH_COLOUR (pass, &xpbd->weave.triangles, cloth, kind)
-        DEVICE_RUN_TILES(cloth->device, stretch_triangles, pass.tiles, 7, sweep, pass.blocks, stretch[WARP],
-                         stretch[WEFT], shear);
+    sweep_brace(xpbd, STRUTS, cloth, sweep, kind);
+    if (xpbd->bracing.moduli[STRUTS] == 0)
+        EACH_COLOUR (pass, &xpbd->weave.triangles, cloth, kind)
+            DEVICE_RUN_TILES(cloth->device, stretch_triangles, pass.tiles, 7, sweep, pass.blocks,
+                             stretch[WARP], stretch[WEFT], shear);
     for (int way = WARP; way <= WEFT; way++)
         EACH_COLOUR (pass, &xpbd->weave.threads[way], cloth, kind)
             DEVICE_RUN_TILES(cloth->device, stretch_threads, pass.tiles, 2.5f, sweep, pass.blocks,
                              stretch[way], false);
-}
-
-static void sweep_cords(const struct xpbd *xpbd, const struct cloth *cloth, struct sweep sweep,
-                        enum colour_kind kind) {
-    for (int way = WARP; way <= WEFT; way++)
-        if (xpbd->cord_modulus[way] > 0)
-            EACH_COLOUR (pass, &xpbd->weave.cords[way], cloth, kind)
-                DEVICE_RUN_TILES(cloth->device, stretch_threads, pass.tiles, 2.5f, sweep, pass.blocks,
-                                 modulus_over(xpbd->cord_modulus[way], 0, sweep.per_second, true), true);
 }
 
 // Solves soft constraints on where the nodes would be in `seconds`, and steers the nodes there.
@@ -199,7 +200,8 @@ static void xpbd_substep(void *state, struct cloth *cloth, const struct step_pla
                      {xpbd->from_rounds, shears_apart ? xpbd->from_shear : NULL},
                      {gravity[0], gravity[1], gravity[2]}, cloth->unabsorbed, seconds);
     for (enum colour_kind kind = INNER_COLOURS; kind <= SEAM_COLOURS; kind++)
-        sweep_cords(xpbd, cloth, sweep, kind);
+        for (enum brace cords = WARP_CORDS; cords < STRUTS; cords++)
+            sweep_brace(xpbd, cords, cloth, sweep, kind);
     for (enum colour_kind kind = INNER_COLOURS; kind <= SEAM_COLOURS; kind++) {
         if (xpbd->shear_sweeps == cloth->substeps)
             sweep_cells(xpbd, cloth, sweep, kind);
