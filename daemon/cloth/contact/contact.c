@@ -300,6 +300,7 @@ static bool undo_crossings(struct contact *contact) {
             undo_by_pushing(&contact->search, nodes, window_seconds(contact));
         else
             undo_by_zones(&contact->zones, &contact->search, nodes, window_seconds(contact));
+        undo_intrusions(&contact->batch, nodes, window_seconds(contact));
     }
     for (uint32_t k = 0; pass > 0 && k < contact->island->count; k++)
         cloth_send(contact->island->cloths[k], false);

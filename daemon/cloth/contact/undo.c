@@ -32,6 +32,20 @@ void undo_by_pushing(const struct search *search, const struct nodes *nodes, flo
                 push_back(&finds->touches.items[k], nodes, seconds);
 }
 
+void undo_intrusions(const struct batch *batch, const struct nodes *nodes, float seconds) {
+    const struct touch_group *single = &batch->groups[0];
+    for (size_t k = 0; k < single->colouring.slots.count; k++) {
+        const uint32_t slot = single->colouring.slots.items[k], lane = slot % MAX_LANES;
+        const struct contact_block *block = &batch->staging.items[single->first_block + slot / MAX_LANES];
+        const point normal = point_of_lanes(load_rows(block->normal, (int32_t)lane));
+        const point place = point_of_quad(nodes->moved[block->nodes[0][lane]]) -
+                            point_of_lanes(load_rows(block->travel, (int32_t)lane));
+        const float gap = block->offset[lane] + point_dot(normal, place);
+        if (gap < 0)
+            shift_node(nodes, block->nodes[0][lane], normal * -gap, seconds);
+    }
+}
+
 bool zones_reset(struct zones *zones, uint32_t node_count) {
     if (!LIST_RESERVE(&zones->sets, node_count) || !LIST_RESERVE(&zones->zones, node_count))
         return false;

@@ -1,7 +1,7 @@
 // Takes back crossings that contact did not foresee, in the nodes' `host` arrays (Bridson et al. 2002).
 #pragma once
 
-#include "daemon/cloth/contact/search.h"
+#include "daemon/cloth/contact/batch.h"
 
 struct zone {
     double travel[3], mass; // the travel is summed by mass
@@ -16,6 +16,9 @@ struct zones {
 
 // Pushes each crossing that the search found back to its own side. `nodes` are the whole store's.
 void undo_by_pushing(const struct search *search, const struct nodes *nodes, float seconds);
+
+// Takes back out of obstacles the nodes that undoing has pushed into them, by the window's own contacts.
+void undo_intrusions(const struct batch *batch, const struct nodes *nodes, float seconds);
 
 // Forgets all zones, and makes room for `node_count` nodes. False when memory runs out.
 bool zones_reset(struct zones *zones, uint32_t node_count);
