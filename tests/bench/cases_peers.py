@@ -22,6 +22,7 @@ JOLT_SUBSTEPS, JOLT_BEND_COMPLIANCE = 20, 4
 SUBSTEPS = (4, 6, 8, 10, 12, 14, 17, 20, 24, 28, 34, 40, 48, 56, 68, 80)
 FABRIC = {"density": 0.2, "stretch": 1e5, "bend": 1e-5, "damping": 0}
 SOFT_SHEAR = 2.5  # N/m, for the sheet: Jolt's diverges at 50
+PLUMES = [(64, 120, 20), (128, 30, 15)]  # cells a side, steps, and the ratio to reach
 
 
 def with_cloth(scene: Scene, **keys: object) -> Scene:
@@ -133,7 +134,7 @@ def against_mantaflow() -> Table:
     if not (blender := shutil.which("blender")):
         raise Unavailable("Blender, which holds Mantaflow, was not found: `apt-get install blender`.")
     table = [["Plume", "Steps", "Height, theirs and ours", "Mantaflow, ms", "simd faster by", "Target"]]
-    for side, steps, target in ((64, 120, 20), (128, 30, 15)):
+    for side, steps, target in PLUMES:
         theirs, their_height = run_mantaflow(blender, side, steps)
         with daemon(THREADS) as sim:
             ratio = theirs / from_the_start(sim, closed_plume(side), steps)

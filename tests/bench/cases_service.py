@@ -29,15 +29,16 @@ def machine() -> Table:
 def latency() -> Table:
     table = [["Through the C library", "Median", "99th percentile", "Target", "Over the ceiling"]]
     for name, kind, scene, ceiling in (
-        ("A 4² cloth's step, from request to frame in hand", "step", TINY, "exchange_us"),
-        ("The same with no cloth", "step", BALL, "exchange_us"),
+        ("A 4² cloth's step: send, wait for the frame and read it", "send", TINY, "exchange_us"),
+        ("The same, waiting for the reply first", "call", TINY, "exchange_us"),
+        ("The same with no cloth", "call", BALL, "exchange_us"),
         ("From such a step's start until a sleeping reader has it", "wake", BALL, "wake_us"),
     ):
         with daemon() as sim:
             command = [PROGRAMS / "latency", kind, sim.create(**scene).name]
             median, slow = map(float, subprocess.check_output(command, env=sim.environment).split())
         over = figure(median / ceilings()[ceiling], "×", 2)
-        table.append([name, figure(median, digits=2), figure(slow, digits=2), at_most(median, 100, ""), over])
+        table.append([name, figure(median), figure(slow, digits=2), at_most(median, 100, ""), over])
     return table
 
 
