@@ -82,9 +82,18 @@ void device_spread(struct device *device, host_task *task, void *context, uint32
         task(context, 0, count);
 }
 
+void device_spread_making(struct device *device, host_task *task, void *context, uint32_t count,
+                          float item_ns) {
+    device_flush(device);
+    // Either way in the pool, whose arithmetic flushes denormals; but only the CPU's memory is for any
+    // thread.
+    device_spread(device, task, context, count, device->type->is_host ? item_ns : 0);
+}
+
 void device_flush(struct device *device) {
-    if (device->pass_count > 0)
-        device->type->run(device, device->passes, device->pass_count);
+    if (device->pass_count == 0)
+        return;
+    device->type->run(device, device->passes, device->pass_count);
     device->pass_count = device->args_bytes = 0;
 }
 

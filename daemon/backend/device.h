@@ -102,6 +102,11 @@ void device_queue_tiles(struct device *device, uint32_t kernel, struct tiles til
 typedef void host_task(void *context, uint32_t first, uint32_t end);
 void device_spread(struct device *device, host_task *task, void *context, uint32_t count, float item_ns);
 
+// The same for a few tasks that make things: they may allocate, clone and release device memory, and use
+// the device in no other way.
+void device_spread_making(struct device *device, host_task *task, void *context, uint32_t count,
+                          float item_ns);
+
 // Hands the queued passes to the backend as one list.
 void device_flush(struct device *device);
 

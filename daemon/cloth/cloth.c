@@ -21,14 +21,30 @@ static void cut_into_tiles(struct cloth *cloth) {
     cloth->padded_count = whole_blocks(cloth_padding_node(cloth, cloth->tile_count));
 }
 
+struct derivation {
+    struct cloth *cloth;
+    bool made[2];
+};
+
+static void derive_parts(void *context, uint32_t first, uint32_t end) {
+    struct derivation *derivation = context;
+    struct cloth *cloth = derivation->cloth;
+    const struct mesh *mesh = &cloth->sheet.mesh;
+    for (uint32_t part = first; part < end; part++)
+        derivation->made[part] =
+            part == 0 ? body_create(&cloth->body, mesh, cloth->sheet.rest)
+                      : rings_create(&cloth->rings, mesh, cloth->padded_count, cloth->device) &&
+                            NEW(cloth->buried, mesh->node_count) &&
+                            (cloth->node_of_vertex = device_clone(cloth->device, mesh->node_of_vertex,
+                                                                  mesh->vertex_count * sizeof(uint32_t)));
+}
+
 // Makes all that follows from the sheet.
 static bool derive(struct cloth *cloth, const struct cloth_def *def, struct error *error) {
-    const struct mesh *mesh = &cloth->sheet.mesh;
+    struct derivation derivation = {.cloth = cloth};
     cut_into_tiles(cloth);
-    cloth->node_of_vertex =
-        device_clone(cloth->device, mesh->node_of_vertex, mesh->vertex_count * sizeof(uint32_t));
-    if (!cloth->node_of_vertex || !rings_create(&cloth->rings, mesh, cloth->padded_count, cloth->device) ||
-        !body_create(&cloth->body, mesh, cloth->sheet.rest) || !NEW(cloth->buried, mesh->node_count))
+    device_spread_making(cloth->device, derive_parts, &derivation, 2, 200 * (float)cloth->padded_count);
+    if (!derivation.made[0] || !derivation.made[1])
         return FAIL_OUT_OF_MEMORY(error);
     void *state = cloth->method->create(cloth, def, error);
     if (state && cloth->method_state)

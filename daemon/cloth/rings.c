@@ -7,7 +7,8 @@ struct ring_builder {
     const struct mesh *mesh;
     uint32_t *corners; // every corner, by node
     uint32_t next_corner;
-    bool *walked; // by corner
+    bool *walked;  // by corner
+    bool *has_gap; // by node
     LIST(uint32_t) rows;
 };
 
@@ -41,7 +42,8 @@ static bool walk_ring(struct ring_builder *builder, uint32_t node, size_t row) {
         if (builder->walked[seed])
             continue;
         uint32_t corner = seed;
-        for (uint32_t last; (last = corner_beside(mesh, corner, 2)) != NO_INDEX && last != seed;)
+        for (uint32_t last;
+             builder->has_gap[node] && (last = corner_beside(mesh, corner, 2)) != NO_INDEX && last != seed;)
             corner = last;
         if (!put(builder, row++, node, mesh_node(mesh, corner, 1)))
             return false;
@@ -60,8 +62,12 @@ bool rings_create(struct rings *rings, const struct mesh *mesh, uint32_t padded_
     const uint32_t corner_count = 3 * mesh->triangle_count, block_count = padded_count / MAX_LANES;
     struct ring_builder builder = {.mesh = mesh, .corners = order_create(corner_count)};
     uint32_t *first_row = NULL;
-    bool made = builder.corners && NEW(builder.walked, corner_count) && NEW(first_row, block_count + 1) &&
+    bool made = builder.corners && NEW(builder.walked, corner_count) && NEW(builder.has_gap, padded_count) &&
+                NEW(first_row, block_count + 1) &&
                 order_by_key(builder.corners, corner_count, mesh->triangles[0], 1, mesh->node_count);
+    for (const struct edge *edge = mesh->edges; made && edge < mesh->edges + mesh->edge_count; edge++)
+        if (edge->sides[1] == NO_INDEX || !mesh_edge_agrees(mesh, edge))
+            builder.has_gap[edge->nodes[0]] = builder.has_gap[edge->nodes[1]] = true;
     for (uint32_t node = 0; made && node < padded_count; node++) {
         made = walk_ring(&builder, node, first_row[node / MAX_LANES]);
         first_row[node / MAX_LANES + 1] = (uint32_t)(builder.rows.count / MAX_LANES);
@@ -72,6 +78,7 @@ bool rings_create(struct rings *rings, const struct mesh *mesh, uint32_t padded_
                 device_clone(device, builder.rows.items, builder.rows.count * sizeof *builder.rows.items));
     free(builder.corners);
     free(builder.walked);
+    free(builder.has_gap);
     free(builder.rows.items);
     free(first_row);
     return made;

@@ -9,70 +9,68 @@ enum { LEAVES_AT_NODE = 6 }; // a hub that more leaves touch links only the firs
 #define TURNED_COSINE 0.2f // how far a normal points against a leaf's own, if it has turned over
 
 struct sorted_triangle {
-    point centre;
+    float key;
     uint32_t triangle;
 };
 
-// Hoare's selection: puts the items that lie lowest along `direction` before `middle`.
-static void split_at(struct sorted_triangle *items, int64_t low, int64_t high, int64_t middle,
-                     point direction) {
-    for (uint32_t random = 1; low < high;) {
+// Quickselect: puts the items with the lowest keys before `middle`. It does not branch on a comparison,
+// which would be mispredicted half the time.
+static void split_at(struct sorted_triangle *items, uint32_t low, uint32_t end, uint32_t middle) {
+    for (uint32_t random = 1; low < middle && middle < end;) {
         random = random * 1664525 + 1013904223;
-        const float pivot = point_dot(items[low + (((high - low + 1) * random) >> 32)].centre, direction);
-        int64_t left = low, right = high;
-        while (left <= right) {
-            while (point_dot(items[left].centre, direction) < pivot)
-                left++;
-            while (point_dot(items[right].centre, direction) > pivot)
-                right--;
-            if (left <= right) {
-                const struct sorted_triangle swapped = items[left];
-                items[left++] = items[right];
-                items[right--] = swapped;
-            }
+        const uint32_t chosen = low + (uint32_t)(((uint64_t)(end - low) * random) >> 32);
+        SWAP(items[chosen], items[end - 1]);
+        const struct sorted_triangle pivot = items[end - 1];
+        uint32_t below = low;
+        for (uint32_t k = low; k + 1 < end; k++) {
+            const struct sorted_triangle item = items[k];
+            items[k] = items[below];
+            items[below] = item;
+            below += (item.key < pivot.key) | ((item.key == pivot.key) & (item.triangle < pivot.triangle));
         }
-        low = middle >= left ? left : middle > right ? high : low;
-        high = middle <= right ? right : high;
+        SWAP(items[below], items[end - 1]);
+        low = middle > below ? below + 1 : low;
+        end = middle > below ? end : below;
     }
 }
 
-static void split_leaves(const struct body *body, struct sorted_triangle *items, uint32_t first_leaf,
-                         uint32_t leaves) {
+static void split_leaves(const struct body *body, const point *centres, struct sorted_triangle *items,
+                         uint32_t first_leaf, uint32_t leaves) {
     if (leaves == 1)
         return;
     const uint32_t low = body->starts[first_leaf].triangle, end = body->starts[first_leaf + leaves].triangle;
     struct box bounds = box_empty();
     for (uint32_t k = low; k < end; k++)
-        bounds = box_with(bounds, items[k].centre);
+        bounds = box_with(bounds, centres[items[k].triangle]);
     point direction = {0.003f, 0.002f, 0.001f}; // the slant cuts a row of ties in one place
     direction[box_longest_axis(bounds)] = 1;
-    split_at(items, low, (int64_t)end - 1, body->starts[first_leaf + leaves / 2].triangle, direction);
-    split_leaves(body, items, first_leaf, leaves / 2);
-    split_leaves(body, items, first_leaf + leaves / 2, leaves / 2);
+    for (uint32_t k = low; k < end; k++)
+        items[k].key = point_dot(centres[items[k].triangle], direction);
+    split_at(items, low, end, body->starts[first_leaf + leaves / 2].triangle);
+    split_leaves(body, centres, items, first_leaf, leaves / 2);
+    split_leaves(body, centres, items, first_leaf + leaves / 2, leaves / 2);
 }
 
 static bool sort_triangles(struct body *body) {
     const struct mesh *mesh = body->mesh;
     struct sorted_triangle *items;
-    if (!NEW(items, mesh->triangle_count))
-        return false;
-    for (uint32_t k = 0; k < mesh->triangle_count; k++) {
-        const uint32_t *nodes = mesh->triangles[k];
-        items[k] =
-            (struct sorted_triangle){body->from[nodes[0]] + body->from[nodes[1]] + body->from[nodes[2]], k};
+    point *centres = NULL;
+    const bool have_memory = NEW(items, mesh->triangle_count) && NEW(centres, mesh->triangle_count);
+    for (uint32_t k = 0; have_memory && k < mesh->triangle_count; k++) {
+        const uint32_t *nodes = mesh->triangles[items[k].triangle = k];
+        centres[k] = body->from[nodes[0]] + body->from[nodes[1]] + body->from[nodes[2]];
     }
     for (uint32_t leaf = 0; leaf <= body->leaf_count; leaf++)
         body->starts[leaf].triangle = (uint32_t)((uint64_t)mesh->triangle_count * leaf / body->leaf_count);
-    split_leaves(body, items, 0, body->leaf_count);
-    for (uint32_t k = 0; k < mesh->triangle_count; k++) {
-        const uint32_t *nodes = mesh->triangles[body->triangles[k] = items[k].triangle];
-        const point first = body->from[nodes[0]];
-        body->inverse_twice_areas[k] =
-            1 /
-            (point_length(point_cross(body->from[nodes[1]] - first, body->from[nodes[2]] - first)) + 1e-20f);
+    if (have_memory)
+        split_leaves(body, centres, items, 0, body->leaf_count);
+    for (uint32_t k = 0; have_memory && k < mesh->triangle_count; k++) {
+        body->triangles[k] = items[k].triangle;
+        body->inverse_twice_areas[k] = 1 / (point_length(body_normal(body, items[k].triangle)) + 1e-20f);
     }
     free(items);
-    return true;
+    free(centres);
+    return have_memory;
 }
 
 static bool are_neighbours(const struct body *body, uint32_t a, uint32_t b) {

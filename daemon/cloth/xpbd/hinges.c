@@ -63,6 +63,8 @@ static void couple_hinges(const struct element_draft *draft, const struct sheet 
     const uint32_t *edges = mesh->triangle_edges[triangle];
     float compliance[3][3];
     triangle_compliance(sheet, triangle, compliance);
+    const float signs[3] = {side_sign(mesh, 3 * triangle), side_sign(mesh, 3 * triangle + 1),
+                            side_sign(mesh, 3 * triangle + 2)};
     for (uint32_t k = 0; k < 3; k++) {
         if (hinge_of_edge[edges[k]] == NO_INDEX)
             continue;
@@ -76,8 +78,7 @@ static void couple_hinges(const struct element_draft *draft, const struct sheet 
             if (hinge_of_edge[edges[other]] == NO_INDEX)
                 continue;
             block->neighbours[place][lane] = draft->slots[hinge_of_edge[edges[other]]];
-            block->couplings[place][lane] =
-                compliance[k][other] * side_sign(mesh, side) * side_sign(mesh, 3 * triangle + other);
+            block->couplings[place][lane] = compliance[k][other] * signs[k] * signs[other];
         }
     }
 }

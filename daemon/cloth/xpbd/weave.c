@@ -15,8 +15,9 @@ struct loom {
     struct demand stretch[2], shear;
 };
 
-static bool runs_along(point span, point thread) {
-    return point_length(point_cross(span, thread)) <= ALIGNED * point_length(span);
+static inline bool runs_along(point span, point thread) {
+    const point across = point_cross(span, thread);
+    return point_dot(across, across) <= ALIGNED * ALIGNED * point_dot(span, span);
 }
 
 // If the triangle's two other sides follow its warp and weft: which turn from `side` is the far end of

@@ -44,18 +44,32 @@ static void keep_time_scales(struct xpbd *xpbd, const struct xpbd *uncut) {
     xpbd->hinges.seconds = uncut->hinges.seconds;
 }
 
+struct making {
+    struct xpbd *xpbd;
+    const struct cloth *cloth;
+    bool made[2];
+};
+
+static void make_elements(void *context, uint32_t first, uint32_t end) {
+    struct making *making = context;
+    for (uint32_t part = first; part < end; part++)
+        making->made[part] = part == 0 ? weave_create(&making->xpbd->weave, making->cloth)
+                                       : hinges_create(&making->xpbd->hinges, making->cloth);
+}
+
 static void *xpbd_create(const struct cloth *cloth, const struct cloth_def *def, struct error *error) {
     (void)def;
     const size_t bytes = cloth->padded_count * sizeof(struct quad);
-    struct xpbd *xpbd;
-    if (NEW(xpbd, 1) && weave_create(&xpbd->weave, cloth) && hinges_create(&xpbd->hinges, cloth) &&
-        (xpbd->from_rounds = device_allocate(cloth->device, bytes)) &&
-        (xpbd->from_shear = device_allocate(cloth->device, bytes))) {
-        keep_time_scales(xpbd, cloth->method_state);
-        return xpbd;
+    struct making making = {.cloth = cloth};
+    if (NEW(making.xpbd, 1) && (making.xpbd->from_rounds = device_allocate(cloth->device, bytes)) &&
+        (making.xpbd->from_shear = device_allocate(cloth->device, bytes)))
+        device_spread_making(cloth->device, make_elements, &making, 2, 400 * (float)cloth->padded_count);
+    if (making.made[0] && making.made[1]) {
+        keep_time_scales(making.xpbd, cloth->method_state);
+        return making.xpbd;
     }
-    if (xpbd)
-        xpbd_destroy(xpbd, cloth->device);
+    if (making.xpbd)
+        xpbd_destroy(making.xpbd, cloth->device);
     error_set(error, ERROR_LIMIT, "out of memory");
     return NULL;
 }
