@@ -1,4 +1,4 @@
-"""What a cloth holds, and that steps allocate nothing. Sanitizers would change both, so these count as slow."""
+"""What a cloth holds, and that steps allocate nothing. Sanitizers change both, so these count as slow."""
 
 import re
 from pathlib import Path
