@@ -36,16 +36,14 @@ bool window_open(struct window *window, const char *title, int width, int height
     return renderer_init(&window->renderer, error);
 }
 
+// SDL's window and display are left to the end of the process, for the reason at headless_close().
 void window_close(struct window *window) {
-    if (window->context) {
-        caption_destroy(&window->caption);
-        canvas_destroy(&window->canvas);
-        renderer_destroy(&window->renderer);
-        SDL_GL_DeleteContext(window->context);
-    }
-    if (window->handle)
-        SDL_DestroyWindow(window->handle);
-    SDL_Quit();
+    if (!window->context)
+        return;
+    caption_destroy(&window->caption);
+    canvas_destroy(&window->canvas);
+    renderer_destroy(&window->renderer);
+    SDL_GL_DeleteContext(window->context);
 }
 
 bool window_draw(struct window *window, const struct stage *stage, const struct camera *camera, bool still,

@@ -21,7 +21,7 @@ struct window {
 // Finds the display. False if there is none.
 bool window_connect(struct simd_error *error);
 
-// False on failure. Close it either way, which also leaves the display.
+// False on failure. Close it either way.
 bool window_open(struct window *window, const char *title, int width, int height, struct simd_error *error);
 void window_close(struct window *window);
 

@@ -34,8 +34,8 @@ def display():
 
 class Window:
     def __init__(self, sim, display, options):
-        # LeakSanitizer loses track of fontconfig, which keeps offsets, and of the drivers that SDL unloads.
-        (sim.folder / "leaks").write_text("leak:libfontconfig\nleak:<unknown module>\nleak:libdbus\n")
+        # What LeakSanitizer finds in these two libraries is there for the life of the process.
+        (sim.folder / "leaks").write_text("leak:libfontconfig\nleak:libdbus\n")
         self.display = display
         self.environment = sim.environment | {
             "DISPLAY": display,
