@@ -19,21 +19,33 @@ static uint32_t count_in(double seconds, double each) {
     return (uint32_t)fmax(1, fmin(ceil(seconds / each - 1e-6), MAX_SUBSTEPS));
 }
 
-static void choose_substeps(struct cloth *cloth, uint32_t given, double seconds) {
-    const struct time_scales scales = cloth->method->time_scales(cloth->method_state, &cloth->fabric);
-    const double substep =
-        fmin(fmin(fmax(scales.substep, SHORTEST_SUBSTEP), scales.stable_substep), LONGEST_SUBSTEP);
-    cloth->substeps = given ? given : count_in(seconds, substep);
-    cloth->needed_substeps = ceil(seconds / scales.substep - 1e-6);
-    cloth->leeway = given ? fmin(fmax(cloth->needed_substeps / given / HASTY, 1), MOST_LEEWAY) : 1;
-    cloth->rounds = count_in(seconds, fmin(scales.round, LONGEST_ROUND) * cloth->leeway);
+// As short as the fabric needs, and the same number in each round.
+static void choose_auto_substeps(struct cloth *cloth, const struct time_scales *scales, double seconds) {
+    const double accurate = fmax(scales->substep, SHORTEST_SUBSTEP);
+    const uint32_t least = count_in(seconds, fmin(fmin(accurate, scales->stable_substep), LONGEST_SUBSTEP));
+    cloth->leeway = 1;
+    cloth->rounds = even_parts(least, count_in(seconds, fmin(scales->round, LONGEST_ROUND)));
+    cloth->substeps = (uint32_t)fmin(cloth->rounds * ceil((double)least / cloth->rounds), MAX_SUBSTEPS);
+}
+
+static void take_substeps(struct cloth *cloth, uint32_t given, const struct time_scales *scales,
+                          double seconds) {
+    cloth->substeps = given;
+    cloth->leeway = fmin(fmax(cloth->needed_substeps / given / HASTY, 1), MOST_LEEWAY);
+    uint32_t rounds = count_in(seconds, fmin(scales->round, LONGEST_ROUND) * cloth->leeway);
     if (cloth->leeway > 1) // even rounds by making them longer, and not shorter
-        cloth->rounds = (uint32_t)fmax(cloth->substeps / ceil((double)cloth->substeps / cloth->rounds), 1);
-    cloth->rounds = even_parts(cloth->substeps, cloth->rounds);
-    if (!given)
-        cloth->substeps =
-            (uint32_t)fmin(cloth->rounds * ceil((double)cloth->substeps / cloth->rounds), MAX_SUBSTEPS);
+        rounds = (uint32_t)fmax(given / ceil((double)given / rounds), 1);
+    cloth->rounds = even_parts(given, rounds);
+}
+
+static void divide_step(struct cloth *cloth, uint32_t given, double seconds) {
+    const struct time_scales scales = cloth->method->time_scales(cloth->method_state, &cloth->fabric);
+    cloth->needed_substeps = ceil(seconds / scales.substep - 1e-6);
     cloth->substeps_are_auto = !given;
+    if (given)
+        take_substeps(cloth, given, &scales, seconds);
+    else
+        choose_auto_substeps(cloth, &scales, seconds);
 }
 
 static void read_scene(const struct cast *cast, const struct scene *scene) {
@@ -43,7 +55,7 @@ static void read_scene(const struct cast *cast, const struct scene *scene) {
         cloth->needs_weighing |= cloth->fabric.density != def->fabric.density;
         cloth->fabric = def->fabric;
         cloth->self_collision = def->self_collision;
-        choose_substeps(cloth, def->substeps, 1 / scene->rate);
+        divide_step(cloth, def->substeps, 1 / scene->rate);
         if (cloth->needs_weighing)
             DEVICE_RUN(cloth->device, weigh_nodes, cloth_range(cloth, 1), cloth->nodes,
                        (float)def->fabric.density);

@@ -10,11 +10,26 @@
 #include "kernels/cloth/triangles.h"
 #include "kernels/cloth/weave.h"
 
-#define CLOTH_KERNELS(WIDE, SCALAR)                                                                     \
-    WIDE(weigh_nodes)                                                                                   \
-    WIDE(predict_nodes)                                                                                 \
-    WIDE(absorb_corrections)                                                                            \
-    WIDE(look_ahead) WIDE(steer_nodes) WIDE(place_nodes) WIDE(mark_nodes) WIDE(rebase_nodes)            \
-        WIDE(find_normals) WIDE(blow_air) WIDE(measure_spans) WIDE(stretch_threads) WIDE(shear_cells)   \
-            WIDE(stretch_triangles) WIDE(bend_hinges) WIDE(keep_apart) WIDE(hold_nodes) WIDE(aim_nodes) \
-                WIDE(land_nodes) SCALAR(spread_to_vertices)
+// clang-format off
+#define CLOTH_KERNELS(WIDE, SCALAR) \
+    WIDE(weigh_nodes)           \
+    WIDE(predict_nodes)         \
+    WIDE(absorb_corrections)    \
+    WIDE(look_ahead)            \
+    WIDE(steer_nodes)           \
+    WIDE(place_nodes)           \
+    WIDE(mark_nodes)            \
+    WIDE(rebase_nodes)          \
+    WIDE(find_normals)          \
+    WIDE(blow_air)              \
+    WIDE(measure_spans)         \
+    WIDE(stretch_threads)       \
+    WIDE(shear_cells)           \
+    WIDE(stretch_triangles)     \
+    WIDE(bend_hinges)           \
+    WIDE(keep_apart)            \
+    WIDE(hold_nodes)            \
+    WIDE(aim_nodes)             \
+    WIDE(land_nodes)            \
+    SCALAR(spread_to_vertices)
+// clang-format on

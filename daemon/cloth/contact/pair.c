@@ -95,49 +95,70 @@ static void keep_pair(struct finds *finds, const struct feature_pair *pair, cons
     finds_keep(finds, &touch, sign > 0 ? pair->a : pair->b, sign > 0 ? pair->b : pair->a);
 }
 
-void pair_look_ahead(struct finds *finds, const struct feature_pair *pair) {
-    struct corners from, to;
-    read_corners(pair, &from, &to);
-    const float thickness = pair->a->radius + pair->b->radius, reach = thickness + finds->search->margin;
-    const point first_normal = corners_normal(&from, pair->split),
-                last_normal = corners_normal(&to, pair->split);
-    float first = point_dot(first_normal, from.at[0] - from.at[3]) / (point_length(first_normal) + TINY);
-    float last = point_dot(last_normal, to.at[0] - to.at[3]) / (point_length(last_normal) + TINY);
+// A pair as it will stand when its planes come within the thickness.
+struct meeting {
+    float time; // as a share of the window
+    struct corners corners;
+    struct nearest nearest;
+    float distance;
+};
+
+// False if the pair stays out of reach.
+INLINE bool foresee(const struct feature_pair *pair, const struct corners *from, const struct corners *to,
+                    float margin, struct meeting *meeting) {
+    const float thickness = pair->a->radius + pair->b->radius, reach = thickness + margin;
+    const point first_normal = corners_normal(from, pair->split),
+                last_normal = corners_normal(to, pair->split);
+    float first = point_dot(first_normal, from->at[0] - from->at[3]) / (point_length(first_normal) + TINY);
+    float last = point_dot(last_normal, to->at[0] - to->at[3]) / (point_length(last_normal) + TINY);
     last = first < 0 ? -last : last;
     first = fabsf(first);
     if (lesser(first, last) > reach)
-        return;
+        return false;
+    meeting->time = first > thickness && last < first ? lesser((first - thickness) / (first - last), 1) : 0;
+    meeting->corners = corners_between(from, to, meeting->time);
+    meeting->nearest = corners_nearest(&meeting->corners, pair->split);
+    meeting->distance = point_length(meeting->nearest.apart);
+    return meeting->distance <= 1.1f * reach;
+}
 
-    // The pair is judged as it will stand when the planes come within the thickness.
-    const float time =
-        first > thickness && last < first ? lesser((first - thickness) / (first - last), 1) : 0;
-    const struct corners then = corners_between(&from, &to, time);
-    const struct nearest nearest = corners_nearest(&then, pair->split);
-    const float distance = point_length(nearest.apart);
-    if (distance > 1.1f * reach)
-        return;
-    const point start_apart = corners_sum(&from, nearest.weights);
-    point normal = point_unit(corners_normal(&then, pair->split));
+// The direction in which to keep the pair apart, and the distance; 0 if it is to be left alone. A pair that
+// is not face to face is kept apart only once it touches, or if it hardly moves. Foreseeing more would make
+// sliding cloth stumble over every edge of a smooth surface.
+INLINE float choose_parting(const struct feature_pair *pair, const struct corners *from,
+                            const struct corners *to, const struct meeting *meeting, float margin,
+                            point *direction) {
+    const float thickness = pair->a->radius + pair->b->radius, *weights = meeting->nearest.weights;
+    const point apart = meeting->nearest.apart, start_apart = corners_sum(from, weights);
+    point normal = point_unit(corners_normal(&meeting->corners, pair->split));
     normal = point_dot(normal, start_apart) < 0 ? -normal : normal;
-    const float height = point_dot(normal, nearest.apart),
-                aside = point_length(nearest.apart - normal * height);
+    const float height = point_dot(normal, apart), aside = point_length(apart - normal * height);
 
-    // A pair that is not face to face is kept apart only once it touches, or if it hardly moves. Foreseeing
-    // more would make sliding cloth stumble over every edge of a smooth surface.
     const bool face_to_face = aside <= 0.5f * lesser(greater(height, 0.1f * thickness), thickness);
-    const bool is_slow =
-        point_length(corners_sum(&to, nearest.weights) - start_apart) < SLOW_SHARE * thickness;
-    const float slack = is_slow ? lesser(finds->search->margin, 0.5f * thickness) : 0;
-    if ((!face_to_face && ((time > 0 && !is_slow) || distance > thickness + slack)) ||
-        is_repeat(pair, nearest.weights))
+    const bool is_slow = point_length(corners_sum(to, weights) - start_apart) < SLOW_SHARE * thickness;
+    const float slack = is_slow ? lesser(margin, 0.5f * thickness) : 0;
+    const bool is_premature = (meeting->time > 0 && !is_slow) || meeting->distance > thickness + slack;
+    if ((!face_to_face && is_premature) || is_repeat(pair, weights))
+        return 0;
+    *direction = face_to_face ? normal : point_unit(apart);
+    const float kept = distance_to_keep(pair, from, weights);
+    return face_to_face || meeting->distance <= kept * (1 + slack / thickness) ? kept : 0;
+}
+
+void pair_look_ahead(struct finds *finds, const struct feature_pair *pair) {
+    struct corners from, to;
+    struct meeting meeting;
+    point normal;
+    read_corners(pair, &from, &to);
+    if (!foresee(pair, &from, &to, finds->search->margin, &meeting))
         return;
-    normal = face_to_face ? normal : point_unit(nearest.apart);
-    const float kept = distance_to_keep(pair, &from, nearest.weights);
-    float start_height = point_dot(normal, start_apart);
-    if (kept == 0 || (!face_to_face && distance > kept * (1 + slack / thickness)) || has_buried_node(pair))
+    const float kept = choose_parting(pair, &from, &to, &meeting, finds->search->margin, &normal);
+    if (kept == 0 || has_buried_node(pair))
         return;
-    if (is_submerged(pair, &from, nearest.weights, normal)) {
-        if (start_height > thickness && time > 0)
+    const float *weights = meeting.nearest.weights;
+    float start_height = point_dot(normal, corners_sum(&from, weights));
+    if (is_submerged(pair, &from, weights, normal)) {
+        if (start_height > pair->a->radius + pair->b->radius && meeting.time > 0)
             return;
         normal = -normal;
         start_height = 0; // it comes out by one thickness at a time
@@ -149,7 +170,7 @@ void pair_look_ahead(struct finds *finds, const struct feature_pair *pair) {
     if (!pair->a->cloth || !pair->b->cloth)
         gap = pair->a->cloth ? bearable_gap(pair->a, pair->a_face, normal, gap)
                              : bearable_gap(pair->b, pair->b_face, normal, gap);
-    keep_pair(finds, pair, &from, &to, nearest.weights, normal, gap);
+    keep_pair(finds, pair, &from, &to, weights, normal, gap);
 }
 
 void pair_look_back(struct finds *finds, const struct feature_pair *pair) {
