@@ -8,6 +8,14 @@ UNTIDIED = $(if $(NVCC),,$(CUDA_SOURCES) tests/gpu/standin/% tests/gpu/test_cuda
 TIDY_FLAGS = $(LANGUAGE) $(WARNINGS) $(CUDA_INCLUDE) -DCUDA_OLDEST=$(CUDA_OLDEST) -DCUDA_FATBIN='""' \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(MODULES)))
 tidy/daemon/backend/cpu_kernels.c: TIDY_FLAGS += $(WIDTH_FLAGS_baseline) -DCPU_KERNELS=cpu_kernels_baseline
+# These inline every kernel, and following each path through them all takes the analyzer over a minute.
+tidy/daemon/backend/cpu_kernels.c tidy/tests/gpu/standin/kernels.c: TIDY_CHECKS = '--checks=-clang-analyzer-*'
+
+# The example includes the header by its installed name.
+tidy/examples/c/renderer.c: TIDY_FLAGS += -I$(BUILD)/include
+tidy/examples/c/renderer.c: $(BUILD)/include/simd/client.h
+$(BUILD)/include/simd/client.h: client/lib/client.h
+	install -D -m 644 $< $@
 
 .PHONY: lint lint-format lint-python
 lint:
@@ -26,7 +34,7 @@ lint-python: $(RUFF)
 
 # Even when quiet, clang-tidy counts aloud the warnings that it hid.
 tidy/%: %
-	report=$$(clang-tidy --quiet $< -- $(TIDY_FLAGS) 2>&1) || { printf '%s\n' "$$report"; exit 1; }
+	report=$$(clang-tidy --quiet $(TIDY_CHECKS) $< -- $(TIDY_FLAGS) 2>&1) || { printf '%s\n' "$$report"; exit 1; }
 
 # Debian 12 has no ruff.
 $(RUFF): .ci/requirements.txt
