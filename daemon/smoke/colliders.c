@@ -1,6 +1,7 @@
 #include "daemon/smoke/colliders.h"
 
 #include "daemon/geometry/pose.h"
+#include "daemon/geometry/shape.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +13,7 @@ static size_t vertex_bytes(const struct shape_def *shape) {
 size_t colliders_footprint(const struct scene *scene) {
     size_t bytes = 2 * sizeof(struct tracked_collider) * scene->collider_count;
     for (uint32_t k = 0; k < scene->collider_count; k++)
-        bytes += vertex_bytes(&scene->colliders[k].shape);
+        bytes += vertex_bytes(&scene->colliders[k].shape) + facets_footprint(&scene->colliders[k].shape.mesh);
     return bytes;
 }
 
@@ -21,21 +22,11 @@ static bool is_same_kind(const struct shape_def *a, const struct shape_def *b) {
     return a->kind == b->kind && a->inside == b->inside && vertex_bytes(a) == vertex_bytes(b);
 }
 
-static bool is_same_shape(const struct shape_def *a, const struct shape_def *b) {
-    bool same = is_same_kind(a, b) && a->radius == b->radius && a->length == b->length &&
-                a->mesh.positions.revision == b->mesh.positions.revision &&
-                a->mesh.triangles.revision == b->mesh.triangles.revision;
-    for (int axis = 0; axis < 3; axis++)
-        same = same && a->size[axis] == b->size[axis] && a->normal[axis] == b->normal[axis] &&
-               a->mesh.scale[axis] == b->mesh.scale[axis];
-    return same;
-}
-
 static bool is_at(const struct scene *scene, uint32_t index, const struct shape_def *shape,
                   const struct pose *pose) {
     const struct collider_def *def = &scene->colliders[index];
     const struct pose placed = pose_in_world(scene, &def->placement);
-    return pose_equal(&placed, pose) && is_same_shape(&def->shape, shape);
+    return pose_equal(&placed, pose) && shape_equal(&def->shape, shape);
 }
 
 // The outline goes to whichever half of the vertices the last one does not use.
@@ -80,7 +71,7 @@ void colliders_commit(struct colliders *current, struct colliders *next, const s
         const int32_t earlier = collider->earlier;
         if (earlier >= 0) {
             *collider = current->items[earlier];
-            current->items[earlier].vertices = NULL;
+            current->items[earlier] = (struct tracked_collider){0};
             const struct pose pose = pose_in_world(scene, &scene->colliders[k].placement);
             if (!teleport || is_at(previous, (uint32_t)earlier, &scene->colliders[k].shape, &pose))
                 continue;
@@ -94,8 +85,10 @@ void colliders_commit(struct colliders *current, struct colliders *next, const s
 }
 
 void colliders_free(struct colliders *colliders) {
-    for (uint32_t k = 0; k < colliders->count; k++)
+    for (uint32_t k = 0; k < colliders->count; k++) {
         free(colliders->items[k].vertices);
+        facets_free(&colliders->items[k].facets);
+    }
     free(colliders->items);
     *colliders = (struct colliders){0};
 }
@@ -106,26 +99,26 @@ bool colliders_will_move(const struct colliders *colliders, const struct scene *
 }
 
 bool colliders_advance(struct colliders *colliders, const struct scene *scene, struct obstacles *obstacles,
-                       const struct air *air) {
-    bool any_moves = false;
+                       const struct air *air, bool *changed) {
     for (uint32_t k = 0; k < colliders->count; k++) {
         struct tracked_collider *collider = &colliders->items[k];
         const bool moves = colliders_will_move(colliders, scene, k);
         if (moves)
             place(collider, scene, k);
-        collider->outline.triangles = scene->colliders[k].shape.mesh.triangles.data;
+        if (!outline_cover(&collider->outline, &scene->colliders[k].shape, &collider->facets))
+            return false;
         colliders->fixed_changed |= moves != collider->is_moving;
         collider->is_moving = moves;
-        any_moves |= moves;
+        *changed |= moves;
     }
     if (!colliders->fixed_changed)
-        return any_moves;
+        return true;
     obstacles_clear_fixed(obstacles, air);
     for (uint32_t k = 0; k < colliders->count; k++)
         if (!colliders->items[k].is_moving)
             obstacles_add_fixed(obstacles, air, &colliders->items[k].outline);
     colliders->fixed_changed = false;
-    return true;
+    return *changed = true;
 }
 
 void colliders_add_moving(const struct colliders *colliders, struct obstacles *obstacles,

@@ -8,6 +8,7 @@ struct tracked_collider {
     struct shape_def shape; // only compared: its arrays may be gone
     struct pose pose;       // in the world
     struct outline outline, last_outline;
+    struct facets facets;
     coords *vertices; // of a mesh: room for both outlines
     int32_t earlier;  // between prepare and commit: its index in the last scene, or -1
     bool is_moving;
@@ -32,10 +33,10 @@ void colliders_free(struct colliders *colliders);
 // Whether the scene has a collider elsewhere than the last step left it.
 bool colliders_will_move(const struct colliders *colliders, const struct scene *scene, uint32_t index);
 
-// Moves them to the end of the step, and draws those at rest if they have changed. True if the
-// obstacles differ from the last step's.
+// Moves them to the end of the step, and draws those at rest if they have changed. Sets `changed` if the
+// obstacles differ from the last step's. False when memory runs out.
 bool colliders_advance(struct colliders *colliders, const struct scene *scene, struct obstacles *obstacles,
-                       const struct air *air);
+                       const struct air *air, bool *changed);
 
 void colliders_add_moving(const struct colliders *colliders, struct obstacles *obstacles,
                           const struct air *air);

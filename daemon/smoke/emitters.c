@@ -94,7 +94,9 @@ static void place_emitter(struct emitters *emitters, const struct scene *scene, 
     if (!batch_reserve(&emitters->vertices, def->shape.mesh.positions.rows, sizeof(coords)))
         return;
     const struct pose pose = pose_in_world(scene, &def->placement);
-    const struct outline outline = outline_place(&scene->smoke, &def->shape, &pose, emitters->vertices.items);
+    struct outline outline = outline_place(&scene->smoke, &def->shape, &pose, emitters->vertices.items);
+    if (!outline_cover(&outline, &def->shape, &emitters->facets))
+        return;
     struct emitter_cells placed = {.runs.first = emitters->runs.count, .sinks.first = emitters->sinks.count};
     const double share = gather_cells(&gathering, &outline),
                  face_area = scene->smoke.cell_size * scene->smoke.cell_size;
@@ -210,4 +212,5 @@ void emitters_free(struct emitters *emitters, struct device *device) {
     batch_free(&emitters->sinks.batch, device);
     batch_free(&emitters->vertices, device);
     batch_free(&emitters->scratch, device);
+    facets_free(&emitters->facets);
 }

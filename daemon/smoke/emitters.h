@@ -3,7 +3,7 @@
 
 #include "daemon/smoke/air.h"
 #include "daemon/smoke/batch.h"
-#include "daemon/smoke/coords.h"
+#include "daemon/smoke/facets.h"
 #include "kernels/smoke/lists.h"
 
 // One emitter's part of a list of runs. Emitters may overlap, so each has passes of its own.
@@ -21,6 +21,7 @@ struct emitters {
     BATCH_OF(struct cell_run) runs;        // the amount is the share of each cell that the emitter fills
     BATCH_OF(struct cell_run) sinks;       // the amount is each cell's suction, as a speed through one face
     struct batch vertices, scratch;
+    struct facets facets;
 };
 
 // Only cells of air count, which `flags` tells. False when memory runs out.

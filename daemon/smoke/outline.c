@@ -15,42 +15,6 @@ void outline_locate(const struct smoke_def *def, const double world[3], coords l
         located[axis] = (world[axis] - def->origin[axis]) / def->cell_size - 0.5 - NUDGE[axis];
 }
 
-static uint64_t scramble(uint64_t value) {
-    value = (value ^ value >> 32) * 0x9e3779b97f4a7c15U;
-    value = (value ^ value >> 29) * 0xd1b54a32d192ed03U;
-    return value ^ value >> 32;
-}
-
-// Equal for vertices that are within a millionth or so of the mesh's size.
-static uint64_t place_key(const float position[3], double steps_per_unit) {
-    uint64_t key = 0;
-    for (int axis = 0; axis < 3; axis++)
-        key = scramble(key + (uint64_t)(int64_t)(position[axis] * steps_per_unit + 0x1p22 + 0.41));
-    return key;
-}
-
-// A mesh is closed if its edges pair up. Summing their hashes tells that with no sort and no memory.
-static enum closure closure_of(const struct mesh_def *mesh) {
-    const float *positions = mesh->positions.data;
-    const uint32_t(*triangles)[3] = mesh->triangles.data;
-    float size = 1e-30f;
-    for (size_t k = 0; k < 3 * (size_t)mesh->positions.rows; k++)
-        size = fabsf(positions[k]) > size ? fabsf(positions[k]) : size;
-    uint64_t unpaired = 0, unopposed = 0;
-    for (uint32_t triangle = 0; triangle < mesh->triangles.rows; triangle++) {
-        uint64_t keys[3];
-        for (int k = 0; k < 3; k++)
-            keys[k] = place_key(positions + 3 * (size_t)triangles[triangle][k], 0x1p18 / size);
-        for (int k = 0; k < 3; k++) {
-            const uint64_t from = keys[k], to = keys[(k + 1) % 3],
-                           edge = from == to ? 0 : scramble(from + to);
-            unpaired ^= edge;
-            unopposed += from < to ? edge : -edge;
-        }
-    }
-    return unpaired ? CLOSURE_OPEN : unopposed ? CLOSURE_MIXED : CLOSURE_ORIENTED;
-}
-
 struct outline outline_place(const struct smoke_def *def, const struct shape_def *shape,
                              const struct pose *pose, coords *vertices) {
     struct outline outline = {
@@ -72,10 +36,18 @@ struct outline outline_place(const struct smoke_def *def, const struct shape_def
     }
     outline.vertices = vertices;
     outline.vertex_count = mesh->positions.rows;
-    outline.triangles = mesh->triangles.data;
-    outline.triangle_count = mesh->triangles.rows;
-    outline.closure = closure_of(mesh);
     return outline;
+}
+
+bool outline_cover(struct outline *outline, const struct shape_def *shape, struct facets *facets) {
+    if (!outline->is_mesh)
+        return true;
+    if (!facets_find(facets, &shape->mesh))
+        return false;
+    outline->triangles = facets->triangles.items;
+    outline->triangle_count = facets->triangles.count;
+    outline->closure = facets->closure;
+    return true;
 }
 
 void outline_bounds(const struct outline *outline, coords low, coords high) {

@@ -3,14 +3,8 @@
 #pragma once
 
 #include "daemon/smoke/coords.h"
+#include "daemon/smoke/facets.h"
 #include "kernels/shape.h"
-#include "proto/scene.h"
-
-enum closure {
-    CLOSURE_OPEN,     // a shell, with no inside
-    CLOSURE_ORIENTED, // inside where the winding number is not zero
-    CLOSURE_MIXED,    // its triangles disagree about the outside, so inside where that number is odd
-};
 
 struct outline {
     bool is_mesh;
@@ -28,9 +22,12 @@ struct outline {
 // A point of the world in the grid's coordinates.
 void outline_locate(const struct smoke_def *def, const double world[3], coords located);
 
-// `vertices` needs room for those of a mesh. The outline points into `shape`.
+// `vertices` needs room for those of a mesh, which has no triangles until outline_cover().
 struct outline outline_place(const struct smoke_def *def, const struct shape_def *shape,
                              const struct pose *pose, coords *vertices);
+
+// Gives a mesh's outline its triangles, which `facets` holds. False when memory runs out.
+bool outline_cover(struct outline *outline, const struct shape_def *shape, struct facets *facets);
 
 // The box around the surface. A plane's is infinite.
 void outline_bounds(const struct outline *outline, coords low, coords high);

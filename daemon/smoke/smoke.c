@@ -48,10 +48,11 @@ static bool lay_out_step(struct smoke *smoke, const struct scene *scene, const s
     struct obstacles *obstacles = &smoke->obstacles;
     if (air_configure(air, &scene->smoke, 1 / scene->rate))
         smoke->colliders.fixed_changed = true;
-    bool has_cloth;
-    if (!sails_place(&smoke->sails, coupling, air, &has_cloth))
+    bool changed;
+    if (!sails_place(&smoke->sails, coupling, air, &changed) ||
+        !colliders_advance(&smoke->colliders, scene, obstacles, air, &changed))
         return false;
-    if (colliders_advance(&smoke->colliders, scene, obstacles, air) || has_cloth) {
+    if (changed) {
         obstacles_begin(obstacles, air);
         colliders_add_moving(&smoke->colliders, obstacles, air);
         sails_add_moving(&smoke->sails, obstacles, air);

@@ -113,6 +113,30 @@ def test_spinning_solid_drags_viscous_air_and_collects_no_smoke(sim):
     assert world["smoke.density"].max() < 1.01
 
 
+def untidy_cube(flaw):
+    """Half a metre wide."""
+    positions, triangles = map(np.array, cube_mesh(0.5)["mesh"].values())
+    if flaw == "halves":  # mirror images, which share a wall
+        half = positions * [0.5, 1, 1] + [0.125, 0, 0]
+        positions, extra = np.r_[half, half * [-1, 1, 1]], triangles[:, ::-1] + len(half)
+    else:
+        extra = triangles[:1] if flaw == "doubled face" else triangles[:, ::-1]
+    return {"mesh": {"positions": positions, "triangles": np.r_[triangles, extra]}, "position": [0.5] * 3}
+
+
+@pytest.mark.parametrize("flaw", ["doubled face", "two-sided", "halves"])
+def test_closed_mesh_with_doubled_faces_is_solid(sim, flaw):
+    assert smoke_in(foggy(sim, 16, colliders={"cube": untidy_cube(flaw)})) == pytest.approx(1 - 0.5**3)
+    source = sim.create("source", **air(16), emitters={"cube": untidy_cube(flaw) | {"density": 60}})
+    assert smoke_in(source.step()) == pytest.approx(0.5**3)
+
+
+def test_two_sided_sheet_emits_as_a_plain_one(sim):
+    source = sheet_mesh(0.5) | {"position": [0.5, 0.47, 0.5], "density": 60}
+    source["mesh"]["triangles"] += [corners[::-1] for corners in source["mesh"]["triangles"]]
+    assert smoke_in(sim.create(**air(16), emitters={"sheet": source}).step()) == pytest.approx(0.5**2 / 16)
+
+
 def test_child_collider_pushes_air(sim):
     colliders = {"arm": ball(0.01, [0, 0, 0]), "hand": ball(0.15, [0.3, 0.5, 0.5], parent="arm")}
     world = sim.create(
