@@ -103,9 +103,7 @@ struct marks {
 };
 
 static bool marks_create(struct marks *marks, struct span span, struct batch *scratch) {
-    size_t count = 1;
-    for (int axis = 0; axis < 3; axis++)
-        count *= span.end[axis] > span.first[axis] ? (size_t)(span.end[axis] - span.first[axis]) : 0;
+    const size_t count = lattice_span_cells(&span);
     if (count == 0 || !batch_reserve(scratch, count, 1))
         return false;
     *marks = (struct marks){span, memset(scratch->items, 0, count)};

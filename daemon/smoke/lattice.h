@@ -37,6 +37,13 @@ static inline struct span lattice_span(const struct smoke_grid *grid, const coor
     return span;
 }
 
+static inline size_t lattice_span_cells(const struct span *span) {
+    size_t count = 1;
+    for (int axis = 0; axis < 3; axis++)
+        count *= span->end[axis] > span->first[axis] ? (size_t)(span->end[axis] - span->first[axis]) : 0;
+    return count;
+}
+
 // Visits the crossings of the lines along the first `axes` axes, those beyond the grid's ends too.
 void lattice_cross(const struct smoke_grid *grid, const struct outline *outline, int axes,
                    crossing_visitor *visit, void *context);

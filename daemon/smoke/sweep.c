@@ -3,7 +3,7 @@
 #include "daemon/geometry/pose.h"
 #include "daemon/smoke/lattice.h"
 
-enum { BISECTIONS = 32 };
+enum { BISECTIONS = 32, FEW_CELLS = 32, SLABS = 16 };
 
 #define EDGE_MARGIN 1e-5 // of a triangle's area
 
@@ -84,26 +84,106 @@ static bool passes_centre(const struct moving_triangle *triangle) {
     return false;
 }
 
-static void sweep_triangle(const struct smoke_grid *grid, const struct outline *from,
-                           const struct outline *to, const uint32_t corners[3], int32_t *flags,
-                           int32_t flag) {
+// The space between two parallel planes.
+struct slab {
+    coords direction;
+    double low, high; // of a point's dot product with it
+};
+
+struct triangle_sweep {
+    const struct smoke_grid *grid;
+    int32_t *flags, flag;
+    const double *ends[2][3]; // its corners before and after
+    struct slab *slabs;       // each holds all of its way
+};
+
+static void mark_passed(const struct triangle_sweep *sweep, struct span span) {
     struct moving_triangle triangle;
-    EMPTY_BOX(low, high);
-    for (int k = 0; k < 3; k++) {
-        coords_enclose(from->vertices[corners[k]], low, high);
-        coords_enclose(to->vertices[corners[k]], low, high);
-    }
-    const struct span span = lattice_span(grid, low, high);
     for (int32_t z = span.first[2]; z < span.end[2]; z++)
         for (int32_t y = span.first[1]; y < span.end[1]; y++)
             for (int32_t x = span.first[0]; x < span.end[0]; x++) {
                 for (int k = 0; k < 3; k++) {
-                    coords_subtract(from->vertices[corners[k]], (coords){x, y, z}, triangle.start[k]);
-                    coords_subtract(to->vertices[corners[k]], from->vertices[corners[k]], triangle.move[k]);
+                    coords_subtract(sweep->ends[0][k], (coords){x, y, z}, triangle.start[k]);
+                    coords_subtract(sweep->ends[1][k], sweep->ends[0][k], triangle.move[k]);
                 }
                 if (passes_centre(&triangle))
-                    flags[grid_index(grid, (int32_t[]){x, y, z})] |= flag;
+                    sweep->flags[grid_index(sweep->grid, (int32_t[]){x, y, z})] |= sweep->flag;
             }
+}
+
+static struct slab slab_along(const struct triangle_sweep *sweep, const coords one, const coords other) {
+    struct slab slab = {.low = INFINITY, .high = -INFINITY};
+    coords_cross(one, other, slab.direction);
+    for (int k = 0; k < 6; k++) {
+        const double height = coords_dot(sweep->ends[k / 3][k % 3], slab.direction);
+        slab.low = height < slab.low ? height : slab.low;
+        slab.high = height > slab.high ? height : slab.high;
+    }
+    return slab;
+}
+
+// The directions that can separate a box from a prism: across each pair of their edges.
+static void find_slabs(const struct triangle_sweep *sweep) {
+    coords edges[4];
+    for (int k = 0; k < 3; k++)
+        coords_subtract(sweep->ends[0][(k + 1) % 3], sweep->ends[0][k], edges[k]);
+    coords_subtract(sweep->ends[1][0], sweep->ends[0][0], edges[3]);
+    struct slab *slab = sweep->slabs;
+    *slab++ = slab_along(sweep, edges[0], edges[1]);
+    for (int k = 0; k < 3; k++)
+        *slab++ = slab_along(sweep, edges[k], edges[3]);
+    for (int k = 0; k < 4; k++)
+        for (int axis = 0; axis < 3; axis++)
+            *slab++ = slab_along(sweep, edges[k], (coords){axis == 0, axis == 1, axis == 2});
+}
+
+// Takes the whole of the cells, which leaves half a cell to spare round their centres.
+static bool is_outside(const struct slab *slab, const struct span *span) {
+    double middle = 0, reach = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        middle += slab->direction[axis] * (span->first[axis] + span->end[axis] - 1) / 2;
+        reach += fabs(slab->direction[axis]) * (span->end[axis] - span->first[axis]) / 2;
+    }
+    return middle + reach < slab->low || middle - reach > slab->high;
+}
+
+// A long triangle or a long move fills little of its box, so the box is halved where the triangle may pass.
+static void mark_by_halves(const struct triangle_sweep *sweep, struct span span) {
+    for (int k = 0; k < SLABS; k++)
+        if (is_outside(&sweep->slabs[k], &span))
+            return;
+    if (lattice_span_cells(&span) <= FEW_CELLS) {
+        mark_passed(sweep, span);
+        return;
+    }
+    int longest = 0;
+    for (int axis = 1; axis < 3; axis++)
+        if (span.end[axis] - span.first[axis] > span.end[longest] - span.first[longest])
+            longest = axis;
+    struct span upper = span;
+    span.end[longest] = upper.first[longest] = (span.first[longest] + span.end[longest]) / 2;
+    mark_by_halves(sweep, span);
+    mark_by_halves(sweep, upper);
+}
+
+static void sweep_mesh(const struct smoke_grid *grid, const struct outline *from, const struct outline *to,
+                       int32_t *flags, int32_t flag) {
+    struct slab slabs[SLABS];
+    struct triangle_sweep sweep = {grid, flags, flag, .slabs = slabs};
+    for (uint32_t triangle = 0; triangle < to->triangle_count; triangle++) {
+        EMPTY_BOX(low, high);
+        for (int k = 0; k < 3; k++) {
+            coords_enclose(sweep.ends[0][k] = from->vertices[to->triangles[triangle][k]], low, high);
+            coords_enclose(sweep.ends[1][k] = to->vertices[to->triangles[triangle][k]], low, high);
+        }
+        const struct span span = lattice_span(grid, low, high);
+        if (lattice_span_cells(&span) <= FEW_CELLS) {
+            mark_passed(&sweep, span);
+        } else {
+            find_slabs(&sweep);
+            mark_by_halves(&sweep, span);
+        }
+    }
 }
 
 // In the shape's own frame it is the centre that moves. Gives how many cells further along x are also
@@ -143,8 +223,7 @@ static void sweep_primitive(const struct smoke_grid *grid, const struct outline 
 
 void sweep_mark(const struct smoke_grid *grid, const struct outline *from, const struct outline *to,
                 int32_t *flags, int32_t flag) {
-    for (uint32_t triangle = 0; triangle < to->triangle_count; triangle++)
-        sweep_triangle(grid, from, to, to->triangles[triangle], flags, flag);
+    sweep_mesh(grid, from, to, flags, flag);
     // A plane or a cavity has no far side, so what it passes over ends up inside it.
     if (!to->is_mesh && !to->is_cavity && !is_plane(&to->primitive))
         sweep_primitive(grid, from, to, flags, flag);

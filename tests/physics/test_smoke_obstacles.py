@@ -54,6 +54,14 @@ def test_nothing_leaks_through_a_thin_barrier_as_it_moves(sim, barrier, tilt):
     assert imbalance(world) < 1e-5 and not warnings(world)
 
 
+def test_nothing_leaks_through_a_slanted_shell_that_leaps(sim):
+    lid = sheet_mesh(4, nodes=12) | {"position": [0.5, 0.75, 0.5], "rotation": [10, 30, 10]}
+    fire = {"fire": {"box": {"size": [1, 0.5, 1]}, "position": [0.5, 0.25, 0.5], "density": 60}}
+    world = sim.create(**air(24), colliders={"lid": lid}, emitters=fire).step().update(emitters=None)
+    world.update(colliders={"lid": {"position": [0.9, 0.25, 0.2], "rotation": [0, 50, 0]}}).step()
+    assert not world["smoke.density"][:, 6:].any() and imbalance(world) < 1e-5
+
+
 def test_nothing_leaks_through_a_rippling_shell(sim):
     shell = sheet_mesh(1.4, nodes=15) | {"position": [0.5, 0.5, 0.5]}
     flat, random = shell["mesh"]["positions"], np.random.default_rng(1)
