@@ -17,16 +17,19 @@ struct drawing {
     bool is_soft;
 };
 
+// The copy of the flags that a GPU needs stands in for the air's own, which is then not in the host's memory.
 size_t obstacles_footprint(const struct smoke_grid *grid) {
-    return 2 * grid_values(grid) * sizeof(int32_t);
+    return grid_values(grid) * sizeof(int32_t);
 }
 
-bool obstacles_create(struct obstacles *obstacles, const struct smoke_grid *grid) {
-    *obstacles = (struct obstacles){.block = calloc(1, obstacles_footprint(grid))};
+bool obstacles_create(struct obstacles *obstacles, const struct air *air) {
+    const struct smoke_grid *grid = &air->grid;
+    const bool shares_flags = air->device->type->is_host;
+    *obstacles = (struct obstacles){.block = calloc(shares_flags ? 1 : 2, obstacles_footprint(grid))};
     if (!obstacles->block)
         return false;
-    obstacles->flags = obstacles->block + grid_lead(grid);
-    obstacles->fixed = obstacles->flags + grid_values(grid);
+    obstacles->fixed = obstacles->block + grid_lead(grid);
+    obstacles->flags = shares_flags ? air->flags : obstacles->fixed + grid_values(grid);
     return true;
 }
 

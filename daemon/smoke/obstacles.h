@@ -21,7 +21,7 @@ struct piercing {
 
 struct obstacles {
     int32_t *block;
-    int32_t *flags;                      // the host's copy of the air's
+    int32_t *flags;                      // the air's, or a copy if the host cannot reach those
     int32_t *fixed;                      // with only what is at rest
     BATCH_OF(struct driven_face) driven; // first those that push air, and then those inside solids
     uint32_t pushing_count;
@@ -35,7 +35,7 @@ struct obstacles {
 size_t obstacles_footprint(const struct smoke_grid *grid);
 
 // False when memory runs out; it must be freed even then.
-bool obstacles_create(struct obstacles *obstacles, const struct smoke_grid *grid);
+bool obstacles_create(struct obstacles *obstacles, const struct air *air);
 void obstacles_free(struct obstacles *obstacles, struct device *device);
 
 // Whenever what is at rest changes: clear it, and add each surface.

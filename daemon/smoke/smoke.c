@@ -21,7 +21,7 @@ struct smoke *smoke_create(struct device *device, const struct smoke_def *def) {
     struct smoke *smoke = calloc(1, sizeof *smoke);
     if (!smoke)
         return NULL;
-    if (!air_create(&smoke->air, device, def) || !obstacles_create(&smoke->obstacles, &smoke->air.grid)) {
+    if (!air_create(&smoke->air, device, def) || !obstacles_create(&smoke->obstacles, &smoke->air)) {
         smoke_destroy(smoke);
         return NULL;
     }

@@ -87,7 +87,8 @@ void walls_upload(struct air *air, int32_t *flags) {
     for (int axis = 0; axis < 3; axis++)
         if (grid->periodic[axis])
             wrap_flags(grid, flags, axis);
-    device_upload(air->device, air->flags - grid_lead(grid), flags - grid_lead(grid),
-                  grid_values(grid) * sizeof *flags);
+    if (flags != air->flags)
+        device_upload(air->device, air->flags - grid_lead(grid), flags - grid_lead(grid),
+                      grid_values(grid) * sizeof *flags);
     multigrid_coarsen(&air->multigrid, &(struct grid_level){*grid, air->flags, .softness = air->softness});
 }
