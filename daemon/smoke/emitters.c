@@ -66,6 +66,13 @@ static double gather_thin(struct gathering *gathering, struct outline outline) {
     return outline_volume(&outline);
 }
 
+static void find_point_on(const struct outline *mesh, coords at) {
+    const uint32_t *corners = mesh->triangles[0];
+    const coords *vertices = mesh->vertices;
+    for (int axis = 0; axis < 3; axis++)
+        at[axis] = (vertices[corners[0]][axis] + vertices[corners[1]][axis] + vertices[corners[2]][axis]) / 3;
+}
+
 // Gives the share of each cell that the emitter fills.
 static double gather_cells(struct gathering *gathering, const struct outline *outline) {
     const bool is_shell = outline->is_mesh && outline->closure == CLOSURE_OPEN;
@@ -80,11 +87,14 @@ static double gather_cells(struct gathering *gathering, const struct outline *ou
         lattice_fill(gathering->grid, outline, &gathering->emitters->scratch, gather_air, gathering);
     if (gathering->cells > 0 || isinf(volume))
         return 1;
-    if (is_shell || volume >= 1 || fmax(size[0], fmax(size[1], size[2])) > 2) {
+    const bool is_long = fmax(size[0], fmax(size[1], size[2])) > 2;
+    if (is_shell || volume >= 1 || is_long) {
         const double spread_over = gather_thin(gathering, *outline);
         if (gathering->cells > 0)
             return is_shell ? 1 : fmin(volume / spread_over, 1);
     }
+    if (is_long && outline->triangle_count > 0) // its middle may be far from it, as a ring's is
+        find_point_on(outline, middle);
     gather_nearest(gathering, middle);
     return is_shell ? 1 : fmin(volume, 1);
 }

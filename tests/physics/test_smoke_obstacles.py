@@ -145,6 +145,12 @@ def test_two_sided_sheet_emits_as_a_plain_one(sim):
     assert smoke_in(sim.create(**air(16), emitters={"sheet": source}).step()) == pytest.approx(0.5**2 / 16)
 
 
+def test_mesh_that_surrounds_the_grid_emits_nothing_into_it(sim):
+    source = cube_mesh(3) | {"position": [0.5] * 3, "density": 60}
+    del source["mesh"]["triangles"][0]
+    assert smoke_in(sim.create(**air(8), emitters={"dome": source}).step()) == 0
+
+
 def test_child_collider_pushes_air(sim):
     colliders = {"arm": ball(0.01, [0, 0, 0]), "hand": ball(0.15, [0.3, 0.5, 0.5], parent="arm")}
     world = sim.create(
