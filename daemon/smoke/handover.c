@@ -70,6 +70,37 @@ static uint32_t find_partners(struct search search, const int32_t *cells, uint32
     return search.count;
 }
 
+// BEYOND_GRID past the grid's ends.
+static int32_t next_cell(const struct smoke_grid *grid, int32_t cell, int face) {
+    const int axis = face / 2, side = face % 2;
+    const bool is_last = grid_coordinate(grid, cell, axis) == side * (grid->cells[axis] - 1);
+    return is_last && !grid->periodic[axis] ? BEYOND_GRID : grid_beyond(grid, cell, axis, side);
+}
+
+// It has no partner, and what it holds would come out on the far side of a surface.
+static bool is_stranded(int32_t flags) {
+    return has_flag(flags, CELL_PENDING | CELL_SWEPT | CELL_AIR);
+}
+
+// Smoke that is squeezed between a shell and a solid goes into the solid, which is on its side of the shell
+// and gives it back when it moves on.
+static uint32_t shelter_stranded(struct search search, const int32_t *cells, uint32_t count) {
+    const uint32_t first = search.count;
+    for (uint32_t k = 0; k < count; k++)
+        for (int face = 0; face < 6 && is_stranded(search.flags[cells[k]]); face++) {
+            const int32_t next = next_cell(search.grid, cells[k], face);
+            if (next != BEYOND_GRID && !(search.flags[next] & (CELL_WAS_AIR | CELL_SWEPT)))
+                settle(&search, cells[k], next);
+        }
+    for (uint32_t k = first; k < search.count; k++)
+        for (int face = 0; face < 6; face++) {
+            const int32_t next = next_cell(search.grid, search.found[k].cell, face);
+            if (next != BEYOND_GRID && is_stranded(search.flags[next]))
+                settle(&search, next, search.found[k].partner);
+        }
+    return search.count;
+}
+
 // One item must do all the additions to a cell, so evictions with one partner are chained.
 static bool chain_evictions(struct handovers *handovers) {
     if (!cell_map_clear(&handovers->chains, handovers->evictions.count))
@@ -93,9 +124,10 @@ bool handovers_run(struct handovers *handovers, struct air *air, int32_t *flags)
         !batch_reserve(&handovers->evictions.batch, count, sizeof(struct handover)) ||
         !batch_reserve(&handovers->heirs.batch, count, sizeof(struct handover)))
         return false;
-    const struct search before = {&air->grid, flags, WAS_LINKED_SHIFT, handovers->evictions.items, 0};
+    struct search before = {&air->grid, flags, WAS_LINKED_SHIFT, handovers->evictions.items, 0};
     const struct search after = {&air->grid, flags, 0, handovers->heirs.items, 0};
-    handovers->evictions.count = find_partners(before, cells, count, CELL_WAS_VENT);
+    before.count = find_partners(before, cells, count, CELL_WAS_VENT);
+    handovers->evictions.count = shelter_stranded(before, cells, count);
     handovers->heirs.count = find_partners(after, cells, count, 0);
     if (!chain_evictions(handovers) || !BATCH_UPLOAD(&handovers->evictions, air->device) ||
         !BATCH_UPLOAD(&handovers->heirs, air->device))

@@ -1,6 +1,6 @@
 // What becomes of the cells that a surface has passed over. Their smoke goes to the nearest cell that
-// they were linked to before, which is still on that side. Those that hold air again take the heat and
-// the pressure of the nearest that they are linked to now.
+// they were linked to before, which is still on that side, or else into a solid beside them. Those
+// that hold air again take the heat and the pressure of the nearest that they are linked to now.
 #pragma once
 
 #include "daemon/smoke/air.h"

@@ -150,7 +150,7 @@ void obstacles_add_moving(struct obstacles *obstacles, const struct air *air, co
     const struct pose inverse = pose_inverse(&from->pose), motion = pose_compose(&to->pose, &inverse);
     draw(&(struct drawing){obstacles, air, obstacles->flags, from, to, motion, pose_inverse(&motion),
                            is_soft});
-    sweep_mark(&air->grid, from, to, obstacles->flags, CELL_SWEPT);
+    sweep_mark(&air->grid, from, to, obstacles->flags);
 }
 
 // Viscosity and advection read the faces just inside a solid, so those move with it. Each cell sees to

@@ -2,8 +2,9 @@
 
 #include "daemon/geometry/pose.h"
 #include "daemon/smoke/lattice.h"
+#include "daemon/smoke/walls.h"
 
-enum { BISECTIONS = 32, FEW_CELLS = 32, SLABS = 16 };
+enum { BISECTIONS = 32, FEW_CELLS = 32, SLABS = 16, STAYS_AIR = CELL_AIR | CELL_WAS_AIR };
 
 #define EDGE_MARGIN 1e-5 // of a triangle's area
 
@@ -92,7 +93,8 @@ struct slab {
 
 struct triangle_sweep {
     const struct smoke_grid *grid;
-    int32_t *flags, flag;
+    int32_t *flags;
+    int32_t needed_flags;     // of a cell, for it to be marked
     const double *ends[2][3]; // its corners before and after
     struct slab *slabs;       // each holds all of its way
 };
@@ -106,8 +108,9 @@ static void mark_passed(const struct triangle_sweep *sweep, struct span span) {
                     coords_subtract(sweep->ends[0][k], (coords){x, y, z}, triangle.start[k]);
                     coords_subtract(sweep->ends[1][k], sweep->ends[0][k], triangle.move[k]);
                 }
-                if (passes_centre(&triangle))
-                    sweep->flags[grid_index(sweep->grid, (int32_t[]){x, y, z})] |= sweep->flag;
+                int32_t *cell = sweep->flags + grid_index(sweep->grid, (int32_t[]){x, y, z});
+                if (has_flag(*cell, sweep->needed_flags) && passes_centre(&triangle))
+                    *cell |= CELL_SWEPT;
             }
 }
 
@@ -167,9 +170,9 @@ static void mark_by_halves(const struct triangle_sweep *sweep, struct span span)
 }
 
 static void sweep_mesh(const struct smoke_grid *grid, const struct outline *from, const struct outline *to,
-                       int32_t *flags, int32_t flag) {
+                       int32_t *flags) {
     struct slab slabs[SLABS];
-    struct triangle_sweep sweep = {grid, flags, flag, .slabs = slabs};
+    struct triangle_sweep sweep = {grid, flags, to->closure == CLOSURE_OPEN ? 0 : STAYS_AIR, .slabs = slabs};
     for (uint32_t triangle = 0; triangle < to->triangle_count; triangle++) {
         EMPTY_BOX(low, high);
         for (int k = 0; k < 3; k++) {
@@ -204,7 +207,7 @@ static int32_t miss_primitive(const struct outline *to, const struct pose invers
 }
 
 static void sweep_primitive(const struct smoke_grid *grid, const struct outline *from,
-                            const struct outline *to, int32_t *flags, int32_t flag) {
+                            const struct outline *to, int32_t *flags) {
     const struct pose inverses[2] = {pose_inverse(&from->pose), pose_inverse(&to->pose)};
     coords low, high;
     outline_swept_bounds(from, to, low, high);
@@ -213,18 +216,19 @@ static void sweep_primitive(const struct smoke_grid *grid, const struct outline 
         for (int32_t y = span.first[1]; y < span.end[1]; y++)
             for (int32_t x = span.first[0]; x < span.end[0]; x++) {
                 int32_t *cell = flags + grid_index(grid, (int32_t[]){x, y, z});
-                const int32_t missed = *cell & CELL_AIR ? miss_primitive(to, inverses, (coords){x, y, z}) : 0;
+                const int32_t missed =
+                    has_flag(*cell, STAYS_AIR) ? miss_primitive(to, inverses, (coords){x, y, z}) : 0;
                 if (missed < 0)
-                    *cell |= flag;
+                    *cell |= CELL_SWEPT;
                 else
                     x += missed;
             }
 }
 
 void sweep_mark(const struct smoke_grid *grid, const struct outline *from, const struct outline *to,
-                int32_t *flags, int32_t flag) {
-    sweep_mesh(grid, from, to, flags, flag);
+                int32_t *flags) {
+    sweep_mesh(grid, from, to, flags);
     // A plane or a cavity has no far side, so what it passes over ends up inside it.
     if (!to->is_mesh && !to->is_cavity && !is_plane(&to->primitive))
-        sweep_primitive(grid, from, to, flags, flag);
+        sweep_primitive(grid, from, to, flags);
 }

@@ -5,6 +5,7 @@
 #include "daemon/smoke/outline.h"
 #include "kernels/smoke/grid.h"
 
-// Sets `flag` in those cells' flags. The two outlines are of one shape, and have the same vertex count.
+// Sets CELL_SWEPT in those cells' flags; a solid leaves out those that it covers, before or after. The two
+// outlines are of one shape, and have the same vertex count.
 void sweep_mark(const struct smoke_grid *grid, const struct outline *from, const struct outline *to,
-                int32_t *flags, int32_t flag);
+                int32_t *flags);

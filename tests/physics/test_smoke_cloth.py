@@ -2,11 +2,15 @@
 
 import numpy as np
 import pytest
-from flows import air, ball, imbalance, move, plate_drag, plume, sheet, smoke_in, warnings
+from flows import air, ball, cube_mesh, imbalance, move, plate_drag, plume, sheet, smoke_in, warnings
 
 
 def curtain(nodes, **fabric):
     return sheet(nodes, [0.5, 1.5, 1], [1, 0, 0], [0, -1, 0], held=range(nodes), **fabric)
+
+
+def border(nodes):
+    return [j * nodes + i for j in range(nodes) for i in range(nodes) if {i, j} & {0, nodes - 1}]
 
 
 def room(boundary="outflow"):
@@ -46,8 +50,7 @@ def test_cloth_pushes_air(sim):
 
 
 def test_nothing_leaks_through_a_flapping_lid(sim):
-    border = [j * 12 + i for j in range(12) for i in range(12) if {i, j} & {0, 11}]
-    lid = sheet(12, [-0.1, 0.7, -0.1], [1.2, 0.05, 0], [0, 0, 1.2], held=border, stretch=40, shear=1)
+    lid = sheet(12, [-0.1, 0.7, -0.1], [1.2, 0.05, 0], [0, 0, 1.2], held=border(12), stretch=40, shear=1)
     heave = [
         {"at": k / 2, "over": 0.2, "patch": {"pins": {"hold": {"position": [0, y, 0]}}}}
         for k, y in enumerate([0.1, -0.05, 0.1, 0])
@@ -56,6 +59,18 @@ def test_nothing_leaks_through_a_flapping_lid(sim):
     ceiling = int(world["sheet.positions"][:, 1].max() * 20) + 1
     assert ceiling < 17 and smoke_in(world, np.s_[:, 10:ceiling]) > 0.2 * smoke_in(world)
     assert not world["smoke.density"][:, ceiling:].any() and imbalance(world) < 1e-5 and not warnings(world)
+
+
+@pytest.mark.parametrize("tool", [{"box": {"size": [0.35] * 3}}, cube_mesh(0.35)])
+def test_smoke_that_a_tool_squeezes_against_cloth_stays_on_its_side(sim, tool):
+    lid = sheet(14, [-0.1, 0.5, -0.1], [1.2, 0, 0], [0, 0, 1.2], held=border(14), stretch=40, shear=1)
+    low = {"position": [0.5, 0.15, 0.5], "rotation": [2, 10, 1]}
+    poke = [move(0.3, 0.05, tool={"position": [0.45, 0.58, 0.55]}), move(0.2, 0.4, tool=low)]
+    fog = {"fog": {"box": {"size": [9, 0.9, 9]}, "density": 60}}
+    world = sim.create(**air(16), **lid, colliders={"tool": tool | low}, emitters=fog, timeline=poke)
+    world.step().update(emitters=None).step(48)
+    ceiling = int(world["sheet.positions"][:, 1].max() * 16) + 1
+    assert ceiling < 12 and not world["smoke.density"][:, ceiling:].any() and imbalance(world) < 1e-5
 
 
 @pytest.mark.parametrize("is_cut", [False, True])
