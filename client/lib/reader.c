@@ -325,6 +325,10 @@ enum simd_status simd_peek(struct simd_reader *reader, const struct simd_frame *
     return is_new ? SIMD_NEW : status;
 }
 
+bool reader_is_orphaned(const struct simd_reader *reader) {
+    return !atomic_load(&reader->mapping.header->closed);
+}
+
 bool simd_intact(const struct simd_reader *reader) {
     return reader->is_peeking && view_is_intact(&reader->peeked);
 }

@@ -1,6 +1,7 @@
 // `simctl record`. A live world waits for the recorder, and is otherwise left as it is.
 #include "client/common/newest.h"
 #include "client/common/terminal.h"
+#include "client/lib/reader.h"
 #include "client/simctl/stop.h"
 #include "client/simctl/take.h"
 
@@ -45,6 +46,17 @@ static enum simd_status read_next(struct recording *recording, const struct simd
     return status;
 }
 
+// For when the frames have ended. False if that is the daemon's end, and not just the world's.
+static bool check_daemon(struct recording *recording) {
+    struct invocation *invocation = recording->take.invocation;
+    if (reader_is_orphaned(recording->reader))
+        return FAILURE(&invocation->error, ERROR_UNAVAILABLE, "the daemon died");
+    struct simd_error error = {0};
+    simd_message_free(simd_call(invocation->client, "world.info", invocation->operands[0], NULL, &error));
+    return strcmp(error.code, error_code_name(ERROR_UNAVAILABLE)) != 0 ||
+           FAILURE(&invocation->error, ERROR_UNAVAILABLE, "the daemon was stopped");
+}
+
 static bool record_steps(struct recording *recording) {
     struct take *take = &recording->take;
     struct simd_error *error = &take->invocation->error;
@@ -54,7 +66,7 @@ static bool record_steps(struct recording *recording) {
     const uint64_t start = frame->step;
     for (uint64_t step = 1, wanted; (wanted = take_next(take, step - 1)); step++) {
         const enum simd_status status = read_next(recording, &frame);
-        if (status == SIMD_FAILED)
+        if (status == SIMD_FAILED || (status == SIMD_GONE && !check_daemon(recording)))
             return false;
         if (status != SIMD_NEW)
             return take->steps == 0 ||

@@ -246,6 +246,22 @@ def test_record_goes_on_until_something_ends_it(sim, end, status):
 
 
 @pytest.mark.parametrize(
+    ("end", "options", "saying"),
+    [("kill", [], "died"), ("kill", ["--steps", 99], "died"), ("stop", [], "was stopped")],
+)
+def test_record_fails_with_its_daemon_and_keeps_the_frames(sim, end, options, saying):
+    world = sim.create(**SCENE)
+    with start(sim, "record", "world", "--format", "pc2", *options) as recorder:
+        recorder.stderr.readline()
+        world.step(10)
+        getattr(sim, end)()
+        assert recorder.wait(PATIENCE_S) == 1
+        assert f"step 10: the daemon {saying}" in recorder.stderr.read()
+    assert len(read_pc2(sim.folder / "out/c.pc2")[2]) == 10
+    sim.start()
+
+
+@pytest.mark.parametrize(
     "options",
     ["", "--steps 0", "--steps 1e3", "--steps 4 --skip 4", "--steps 4 --every 5", "--steps 1 --format npy,"],
 )
