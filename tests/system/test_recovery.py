@@ -204,6 +204,19 @@ def test_a_world_that_does_not_fit_waits_for_a_later_start_and_yields_its_name(s
     assert sim.world("world").info()["step"] == 2 and len(list(sim.state.glob("*.damaged"))) == 1
 
 
+def test_a_replay_does_not_skip_a_timed_patch_for_lack_of_memory(sim):
+    world = sim.create()
+    world.update(smoke={"cells": [32, 32, 32]}, at=1 / 60).step(1).update(gravity=[0, 0, 0])
+    sim.kill()
+    sim.command += ["--memory-limit", "1M"]
+    sim.start()
+    assert names(sim) == [] and "timed patch" in sim.call("server.info")["warnings"][0]
+    sim.stop()
+    sim.command[-1] = "1G"
+    sim.start()
+    assert "smoke" in world.scene()
+
+
 def test_a_clean_stop_leaves_no_log_and_a_long_log_is_cut_short(sim):
     mesh = {"positions": np.zeros((100_000, 3), "<f4").tobytes(), "triangles": [[0, 1, 2]]}
     world = sim.create()

@@ -29,6 +29,7 @@ void keeper_init(struct keeper *keeper, struct folder *folder, uint64_t id) {
 static struct record state_of(const struct world *world, enum record_kind kind) {
     const struct history *history = world->history;
     const unsigned flags = (history->draft->scene.paused ? RECORD_PAUSED : 0) |
+                           (world->has_met_limit ? RECORD_MET_LIMIT : 0) |
                            (schedule_is_due(&history->schedule, history->step) ? 0 : RECORD_CAUGHT_UP);
     return (struct record){history->step, .kind = (uint16_t)kind, .flags = (uint16_t)flags};
 }

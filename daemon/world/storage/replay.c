@@ -132,9 +132,14 @@ static void run_on(struct replay *replay) {
 
 static bool play(struct replay *replay) {
     struct record record;
-    for (struct packed body; record_read(&replay->log, &record, &body) == RECORD_WHOLE;)
-        if (!play_record(replay, &record, body))
+    for (struct packed body; record_read(&replay->log, &record, &body) == RECORD_WHOLE;) {
+        const bool is_played = play_record(replay, &record, body);
+        if (replay->world->has_met_limit && !(record.flags & RECORD_MET_LIMIT) && !replay->has_crashed)
+            return FAIL(&replay->error, ERROR_LIMIT,
+                        "there is no memory for a timed patch that it had taken");
+        if (!is_played)
             return false;
+    }
     return !replay->has_crashed;
 }
 
