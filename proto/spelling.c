@@ -69,3 +69,7 @@ void suggestion_offer(struct suggestion *suggestion, const char *word) {
         suggestion->distance = distance;
     }
 }
+
+bool suggestion_is_near(const struct suggestion *suggestion) {
+    return suggestion->nearest && suggestion->distance <= (strlen(suggestion->text) + 1) / 3;
+}

@@ -18,3 +18,6 @@ struct suggestion {
 };
 
 void suggestion_offer(struct suggestion *suggestion, const char *word);
+
+// Whether the text could be a slip for the nearest word: about one letter in three may differ.
+bool suggestion_is_near(const struct suggestion *suggestion);

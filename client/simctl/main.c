@@ -58,6 +58,18 @@ static bool check_usage(struct invocation *invocation) {
                   count < command->least_operands ? "few" : "many", command->name, command->operands);
 }
 
+// The daemon knows nothing of our options.
+static bool run_command(struct invocation *invocation) {
+    if (invocation->command->run(invocation))
+        return true;
+    struct simd_error *error = &invocation->error;
+    const size_t used = strlen(error->message);
+    if (strcmp(error->code, error_code_name(ERROR_EXISTS)) == 0 &&
+        (invocation->command->options & OPTION_BIT(OPTION_NAME)) && !invocation->options[OPTION_REPLACE])
+        snprintf(error->message + used, sizeof error->message - used, "; use --replace, or another --name");
+    return false;
+}
+
 static bool run(struct invocation *invocation, int argc, char **argv) {
     if (!read_options(invocation, argc, argv) ||
         (!invocation->options[OPTION_VERSION] && !find_command(invocation)))
@@ -66,7 +78,7 @@ static bool run(struct invocation *invocation, int argc, char **argv) {
         printf(invocation->options[OPTION_JSON] ? "{\"version\": \"%s\"}\n" : "simctl %s\n", simd_version());
     else if (invocation->options[OPTION_HELP])
         (invocation->options[OPTION_JSON] ? help_print_json : help_print)(invocation->command);
-    else if (!check_usage(invocation) || !invocation->command->run(invocation))
+    else if (!check_usage(invocation) || !run_command(invocation))
         return false;
     return (fflush(stdout) == 0 && !ferror(stdout)) ||
            FAILURE(&invocation->error, ERROR_UNAVAILABLE, "cannot write the result: %m");

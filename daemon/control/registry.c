@@ -25,7 +25,7 @@ struct entry *registry_require(const struct registry *registry, const char *name
     TAILQ_FOREACH (entry, &registry->entries, link)
         if (entry->state == ENTRY_LIVE)
             suggestion_offer(&suggestion, entry->name);
-    if (suggestion.nearest && suggestion.distance <= 2)
+    if (suggestion_is_near(&suggestion))
         error_set(error, ERROR_NOT_FOUND, "there is no world \"%s\"; did you mean \"%s\"?", name,
                   suggestion.nearest);
     else

@@ -24,7 +24,7 @@ struct draft *draft_create(const struct draft *base, struct value *patch, uint64
     struct draft *draft = calloc(1, sizeof *draft);
     if (!draft || !(draft->tree = merge_patch(base ? base->tree : NULL, patch)))
         error_set(error, ERROR_LIMIT, "out of memory");
-    else if (resolve_scene(draft->tree, &draft->scene, error) &&
+    else if (resolve_scene(draft->tree, base ? base->tree : NULL, &draft->scene, error) &&
              (!base || follow(draft, base, patch, step, over_s, error)))
         return draft;
     draft_destroy(draft);

@@ -1,5 +1,6 @@
 #include "daemon/world/parse.h"
 
+#include "daemon/world/hint.h"
 #include "daemon/world/numbers.h"
 #include "proto/message.h"
 #include "proto/schema.h"
@@ -38,20 +39,6 @@ static bool check_name(msgpack_object_str name, const struct path *path, struct 
     return true;
 }
 
-static bool check_choice(struct place place, const char *word, struct error *error) {
-    if (key_choice_index(place.key, word) >= 0)
-        return true;
-    struct suggestion suggestion = {.text = word};
-    char list[256] = "";
-    for (size_t k = 0; key_choice(place.key, k); k++) {
-        const size_t used = strlen(list);
-        snprintf(list + used, sizeof list - used, "%s%s", k ? ", " : "", key_choice(place.key, k));
-        suggestion_offer(&suggestion, key_choice(place.key, k));
-    }
-    return FAIL_AT(place.path, error, ERROR_INVALID, "%s must be one of %s, not \"%s\"; did you mean \"%s\"?",
-                   place.key->name, list, word, suggestion.nearest);
-}
-
 static bool parse_text(struct place place, const msgpack_object *object, struct value **value,
                        struct error *error) {
     const enum key_type type = place.key->type;
@@ -61,8 +48,8 @@ static bool parse_text(struct place place, const msgpack_object *object, struct 
         return false;
     char text[TEXT_SIZE];
     shown(object, text);
-    if ((type == KEY_CHOICE || type == KEY_MATERIAL) && !check_choice(place, text, error))
-        return false;
+    if ((type == KEY_CHOICE || type == KEY_MATERIAL) && key_choice_index(place.key, text) < 0)
+        return hint_unknown_choice(place.key, text, place.path, error);
     return made(*value = value_text(text, strlen(text)), error);
 }
 
@@ -87,19 +74,6 @@ static bool parse_list(struct place place, const msgpack_object *object, struct 
     return ok;
 }
 
-static bool refuse_unknown(struct place place, const struct path *path, struct error *error) {
-    if (place.key->members == mesh_keys && strcmp(path->name, "file") == 0)
-        return FAIL_AT(path, error, ERROR_INVALID,
-                       "the daemon opens no file: send positions and triangles, or use simctl load");
-    struct suggestion suggestion = {.text = path->name};
-    for (const struct key *member = place.key->members; member->name; member++)
-        suggestion_offer(&suggestion, member->name);
-    if (!suggestion.nearest)
-        return FAIL_AT(path, error, ERROR_INVALID, "%s takes no arguments", place.key->name);
-    return FAIL_AT(path, error, ERROR_INVALID, "unknown key \"%s\"; did you mean \"%s\"?", path->name,
-                   suggestion.nearest);
-}
-
 // `name` is where the member's name is kept.
 static bool parse_member(struct place place, const msgpack_object_kv *pair, char name[TEXT_SIZE],
                          struct member *member, struct error *error) {
@@ -111,7 +85,7 @@ static bool parse_member(struct place place, const msgpack_object_kv *pair, char
         return false;
     const struct place child = {key_child(place.key, name), &path, place.is_patch};
     if (!child.key)
-        return refuse_unknown(place, &path, error);
+        return hint_unknown_key(place.key, &path, error);
     if (pair->val.type == MSGPACK_OBJECT_NIL)
         return made(member->value = value_scalar(VALUE_NULL, 0), error);
     return parse(child, &pair->val, &member->value, error);
@@ -124,6 +98,14 @@ static int compare_members(const void *a, const void *b) {
 static bool collect_map(struct member *members, uint32_t count, struct value **value, struct error *error) {
     qsort(members, count, sizeof *members, compare_members);
     return made(*value = value_collect(VALUE_MAP, members, count), error);
+}
+
+// A jump takes no time, so it has no meaning in a ramp.
+static bool check_manner(struct place place, const struct value *map, struct error *error) {
+    return place.key->type != KEY_MAP || value_get_number(map, "teleport") == 0 ||
+           value_get_number(map, "over") == 0 ||
+           FAIL_AT((&(struct path){place.path, "teleport", 0}), error, ERROR_INVALID,
+                   "give over or teleport, not both: a teleport takes no time");
 }
 
 static bool check_map(struct place place, const struct value *map, struct error *error) {
@@ -143,7 +125,7 @@ static bool check_map(struct place place, const struct value *map, struct error 
             return FAIL_AT(&path, error, ERROR_INVALID, "give %s or %s, not both", chosen, member->name);
         chosen = member->name;
     }
-    return true;
+    return check_manner(place, map, error);
 }
 
 // One word stands for a whole map: each member that can take a word gets it, and the rest are removed.

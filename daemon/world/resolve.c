@@ -13,7 +13,7 @@
 #include <string.h>
 
 struct resolver {
-    const struct value *tree;
+    const struct value *tree, *old_tree;
     struct error *error;
 };
 
@@ -112,12 +112,18 @@ static bool fill_reference(const struct resolver *resolver, const struct key *ke
     store_32(member, index);
     if (!name || index >= 0)
         return true;
+    if (value_get(value_get(resolver->old_tree, key->section), name->text)) {
+        const char *kind = key_child(&scene_key, path->parent->parent->name)->item->name;
+        return FAIL_AT(path, resolver->error, ERROR_INVALID,
+                       "the patch removes \"%s\", so remove the %s \"%s\" too, or change its %s", name->text,
+                       kind, path->parent->name, key->name);
+    }
     struct suggestion suggestion = {.text = name->text};
     for (uint32_t k = 0; section && k < section->count; k++)
         suggestion_offer(&suggestion, section->members[k].name);
-    if (!suggestion.nearest)
-        return FAIL_AT(path, resolver->error, ERROR_INVALID, "%s is \"%s\", but the scene would have no %s",
-                       key->name, name->text, key->section);
+    if (!suggestion_is_near(&suggestion))
+        return FAIL_AT(path, resolver->error, ERROR_INVALID, "\"%s\" is not among the %s", name->text,
+                       key->section);
     return FAIL_AT(path, resolver->error, ERROR_INVALID, "\"%s\" is not among the %s; did you mean \"%s\"?",
                    name->text, key->section, suggestion.nearest);
 }
@@ -186,9 +192,10 @@ static bool fill(const struct resolver *resolver, const struct key *key, const s
     return true;
 }
 
-bool resolve_scene(const struct value *tree, struct scene *scene, struct error *error) {
+bool resolve_scene(const struct value *tree, const struct value *old_tree, struct scene *scene,
+                   struct error *error) {
     memset(scene, 0, sizeof *scene);
-    return fill_map(&(struct resolver){tree, error}, &scene_key, tree, (char *)scene, NULL) &&
+    return fill_map(&(struct resolver){tree, old_tree, error}, &scene_key, tree, (char *)scene, NULL) &&
            rules_apply(tree, scene, error);
 }
 

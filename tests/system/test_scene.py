@@ -33,6 +33,11 @@ INVALID = [
     ({"gravty": [0, 0, 0]}, "gravty", 'did you mean "gravity"'),
     ({"gravty": None}, "gravty", 'did you mean "gravity"'),
     (cloth(Densty=1), "cloths.c.Densty", 'did you mean "density"'),
+    ({"wind": [1, 0, 0]}, "wind", "did you mean air.wind, as in air: {wind: ...}?"),
+    ({"cloths.c.bend": 1}, "cloths.c.bend", "nest the keys, as in cloths: {c: {bend: ...}}"),
+    ({"." * 99: 1}, "." * 99, "unknown key"),
+    ({"smoke": SMOKE | {"boundary": {"top": "outflow"}}}, "smoke.boundary.top", "takes x_min, x_max, y_min"),
+    (cloth(weight=1), "cloths.c.weight", "solver, substeps"),
     ({"a\nb": 1}, "a\\x0ab", "unknown key"),
     ({"air": {1: 2}}, "air", "must be text"),
     ({"rate": 0}, "rate", "from 0.01"),
@@ -92,6 +97,7 @@ INVALID = [
     ({"timeline": [None]}, "timeline.0", "not null"),
     ({"timeline": [{"at": -1, "patch": {}}]}, "timeline.0.at", "not -1"),
     ({"timeline": [{"at": 1, "step": 1, "patch": {}}]}, "timeline.0.step", "not both"),
+    ({"timeline": [{"over": 1, "teleport": True, "patch": {}}]}, "timeline.0.teleport", "not both"),
     ({"timeline": [{"at": 1, "patch": {"air": {"wnd": 1}}}]}, "timeline.0.patch.air.wnd", "wind"),
     ({"timeline": [{"at": 1, "patch": {"rate": 30}}]}, "timeline.0.patch.rate", "fixed"),
 ]
@@ -115,6 +121,24 @@ def test_a_bad_scene_is_refused_by_key_and_leaves_nothing(sim):
             sim.call("world.create", scene=scene)
     assert sim.call("world.list") == []
     assert sim.call("server.info")["memory_bytes"] == 0
+
+
+def test_a_removal_names_what_must_go_with_it(sim):
+    world = sim.create(**pin(parent="b"), **ball())
+    with refused("invalid", "pins.p.cloth", 'removes "c", so remove the pin "p" too'):
+        world.update(cloths={"c": None, "d": cloth()["cloths"]["c"]})
+    with refused("invalid", "pins.p.parent", "or change its parent"):
+        world.update(colliders=None)
+
+
+def test_a_teleport_takes_no_time(sim):
+    world = sim.create(colliders={"over": BALL, "teleport": BALL})
+    patch = {"colliders": {"over": {"position": [1, 0, 0]}}}
+    for verb in "update", "step":
+        with refused("invalid", "teleport", "over or teleport"):
+            world.call(verb, patch=patch, over=1, teleport=True)
+    assert world.update(patch, over=1, teleport=False).step(30)["over.pose"][0] == 0.5
+    assert world.update(patch, over=0, teleport=True).step()["over.pose"][0] == 1
 
 
 def test_names_are_made_up_unique_and_in_any_script(sim):

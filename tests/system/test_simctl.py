@@ -69,7 +69,7 @@ def test_a_refusal_names_the_file_the_line_and_the_key(sim, room):
 
 def test_replace_keeps_the_old_world_unless_the_new_one_is_good(sim, room):
     room.step(5)
-    sim.run("simctl", "load", "-", input=SCENE, status=1)
+    assert "--replace, or another --name" in sim.run("simctl", "load", "-", input=SCENE, status=1).stderr
     sim.run("simctl", "load", "-", "--replace", input=SCENE + "gravity: up", status=1)
     assert room.info()["step"] == 5
     assert ask(sim, "load", "-", "--replace", "--paused", input=SCENE)["step"] == 0
