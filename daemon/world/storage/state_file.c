@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -33,9 +34,8 @@ static bool promote(struct state_file *file) {
 
 static void *sync_and_promote(void *argument) {
     struct state_file *file = argument;
-    if (fsync(file->unsynced) == 0)
+    if (fsync(file->descriptor) == 0)
         promote(file);
-    close(file->unsynced);
     file->sync_ns = pace_thread_ns();
     file->is_syncing = false;
     return NULL;
@@ -43,14 +43,10 @@ static void *sync_and_promote(void *argument) {
 
 // If no thread can be had, the file keeps its name until the next checkpoint.
 static void start_syncer(struct state_file *file) {
-    if ((file->unsynced = fcntl(file->descriptor, F_DUPFD_CLOEXEC, 0)) < 0)
-        return;
     file->is_syncing = true;
     file->has_syncer = pthread_create(&file->syncer, NULL, sync_and_promote, file) == 0;
-    if (!file->has_syncer) {
-        close(file->unsynced);
+    if (!file->has_syncer)
         file->is_syncing = false;
-    }
 }
 
 static void join_syncer(struct state_file *file) {
@@ -60,21 +56,36 @@ static void join_syncer(struct state_file *file) {
 }
 
 static void end_log(struct state_file *file) {
+    join_syncer(file);
     if (file->descriptor >= 0)
         close(file->descriptor);
     file->descriptor = -1;
 }
 
+// Most arrays are small, and are gathered into one write.
 struct checkpoint {
     const struct state_file *file;
-    FILE *stream;
-    size_t bytes;
+    int descriptor;
+    size_t bytes, gathered_bytes;
+    char gathered[GATHERED_BYTES];
 };
+
+static bool write_gathered(struct checkpoint *checkpoint, struct error *error) {
+    const size_t bytes = checkpoint->gathered_bytes;
+    checkpoint->gathered_bytes = 0;
+    return write_all(checkpoint->descriptor, checkpoint->gathered, bytes) ||
+           fail_to_write(checkpoint->file, error);
+}
 
 static bool take_bytes(void *context, const void *data, size_t bytes, struct error *error) {
     struct checkpoint *checkpoint = context;
     checkpoint->bytes += bytes;
-    return fwrite(data, 1, bytes, checkpoint->stream) == bytes || fail_to_write(checkpoint->file, error);
+    if (bytes > GATHERED_BYTES - checkpoint->gathered_bytes)
+        return write_gathered(checkpoint, error) &&
+               (write_all(checkpoint->descriptor, data, bytes) || fail_to_write(checkpoint->file, error));
+    memcpy(checkpoint->gathered + checkpoint->gathered_bytes, data, bytes);
+    checkpoint->gathered_bytes += bytes;
+    return true;
 }
 
 static bool write_archive(struct checkpoint *checkpoint, checkpoint_writer *write, struct world *world,
@@ -86,32 +97,20 @@ static bool write_archive(struct checkpoint *checkpoint, checkpoint_writer *writ
     const bool ok = ARCHIVE_PUT(archive, "version", &(uint32_t){LOG_VERSION}, 1) &&
                     write(world, archive, error) && archive_finish(archive);
     archive_close(archive);
-    return ok && (fflush(checkpoint->stream) == 0 || fail_to_write(checkpoint->file, error));
+    return ok && write_gathered(checkpoint, error);
 }
 
-// Returns a descriptor at the end of the new file, or -1.
-static int write_new(struct checkpoint *checkpoint, const char *path, checkpoint_writer *write,
-                     struct world *world, struct error *error) {
-    const int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | OPEN_FLAGS, 0600);
-    if (descriptor < 0) {
-        fail_to_write(checkpoint->file, error);
-        return -1;
-    }
-    int kept = -1;
-    char gathered[GATHERED_BYTES];
-    if (!(checkpoint->stream = fdopen(descriptor, "w"))) {
-        fail_to_write(checkpoint->file, error);
-        close(descriptor);
-    } else {
-        setvbuf(checkpoint->stream, gathered, _IOFBF, sizeof gathered);
-        if (write_archive(checkpoint, write, world, error) &&
-            (kept = fcntl(descriptor, F_DUPFD_CLOEXEC, 0)) < 0)
-            fail_to_write(checkpoint->file, error);
-        fclose(checkpoint->stream);
-    }
-    if (kept < 0)
-        unlink(path);
-    return kept;
+static bool write_new(struct checkpoint *checkpoint, checkpoint_writer *write, struct world *world,
+                      struct error *error) {
+    char path[PATH_MAX];
+    folder_path(checkpoint->file->folder, checkpoint->file->id, SUFFIX_NEW, path);
+    if ((checkpoint->descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | OPEN_FLAGS, 0600)) < 0)
+        return fail_to_write(checkpoint->file, error);
+    if (write_archive(checkpoint, write, world, error))
+        return true;
+    close(checkpoint->descriptor);
+    unlink(path);
+    return false;
 }
 
 bool state_file_checkpoint(struct state_file *file, checkpoint_writer *write, struct world *world,
@@ -120,14 +119,11 @@ bool state_file_checkpoint(struct state_file *file, checkpoint_writer *write, st
     if (!folder_ensure(file->folder, error) ||
         (file->is_new && !promote(file) && !fail_to_write(file, error)))
         return false;
-    char path[PATH_MAX];
     struct checkpoint checkpoint = {.file = file};
-    const int descriptor =
-        write_new(&checkpoint, folder_path(file->folder, file->id, SUFFIX_NEW, path), write, world, error);
-    if (descriptor < 0)
+    if (!write_new(&checkpoint, write, world, error))
         return false;
     end_log(file);
-    file->descriptor = descriptor;
+    file->descriptor = checkpoint.descriptor;
     file->checkpoint_bytes = checkpoint.bytes;
     file->log_bytes = 0;
     file->is_new = true;
@@ -158,7 +154,6 @@ bool state_file_check(struct state_file *file, struct error *error) {
 }
 
 void state_file_close(struct state_file *file, bool syncs) {
-    join_syncer(file);
     if (syncs && file->descriptor >= 0)
         fsync(file->descriptor);
     end_log(file);

@@ -18,7 +18,6 @@ struct state_file {
     pthread_t syncer;
     bool has_syncer;
     _Atomic bool is_syncing;
-    int unsynced;     // a descriptor for the syncer, which closes it
     bool is_new;      // it still has the name ID.new
     uint64_t sync_ns; // of processor time, that the last syncer took
 };
