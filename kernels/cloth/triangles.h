@@ -118,8 +118,9 @@ INLINE void push_triangle(const struct stretch_triangles_args *args, struct stre
     push_nodes(&args->sweep, block->nodes[2] + work->lane, work->corners[2], on_third);
 }
 
-#define TRIANGLE_STAGES(STAGE)                                                                           \
-    STAGE(map_threads)                                                                                   \
-    STAGE(shear_triangle) STAGE(follow_shear) STAGE(stretch_warp) STAGE(follow_warp) STAGE(stretch_weft) \
-        STAGE(push_triangle)
+// clang-format off
+#define TRIANGLE_STAGES(STAGE)                                                        \
+    STAGE(map_threads) STAGE(shear_triangle) STAGE(follow_shear) STAGE(stretch_warp)  \
+    STAGE(follow_warp) STAGE(stretch_weft) STAGE(push_triangle)
+// clang-format on
 STAGED_KERNEL(stretch_triangles, gather_triangle, TRIANGLE_STAGES)

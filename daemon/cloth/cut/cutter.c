@@ -131,8 +131,8 @@ static void divide_face(struct cutter *cutter, uint32_t index, const float weigh
 static void divide_side(struct cutter *cutter, uint32_t side, uint32_t from, float along,
                         uint32_t halves[2]) {
     const struct face *face = &cutter->faces.items[side / 3];
-    const uint32_t near = (side + (cutter_node(cutter, side, 1) == from ? 1 : 2)) % 3,
-                   far = 3 - side % 3 - near;
+    const uint32_t turn = cutter_node(cutter, side, 1) == from ? 1 : 2;
+    const uint32_t near = (side + turn) % 3, far = (side + 3 - turn) % 3;
     float weights[3] = {0};
     weights[near] = 1 - along;
     weights[far] = along;

@@ -19,7 +19,7 @@ double demand_seconds(const struct demand *demand) {
     for (int bin = 0; demand->total > 0; bin++) {
         counted += demand->counts[bin];
         if (10 * counted >= 9 * (uint64_t)demand->total)
-            return 1 / sqrt(demand->largest[bin]);
+            return 1 / sqrt((double)demand->largest[bin]);
     }
     return INFINITY;
 }

@@ -89,7 +89,8 @@ static double fill_hinges(const struct element_draft *draft, uint32_t slot_count
     for (uint32_t slot = 0; slot < slot_count; slot++) {
         struct hinge_block *block = blocks + slot / MAX_LANES;
         const uint32_t lane = slot % MAX_LANES;
-        block->geometry[lane] = block->nodes[0][lane] >= sheet->mesh.node_count; // 1 only for padding
+        const bool is_padding = block->nodes[0][lane] >= sheet->mesh.node_count;
+        block->geometry[lane] = is_padding ? 1 : 0;
         block->memory[lane] = block->rest_angle[lane] = 0;
         for (int k = 0; k < 4; k++) {
             block->neighbours[k][lane] = slot;
