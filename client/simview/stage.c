@@ -8,23 +8,33 @@ static const float MOST_WIDENING = 2.5f; // a collider that would shrink the sub
 static const float MOST_GROWTH = 3;      // a subject that strays further is let go
 static const float PLANE_RADII = 6;      // by then a plane has faded out
 
-// One cloth's or collider's fields.
+// One cloth's or collider's fields. Those that are drawn stand together in a frame, so that finding one takes
+// no longer among thousands.
 struct owner {
-    const struct simd_frame *frame;
+    struct simd_frame frame; // with only those fields
     const char *name;
     int name_bytes;
 };
 
 static bool owner_of(const struct simd_frame *frame, size_t index, const char *suffix, struct owner *owner) {
     const char *name = frame->fields[index].name;
-    *owner = (struct owner){frame, name, (int)strcspn(name, ".")};
-    return strcmp(name + owner->name_bytes, suffix) == 0;
+    const size_t name_bytes = strcspn(name, ".");
+    if (strcmp(name + name_bytes, suffix) != 0)
+        return false;
+    size_t first = index, end = index + 1;
+    while (first > 0 && strncmp(frame->fields[first - 1].name, name, name_bytes + 1) == 0)
+        first--;
+    while (end < frame->field_count && strncmp(frame->fields[end].name, name, name_bytes + 1) == 0)
+        end++;
+    *owner =
+        (struct owner){{.field_count = end - first, .fields = frame->fields + first}, name, (int)name_bytes};
+    return true;
 }
 
 static const struct simd_field *field_of(const struct owner *owner, const char *suffix) {
-    char name[2 * sizeof owner->frame->fields->name];
+    char name[2 * sizeof owner->frame.fields->name];
     snprintf(name, sizeof name, "%.*s%s", owner->name_bytes, owner->name, suffix);
-    return simd_find(owner->frame, name);
+    return simd_find(&owner->frame, name);
 }
 
 // NULL unless the field holds just that many.
