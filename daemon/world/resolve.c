@@ -7,6 +7,7 @@
 #include "proto/schema.h"
 #include "proto/spelling.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -113,6 +114,7 @@ static bool fill_reference(const struct resolver *resolver, const struct key *ke
     if (!name || index >= 0)
         return true;
     if (value_get(value_get(resolver->old_tree, key->section), name->text)) {
+        assert(path->parent && path->parent->parent); // only a named object refers to another
         const char *kind = key_child(&scene_key, path->parent->parent->name)->item->name;
         return FAIL_AT(path, resolver->error, ERROR_INVALID,
                        "the patch removes \"%s\", so remove the %s \"%s\" too, or change its %s", name->text,
