@@ -73,10 +73,3 @@ bool air_has_face(const struct air *air, enum boundary_type type);
 
 // Covers the low face of every cell, and the high faces of the grid that are outflows.
 struct range air_faces(const struct air *air, float item_ns);
-
-#define TRADE(one, other)                     \
-    do {                                      \
-        const __typeof__(one) traded = (one); \
-        (one) = (other);                      \
-        (other) = traded;                     \
-    } while (0)

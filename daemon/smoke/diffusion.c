@@ -1,5 +1,6 @@
 #include "daemon/smoke/diffusion.h"
 
+#include "daemon/list.h"
 #include "daemon/smoke/velocity.h"
 #include "kernels/list.h"
 
@@ -48,7 +49,7 @@ void diffusion_of_velocity(struct air *air) {
         if (half < 2 || wraps)
             velocity_bound(air, &air->spare[half % 2]);
     }
-    TRADE(air->velocity, air->spare[1]);
+    SWAP(air->velocity, air->spare[1]);
 }
 
 static void diffuse(struct air *air, struct plan plan, float *field, float lowest) {

@@ -1,5 +1,6 @@
 #include "daemon/smoke/transport.h"
 
+#include "daemon/list.h"
 #include "kernels/list.h"
 
 #include <math.h>
@@ -51,8 +52,8 @@ void transport_substep(struct air *air, uint32_t substep, float cells_per_speed)
                    .density = air->density, .heat = air->heat, .volume = volume, .new_density = next[0],
                    .new_heat = next[1], .new_volume = sweep < 2 ? volumes[sweep] : NULL,
                    .vented = vent_tally(air));
-        TRADE(air->density, next[0]);
-        TRADE(air->heat, next[1]);
+        SWAP(air->density, next[0]);
+        SWAP(air->heat, next[1]);
     }
 }
 

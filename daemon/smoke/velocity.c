@@ -1,5 +1,6 @@
 #include "daemon/smoke/velocity.h"
 
+#include "daemon/list.h"
 #include "kernels/list.h"
 
 #include <math.h>
@@ -37,7 +38,7 @@ void velocity_advect(struct air *air) {
     DEVICE_RUN(air->device, smoke_trace, air_faces(air, 4), flow);
     velocity_bound(air, &flow.traced);
     DEVICE_RUN(air->device, smoke_correct, air_faces(air, 7), flow, .result = air->spare[1]);
-    TRADE(air->velocity, air->spare[1]);
+    SWAP(air->velocity, air->spare[1]);
 }
 
 static struct components find_swirl(const struct air *air) {
