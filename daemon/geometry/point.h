@@ -133,8 +133,12 @@ static inline struct moving_box moving_box_grown(struct moving_box box, float ma
     return (struct moving_box){box_grown(box.from, margin), box_grown(box.to, margin)};
 }
 
-// False only if they are apart all the way, however far they go together.
+// The axes along which they are apart all the way, however far they go together.
+static inline point_mask moving_boxes_apart(struct moving_box a, struct moving_box b) {
+    return ((a.from.low > b.from.high) & (a.to.low > b.to.high)) |
+           ((b.from.low > a.from.high) & (b.to.low > a.to.high));
+}
+
 static inline bool moving_boxes_meet(struct moving_box a, struct moving_box b) {
-    return !point_any(((a.from.low > b.from.high) & (a.to.low > b.to.high)) |
-                      ((b.from.low > a.from.high) & (b.to.low > a.to.high)));
+    return !point_any(moving_boxes_apart(a, b));
 }

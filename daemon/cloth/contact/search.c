@@ -47,7 +47,7 @@ static float reach_between(const struct search *search, const struct party *a, c
 // Those of a leaf's nodes, edges or triangles that come near another leaf.
 struct features {
     uint32_t count;
-    const uint32_t *nodes[LEAF_FEATURES];
+    point_mask nodes[LEAF_FEATURES]; // the last is repeated
     uint32_t faces[LEAF_FEATURES];
     struct moving_box boxes[LEAF_FEATURES];
 };
@@ -60,7 +60,8 @@ INLINE void add_feature(struct features *list, const struct body *body, const ui
         box = (struct moving_box){box_with(box.from, body->from[nodes[k + 1]]),
                                   box_with(box.to, body->to[nodes[k + 1]])};
     const uint32_t place = list->count;
-    list->nodes[place] = nodes;
+    const int32_t last = (int32_t)nodes[corners - 1];
+    list->nodes[place] = (point_mask){(int32_t)nodes[0], (int32_t)nodes[corners / 2], last, last};
     list->faces[place] = face;
     list->boxes[place] = moving_box_grown(box, growth);
     list->count = place + moving_boxes_meet(box, *near);
@@ -70,41 +71,50 @@ struct leaf_features {
     struct features nodes, edges, triangles;
 };
 
-static void list_features(struct leaf_features *leaf, const struct body *body, uint32_t branch, float growth,
-                          struct moving_box near) {
+// Gives the bounds of those that it lists.
+INLINE struct moving_box list_triangles(struct features *list, const struct body *body, uint32_t branch,
+                                        float growth, struct moving_box near) {
     const struct leaf_start *start = &body->starts[branch - body->leaf_count];
-    const struct mesh *mesh = body->mesh;
-    leaf->nodes.count = leaf->edges.count = leaf->triangles.count = 0;
+    list->count = 0;
+    for (uint32_t k = start[0].triangle; k < start[1].triangle; k++)
+        add_feature(list, body, body->mesh->triangles[body->triangles[k]], 3, body->triangles[k], growth,
+                    &near);
+    struct moving_box bounds = {box_empty(), box_empty()};
+    for (uint32_t k = 0; k < list->count; k++)
+        bounds = moving_box_union(bounds, list->boxes[k]);
+    return bounds;
+}
+
+static void list_nodes_and_edges(struct leaf_features *leaf, const struct body *body, uint32_t branch,
+                                 float growth, struct moving_box near) {
+    const struct leaf_start *start = &body->starts[branch - body->leaf_count];
+    leaf->nodes.count = leaf->edges.count = 0;
     for (uint32_t k = start[0].node; k < start[1].node; k++)
         add_feature(&leaf->nodes, body, &body->nodes[k], 1, body->node_faces[k], growth, &near);
     for (uint32_t k = start[0].edge; k < start[1].edge; k++) {
-        const struct edge *edge = &mesh->edges[body->edges[k]];
+        const struct edge *edge = &body->mesh->edges[body->edges[k]];
         add_feature(&leaf->edges, body, edge->nodes, 2, edge->sides[0] / 3, growth, &near);
     }
-    for (uint32_t k = start[0].triangle; k < start[1].triangle; k++)
-        add_feature(&leaf->triangles, body, mesh->triangles[body->triangles[k]], 3, body->triangles[k],
-                    growth, &near);
 }
 
 // `once` says that the two lists are of the same features.
 INLINE void pair_features(struct finds *finds, const struct party *a, const struct features *of_a,
                           const struct party *b, const struct features *of_b, int split, bool once) {
     for (uint32_t i = 0; i < of_a->count; i++) {
+        // Features with a node in common never collide.
+        const int32_t first = a == b ? of_a->nodes[i][0] : -1, last = a == b ? of_a->nodes[i][split - 1] : -1;
         uint32_t near = 0;
         for (uint32_t j = once ? i + 1 : 0; j < of_b->count; j++)
-            near |= (uint32_t)moving_boxes_meet(of_a->boxes[i], of_b->boxes[j]) << j;
+            near |= (uint32_t)!point_any(moving_boxes_apart(of_a->boxes[i], of_b->boxes[j]) |
+                                         (of_b->nodes[j] == first) | (of_b->nodes[j] == last))
+                    << j;
         for (; near; near &= near - 1) {
             const int j = __builtin_ctz(near);
             struct feature_pair pair = {a, b, split, {0}, of_a->faces[i], of_b->faces[j]};
-            bool joined = false;
-            for (int k = 0; k < 4; k++) {
-                pair.nodes[k] = k < split ? of_a->nodes[i][k] : of_b->nodes[j][k - split];
-                joined |=
-                    k >= split && (pair.nodes[k] == pair.nodes[0] || pair.nodes[k] == pair.nodes[split - 1]);
-            }
+            for (int k = 0; k < 4; k++)
+                pair.nodes[k] = (uint32_t)(k < split ? of_a->nodes[i][k] : of_b->nodes[j][k - split]);
             finds->effort++;
-            if (!(joined && a == b))
-                (finds->search->looks_back ? pair_look_back : pair_look_ahead)(finds, &pair);
+            (finds->search->looks_back ? pair_look_back : pair_look_ahead)(finds, &pair);
         }
     }
 }
@@ -113,16 +123,24 @@ static void search_leaves(struct finds *finds, const struct search_task *task, f
     const struct party *a = task->a, *b = task->b;
     const bool same = a == b && task->a_branch == task->b_branch;
     struct leaf_features of_a, of_b;
-    list_features(&of_a, a->body, task->a_branch, reach,
-                  moving_box_grown(b->body->branches[task->b_branch].bounds, reach));
-    list_features(&of_b, b->body, task->b_branch, 0,
-                  moving_box_grown(a->body->branches[task->a_branch].bounds, reach));
+    finds->effort += LEAF_PAIR_EFFORT;
+    finds->reached_cap |= finds->effort > finds->search->most_effort / (SEARCH_SHARES / 4);
+
+    // A leaf's nodes and edges lie on its triangles, which often settle the matter.
+    const struct moving_box near_a =
+        list_triangles(&of_a.triangles, a->body, task->a_branch, reach,
+                       moving_box_grown(b->body->branches[task->b_branch].bounds, reach));
+    if (of_a.triangles.count == 0)
+        return;
+    const struct moving_box near_b = list_triangles(&of_b.triangles, b->body, task->b_branch, 0, near_a);
+    if (of_b.triangles.count == 0)
+        return;
+    list_nodes_and_edges(&of_a, a->body, task->a_branch, reach, moving_box_grown(near_b, reach));
+    list_nodes_and_edges(&of_b, b->body, task->b_branch, 0, near_a);
     pair_features(finds, a, &of_a.nodes, b, &of_b.triangles, 1, false);
     pair_features(finds, a, &of_a.edges, b, &of_b.edges, 2, same);
     if (!same)
         pair_features(finds, b, &of_b.nodes, a, &of_a.triangles, 1, false);
-    finds->effort += LEAF_PAIR_EFFORT;
-    finds->reached_cap |= finds->effort > finds->search->most_effort / (SEARCH_SHARES / 4);
 }
 
 static float size_of(const struct body *body, uint32_t branch) {
