@@ -31,6 +31,7 @@ struct air {
     uint64_t steps;
     struct ledger ledger;
     uint64_t capped_steps[CAP_COUNT];
+    uint64_t abandoning_steps; // in which surfaces left much smoke behind: see handover.h
 
     int32_t *flags;
     float softness;             // of the faces that cloth closes, or 0 if there is no cloth

@@ -4,7 +4,11 @@
 #include "daemon/smoke/lattice.h"
 #include "kernels/list.h"
 
-enum { RUN_NS = 20, NEAREST_REACH = 2 /* cells */ };
+#include <string.h>
+
+enum { RUN_NS = 20 };
+
+#define FAIR_COUNT 0.1 // centres measure a shape well enough if they miss its volume by this share at most
 
 struct gathering {
     struct emitters *emitters;
@@ -20,50 +24,9 @@ static void gather_air(void *context, int32_t first_cell, int32_t count) {
         while (cell < end && gathering->flags[cell] & CELL_AIR)
             cell++;
         if (cell > start)
-            BATCH_ADD(&gathering->emitters->runs, (struct cell_run){.first = start, .count = cell - start});
+            BATCH_ADD(&gathering->emitters->runs, (struct cell_run){start, cell - start, .amount = 1});
         gathering->cells += cell - start;
     }
-}
-
-// A tool's tip often lies just inside the tool or its work, so the search goes a little further.
-static void gather_nearest(struct gathering *gathering, const coords at) {
-    coords low, high;
-    for (int axis = 0; axis < 3; axis++) {
-        if (!(at[axis] > -0.501 && at[axis] < gathering->grid->cells[axis] - 0.499))
-            return;
-        low[axis] = at[axis] - NEAREST_REACH;
-        high[axis] = at[axis] + NEAREST_REACH;
-    }
-    const struct span span = lattice_span(gathering->grid, low, high);
-    double least = INFINITY;
-    int32_t nearest = -1;
-    for (int32_t z = span.first[2]; z < span.end[2]; z++)
-        for (int32_t y = span.first[1]; y < span.end[1]; y++)
-            for (int32_t x = span.first[0]; x < span.end[0]; x++) {
-                const int32_t cell = grid_index(gathering->grid, (int32_t[]){x, y, z});
-                const coords offset = {x - at[0], y - at[1], z - at[2]};
-                if (gathering->flags[cell] & CELL_AIR && coords_dot(offset, offset) < least) {
-                    least = coords_dot(offset, offset);
-                    nearest = cell;
-                }
-            }
-    if (nearest >= 0)
-        gather_air(gathering, nearest, 1);
-}
-
-// For a shape that slips between the centres. Gives the volume in cells that its own is spread over.
-static double gather_thin(struct gathering *gathering, struct outline outline) {
-    if (outline.is_mesh) {
-        lattice_skin(gathering->grid, &outline, &gathering->emitters->scratch, gather_air, gathering);
-        return gathering->cells;
-    }
-    struct primitive *shape = &outline.primitive;
-    if (shape->radius > 0)
-        shape->radius = fmaxf(shape->radius, (float)M_SQRT1_2);
-    for (int axis = 0; shape->radius == 0 && axis < 3; axis++)
-        shape->half_size[axis] = fmaxf(shape->half_size[axis], 0.5f);
-    lattice_fill(gathering->grid, &outline, &gathering->emitters->scratch, gather_air, gathering);
-    return outline_volume(&outline);
 }
 
 static void find_point_on(const struct outline *mesh, coords at) {
@@ -73,30 +36,85 @@ static void find_point_on(const struct outline *mesh, coords at) {
         at[axis] = (vertices[corners[0]][axis] + vertices[corners[1]][axis] + vertices[corners[2]][axis]) / 3;
 }
 
-// Gives the share of each cell that the emitter fills.
-static double gather_cells(struct gathering *gathering, const struct outline *outline) {
+// For a shape that holds no centre of air.
+static void settle_slight(struct spots *spots, const struct outline *outline, double volume) {
     const bool is_shell = outline->is_mesh && outline->closure == CLOSURE_OPEN;
-    const double volume = outline_volume(outline);
     coords low, high, middle, size;
     outline_bounds(outline, low, high);
     coords_subtract(high, low, size);
     for (int axis = 0; axis < 3; axis++)
         middle[axis] = (low[axis] + high[axis]) / 2;
-
-    if (volume >= 1)
-        lattice_fill(gathering->grid, outline, &gathering->emitters->scratch, gather_air, gathering);
-    if (gathering->cells > 0 || isinf(volume))
-        return 1;
+    if (volume >= 1) {
+        spots_put_within(spots, *outline);
+        if (spots_settle(spots, false) > 0)
+            return;
+    }
     const bool is_long = fmax(size[0], fmax(size[1], size[2])) > 2;
     if (is_shell || volume >= 1 || is_long) {
-        const double spread_over = gather_thin(gathering, *outline);
-        if (gathering->cells > 0)
-            return is_shell ? 1 : fmin(volume / spread_over, 1);
+        spots_put_along(spots, *outline);
+        spots_settle(spots, true);
+        if (spots->cells.count > 0)
+            return;
     }
     if (is_long && outline->triangle_count > 0) // its middle may be far from it, as a ring's is
         find_point_on(outline, middle);
-    gather_nearest(gathering, middle);
-    return is_shell ? 1 : fmin(volume, 1);
+    spots_put_one(spots, middle, is_shell ? 1 : fmin(volume, 1));
+    spots_settle(spots, true);
+}
+
+static struct emitter_runs list_settled(struct emitters *emitters, float most_share) {
+    const uint32_t first = emitters->runs.count;
+    for (uint32_t k = 0; k < emitters->spots.cells.count; k++) {
+        struct cell_run cell = emitters->spots.cells.items[k];
+        cell.amount = fminf(cell.amount, most_share);
+        BATCH_ADD(&emitters->runs, cell);
+    }
+    return (struct emitter_runs){first, emitters->runs.count - first};
+}
+
+static bool is_fair_count(double cells, double volume) {
+    return fabs(cells - volume) <= FAIR_COUNT * volume;
+}
+
+// A shape a few cells wide holds many centres or few as it moves, so its smoke goes by what it covers.
+static void refine_sources(struct gathering *gathering, const struct outline *outline,
+                           struct emitter_cells *placed) {
+    spots_put_within(&gathering->emitters->spots, *outline);
+    const double covered = spots_settle(&gathering->emitters->spots, false);
+    if (covered > 0 && !is_fair_count(gathering->cells, covered))
+        placed->sources = list_settled(gathering->emitters, INFINITY);
+}
+
+static struct emitter_cells gather_cells(struct gathering *gathering, const struct outline *outline,
+                                         bool emits) {
+    struct emitters *emitters = gathering->emitters;
+    const double volume = outline_volume(outline);
+    struct emitter_cells placed = {.runs.first = emitters->runs.count};
+    if (volume >= 1)
+        lattice_fill(gathering->grid, outline, &emitters->scratch, gather_air, gathering);
+    placed.runs.count = emitters->runs.count - placed.runs.first;
+    placed.sources = placed.runs;
+    placed.is_whole = gathering->cells > 0;
+    if (placed.is_whole && emits && isfinite(volume) && !is_fair_count(gathering->cells, volume))
+        refine_sources(gathering, outline, &placed);
+    if (placed.is_whole || isinf(volume))
+        return placed;
+    const bool is_shell = outline->is_mesh && outline->closure == CLOSURE_OPEN;
+    settle_slight(&emitters->spots, outline, volume);
+    placed.runs = list_settled(emitters, 1);
+    placed.sources = is_shell ? placed.runs : list_settled(emitters, INFINITY);
+    placed.is_whole = is_shell;
+    gathering->cells = placed.runs.count;
+    return placed;
+}
+
+static bool misses_grid(const struct outline *outline, const struct smoke_grid *grid) {
+    coords low, high;
+    outline_bounds(outline, low, high);
+    for (int axis = 0; axis < 3 && !outline->is_cavity; axis++)
+        if (high[axis] < -0.501 || low[axis] > grid->cells[axis] - 0.499)
+            return true;
+    return false;
 }
 
 static void place_emitter(struct emitters *emitters, const struct scene *scene, const struct emitter_def *def,
@@ -107,30 +125,31 @@ static void place_emitter(struct emitters *emitters, const struct scene *scene, 
     struct outline outline = outline_place(&scene->smoke, &def->shape, &pose, emitters->vertices.items);
     if (!outline_cover(&outline, &def->shape, &emitters->facets))
         return;
-    struct emitter_cells placed = {.runs.first = emitters->runs.count, .sinks.first = emitters->sinks.count};
-    const double share = gather_cells(&gathering, &outline),
-                 face_area = scene->smoke.cell_size * scene->smoke.cell_size;
-    for (uint32_t k = placed.runs.first; k < emitters->runs.count; k++) {
-        struct cell_run sink = emitters->runs.items[k];
+    struct emitter_cells placed = gather_cells(&gathering, &outline, def->density != 0);
+    memcpy(placed.name, def->name, NAME_SIZE);
+    placed.is_outside = placed.runs.count == 0 && misses_grid(&outline, gathering.grid);
+    placed.sinks.first = emitters->sinks.count;
+    const double face_area = scene->smoke.cell_size * scene->smoke.cell_size;
+    for (uint32_t k = 0; def->suction > 0 && k < placed.runs.count; k++) {
+        struct cell_run sink = emitters->runs.items[placed.runs.first + k];
         sink.amount = (float)(def->suction / (gathering.cells * face_area));
-        if (def->suction > 0)
-            BATCH_ADD(&emitters->sinks, sink);
-        emitters->runs.items[k].amount = (float)share;
+        BATCH_ADD(&emitters->sinks, sink);
     }
-    placed.runs.count = emitters->runs.count - placed.runs.first;
     placed.sinks.count = emitters->sinks.count - placed.sinks.first;
-    placed.is_whole = share == 1;
     BATCH_ADD(&emitters->placed, placed);
 }
 
 bool emitters_place(struct emitters *emitters, const struct scene *scene, const struct air *air,
                     const int32_t *flags) {
     emitters->placed.count = emitters->runs.count = emitters->sinks.count = 0;
+    emitters->spots.sight.grid = &air->grid;
+    emitters->spots.sight.flags = flags;
     for (uint32_t k = 0; k < scene->emitter_count; k++)
         place_emitter(emitters, scene, &scene->emitters[k],
                       (struct gathering){emitters, &air->grid, flags, 0});
     return emitters->placed.count == scene->emitter_count && !emitters->scratch.failed &&
-           BATCH_UPLOAD(&emitters->runs, air->device) && BATCH_UPLOAD(&emitters->sinks, air->device);
+           !spots_failed(&emitters->spots) && BATCH_UPLOAD(&emitters->runs, air->device) &&
+           BATCH_UPLOAD(&emitters->sinks, air->device);
 }
 
 static struct cell_run *on_device(const struct batch *runs, struct emitter_runs part) {
@@ -156,7 +175,7 @@ static void hold_temperature(const struct emitters *emitters, const struct scene
 
 void emitters_emit(const struct emitters *emitters, const struct scene *scene, const struct air *air) {
     for (uint32_t index = 0; index < scene->emitter_count; index++) {
-        const struct emitter_runs part = emitters->placed.items[index].runs;
+        const struct emitter_runs part = emitters->placed.items[index].sources;
         const float added = (float)(scene->emitters[index].density * air->seconds);
         hold_temperature(emitters, scene, index, air);
         if (added != 0)
@@ -222,5 +241,6 @@ void emitters_free(struct emitters *emitters, struct device *device) {
     batch_free(&emitters->sinks.batch, device);
     batch_free(&emitters->vertices, device);
     batch_free(&emitters->scratch, device);
+    spots_free(&emitters->spots);
     facets_free(&emitters->facets);
 }

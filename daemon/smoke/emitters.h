@@ -4,7 +4,7 @@
 #include "daemon/smoke/air.h"
 #include "daemon/smoke/batch.h"
 #include "daemon/smoke/facets.h"
-#include "kernels/smoke/lists.h"
+#include "daemon/smoke/spots.h"
 
 // One emitter's part of a list of runs. Emitters may overlap, so each has passes of its own.
 struct emitter_runs {
@@ -12,8 +12,12 @@ struct emitter_runs {
 };
 
 struct emitter_cells {
-    struct emitter_runs runs, sinks;
-    bool is_whole; // it fills its cells
+    char name[NAME_SIZE];
+    struct emitter_runs runs;    // those that it holds; none if it reaches no air
+    struct emitter_runs sources; // those that it adds smoke to, which are often the same
+    struct emitter_runs sinks;
+    bool is_whole;   // it fills its cells
+    bool is_outside; // of the grid, altogether
 };
 
 struct emitters {
@@ -22,9 +26,11 @@ struct emitters {
     BATCH_OF(struct cell_run) sinks;       // the amount is each cell's suction, as a speed through one face
     struct batch vertices, scratch;
     struct facets facets;
+    struct spots spots;
 };
 
-// Only cells of air count, which `flags` tells. False when memory runs out.
+// Only cells of air count, which `flags` tells. The surfaces must be listed in `spots.sight`. False when
+// memory runs out.
 bool emitters_place(struct emitters *emitters, const struct scene *scene, const struct air *air,
                     const int32_t *flags);
 

@@ -3,6 +3,8 @@
 #include "daemon/smoke/walls.h"
 #include "kernels/list.h"
 
+#define NOTABLE_SHARE 0.01 // of the smoke in the grid; folds of cloth pinch off less all the time
+
 // A breadth-first search from the unchanged cells into the changed ones, over the last step's links or
 // over this step's.
 struct search {
@@ -101,6 +103,14 @@ static uint32_t shelter_stranded(struct search search, const int32_t *cells, uin
     return search.count;
 }
 
+// The cells that are left become their own partners, which moves nothing but tells how much smoke they hold.
+static uint32_t list_abandoned(struct search search, const int32_t *cells, uint32_t count) {
+    for (uint32_t k = 0; k < count; k++)
+        if (has_flag(search.flags[cells[k]], CELL_PENDING | CELL_WAS_AIR))
+            settle(&search, cells[k], cells[k]);
+    return search.count;
+}
+
 // One item must do all the additions to a cell, so evictions with one partner are chained.
 static bool chain_evictions(struct handovers *handovers) {
     if (!cell_map_clear(&handovers->chains, handovers->evictions.count))
@@ -127,7 +137,8 @@ bool handovers_run(struct handovers *handovers, struct air *air, int32_t *flags)
     struct search before = {&air->grid, flags, WAS_LINKED_SHIFT, handovers->evictions.items, 0};
     const struct search after = {&air->grid, flags, 0, handovers->heirs.items, 0};
     before.count = find_partners(before, cells, count, CELL_WAS_VENT);
-    handovers->evictions.count = shelter_stranded(before, cells, count);
+    before.count = shelter_stranded(before, cells, count);
+    handovers->evictions.count = list_abandoned(before, cells, count);
     handovers->heirs.count = find_partners(after, cells, count, 0);
     if (!chain_evictions(handovers) || !BATCH_UPLOAD(&handovers->evictions, air->device) ||
         !BATCH_UPLOAD(&handovers->heirs, air->device))
@@ -141,12 +152,16 @@ bool handovers_run(struct handovers *handovers, struct air *air, int32_t *flags)
     return true;
 }
 
-double handovers_collect_vented(struct handovers *handovers) {
-    double vented = 0;
-    for (uint32_t k = 0; k < handovers->evictions.count; k++)
-        vented += handovers->evictions.items[k].vented;
+void handovers_account(struct handovers *handovers, struct air *air) {
+    double vented = 0, abandoned = 0;
+    for (uint32_t k = 0; k < handovers->evictions.count; k++) {
+        const struct handover *eviction = &handovers->evictions.items[k];
+        vented += eviction->partner == BEYOND_GRID ? eviction->moved : 0;
+        abandoned += eviction->partner == eviction->cell ? eviction->moved : 0;
+    }
     handovers->evictions.count = 0;
-    return vented;
+    air->ledger.vented += vented * air_cell_volume(air);
+    air->abandoning_steps += abandoned * air_cell_volume(air) > NOTABLE_SHARE * air->ledger.present;
 }
 
 void handovers_free(struct handovers *handovers, struct device *device) {

@@ -16,7 +16,7 @@ struct handovers {
 // Finds the changed cells in the host's flags, and queues their handovers. False when memory runs out.
 bool handovers_run(struct handovers *handovers, struct air *air, int32_t *flags);
 
-// The smoke that they pushed out of the grid, as a sum of densities. Ask once, after device_wait().
-double handovers_collect_vented(struct handovers *handovers);
+// Enters what left the grid in the ledger, and notes smoke that had nowhere to go. After a device_wait().
+void handovers_account(struct handovers *handovers, struct air *air);
 
 void handovers_free(struct handovers *handovers, struct device *device);

@@ -131,15 +131,6 @@ static void mark_winding(void *context, const struct crossing *crossing) {
         *mark += crossing->normal[0] < 0 ? 1 : -1;
 }
 
-static void mark_nearest(void *context, const struct crossing *crossing) {
-    int32_t nearest[3];
-    for (int axis = 0; axis < 3; axis++)
-        nearest[axis] = lattice_count_below(crossing->at[axis] + 0.5, INT32_MAX) - 1;
-    uint8_t *mark = mark_at(context, nearest);
-    if (mark)
-        *mark = 1;
-}
-
 // Visits the runs of marks that are not zero.
 static void visit_marked(const struct smoke_grid *grid, const struct marks *marks, run_visitor *visit,
                          void *context) {
@@ -199,13 +190,4 @@ void lattice_fill(const struct smoke_grid *grid, const struct outline *outline, 
         fill_primitive(grid, outline, visit, context);
     else if (outline->closure != CLOSURE_OPEN)
         fill_mesh(grid, outline, scratch, visit, context);
-}
-
-void lattice_skin(const struct smoke_grid *grid, const struct outline *outline, struct batch *scratch,
-                  run_visitor *visit, void *context) {
-    struct marks marks;
-    if (!marks_create(&marks, span_of(grid, outline, 0.5), scratch))
-        return;
-    lattice_cross(grid, outline, 3, mark_nearest, &marks);
-    visit_marked(grid, &marks, visit, context);
 }

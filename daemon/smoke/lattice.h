@@ -48,9 +48,7 @@ static inline size_t lattice_span_cells(const struct span *span) {
 void lattice_cross(const struct smoke_grid *grid, const struct outline *outline, int axes,
                    crossing_visitor *visit, void *context);
 
-// These visit each cell once: those inside the shape, and those that a mesh passes through. They use
-// `scratch` for a mesh, and visit nothing if it has failed.
+// Visits each cell inside the shape once. It uses `scratch` for a mesh, and visits nothing if that has
+// failed.
 void lattice_fill(const struct smoke_grid *grid, const struct outline *outline, struct batch *scratch,
-                  run_visitor *visit, void *context);
-void lattice_skin(const struct smoke_grid *grid, const struct outline *outline, struct batch *scratch,
                   run_visitor *visit, void *context);

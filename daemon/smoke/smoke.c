@@ -42,6 +42,15 @@ void smoke_destroy(struct smoke *smoke) {
     free(smoke);
 }
 
+static void list_surfaces(const struct smoke *smoke, struct sight *sight) {
+    sight->surfaces.count = 0;
+    for (uint32_t k = 0; k < smoke->colliders.count; k++)
+        BATCH_ADD(&sight->surfaces, &smoke->colliders.items[k].outline);
+    for (uint32_t k = 0; k < smoke->sails.outlines.count; k++)
+        if (smoke->sails.outlines.items[k].meets_grid)
+            BATCH_ADD(&sight->surfaces, &smoke->sails.outlines.items[k].after);
+}
+
 // All of a step's work on the host: it moves the surfaces and the emitters, and uploads their lists.
 static bool lay_out_step(struct smoke *smoke, const struct scene *scene, const struct coupling *coupling) {
     struct air *air = &smoke->air;
@@ -60,6 +69,7 @@ static bool lay_out_step(struct smoke *smoke, const struct scene *scene, const s
         if (!obstacles_finish(obstacles, air) || !sails_soften(obstacles, &smoke->pockets, air))
             return false;
     }
+    list_surfaces(smoke, &smoke->emitters.spots.sight);
     return emitters_place(&smoke->emitters, scene, air, obstacles->flags) &&
            pockets_balance(&smoke->pockets, air, obstacles, &smoke->emitters);
 }
@@ -110,7 +120,7 @@ bool smoke_step(struct smoke *smoke, const struct scene *scene, const struct cou
     if (!move_air(smoke, scene, error) || !move_contents(smoke, scene, error))
         return false;
     emitters_account(&smoke->emitters, air);
-    air->ledger.vented += handovers_collect_vented(&smoke->obstacles.handovers) * air_cell_volume(air);
+    handovers_account(&smoke->obstacles.handovers, air);
     air->steps++;
     return sails_blow(&smoke->sails, coupling, &smoke->obstacles, air, scene->air.density) ||
            FAIL_OUT_OF_MEMORY(error);

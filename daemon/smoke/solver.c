@@ -2,9 +2,9 @@
 #include "daemon/solver.h"
 
 #include "daemon/smoke/snapshot.h"
+#include "daemon/smoke/warnings.h"
 #include "kernels/list.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 struct smoke_solver {
@@ -129,19 +129,11 @@ static void write_field(void *state, const struct scene *scene, const struct fie
 }
 
 static void report(const void *state, struct report *report) {
-    static const char *const capped[CAP_COUNT] = {
-        [CAP_PRESSURE] = "the pressure solve stopped at its cap on iterations, short of its tolerance",
-        [CAP_VISCOSITY] = "viscosity was capped, so the air flowed more freely than it should",
-        [CAP_DIFFUSION] = "diffusion was capped, so the smoke spread more slowly than it should",
-        [CAP_TRANSPORT] = "transport reached its cap on substeps, so the smoke fell behind the air"};
     const struct smoke_solver *solver = state;
     if (!solver->smoke)
         return;
     const struct air *air = &solver->smoke->air;
-    for (int cap = 0; cap < CAP_COUNT; cap++)
-        if (air->capped_steps[cap] > 0)
-            report_warning(report, "smoke: in %" PRIu64 " of %" PRIu64 " steps, %s", air->capped_steps[cap],
-                           air->steps, capped[cap]);
+    smoke_warn(solver->smoke, report);
     report->figure(report, "smoke", NULL, "pressure_residual", air->pressure_residual);
     report->figure(report, "smoke", NULL, "pressure_iterations", air->pressure_iterations);
     report->figure(report, "smoke", NULL, "cfl", air->cfl);

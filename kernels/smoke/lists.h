@@ -110,7 +110,7 @@ struct handover {
     int32_t cell, partner; // the partner may be BEYOND_GRID
     int32_t next;          // another entry with the same partner, or -1
     int32_t leads;         // whether it is the first entry of such a chain
-    float vented;
+    float moved;           // in a first entry: the smoke of its chain
 };
 
 struct smoke_evict_args {
@@ -128,9 +128,8 @@ KERNEL(smoke_evict) {
         moved += args->density[args->handovers[k].cell];
         args->density[args->handovers[k].cell] = 0;
     }
-    if (first->partner == BEYOND_GRID)
-        first->vented = moved;
-    else
+    first->moved = moved;
+    if (first->partner != BEYOND_GRID)
         args->density[first->partner] += moved;
 }
 

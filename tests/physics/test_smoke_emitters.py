@@ -1,0 +1,107 @@
+"""Where small emitters put their smoke and how much, and the warnings of smoke that does not do as asked."""
+
+import numpy as np
+import pytest
+from flows import air, ball, cube_mesh, imbalance, ledger, sheet, sheet_mesh, smoke_in
+
+ROOM = air(16, 0.02)
+
+
+def wall(shape):
+    """Level, between the centres at 0.15 and at 0.17 m."""
+    return {"colliders": {"wall": shape | {"position": [0.16, 0.168, 0.16]}}}
+
+
+WALLS = {
+    "plate": wall({"box": {"size": [1, 0.002, 1]}}),
+    "shell": wall(sheet_mesh(1, nodes=5)),
+    "closed mesh": wall({"mesh": cube_mesh(1)["mesh"] | {"scale": [1, 0.002, 1]}}),
+    "cloth": sheet(3, [-0.1, 0.168, -0.1], [0.5, 0, 0], [0, 0, 0.5], held=range(9)),
+}
+SLIGHT = {
+    "tip": ({"sphere": {"radius": 0.002}}, 4 / 3 * np.pi * 0.002**3),
+    "wire": ({"box": {"size": [0.2, 0.002, 0.002]}}, 8e-7),
+    "blade": ({"mesh": cube_mesh(1)["mesh"] | {"scale": [0.1, 0.002, 0.1]}}, 2e-5),
+    "pad": ({"box": {"size": [0.05, 0.006, 0.05]}}, 1.5e-5),
+}
+
+
+def said(world):
+    return "\n".join(text for text in world.info()["warnings"] if text.startswith(("smoke", "emitters")))
+
+
+@pytest.mark.parametrize("barrier", WALLS)
+def test_slight_emitter_keeps_to_its_side_of_a_thin_wall(sim, barrier):
+    for name, (shape, volume) in SLIGHT.items():
+        for height, side in [(0.163, np.s_[:, :8]), (0.173, np.s_[:, 8:])]:
+            source = shape | {"position": [0.165, height, 0.17], "density": 60}
+            world = sim.create(
+                f"{name} {height * 1000:.0f}", **ROOM, **WALLS[barrier], emitters={"e": source}
+            )
+            assert smoke_in(world.step(), side) == smoke_in(world) == pytest.approx(volume, rel=0.01), name
+
+
+@pytest.mark.parametrize("barrier", ["plate", "closed mesh"])
+def test_tip_just_inside_a_wall_emits_through_the_nearer_surface(sim, barrier):
+    tip = ball(0.001, [0.17, 0.1672, 0.17], density=60)
+    world = sim.create(**ROOM, **WALLS[barrier], emitters={"tip": tip}).step()
+    assert smoke_in(world, np.s_[:, :8]) == smoke_in(world) > 0
+
+
+@pytest.mark.parametrize(
+    "shape, volume",
+    [({"sphere": {"radius": radius}}, 4 / 3 * np.pi * radius**3) for radius in (0.011, 0.014, 0.018, 0.04)]
+    + [({"box": {"size": [0.03, 0.025, 0.07]}}, 5.25e-5), (cube_mesh(0.03), 2.7e-5)],
+)
+def test_emission_does_not_depend_on_placement(sim, shape, volume):
+    world, before = sim.create(**ROOM, emitters={"e": shape | {"density": 60}}), 0
+    for place in [[0.16] * 3, [0.17] * 3, *np.random.default_rng(1).uniform(0.15, 0.17, (12, 3)).tolist()]:
+        emitted = ledger(world.update(emitters={"e": {"position": place}}).step())["emitted"]
+        assert emitted - before == pytest.approx(volume, rel=0.101)
+        before = emitted
+    assert imbalance(world) < 1e-5 and not said(world)
+
+
+def test_idle_emitters_are_named_until_they_work(sim):
+    emitters = {"far": ball(0.02, [1, 0, 0], density=1), "deep": ball(0.01, [0.16] * 3, suction=0.001)}
+    world = sim.create(**ROOM, colliders={"rock": ball(0.12, [0.16] * 3)}, emitters=emitters).step()
+    deep, far = said(world).splitlines()
+    assert "emitters.deep" in deep and "buried" in deep and "emitters.far" in far and "outside" in far
+    assert not said(world.update(colliders=None, emitters={"far": {"position": [0.1] * 3}}).step())
+
+
+@pytest.mark.parametrize(
+    "kind, velocity, viscosity, cause",
+    [
+        ("free_slip", [1, 0, 0], 0.01, "type"),
+        ("no_slip", [1, 0, 0], 0, "viscosity"),
+        ("no_slip", [0, 1, 0], 0.01, "across"),
+        ("no_slip", [1, 0, 0], 0.01, None),
+    ],
+)
+def test_face_velocity_that_does_nothing_is_named(sim, kind, velocity, viscosity, cause):
+    lid = {"y_max": {"type": kind, "velocity": velocity}}
+    world = sim.create(**air(8, boundary=lid, viscosity=viscosity)).step()
+    assert world["smoke.velocity"].any() == (cause is None)
+    assert "y_max.velocity" in said(world) and cause in said(world) if cause else not said(world)
+
+
+@pytest.mark.parametrize("is_cloth", [False, True])
+@pytest.mark.parametrize("over", [0, 0.2])
+def test_closed_space_carries_its_smoke_or_says_so(sim, is_cloth, over):
+    box, start = cube_mesh(0.12), {"position": [0.1, 0.16, 0.16]}
+    pinned = {
+        "cloths": {"bag": box | start},
+        "pins": {"box": {"cloth": "bag", "nodes": list(range(24))} | start},
+    }
+    scene = pinned if is_cloth else {"colliders": {"box": box | start | {"inside": True}}}
+    jump = {
+        "at": 0.05,
+        "over": over,
+        "patch": {"pins" if is_cloth else "colliders": {"box": {"position": [0.35, 0.16, 0.16]}}},
+    }
+    puff = {"puff": ball(0.03, start["position"], density=60)}
+    world = sim.create(**air([24, 16, 16], 0.02), **scene, emitters=puff, timeline=[jump])
+    world.step().update(emitters=None).step(18)
+    assert smoke_in(world, np.s_[..., 14:]) / smoke_in(world) == pytest.approx(1 if over else 0, abs=0.01)
+    assert ("left its smoke behind" in said(world)) == (over == 0) and imbalance(world) < 1e-5
