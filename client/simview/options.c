@@ -3,6 +3,7 @@
 #include "client/lib/failure.h"
 #include "client/lib/number.h"
 
+#include <ctype.h>
 #include <getopt.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -180,7 +181,16 @@ static bool read_option(struct options *options, int option, const char *word, s
     }
 }
 
+// A name with no extension, such as a pipe's, promises no format.
+static bool suits_png(const char *path) {
+    const char *dot = strrchr(path, '.');
+    return !dot || !isalpha((unsigned char)dot[1]) || strchr(dot, '/') || strcasecmp(dot, ".png") == 0;
+}
+
 static bool check_outputs(const struct options *options, struct simd_error *error) {
+    if (options->png && !suits_png(options->png))
+        return FAILURE(error, ERROR_INVALID, "--png writes only PNG, so end its name in .png, not %s",
+                       strrchr(options->png, '.'));
     if (options->png && options->video)
         return FAILURE(error, ERROR_INVALID, "give --png or --video, not both");
     if (options->frames == 0 && (options->video || options->follow || options->every > 1))

@@ -140,6 +140,7 @@ def test_an_empty_world_has_a_picture_and_failures_have_statuses(sim):
         ["second"],
     ):
         sim.run("simview", "world", "--png", file, *misuse, status=2)
+    assert ".jpg" in sim.run("simview", "world", "--png", file.with_suffix(".jpg"), status=2).stderr
     assert not file.exists()
 
 
