@@ -55,6 +55,7 @@ static void fill_smoke(struct view_block *block, const struct stage *stage) {
         block->smoke_low = (vec){0, 0, 0, 1};
         return;
     }
+    block->picture[2] = smoke->cell_size / stage->radius;
     const float span = box_diagonal(smoke->box);
     const float steps = fminf(fmaxf(span / smoke->cell_size * STEPS_PER_CELL, FEWEST_STEPS), MOST_STEPS);
     block->smoke_low = vec_with_w(to_stage(stage, smoke->box.low), span / steps / stage->radius);

@@ -54,13 +54,19 @@ mat2x3 tangent_plane(vec3 facing, float turn) {
     return mat2x3(first, cross(facing, first));
 }
 
+// Interpolation spreads the smoke behind cloth as far as a cell in front of it, so rays leave that much out.
+float smoke_margin(vec3 facing, vec3 direction) {
+    return fabric * picture.z / max(abs(dot(facing, direction)), 0.5);
+}
+
 // On whichever side of the surface faces the sun.
 float sunlight(vec3 facing, mat2x3 plane) {
     vec3 point = covered_position + facing * (dot(facing, to_light[0].xyz) < 0.0 ? -0.5 : 0.5) * PENUMBRA;
     float sum = 0.0;
     for (int i = 0; i < SUN_TAPS; i++)
         sum += sun_reach(point + PENUMBRA * in_disc(plane, i, SUN_TAPS, 0.5));
-    return sum / float(SUN_TAPS) * exp(-smoke_depth(covered_position, to_light[0].xyz, 2.0, noise()));
+    vec3 start = covered_position + to_light[0].xyz * smoke_margin(facing, to_light[0].xyz);
+    return sum / float(SUN_TAPS) * exp(-smoke_depth(start, to_light[0].xyz, 2.0, noise()));
 }
 
 // The share of the sky that a surface sees, weighted by Lambert's cosine.
@@ -95,5 +101,5 @@ void main() {
 
     float remoteness = length(cross(position, facing));
     lit = mix(lit, backdrop(), fading * (1.0 - exp(-0.22 * remoteness * remoteness)));
-    pixel = to_display(through_smoke(lit, direction, length(ray)));
+    pixel = to_display(through_smoke(lit, direction, length(ray) - smoke_margin(facing, direction)));
 }

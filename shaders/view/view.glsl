@@ -11,7 +11,7 @@ layout(std140) uniform View {
     vec4 right;
     vec4 top;
     vec4 up;
-    vec4 picture;    // xy: its size in pixels
+    vec4 picture;    // xy: its size in pixels; z: the side of a cell of smoke
     vec4 smoke_low;  // corners of the box that holds the smoke; w: the length of a step through it
     vec4 smoke_high; // w: extinction per stage unit at a texel of 1, or 0 if there is no smoke
     vec4 strain_colours[STRAIN_DECADES + 1]; // sRGB, at each power of ten up to 1

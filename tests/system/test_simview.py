@@ -74,6 +74,17 @@ def test_cloth_hides_the_smoke_behind_it_and_smoke_veils_the_cloth(sim):
     assert redness(bare) > 80 and redness(behind) < 25
 
 
+def test_smoke_that_touches_the_back_of_cloth_does_not_show_through(sim):
+    def paleness(density):
+        """Smoke may shade the cloth, which keeps its hue, but must not veil it."""
+        fog = {"fog": {"box": {"size": [9, 9, 1]}, "density": density}}  # up to z = 0.5
+        scene = puff() | {"emitters": fog, "cloths": sheet([0, 1, 0.47])}
+        red, green, _ = middle(picture(sim, [*FROM_THE_FRONT, "--opacity", 30], **scene))
+        return green / red
+
+    assert paleness(60) == pytest.approx(paleness(0), abs=0.03)
+
+
 def test_smoke_and_bodies_shade_each_other(sim):
     floor = {"floor": {"plane": {"normal": [0, 1, 0]}, "position": [0, -0.2, 0]}}
     clear, smoky = (picture(sim, FROM_ABOVE, colliders=floor, **puff(density)) for density in (0, 60))
