@@ -164,7 +164,7 @@ def test_64_readers_follow_256_worlds_through_a_kill(sim):
         ]
         wait_until(lambda: all(os.path.getsize(output.name) for output in outputs))
         for world in worlds:
-            world.step(last_step // 2).call("resume")
+            world.step(6).call("resume")
         sim.kill()
         sim.start()
         assert [reader.wait(600) for reader in readers] == [0] * 64
