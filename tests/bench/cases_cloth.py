@@ -1,11 +1,6 @@
 """Cloth with default settings: contact, and cutting."""
 
-from pathlib import Path
-
-import yaml
-from experiment import Case, Experiment, Scene
-
-EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+from experiment import Case, Experiment, Scene, example
 
 
 def square(side: int, origin: list[float], v: list[float]) -> Scene:
@@ -16,11 +11,6 @@ def drape() -> Scene:
     ball = {"sphere": {"radius": 0.25}, "position": [0, 0.25, 0]}
     floor = {"plane": {"normal": [0, 1, 0]}}
     return {"cloths": square(64, [-0.5, 0.6, -0.5], [0, 0, 1]), "colliders": {"ball": ball, "floor": floor}}
-
-
-def cape() -> Scene:
-    scene: Scene = yaml.safe_load((EXAMPLES / "cape.yaml").read_text())
-    return scene
 
 
 def curtain(blade_z: float) -> Scene:
@@ -42,7 +32,7 @@ EXPERIMENTS = [
         "nodes",
         [
             Case("drape over a sphere", 4096, drape, steps=180),
-            Case("cape on 12 capsules", 2000, cape, steps=238),
+            Case("cape on 12 capsules", 2000, example("cape"), steps=238),
             Case("curtain, not cut", 4096, curtain(1), steps=40),
             Case("curtain, cut in every step", 4096, curtain(0), steps=40),
         ],

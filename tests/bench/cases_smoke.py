@@ -1,11 +1,6 @@
 """Smoke: the closed plume by size, the surgical example, and what a sheet in the grid adds."""
 
-import importlib
-from pathlib import Path
-
-from experiment import Case, Experiment, Scene
-
-EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+from experiment import Case, Experiment, Scene, example
 
 
 def closed_plume(side: int) -> Scene:
@@ -20,11 +15,6 @@ def plume_under_sheet(side: int) -> Scene:
     return closed_plume(side) | {"cloths": {"sheet": {"grid": grid}}, "pins": {"corners": corners}}
 
 
-def surgery() -> Scene:
-    scene: Scene = importlib.import_module("yaml").safe_load((EXAMPLES / "surgery.yaml").read_text())
-    return scene
-
-
 EXPERIMENTS = [
     Experiment(
         "smoke",
@@ -34,8 +24,8 @@ EXPERIMENTS = [
             *(Case("plume", side, closed_plume(side), steps=120) for side in (32, 48, 64)),
             Case("plume", 128, closed_plume(128), steps=30),
             *(Case("plume under a sheet", side, plume_under_sheet(side), steps=120) for side in (48, 64)),
-            Case("surgery, cutting", 48, surgery, warm_up=30, steps=180),
-            Case("surgery, suction", 48, surgery, warm_up=270, steps=180),
+            Case("surgery, cutting", 48, example("surgery"), warm_up=30, steps=180),
+            Case("surgery, suction", 48, example("surgery"), warm_up=270, steps=180),
         ],
     )
 ]

@@ -2,9 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+import yaml
+
 Scene = dict[str, Any]
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+
+
+def example(name: str) -> Scene:
+    scene: Scene = yaml.safe_load((EXAMPLES / f"{name}.yaml").read_text())
+    return scene
 
 
 @dataclass(frozen=True)
