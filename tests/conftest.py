@@ -1,11 +1,15 @@
 """Fixtures that give each test its own daemons. harness.py has what they return."""
 
+import signal
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from harness import Daemon
+
+# A shell's background job ignores SIGINT, and so would the programs that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
