@@ -222,9 +222,9 @@ def test_growth_stops_at_its_limit_and_says_so(sim):
         world.step(
             patch={"colliders": {"blade": {"position": [*(ends if stroke % 4 < 2 else ends[::-1]), 0]}}}
         )
-        if world.info()["warnings"]:
+        if warned := any(f"limit of {limit} vertices" in warning for warning in world.info()["warnings"]):
             break
-    assert f"limit of {limit} vertices" in world.info()["warnings"][0]
+    assert warned
     assert 0.9 * limit < len(world["c.positions"]) <= limit
 
 
