@@ -103,7 +103,7 @@ typedef void host_task(void *context, uint32_t first, uint32_t end);
 void device_spread(struct device *device, host_task *task, void *context, uint32_t count, float item_ns);
 
 // The same for a few tasks that make things: they may allocate, clone and release device memory, and use
-// the device in no other way.
+// the device in no other way. One of them may call this again.
 void device_spread_making(struct device *device, host_task *task, void *context, uint32_t count,
                           float item_ns);
 

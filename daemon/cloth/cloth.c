@@ -23,34 +23,42 @@ static void cut_into_tiles(struct cloth *cloth) {
 
 struct derivation {
     struct cloth *cloth;
+    const struct cloth_def *def;
+    struct error *error;
     bool made[2];
 };
+
+static bool derive_device_state(struct cloth *cloth, const struct cloth_def *def, struct error *error) {
+    const struct mesh *mesh = &cloth->sheet.mesh;
+    if (!rings_create(&cloth->rings, mesh, cloth->padded_count, cloth->device) ||
+        !(cloth->node_of_vertex =
+              device_clone(cloth->device, mesh->node_of_vertex, mesh->vertex_count * sizeof(uint32_t))))
+        return FAIL_OUT_OF_MEMORY(error);
+    void *state = cloth->method->create(cloth, def, error);
+    if (!state)
+        return false;
+    if (cloth->method_state)
+        cloth->method->destroy(cloth->method_state, cloth->device);
+    cloth->method_state = state;
+    return true;
+}
 
 static void derive_parts(void *context, uint32_t first, uint32_t end) {
     struct derivation *derivation = context;
     struct cloth *cloth = derivation->cloth;
     const struct mesh *mesh = &cloth->sheet.mesh;
     for (uint32_t part = first; part < end; part++)
-        derivation->made[part] =
-            part == 0 ? body_create(&cloth->body, mesh, cloth->sheet.rest)
-                      : rings_create(&cloth->rings, mesh, cloth->padded_count, cloth->device) &&
-                            NEW(cloth->buried, mesh->node_count) &&
-                            (cloth->node_of_vertex = device_clone(cloth->device, mesh->node_of_vertex,
-                                                                  mesh->vertex_count * sizeof(uint32_t)));
+        derivation->made[part] = part == 0 ? derive_device_state(cloth, derivation->def, derivation->error)
+                                           : body_create(&cloth->body, mesh, cloth->sheet.rest) &&
+                                                 NEW(cloth->buried, mesh->node_count);
 }
 
 // Makes all that follows from the sheet.
 static bool derive(struct cloth *cloth, const struct cloth_def *def, struct error *error) {
-    struct derivation derivation = {.cloth = cloth};
+    struct derivation derivation = {.cloth = cloth, .def = def, .error = error};
     cut_into_tiles(cloth);
-    device_spread_making(cloth->device, derive_parts, &derivation, 2, 200 * (float)cloth->padded_count);
-    if (!derivation.made[0] || !derivation.made[1])
-        return FAIL_OUT_OF_MEMORY(error);
-    void *state = cloth->method->create(cloth, def, error);
-    if (state && cloth->method_state)
-        cloth->method->destroy(cloth->method_state, cloth->device);
-    cloth->method_state = state ? state : cloth->method_state;
-    return state != NULL;
+    device_spread_making(cloth->device, derive_parts, &derivation, 2, 500 * (float)cloth->padded_count);
+    return derivation.made[0] && (derivation.made[1] || FAIL_OUT_OF_MEMORY(error));
 }
 
 static void release_derived(struct cloth *cloth) {

@@ -83,8 +83,14 @@ static void couple_hinges(const struct element_draft *draft, const struct sheet 
     }
 }
 
-static double fill_hinges(const struct element_draft *draft, uint32_t slot_count, const struct sheet *sheet,
-                          const uint32_t *hinge_of_edge) {
+INLINE struct hinge hinge_at_rest(const struct sheet *sheet, const uint32_t nodes[4]) {
+    return hinge_of(lanes_of(sheet_span(sheet, nodes[0], nodes[1])),
+                    lanes_of(sheet_span(sheet, nodes[0], nodes[2])),
+                    lanes_of(sheet_span(sheet, nodes[0], nodes[3])));
+}
+
+static void fill_hinges(const struct element_draft *draft, uint32_t slot_count, const struct sheet *sheet,
+                        const uint32_t *hinge_of_edge) {
     struct hinge_block *blocks = draft->blocks;
     for (uint32_t slot = 0; slot < slot_count; slot++) {
         struct hinge_block *block = blocks + slot / MAX_LANES;
@@ -99,23 +105,28 @@ static double fill_hinges(const struct element_draft *draft, uint32_t slot_count
     }
     for (uint32_t triangle = 0; triangle < sheet->mesh.triangle_count; triangle++)
         couple_hinges(draft, sheet, triangle, hinge_of_edge);
+    for (size_t k = 0; k < draft->list.count; k++) {
+        const struct hinge hinge = hinge_at_rest(sheet, draft->list.items[k].nodes);
+        blocks[draft->slots[k] / MAX_LANES].rest_angle[draft->slots[k] % MAX_LANES] =
+            angle_of(hinge.rise, hinge.run);
+    }
+}
+
+static double time_scale(const struct element_draft *draft, const struct sheet *sheet) {
+    const struct hinge_block *blocks = draft->blocks;
     struct demand demand = {0};
     for (size_t k = 0; k < draft->list.count; k++) {
-        const uint32_t *nodes = draft->list.items[k].nodes, lane = draft->slots[k] % MAX_LANES;
-        struct hinge_block *block = blocks + draft->slots[k] / MAX_LANES;
-        const struct hinge hinge = hinge_of(lanes_of(sheet_span(sheet, nodes[0], nodes[1])),
-                                            lanes_of(sheet_span(sheet, nodes[0], nodes[2])),
-                                            lanes_of(sheet_span(sheet, nodes[0], nodes[3])));
+        const uint32_t *nodes = draft->list.items[k].nodes, slot = draft->slots[k];
+        const struct hinge hinge = hinge_at_rest(sheet, nodes);
         float mobility = 0;
         for (int corner = 0; corner < 4; corner++)
             mobility += dot(hinge.gradients[corner], hinge.gradients[corner]) / sheet->area[nodes[corner]];
-        block->rest_angle[lane] = angle_of(hinge.rise, hinge.run);
-        demand_add(&demand, mobility, block->geometry[lane], SHARE_OF_HINGES);
+        demand_add(&demand, mobility, blocks[slot / MAX_LANES].geometry[slot % MAX_LANES], SHARE_OF_HINGES);
     }
     return demand_seconds(&demand);
 }
 
-bool hinges_create(struct hinges *hinges, const struct cloth *cloth) {
+bool hinges_create(struct hinges *hinges, const struct cloth *cloth, const struct hinges *uncut) {
     const struct sheet *sheet = &cloth->sheet;
     struct device *device = cloth->device;
     struct element_draft draft = {0};
@@ -125,7 +136,8 @@ bool hinges_create(struct hinges *hinges, const struct cloth *cloth) {
                 elements_lay_out(&hinges->elements, &draft, cloth, 4, sizeof(struct hinge_block));
     if (made) {
         const uint32_t slot_count = colours_slot_count(&hinges->elements.colours);
-        hinges->seconds = fill_hinges(&draft, slot_count, sheet, hinge_of_edge);
+        fill_hinges(&draft, slot_count, sheet, hinge_of_edge);
+        hinges->seconds = uncut ? uncut->seconds : time_scale(&draft, sheet);
         hinges->torques = device_allocate(device, slot_count * sizeof *hinges->torques);
         made = hinges->torques && elements_upload(&hinges->elements, &draft, device);
     }

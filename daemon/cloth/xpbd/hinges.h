@@ -9,6 +9,7 @@ struct hinges {
     double seconds; // see demand_seconds()
 };
 
-// False when memory runs out. They begin zeroed, and are to be released either way.
-bool hinges_create(struct hinges *hinges, const struct cloth *cloth);
+// False when memory runs out. They begin zeroed, and are to be released either way. Given the hinges
+// from before a cut, they keep their time scale.
+bool hinges_create(struct hinges *hinges, const struct cloth *cloth, const struct hinges *uncut);
 void hinges_release(struct hinges *hinges, struct device *device);

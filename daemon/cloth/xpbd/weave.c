@@ -153,13 +153,11 @@ static bool weave_on(struct weave *weave, struct loom *loom, const struct cloth 
         return false;
     fill_cells(loom);
     fill_triangles(loom);
-    weave->shear_seconds = demand_seconds(&loom->shear);
     for (int way = WARP; way <= WEFT; way++) {
         if (!elements_lay_out(&weave->threads[way], &loom->threads[way], cloth, 2,
                               sizeof(struct thread_block)))
             return false;
         fill_threads(loom, way);
-        weave->stretch_seconds[way] = demand_seconds(&loom->stretch[way]);
         if (!elements_upload(&weave->threads[way], &loom->threads[way], device))
             return false;
     }
@@ -167,9 +165,13 @@ static bool weave_on(struct weave *weave, struct loom *loom, const struct cloth 
            elements_upload(&weave->triangles, &loom->triangles, device);
 }
 
-bool weave_create(struct weave *weave, const struct cloth *cloth) {
+bool weave_create(struct weave *weave, const struct cloth *cloth, const struct weave *uncut) {
     struct loom loom = {.sheet = &cloth->sheet};
     const bool woven = weave_on(weave, &loom, cloth);
+    for (int way = WARP; way <= WEFT; way++)
+        weave->stretch_seconds[way] =
+            uncut ? uncut->stretch_seconds[way] : demand_seconds(&loom.stretch[way]);
+    weave->shear_seconds = uncut ? uncut->shear_seconds : demand_seconds(&loom.shear);
     element_draft_release(&loom.threads[WARP]);
     element_draft_release(&loom.threads[WEFT]);
     element_draft_release(&loom.cells);
@@ -180,9 +182,8 @@ bool weave_create(struct weave *weave, const struct cloth *cloth) {
 }
 
 void weave_release(struct weave *weave, struct device *device) {
-    for (int way = WARP; way <= WEFT; way++) {
+    for (int way = WARP; way <= WEFT; way++)
         elements_release(&weave->threads[way], device);
-    }
     elements_release(&weave->cells, device);
     elements_release(&weave->triangles, device);
 }

@@ -17,6 +17,7 @@ struct weave {
     double stretch_seconds[2], shear_seconds; // see demand_seconds()
 };
 
-// False when memory runs out. It begins zeroed, and is to be released either way.
-bool weave_create(struct weave *weave, const struct cloth *cloth);
+// False when memory runs out. It begins zeroed, and is to be released either way. Given the weave
+// from before a cut, it keeps its time scales.
+bool weave_create(struct weave *weave, const struct cloth *cloth, const struct weave *uncut);
 void weave_release(struct weave *weave, struct device *device);

@@ -34,27 +34,21 @@ static void xpbd_destroy(void *state, struct device *device) {
     free(xpbd);
 }
 
-// The small faces along a cut are left softer, and never ask for more substeps than the whole cloth did.
-static void keep_time_scales(struct xpbd *xpbd, const struct xpbd *uncut) {
-    if (!uncut)
-        return;
-    xpbd->weave.stretch_seconds[WARP] = uncut->weave.stretch_seconds[WARP];
-    xpbd->weave.stretch_seconds[WEFT] = uncut->weave.stretch_seconds[WEFT];
-    xpbd->weave.shear_seconds = uncut->weave.shear_seconds;
-    xpbd->hinges.seconds = uncut->hinges.seconds;
-}
-
 struct making {
     struct xpbd *xpbd;
     const struct cloth *cloth;
     bool made[2];
 };
 
+// The small faces along a cut are left softer, and never ask for more substeps than the whole cloth did.
 static void make_elements(void *context, uint32_t first, uint32_t end) {
     struct making *making = context;
+    const struct cloth *cloth = making->cloth;
+    const struct xpbd *uncut = cloth->method_state;
     for (uint32_t part = first; part < end; part++)
-        making->made[part] = part == 0 ? weave_create(&making->xpbd->weave, making->cloth)
-                                       : hinges_create(&making->xpbd->hinges, making->cloth);
+        making->made[part] = part == 0
+                                 ? weave_create(&making->xpbd->weave, cloth, uncut ? &uncut->weave : NULL)
+                                 : hinges_create(&making->xpbd->hinges, cloth, uncut ? &uncut->hinges : NULL);
 }
 
 static void *xpbd_create(const struct cloth *cloth, const struct cloth_def *def, struct error *error) {
@@ -64,10 +58,8 @@ static void *xpbd_create(const struct cloth *cloth, const struct cloth_def *def,
     if (NEW(making.xpbd, 1) && (making.xpbd->from_rounds = device_allocate(cloth->device, bytes)) &&
         (making.xpbd->from_shear = device_allocate(cloth->device, bytes)))
         device_spread_making(cloth->device, make_elements, &making, 2, 400 * (float)cloth->padded_count);
-    if (making.made[0] && making.made[1]) {
-        keep_time_scales(making.xpbd, cloth->method_state);
+    if (making.made[0] && making.made[1])
         return making.xpbd;
-    }
     if (making.xpbd)
         xpbd_destroy(making.xpbd, cloth->device);
     error_set(error, ERROR_LIMIT, "out of memory");
