@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import FAULTY, HungUp, Refused, wait_until
+from harness import FAULTY, PATIENCE_S, HungUp, Refused, wait_until
 from keeping import assert_same, bits, busy_scene, random_update, replay, save
 from segment import segment_path
 
@@ -171,10 +171,8 @@ def test_64_readers_follow_256_worlds_through_a_kill(sim):
         for output in outputs:
             output.seek(0)
             assert all(float(x) == int(step) for _, step, _, x in map(str.split, output))
-    infos = sim.call("world.list")
-    assert len(infos) == 256 and all(
-        info["state"] == "running" and info["step"] > last_step for info in infos
-    )
+    assert [info["state"] for info in sim.call("world.list")] == ["running"] * 256
+    wait_until(lambda: all(info["step"] > last_step for info in sim.call("world.list")), PATIENCE_S)
 
 
 @pytest.mark.parametrize("method", ["create", "restore"])
