@@ -26,26 +26,68 @@ struct item {
 
 // A kernel with a long chain of dependent operations leaves a processor waiting. It is written in stages
 // that hand on a struct NAME_work: first(args, item, work), and then stage(args, work) for each that
-// STAGES(X) lists. A row takes a batch of items through one stage at a time, so that their chains overlap.
+// STAGES(X) lists. A row takes several items through one stage at a time, so that their chains overlap:
+// NAME_pairs() takes two, whose work stays in registers, and NAME_batches() more, whose work waits in memory.
 enum { STAGE_BATCH = 8 };
 
 #define STAGE_FOR_ONE(stage) stage(args, &work);
+#define STAGE_FOR_PAIR(stage) \
+    stage(args, &one);        \
+    stage(args, &other);
 #define STAGE_FOR_BATCH(stage)          \
     for (int32_t k = 0; k < count; k++) \
         stage(args, &work[k]);
 
-#define STAGED_KERNEL(name, first, STAGES)                                                                  \
+// An item of a pair, written so that the compiler sees when the two share a block.
+INLINE struct item item_of_pair(struct item item, int32_t which) {
+    item.x = LANES < MAX_LANES ? (item.x & -2 * LANES) | which * LANES : item.x + which * LANES;
+    return item;
+}
+
+// A wide kernel in stages. It does the items of which wanted(args, item) holds, which is the same through a
+// block, and goes in pairs where `in_pairs` holds of its arguments.
+#define SPARSE_STAGED_KERNEL(name, wanted, first, STAGES, in_pairs)                                         \
     INLINE void name(const struct name##_args *args, struct item item) {                                    \
+        if (!wanted(args, item))                                                                            \
+            return;                                                                                         \
         struct name##_work work;                                                                            \
         first(args, item, &work);                                                                           \
         STAGES(STAGE_FOR_ONE)                                                                               \
     }                                                                                                       \
-    INLINE void name##_row(const struct name##_args *args, struct item item, int32_t end, int32_t stride) { \
+    INLINE void name##_pairs(const struct name##_args *args, struct item item, int32_t end) {               \
+        while (item.x < end) {                                                                              \
+            const struct item next = item_of_pair(item, 1);                                                 \
+            if (next.x < end && wanted(args, item) && wanted(args, next)) {                                 \
+                struct name##_work one, other;                                                              \
+                first(args, item_of_pair(item, 0), &one);                                                   \
+                first(args, next, &other);                                                                  \
+                STAGES(STAGE_FOR_PAIR)                                                                      \
+                item.x += 2 * LANES;                                                                        \
+            } else {                                                                                        \
+                if (LANES == MAX_LANES)                                                                     \
+                    name(args, item);                                                                       \
+                item.x += MAX_LANES;                                                                        \
+            }                                                                                               \
+        }                                                                                                   \
+    }                                                                                                       \
+    INLINE void name##_batches(const struct name##_args *args, struct item item, int32_t end) {             \
         while (item.x < end) {                                                                              \
             struct name##_work work[STAGE_BATCH];                                                           \
             int32_t count = 0;                                                                              \
-            for (; count < STAGE_BATCH && item.x < end; item.x += stride)                                   \
-                first(args, item, &work[count++]);                                                          \
+            for (; count < STAGE_BATCH && item.x < end; item.x += LANES)                                    \
+                if (wanted(args, item))                                                                     \
+                    first(args, item, &work[count++]);                                                      \
             STAGES(STAGE_FOR_BATCH)                                                                         \
         }                                                                                                   \
+    }                                                                                                       \
+    INLINE void name##_row(const struct name##_args *args, struct item item, int32_t end, int32_t stride) { \
+        (void)stride;                                                                                       \
+        if (in_pairs)                                                                                       \
+            name##_pairs(args, item, end);                                                                  \
+        else                                                                                                \
+            name##_batches(args, item, end);                                                                \
     }
+
+#define EVERY_ITEM(args, item) true
+#define STAGED_KERNEL(name, first, STAGES, in_pairs) \
+    SPARSE_STAGED_KERNEL(name, EVERY_ITEM, first, STAGES, in_pairs)

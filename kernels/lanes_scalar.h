@@ -127,6 +127,11 @@ INLINE ints choose_ints(mask where, ints yes, ints no) {
     return where ? yes : no;
 }
 
+// Lane k is set if bit k is.
+INLINE mask bits_set(uint32_t bits) {
+    return (mask)(bits & 1);
+}
+
 INLINE mask invert(mask where) {
     return !where;
 }

@@ -46,6 +46,7 @@ typedef struct {
 #define SAME_LANE(i) (i)
 #define EVEN_LANE(i) (2 * (i))
 #define ODD_LANE(i) (2 * (i) + 1)
+#define BIT_OF_LANE(i) (1 << (i))
 #define HALF_LANE(i) ((i) / 2)
 #define LAST_OF_FOUR(i) ((i) / 4 * 4 + 3)
 // These four stay within each group of four lanes, where x86 shuffles are cheap.
@@ -218,7 +219,16 @@ INLINE ints choose_ints(mask where, ints yes, ints no) {
 }
 
 INLINE lanes choose(mask where, lanes yes, lanes no) {
+#if defined(X86) && LANES == 8
+    return _mm256_blendv_ps(no, yes, (lanes)where);
+#else
     return (lanes)choose_ints(where, (ints)yes, (ints)no);
+#endif
+}
+
+INLINE mask bits_set(uint32_t bits) {
+    const ints each = {PER_LANE(BIT_OF_LANE)};
+    return (splat_int((int32_t)bits) & each) == each;
 }
 
 INLINE mask invert(mask where) {

@@ -105,7 +105,8 @@ static struct stage run_at(const struct job *job, uint32_t first, int available)
          stage.pass_count++)
         stage.ns += pass_ns(pass + stage.pass_count);
     const int tiles = (int)pass->tiles.count;
-    stage.seats = seats_for(stage.ns, tiles && tiles < available ? tiles : available);
+    // Each tile stays with one core, however little there is to do: moving it would cost more than a barrier.
+    stage.seats = !tiles ? seats_for(stage.ns, available) : tiles < available ? tiles : available;
     const float chunks = 1 + stage.ns / (float)(stage.seats * CHUNK_NS);
     stage.chunks = tiles                 ? (uint32_t)((tiles + stage.seats - 1) / stage.seats)
                    : stage.seats == 1    ? 1

@@ -77,7 +77,7 @@ bool cloth_air_archive(struct cloth *cloth, struct archive *archive, struct erro
            cloth_archive_quads(cloth, cloth->draught.load, "air_load", 4, archive, error);
 }
 
-void cloth_air_blow(const struct cloth *cloth, const struct scene *scene, float seconds) {
+void cloth_air_blow(struct cloth *cloth, const struct scene *scene, float seconds) {
     const struct smoke_def *smoke = &scene->smoke;
     struct blow_air_args args = {.nodes = cloth->nodes,
                                  .rings = cloth->rings,
@@ -92,6 +92,7 @@ void cloth_air_blow(const struct cloth *cloth, const struct scene *scene, float 
         args.grid_low[axis] = (float)smoke->origin[axis];
         args.grid_high[axis] = (float)(smoke->origin[axis] + smoke->cells[axis] * smoke->cell_size);
     }
+    cloth_absorb(cloth);
     DEVICE_RUN_TILES(cloth->device, place_nodes, cloth_tiles(cloth), 0.7f, cloth->nodes);
     device_queue(cloth->device, KERNEL_ID_blow_air, cloth_range(cloth, 4), &args, sizeof args);
 }

@@ -15,4 +15,4 @@ bool cloth_air_list_sails(const struct cast *cast, const struct scene *scene, st
 bool cloth_air_archive(struct cloth *cloth, struct archive *archive, struct error *error);
 
 // The change of velocity over one round.
-void cloth_air_blow(const struct cloth *cloth, const struct scene *scene, float seconds);
+void cloth_air_blow(struct cloth *cloth, const struct scene *scene, float seconds);

@@ -153,8 +153,14 @@ void nodes_put(const struct nodes *nodes, uint32_t node, const double place[3]) 
     quad_set(&nodes->moved[node], point_between((double[]){base[0], base[1], base[2]}, place));
 }
 
+void cloth_expose(struct cloth *cloth) {
+    if (cloth->method->hand_back)
+        cloth->method->hand_back(cloth->method_state, cloth, false);
+}
+
 void cloth_absorb(struct cloth *cloth) {
-    if (cloth->unabsorbed != 0)
+    const struct cloth_method *method = cloth->method;
+    if (!(method->hand_back && method->hand_back(cloth->method_state, cloth, true)) && cloth->unabsorbed != 0)
         DEVICE_RUN_TILES(cloth->device, absorb_corrections, cloth_tiles(cloth), 0.8f, cloth->nodes,
                          cloth->unabsorbed);
     cloth->unabsorbed = 0;

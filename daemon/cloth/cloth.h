@@ -65,6 +65,7 @@ struct cloth {
     // times a second, which the velocities still lack.
     float unabsorbed;
     bool needs_weighing;       // its density has changed, or which nodes are held
+    uint64_t weighings;        // how often it has been
     uint32_t substeps, rounds; // of this step, or the last
     double leeway;             // see struct step_plan
     uint32_t rounds_begun;
@@ -85,7 +86,9 @@ void cloth_destroy(struct cloth *cloth);
 bool cloth_recut(struct cloth *cloth, const struct cloth_def *def, struct pattern *pattern,
                  struct error *error);
 
-// Brings the velocities up to date with the last substep's corrections.
+// After a substep, the first brings `moved` up to date, for contact to correct. The second also gives the
+// velocities the corrections.
+void cloth_expose(struct cloth *cloth);
 void cloth_absorb(struct cloth *cloth);
 
 // Brings `host` up to date by the time that device_wait() returns; the second takes back what the host
@@ -107,6 +110,11 @@ static inline point point_of_quad(struct quad quad) {
 // Replaces all but w.
 static inline void quad_set(struct quad *quad, point value) {
     *quad = (struct quad){value[0], value[1], value[2], quad->w};
+}
+
+// The first substep of a round.
+static inline uint32_t cloth_round_start(const struct cloth *cloth, uint32_t round) {
+    return round * cloth->substeps / cloth->rounds;
 }
 
 static inline uint32_t cloth_tile_of(const struct cloth *cloth, uint32_t node) {

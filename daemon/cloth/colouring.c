@@ -27,18 +27,18 @@ static bool colour_kind(struct colouring *colouring, const struct element *eleme
     struct colours *colours = &colouring->colours;
     const size_t count = colouring->slots.count;
     for (size_t k = 0; k < count; k++)
-        for (uint32_t corner = 0; (elements[k].tile == ON_SEAM) == kind && corner < corners; corner++)
+        for (uint32_t corner = 0; (elements[k].tile >= ON_SEAM) == kind && corner < corners; corner++)
             colouring->taken.items[elements[k].nodes[corner]] = (struct node_colours){0};
     for (size_t k = 0; k < count; k++) {
-        if ((elements[k].tile == ON_SEAM) != kind)
+        if ((elements[k].tile >= ON_SEAM) != kind)
             continue;
         const uint32_t colour =
             colours->first[kind] + take_colour(colouring->taken.items, elements[k].nodes, corners);
         while (colouring->cursors.count < (size_t)(colour + 1) * colours->tile_count)
             if (!LIST_APPEND(&colouring->cursors, 0))
                 return false;
-        colouring->slots.items[k] =
-            colour * colours->tile_count + (kind == SEAM_COLOURS ? 0 : elements[k].tile);
+        colours->has_tiled_seams |= elements[k].tile > ON_SEAM;
+        colouring->slots.items[k] = colour * colours->tile_count + elements[k].tile % ON_SEAM;
         colouring->cursors.items[colouring->slots.items[k]]++;
     }
     colours->first[kind + 1] = (uint32_t)(colouring->cursors.count / colours->tile_count);
@@ -53,18 +53,23 @@ bool colouring_run(struct colouring *colouring, const struct element *elements, 
     colouring->slots.count = count;
     colouring->cursors.count = colours->starts.count = 0;
     colours->tile_count = tile_count;
+    colours->has_tiled_seams = false;
     if (!colour_kind(colouring, elements, corners, INNER_COLOURS) ||
         !colour_kind(colouring, elements, corners, SEAM_COLOURS))
         return false;
+    const uint32_t slots_each = colouring->by_blocks ? MAX_LANES : 1;
     uint32_t start = 0, *cursors = colouring->cursors.items;
     for (size_t part = 0; part < colouring->cursors.count; part++) {
         const uint32_t members = cursors[part];
         if (!LIST_APPEND(&colours->starts, cursors[part] = start))
             return false;
-        start += whole_blocks(members);
+        start += whole_blocks(members * slots_each);
     }
-    for (size_t k = 0; k < count; k++)
-        colouring->slots.items[k] = cursors[colouring->slots.items[k]]++;
+    for (size_t k = 0; k < count; k++) {
+        uint32_t *cursor = &cursors[colouring->slots.items[k]];
+        colouring->slots.items[k] = *cursor;
+        *cursor += slots_each;
+    }
     return LIST_APPEND(&colours->starts, start);
 }
 

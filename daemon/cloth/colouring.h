@@ -2,17 +2,18 @@
 // blocks. The order depends on nothing but the elements.
 //
 // Nodes lie in tiles. Elements within one tile take the first colours, each of which is laid out tile by
-// tile. Those on a seam between tiles take the rest, as if they were all in the first tile.
+// tile. Those on a seam between tiles take the rest. Few are best done by one thread, and so are all
+// put in the first tile; where they are not, each of their colours waits for the one before.
 #pragma once
 
 #include "daemon/backend/device.h"
 #include "daemon/list.h"
 
-#define ON_SEAM UINT32_MAX
+#define ON_SEAM 0x80000000u
 
 struct element {
     uint32_t nodes[4];
-    uint32_t tile;   // or ON_SEAM
+    uint32_t tile;   // with ON_SEAM added if it reaches into another
     uint32_t source; // its maker's own way to know it again
 };
 
@@ -21,6 +22,7 @@ enum colour_kind { INNER_COLOURS, SEAM_COLOURS };
 // Where the colours lie. Each tile of each begins a block.
 struct colours {
     uint32_t tile_count;
+    bool has_tiled_seams;
     uint32_t first[3];     // colour of each kind, and then the end
     LIST(uint32_t) starts; // slot, by colour and then tile, and then the end
 };
@@ -33,6 +35,7 @@ struct node_colours {
 
 // Zero to begin with. It keeps its memory, so colouring again allocates only to grow.
 struct colouring {
+    bool by_blocks; // each element stands for a whole block
     struct colours colours;
     LIST(uint32_t) slots; // by element
     LIST(uint32_t) cursors;
@@ -50,6 +53,8 @@ static inline uint32_t colours_slot_count(const struct colours *colours) {
 
 // One colour's tiles, for a pass. Its first slot is starts[0].
 static inline struct tiles colour_tiles(const struct colours *colours, uint32_t colour, const void *family) {
-    return (struct tiles){family, colour < colours->first[SEAM_COLOURS] ? colours->tile_count : 1,
+    const bool is_inner = colour < colours->first[SEAM_COLOURS];
+    return (struct tiles){is_inner ? family : NULL,
+                          is_inner || colours->has_tiled_seams ? colours->tile_count : 1,
                           colours->starts.items + (size_t)colour * colours->tile_count};
 }

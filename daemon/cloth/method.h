@@ -40,13 +40,18 @@ struct cloth_method {
     // `base` has its value for this step, and no substep is yet queued. False when memory runs out.
     bool (*begin_step)(void *state, struct cloth *cloth, const struct step_plan *plan);
 
-    // May be NULL. The velocities are up to date.
+    // May be NULL.
     void (*begin_round)(void *state, struct cloth *cloth, float seconds);
 
     // Advances `moved` and `velocity`, and adds to the `reaction` of held nodes the impulse of the
     // fabric's forces, without their weight. It first calls cloth_absorb() or does the same itself, and
     // leaves in `predicted` the value of `moved` that its velocities agree with.
     void (*substep)(void *state, struct cloth *cloth, const struct step_plan *plan);
+
+    // For a method that keeps the nodes in a form of its own between substeps; otherwise NULL. It brings
+    // `moved` up to date, and if asked the velocities, and takes up any change to them later. False if it
+    // does not keep this cloth so.
+    bool (*hand_back)(void *state, struct cloth *cloth, bool with_velocity);
 
     // For a method whose substeps do not run as kernels; otherwise NULL. It takes the place of every
     // round and substep of a step, air included. Held nodes have the velocity that brings them to their

@@ -88,6 +88,7 @@ void pin_aim(struct pin *pin, const struct step_plan *plan, uint32_t first, uint
             return;
         end = plan->substeps;
     }
+    cloth_absorb(cloth);
     const double fraction = (double)end / plan->substeps;
     DEVICE_RUN(cloth->device, aim_nodes, driven_range(pin), cloth->nodes, held_by(pin), (float)fraction,
                bow_at(pin, fraction), (float)(plan->seconds * (end - first) / plan->substeps),

@@ -66,8 +66,10 @@ static void read_scene(const struct cast *cast, const struct scene *scene) {
         if (cast->pins[k]->cloth->needs_weighing)
             pin_hold(cast->pins[k]);
     }
-    for (uint32_t k = 0; k < cast->cloth_count; k++)
+    for (uint32_t k = 0; k < cast->cloth_count; k++) {
+        cast->cloths[k]->weighings += cast->cloths[k]->needs_weighing;
         cast->cloths[k]->needs_weighing = false;
+    }
 }
 
 static struct step_plan plan_for(const struct cloth *cloth, const struct scene *scene) {
@@ -81,18 +83,15 @@ static void aim_pins(const struct cast *cast, const struct cloth *cloth, const s
             pin_aim(cast->pins[k], plan, first, end);
 }
 
-static uint32_t round_start(const struct cloth *cloth, uint32_t round) {
-    return round * cloth->substeps / cloth->rounds;
-}
-
 static void begin_round(const struct cast *cast, struct cloth *cloth, const struct step_plan *plan) {
-    const uint32_t first = round_start(cloth, cloth->rounds_begun),
-                   end = round_start(cloth, ++cloth->rounds_begun);
+    const uint32_t first = cloth_round_start(cloth, cloth->rounds_begun),
+                   end = cloth_round_start(cloth, ++cloth->rounds_begun);
     cloth->round_seconds = (float)(plan->seconds * (end - first) / plan->substeps);
-    cloth_absorb(cloth);
     aim_pins(cast, cloth, plan, first, end);
-    if (cloth->rounds_begun == cloth->rounds && cloth->method->begin_round)
+    if (cloth->rounds_begun == cloth->rounds && cloth->method->begin_round) {
+        cloth_expose(cloth);
         DEVICE_RUN_TILES(cloth->device, mark_nodes, cloth_tiles(cloth), 0.5f, cloth->nodes);
+    }
     if (plan->scene->air.density > 0)
         cloth_air_blow(cloth, plan->scene, cloth->round_seconds);
     if (cloth->method->begin_round)
@@ -128,7 +127,7 @@ static bool advance(struct contact *contact, const struct cast *cast, const stru
         return FAIL_OUT_OF_MEMORY(error);
     for (uint32_t substep = 0; substep < shared.substeps; substep++) {
         for (uint32_t k = 0; k < island->count; k++)
-            if (substep == round_start(cloths[k], cloths[k]->rounds_begun))
+            if (substep == cloth_round_start(cloths[k], cloths[k]->rounds_begun))
                 begin_round(cast, cloths[k], &shared);
         if (!contact_before_substep(contact, substep, error))
             return false;

@@ -2,7 +2,7 @@
 // moving plane, with Coulomb friction. The host finds the planes, and they serve for a few substeps.
 #pragma once
 
-#include "kernels/cloth/element.h"
+#include "kernels/cloth/corners.h"
 
 struct contact_block {
     index_row nodes[4];
@@ -64,8 +64,8 @@ INLINE void push_contact(const struct keep_apart_args *args, struct keep_apart_w
     const struct contact_block *block = work->block;
     const int32_t lane = work->lane;
     for (int32_t k = 0; k < args->corners; k++)
-        push_nodes(&args->sweep, block->nodes[k] + lane, work->corners[k],
-                   scale(work->push, load(block->weights[k] + lane)));
+        push_nodes(&args->sweep, block->nodes[k] + lane, work->corners[k], work->push,
+                   load(block->weights[k] + lane));
     if (args->impulses) {
         float_row *impulse = args->impulses[block - args->blocks];
         store_rows(impulse, lane,
@@ -74,4 +74,4 @@ INLINE void push_contact(const struct keep_apart_args *args, struct keep_apart_w
 }
 
 #define CONTACT_STAGES(STAGE) STAGE(press_contact) STAGE(push_contact)
-STAGED_KERNEL(keep_apart, gather_contact, CONTACT_STAGES)
+STAGED_KERNEL(keep_apart, gather_contact, CONTACT_STAGES, false)

@@ -43,26 +43,29 @@ INLINE struct hinge hinge_of(lanes3 edge, lanes3 left, lanes3 right) {
 }
 
 struct hinge_block {
-    index_row nodes[4];
-    float_row spans[3][3];
-    float_row rest_angle, geometry, memory;
-    index_row neighbours[4]; // the other hinges of its two triangles
-    float_row couplings[4];  // the angle that each one's torque gives this hinge, where `bend` is 1
+    float_row rest_angle;
+    float_row torque; // from its last turn, in N·m; between two rows that no pass writes, for shifted loads
+    float_row geometry, memory;
+    float_row couplings[4]; // the angle that each neighbour's torque gives this hinge, where `bend` is 1
+    // The torques of the other hinges of its two triangles, in floats from the first block of all. A
+    // bundle's are four runs, and only their starts are given.
+    union {
+        index_row neighbours[4];
+        uint32_t neighbour_runs[4];
+    };
 };
 
 struct bend_hinges_args {
     struct sweep sweep;
+    const void *corners;
     struct hinge_block *blocks;
-    float *torques; // of every hinge, from its last turn, in N·m
-    int32_t first;  // this pass's place in `torques`
+    const float *all_blocks;
     struct modulus bend;
 };
 
 struct bend_hinges_work {
     struct hinge_block *block;
-    int32_t lane;
-    float *torque;
-    lanes4 corners[4];
+    struct element_corners corners;
     struct hinge hinge;
     lanes preload, bent, mobility, pull;
 };
@@ -70,53 +73,53 @@ struct bend_hinges_work {
 INLINE void gather_hinge(const struct bend_hinges_args *args, struct item item,
                          struct bend_hinges_work *work) {
     const struct hinge_block *block = work->block = BLOCK_OF(args->blocks, item);
-    const int32_t lane = work->lane = LANE_OF(item);
+    const int32_t lane = LANE_OF(item);
+    find_corners(&args->sweep, args->corners, item, 4, &work->corners);
     lanes preload = splat(0);
-    EACH_CORNER (k, 4) {
-        work->corners[k] = gather_quads(args->sweep.moved, block->nodes[k] + lane);
-        preload += load(block->couplings[k] + lane) * look_up(args->torques, block->neighbours[k] + lane);
-    }
+    EACH_CORNER (k, 4)
+        preload += load(block->couplings[k] + lane) *
+                   (is_bundled(&args->sweep) ? load(args->all_blocks + block->neighbour_runs[k] + lane)
+                                             : look_up(args->all_blocks, block->neighbours[k] + lane));
     work->preload = preload;
-    work->torque = args->torques + args->first + item.x;
 }
 
 INLINE void measure_hinge(const struct bend_hinges_args *args, struct bend_hinges_work *work) {
-    (void)args;
-    const lanes4 *corners = work->corners;
-    work->hinge = hinge_of(span_now(work->block->spans[0], work->lane, corners[0], corners[1]),
-                           span_now(work->block->spans[1], work->lane, corners[0], corners[2]),
-                           span_now(work->block->spans[2], work->lane, corners[0], corners[3]));
+    work->hinge = hinge_of(span_between(&args->sweep, &work->corners, 4, 0, 1),
+                           span_between(&args->sweep, &work->corners, 4, 0, 2),
+                           span_between(&args->sweep, &work->corners, 4, 0, 3));
 }
 
 INLINE void find_bend(const struct bend_hinges_args *args, struct bend_hinges_work *work) {
-    (void)args;
+    const int32_t lane = work->corners.lane;
     // A fold that passes through flat-shut goes on turning, and does not jump by a whole turn.
-    lanes bent = angle_of(work->hinge.rise, work->hinge.run) - load(work->block->rest_angle + work->lane);
-    lanes jump = bent - load(work->block->memory + work->lane), mobility = splat(0);
+    lanes bent = angle_of(work->hinge.rise, work->hinge.run) - load(work->block->rest_angle + lane);
+    lanes jump = bent - load(work->block->memory + lane), mobility = splat(0);
     work->bent = bent - choose(jump > HALF_TURN, splat(2 * HALF_TURN),
                                choose(jump < -HALF_TURN, splat(-2 * HALF_TURN), splat(0)));
     EACH_CORNER (k, 4)
-        mobility += work->corners[k].w * dot(work->hinge.gradients[k], work->hinge.gradients[k]);
+        mobility += inverse_mass_at(&args->sweep, &work->corners, k) *
+                    dot(work->hinge.gradients[k], work->hinge.gradients[k]);
     work->mobility = mobility;
 }
 
 INLINE void tense_hinge(const struct bend_hinges_args *args, struct bend_hinges_work *work) {
     const float per_second_squared = args->sweep.per_second * args->sweep.per_second;
+    const int32_t lane = work->corners.lane;
     // Where the sweep leaves a hinge little compliance of its own, its coupling must shrink with it, and both
     // ways alike: forces that are not mutual would feed a vibration.
-    lanes compliance = load(work->block->geometry + work->lane) * args->bend.compliance;
+    lanes compliance = load(work->block->geometry + lane) * args->bend.compliance;
     lanes share = minimum(own_compliance(compliance, work->mobility) / (compliance * 0.8f), splat(1));
     lanes preload = work->preload * (args->bend.compliance / per_second_squared) * share;
-    work->pull = tension_with(work->bent, preload, work->mobility, compliance, args->bend.damping,
-                              work->block->memory + work->lane);
-    store(work->torque, work->pull * per_second_squared * share);
+    work->pull = where_present(&args->sweep, &work->corners,
+                               tension_with(work->bent, preload, work->mobility, compliance,
+                                            args->bend.damping, work->block->memory + lane));
+    store(work->block->torque + lane, work->pull * per_second_squared * share);
 }
 
 INLINE void turn_hinge(const struct bend_hinges_args *args, struct bend_hinges_work *work) {
-    EACH_CORNER (k, 4)
-        push_nodes(&args->sweep, work->block->nodes[k] + work->lane, work->corners[k],
-                   scale(work->hinge.gradients[k], -work->pull));
+    const lanes pulls[4] = {-work->pull, -work->pull, -work->pull, -work->pull};
+    push_corners(&args->sweep, &work->corners, 4, work->hinge.gradients, pulls);
 }
 
 #define HINGE_STAGES(STAGE) STAGE(measure_hinge) STAGE(find_bend) STAGE(tense_hinge) STAGE(turn_hinge)
-STAGED_KERNEL(bend_hinges, gather_hinge, HINGE_STAGES)
+STAGED_KERNEL(bend_hinges, gather_hinge, HINGE_STAGES, is_bundled(&args->sweep))

@@ -6,14 +6,13 @@
 #include "kernels/cloth/element.h"
 
 struct triangle_block {
-    index_row nodes[3];
-    float_row spans[2][3];
     float_row warp[2], weft[2]; // as weights of the two spans
     float_row geometry, memory[3];
 };
 
 struct stretch_triangles_args {
     struct sweep sweep;
+    const void *corners;
     struct triangle_block *blocks;
     struct modulus warp, weft, shear;
 };
@@ -26,8 +25,7 @@ struct image {
 
 struct stretch_triangles_work {
     struct triangle_block *block;
-    int32_t lane;
-    lanes4 corners[3];
+    struct element_corners corners;
     struct image warp, weft;
     lanes coupling;
 };
@@ -35,9 +33,7 @@ struct stretch_triangles_work {
 INLINE void gather_triangle(const struct stretch_triangles_args *args, struct item item,
                             struct stretch_triangles_work *work) {
     work->block = BLOCK_OF(args->blocks, item);
-    work->lane = LANE_OF(item);
-    EACH_CORNER (k, 3)
-        work->corners[k] = gather_quads(args->sweep.moved, work->block->nodes[k] + work->lane);
+    find_corners(&args->sweep, args->corners, item, 3, &work->corners);
 }
 
 // Each corner's weight in an image.
@@ -47,13 +43,13 @@ INLINE lanes3 corner_weights(const float_row of_spans[2], int32_t lane) {
 }
 
 INLINE void map_threads(const struct stretch_triangles_args *args, struct stretch_triangles_work *work) {
-    (void)args;
-    const lanes4 *corners = work->corners;
-    lanes3 first = span_now(work->block->spans[0], work->lane, corners[0], corners[1]);
-    lanes3 second = span_now(work->block->spans[1], work->lane, corners[0], corners[2]);
-    lanes3 in_warp = corner_weights(work->block->warp, work->lane),
-           in_weft = corner_weights(work->block->weft, work->lane);
-    lanes3 inverse_mass = vector(corners[0].w, corners[1].w, corners[2].w);
+    const struct sweep *sweep = &args->sweep;
+    const struct element_corners *corners = &work->corners;
+    lanes3 first = span_between(sweep, corners, 3, 0, 1), second = span_between(sweep, corners, 3, 0, 2);
+    lanes3 in_warp = corner_weights(work->block->warp, work->corners.lane),
+           in_weft = corner_weights(work->block->weft, work->corners.lane);
+    lanes3 inverse_mass = vector(inverse_mass_at(sweep, corners, 0), inverse_mass_at(sweep, corners, 1),
+                                 inverse_mass_at(sweep, corners, 2));
     work->warp.now = add_scaled(scale(first, in_warp.y), second, in_warp.z);
     work->weft.now = add_scaled(scale(first, in_weft.y), second, in_weft.z);
     work->warp.mobility = dot(multiply(in_warp, inverse_mass), in_warp);
@@ -63,8 +59,8 @@ INLINE void map_threads(const struct stretch_triangles_args *args, struct stretc
 
 INLINE lanes triangle_tension(const struct stretch_triangles_work *work, int constraint, lanes strain,
                               lanes mobility, struct modulus modulus) {
-    return tension(strain, mobility, load(work->block->geometry + work->lane), modulus,
-                   work->block->memory[constraint] + work->lane);
+    return tension(strain, mobility, load(work->block->geometry + work->corners.lane), modulus,
+                   work->block->memory[constraint] + work->corners.lane);
 }
 
 INLINE void follow_pushes(struct image *image, const struct image *other, lanes coupling) {
@@ -108,14 +104,13 @@ INLINE void stretch_weft(const struct stretch_triangles_args *args, struct stret
 
 INLINE void push_triangle(const struct stretch_triangles_args *args, struct stretch_triangles_work *work) {
     const struct triangle_block *block = work->block;
-    lanes3 in_warp = corner_weights(block->warp, work->lane),
-           in_weft = corner_weights(block->weft, work->lane);
+    lanes3 in_warp = corner_weights(block->warp, work->corners.lane),
+           in_weft = corner_weights(block->weft, work->corners.lane);
     lanes3 on_second = add_scaled(scale(work->warp.push, in_warp.y), work->weft.push, in_weft.y);
     lanes3 on_third = add_scaled(scale(work->warp.push, in_warp.z), work->weft.push, in_weft.z);
-    push_nodes(&args->sweep, block->nodes[0] + work->lane, work->corners[0],
-               negate(add(on_second, on_third)));
-    push_nodes(&args->sweep, block->nodes[1] + work->lane, work->corners[1], on_second);
-    push_nodes(&args->sweep, block->nodes[2] + work->lane, work->corners[2], on_third);
+    const lanes3 pushes[3] = {add(on_second, on_third), on_second, on_third};
+    const lanes one = where_present(&args->sweep, &work->corners, splat(1)), signs[3] = {-one, one, one};
+    push_corners(&args->sweep, &work->corners, 3, pushes, signs);
 }
 
 // clang-format off
@@ -123,4 +118,4 @@ INLINE void push_triangle(const struct stretch_triangles_args *args, struct stre
     STAGE(map_threads) STAGE(shear_triangle) STAGE(follow_shear) STAGE(stretch_warp)  \
     STAGE(follow_warp) STAGE(stretch_weft) STAGE(push_triangle)
 // clang-format on
-STAGED_KERNEL(stretch_triangles, gather_triangle, TRIANGLE_STAGES)
+STAGED_KERNEL(stretch_triangles, gather_triangle, TRIANGLE_STAGES, false)

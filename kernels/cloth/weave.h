@@ -4,113 +4,205 @@
 
 #include "kernels/cloth/element.h"
 
-// Each edge along the warp or the weft is a thread...
+// Each edge along the warp or the weft is a thread. Its mobility is that of its ends, whatever its
+// strain, so the law of element.h is worked out for it only when the masses or the modulus change.
 struct thread_block {
-    index_row nodes[2];
-    float_row span[3];
-    float_row length, geometry, memory;
+    float_row length, gain;    // the tension × h² for each metre of stretch that the dashpot does not keep
+    float_row keeping, memory; // the share of its last strain that it keeps, and that strain
+    float_row geometry;
 };
+
+struct tune_threads_args {
+    struct sweep sweep;
+    const void *corners;
+    struct thread_block *blocks;
+    struct modulus stretch;
+};
+
+INLINE lanes thread_mobility(const struct sweep *sweep, const struct element_corners *ends) {
+    return inverse_mass_at(sweep, ends, 0) + inverse_mass_at(sweep, ends, 1);
+}
+
+KERNEL(tune_threads) {
+    struct thread_block *block = BLOCK_OF(args->blocks, item);
+    struct element_corners ends;
+    find_corners(&args->sweep, args->corners, item, 2, &ends);
+    lanes mobility = where_present(&args->sweep, &ends, thread_mobility(&args->sweep, &ends));
+    lanes compliance = load(block->geometry + ends.lane) * args->stretch.compliance;
+    lanes own = own_compliance(compliance, mobility),
+          yielding = yielding_of(own, compliance, args->stretch.damping);
+    store(block->gain + ends.lane, where_present(&args->sweep, &ends, 1.0f / (mobility + own * yielding)));
+    store(block->keeping + ends.lane, 1.0f - yielding);
+}
 
 struct stretch_threads_args {
     struct sweep sweep;
+    const void *corners;
     struct thread_block *blocks;
-    struct modulus stretch;
+    bool is_damped;
     bool goes_slack; // and never pushes
 };
 
 struct stretch_threads_work {
     struct thread_block *block;
-    int32_t lane;
-    lanes4 from, to;
+    struct element_corners ends;
     lanes3 span;
     lanes length, pull_per_length;
 };
 
 INLINE void measure_thread(const struct stretch_threads_args *args, struct item item,
                            struct stretch_threads_work *work) {
-    const struct thread_block *block = work->block = BLOCK_OF(args->blocks, item);
-    const int32_t lane = work->lane = LANE_OF(item);
-    work->from = gather_quads(args->sweep.moved, block->nodes[0] + lane);
-    work->to = gather_quads(args->sweep.moved, block->nodes[1] + lane);
-    work->span = span_now(block->span, lane, work->from, work->to);
+    work->block = BLOCK_OF(args->blocks, item);
+    find_corners(&args->sweep, args->corners, item, 2, &work->ends);
+    work->span = span_between(&args->sweep, &work->ends, 2, 0, 1);
     work->length = length_of(work->span);
 }
 
 INLINE void tense_thread(const struct stretch_threads_args *args, struct stretch_threads_work *work) {
     struct thread_block *block = work->block;
-    lanes stretch = work->length - load(block->length + work->lane);
-    if (args->goes_slack)
-        stretch = maximum(stretch, splat(0));
-    lanes pull = tension(stretch, work->from.w + work->to.w, load(block->geometry + work->lane),
-                         args->stretch, block->memory + work->lane);
+    const int32_t lane = work->ends.lane;
+    lanes stretch = work->length - load(block->length + lane), pull;
+    if (args->is_damped) {
+        pull =
+            (stretch - load(block->memory + lane) * load(block->keeping + lane)) * load(block->gain + lane);
+        store(block->memory + lane, stretch - pull * thread_mobility(&args->sweep, &work->ends));
+    } else {
+        pull = (args->goes_slack ? maximum(stretch, splat(0)) : stretch) * load(block->gain + lane);
+    }
     work->pull_per_length = pull / (work->length + 1e-12f);
 }
 
+INLINE void draw_ends(const struct sweep *sweep, const struct element_corners *ends, lanes3 span,
+                      lanes pull_per_length) {
+    const lanes3 spans[2] = {span, span};
+    const lanes pulls[2] = {pull_per_length, -pull_per_length};
+    push_corners(sweep, ends, 2, spans, pulls);
+}
+
 INLINE void pull_thread(const struct stretch_threads_args *args, struct stretch_threads_work *work) {
-    lanes3 push = scale(work->span, work->pull_per_length);
-    push_nodes(&args->sweep, work->block->nodes[0] + work->lane, work->from, push);
-    push_nodes(&args->sweep, work->block->nodes[1] + work->lane, work->to, negate(push));
+    draw_ends(&args->sweep, &work->ends, work->span, work->pull_per_length);
 }
 
 #define THREAD_STAGES(STAGE) STAGE(tense_thread) STAGE(pull_thread)
-STAGED_KERNEL(stretch_threads, measure_thread, THREAD_STAGES)
+STAGED_KERNEL(stretch_threads, measure_thread, THREAD_STAGES, is_bundled(&args->sweep))
+
+// Where the substeps are far too few, a load that gathers in a few threads, as at a pin, stretches those
+// most. The blocks that have such threads are marked, and swept again for their excess (Provot 1995).
+#define STRAIN_LIMIT 0.06f
+
+struct taut_threads {
+    struct sweep sweep;
+    const void *corners;
+    const struct thread_block *blocks;
+    uint32_t *marks; // by block
+    uint32_t mark;   // which no block had before the search
+};
+
+struct find_taut_threads_args {
+    struct taut_threads threads;
+};
+
+KERNEL(find_taut_threads) {
+    const struct taut_threads *threads = &args->threads;
+    const struct thread_block *block = BLOCK_OF(threads->blocks, item);
+    struct element_corners ends;
+    find_corners(&threads->sweep, threads->corners, item, 2, &ends);
+    lanes3 span = span_between(&threads->sweep, &ends, 2, 0, 1);
+    lanes taut = load(block->length + ends.lane) * (1 + STRAIN_LIMIT);
+    if (any((dot(span, span) > taut * taut) & (load(block->gain + ends.lane) > 0.0f)))
+        *BLOCK_OF(threads->marks, item) = threads->mark;
+}
+
+struct limit_threads_args {
+    struct taut_threads threads;
+};
+
+struct limit_threads_work {
+    const struct thread_block *block;
+    struct element_corners ends;
+    lanes3 span;
+    lanes pull_per_length;
+};
+
+INLINE bool is_marked(const struct limit_threads_args *args, struct item item) {
+    return *BLOCK_OF(args->threads.marks, item) == args->threads.mark;
+}
+
+INLINE void span_taut_thread(const struct limit_threads_args *args, struct item item,
+                             struct limit_threads_work *work) {
+    const struct taut_threads *threads = &args->threads;
+    work->block = BLOCK_OF(threads->blocks, item);
+    find_corners(&threads->sweep, threads->corners, item, 2, &work->ends);
+    work->span = span_between(&threads->sweep, &work->ends, 2, 0, 1);
+}
+
+INLINE void find_excess(const struct limit_threads_args *args, struct limit_threads_work *work) {
+    (void)args;
+    const int32_t lane = work->ends.lane;
+    lanes length = length_of(work->span), longest = load(work->block->length + lane) * (1 + STRAIN_LIMIT);
+    work->pull_per_length =
+        maximum(length - longest, splat(0)) * load(work->block->gain + lane) / (length + 1e-12f);
+}
+
+INLINE void take_up_excess(const struct limit_threads_args *args, struct limit_threads_work *work) {
+    draw_ends(&args->threads.sweep, &work->ends, work->span, work->pull_per_length);
+}
+
+#define LIMIT_STAGES(STAGE) STAGE(find_excess) STAGE(take_up_excess)
+SPARSE_STAGED_KERNEL(limit_threads, is_marked, span_taut_thread, LIMIT_STAGES,
+                     is_bundled(&args->threads.sweep))
 
 // ...and each cell between four threads shears as one, by the difference between its squared
 // diagonals. These join corner 0 to 3, and 1 to 2.
 struct cell_block {
-    index_row nodes[4];
-    float_row spans[3][3];
     float_row scale; // 1 / (4 × the product of its sides)
     float_row rest_shear, geometry, memory;
 };
 
 struct shear_cells_args {
     struct sweep sweep;
+    const void *corners;
     struct cell_block *blocks;
     struct modulus shear;
 };
 
 struct shear_cells_work {
     struct cell_block *block;
-    int32_t lane;
-    lanes4 corners[4];
+    struct element_corners corners;
     lanes3 rising, falling;
     lanes pull;
 };
 
 INLINE void measure_cell(const struct shear_cells_args *args, struct item item,
                          struct shear_cells_work *work) {
-    const struct cell_block *block = work->block = BLOCK_OF(args->blocks, item);
-    const int32_t lane = work->lane = LANE_OF(item);
-    EACH_CORNER (k, 4)
-        work->corners[k] = gather_quads(args->sweep.moved, block->nodes[k] + lane);
-    work->rising = span_now(block->spans[2], lane, work->corners[0], work->corners[3]);
-    work->falling = subtract(span_now(block->spans[1], lane, work->corners[1], work->corners[2]),
-                             load_rows(block->spans[0], lane));
+    work->block = BLOCK_OF(args->blocks, item);
+    find_corners(&args->sweep, args->corners, item, 4, &work->corners);
+    work->rising = span_between(&args->sweep, &work->corners, 4, 0, 3);
+    work->falling = span_between(&args->sweep, &work->corners, 4, 1, 2);
 }
 
 INLINE void tense_cell(const struct shear_cells_args *args, struct shear_cells_work *work) {
     struct cell_block *block = work->block;
-    const lanes4 *corners = work->corners;
+    const int32_t lane = work->corners.lane;
+    lanes inverse_mass[4];
+    EACH_CORNER (k, 4)
+        inverse_mass[k] = inverse_mass_at(&args->sweep, &work->corners, k);
     lanes rising_squared = dot(work->rising, work->rising),
           falling_squared = dot(work->falling, work->falling);
-    lanes factor = load(block->scale + work->lane), slope = factor + factor;
-    lanes shear = (rising_squared - falling_squared) * factor - load(block->rest_shear + work->lane);
-    lanes mobility =
-        (rising_squared * (corners[0].w + corners[3].w) + falling_squared * (corners[1].w + corners[2].w)) *
-        (slope * slope);
-    work->pull = slope * tension(shear, mobility, load(block->geometry + work->lane), args->shear,
-                                 block->memory + work->lane);
+    lanes factor = load(block->scale + lane), slope = factor + factor;
+    lanes shear = (rising_squared - falling_squared) * factor - load(block->rest_shear + lane);
+    lanes mobility = (rising_squared * (inverse_mass[0] + inverse_mass[3]) +
+                      falling_squared * (inverse_mass[1] + inverse_mass[2])) *
+                     (slope * slope);
+    lanes pull = tension(shear, mobility, load(block->geometry + lane), args->shear, block->memory + lane);
+    work->pull = where_present(&args->sweep, &work->corners, slope * pull);
 }
 
 INLINE void square_cell(const struct shear_cells_args *args, struct shear_cells_work *work) {
-    const struct cell_block *block = work->block;
-    lanes3 closing = scale(work->rising, work->pull), opening = scale(work->falling, work->pull);
-    push_nodes(&args->sweep, block->nodes[0] + work->lane, work->corners[0], closing);
-    push_nodes(&args->sweep, block->nodes[3] + work->lane, work->corners[3], negate(closing));
-    push_nodes(&args->sweep, block->nodes[1] + work->lane, work->corners[1], negate(opening));
-    push_nodes(&args->sweep, block->nodes[2] + work->lane, work->corners[2], opening);
+    const lanes3 diagonals[4] = {work->rising, work->falling, work->falling, work->rising};
+    const lanes pulls[4] = {work->pull, -work->pull, work->pull, -work->pull};
+    push_corners(&args->sweep, &work->corners, 4, diagonals, pulls);
 }
 
 #define CELL_STAGES(STAGE) STAGE(tense_cell) STAGE(square_cell)
-STAGED_KERNEL(shear_cells, measure_cell, CELL_STAGES)
+STAGED_KERNEL(shear_cells, measure_cell, CELL_STAGES, is_bundled(&args->sweep))

@@ -19,15 +19,15 @@ INLINE int32_t line_at(const struct smoke_grid *grid, int axis, int32_t first, i
 
 // The lines of one item. Those along y and z lie side by side in memory; those along x lie a row apart,
 // and only `count` of them exist.
-struct bundle {
+struct sheaf {
     int axis;
     int32_t first, count, row;
 };
 
-INLINE struct bundle bundle_at(const struct smoke_grid *grid, int axis, int32_t first, int32_t second,
-                               int32_t end) {
-    const struct bundle bundle = {axis, line_at(grid, axis, first, second), end - first, grid->stride[1]};
-    return bundle;
+INLINE struct sheaf sheaf_at(const struct smoke_grid *grid, int axis, int32_t first, int32_t second,
+                             int32_t end) {
+    const struct sheaf sheaf = {axis, line_at(grid, axis, first, second), end - first, grid->stride[1]};
+    return sheaf;
 }
 
 INLINE ints lanes_within(int32_t first, int32_t low, int32_t high) {
@@ -35,28 +35,28 @@ INLINE ints lanes_within(int32_t first, int32_t low, int32_t high) {
     return choose_ints(lane < low, splat_int(low), choose_ints(lane > high, splat_int(high), lane));
 }
 
-INLINE lanes bundle_load(struct bundle bundle, const float *field, int32_t offset) {
-    const float *at = field + bundle.first + offset;
-    return bundle.axis == 0 ? gather(at, lanes_within(0, 0, bundle.count - 1) * bundle.row) : load(at);
+INLINE lanes sheaf_load(struct sheaf sheaf, const float *field, int32_t offset) {
+    const float *at = field + sheaf.first + offset;
+    return sheaf.axis == 0 ? gather(at, lanes_within(0, 0, sheaf.count - 1) * sheaf.row) : load(at);
 }
 
-INLINE void bundle_store(struct bundle bundle, float *field, int32_t offset, lanes value) {
-    float *at = field + bundle.first + offset;
-    if (bundle.axis != 0)
+INLINE void sheaf_store(struct sheaf sheaf, float *field, int32_t offset, lanes value) {
+    float *at = field + sheaf.first + offset;
+    if (sheaf.axis != 0)
         store(at, value);
     else
         EACH_LANE (lane)
-            if (lane < bundle.count)
-                at[lane * bundle.row] = LANE(value, lane);
+            if (lane < sheaf.count)
+                at[lane * sheaf.row] = LANE(value, lane);
 }
 
-INLINE void wrap_bundle(struct bundle bundle, const struct smoke_grid *grid, float *field) {
-    const int32_t stride = stride_of(grid, bundle.axis), last = (grid->cells[bundle.axis] - 1) * stride;
+INLINE void wrap_sheaf(struct sheaf sheaf, const struct smoke_grid *grid, float *field) {
+    const int32_t stride = stride_of(grid, sheaf.axis), last = (grid->cells[sheaf.axis] - 1) * stride;
     const int32_t second = last > 0 ? stride : 0;
-    bundle_store(bundle, field, -stride, bundle_load(bundle, field, last));
-    bundle_store(bundle, field, -2 * stride, bundle_load(bundle, field, last - second));
-    bundle_store(bundle, field, last + stride, bundle_load(bundle, field, 0));
-    bundle_store(bundle, field, last + 2 * stride, bundle_load(bundle, field, second));
+    sheaf_store(sheaf, field, -stride, sheaf_load(sheaf, field, last));
+    sheaf_store(sheaf, field, -2 * stride, sheaf_load(sheaf, field, last - second));
+    sheaf_store(sheaf, field, last + stride, sheaf_load(sheaf, field, 0));
+    sheaf_store(sheaf, field, last + 2 * stride, sheaf_load(sheaf, field, second));
 }
 
 struct smoke_wrap_args {
@@ -68,7 +68,7 @@ struct smoke_wrap_args {
 INLINE void wrap_lines(const struct smoke_wrap_args *args, struct item item, int axis) {
     const int32_t end = args->grid.cells[first_across(axis)];
     if (axis != 0 || item.x < end)
-        wrap_bundle(bundle_at(&args->grid, axis, item.x, item.y, end), &args->grid, args->field);
+        wrap_sheaf(sheaf_at(&args->grid, axis, item.x, item.y, end), &args->grid, args->field);
 }
 
 KERNEL(smoke_wrap) {
@@ -102,37 +102,36 @@ INLINE lanes velocity_through(const struct smoke_bound_args *args, struct item i
                   first * stride_of(grid, across));
 }
 
-INLINE void bound_side(const struct smoke_bound_args *args, struct item item, struct bundle bundle,
-                       int side) {
+INLINE void bound_side(const struct smoke_bound_args *args, struct item item, struct sheaf sheaf, int side) {
     const struct face_rule *rule = &args->rules[side];
-    const int32_t stride = stride_of(&args->grid, bundle.axis), outward = side ? stride : -stride;
-    const int32_t inner = side * (args->grid.cells[bundle.axis] - 1) * stride, face = inner + side * stride;
+    const int32_t stride = stride_of(&args->grid, sheaf.axis), outward = side ? stride : -stride;
+    const int32_t inner = side * (args->grid.cells[sheaf.axis] - 1) * stride, face = inner + side * stride;
     const lanes leaving =
-        rule->is_open ? velocity_through(args, item, bundle.axis, face) * (side ? 1.0f : -1.0f) : splat(0);
+        rule->is_open ? velocity_through(args, item, sheaf.axis, face) * (side ? 1.0f : -1.0f) : splat(0);
     UNROLLED_FOR (int component = 0; component < 3; component++) {
         float *values = args->velocity.along[component];
-        const bool is_normal = component == bundle.axis;
+        const bool is_normal = component == sheaf.axis;
         lanes value = splat(rule->velocity[component]);
         if (rule->is_open || !(is_normal || rule->grips))
-            value = choose(leaving < 0.0f, value, bundle_load(bundle, values, is_normal ? face : inner));
+            value = choose(leaving < 0.0f, value, sheaf_load(sheaf, values, is_normal ? face : inner));
         if (!is_normal || !rule->is_open)
-            bundle_store(bundle, values, is_normal ? face : inner + outward, value);
+            sheaf_store(sheaf, values, is_normal ? face : inner + outward, value);
         if (is_normal || side)
-            bundle_store(bundle, values, side ? inner + 2 * outward : outward, value);
+            sheaf_store(sheaf, values, side ? inner + 2 * outward : outward, value);
     }
 }
 
 INLINE void bound_lines(const struct smoke_bound_args *args, struct item item, int axis) {
-    const struct bundle bundle =
-        bundle_at(&args->grid, axis, args->first[0] + item.x, args->first[1] + item.y, args->end);
-    if (axis == 0 && bundle.count <= 0)
+    const struct sheaf sheaf =
+        sheaf_at(&args->grid, axis, args->first[0] + item.x, args->first[1] + item.y, args->end);
+    if (axis == 0 && sheaf.count <= 0)
         return;
     if (args->grid.periodic[axis]) {
         UNROLLED_FOR (int component = 0; component < 3; component++)
-            wrap_bundle(bundle, &args->grid, args->velocity.along[component]);
+            wrap_sheaf(sheaf, &args->grid, args->velocity.along[component]);
     } else {
-        bound_side(args, item, bundle, 0);
-        bound_side(args, item, bundle, 1);
+        bound_side(args, item, sheaf, 0);
+        bound_side(args, item, sheaf, 1);
     }
 }
 

@@ -18,10 +18,12 @@ needs_standin = pytest.mark.skipif(not STANDIN.exists(), reason="built without n
 
 
 def play(daemon, scene, backend):
-    """Runs a scene file for the steps that its first line gives, as the world `played`."""
+    """Runs a scene file for the steps that its first line gives, as the world `played`, and saves it."""
     text = scene.read_text()
     steps = int(re.match(r"# steps: (\d+)", text)[1])
     copy = daemon.folder / scene.name
     copy.write_text(f"{text}\nbackend: {backend}\n")
     daemon.run("simctl", "load", copy, "--name", "played", "--paused")
-    daemon.world("played").step(steps).call("destroy")
+    world = daemon.world("played").step(steps)
+    world.call("save")
+    world.call("destroy")

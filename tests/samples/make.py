@@ -25,7 +25,13 @@ with tempfile.TemporaryDirectory() as folder:
     world = sim.create("sample", **busy_scene(), journal=True).step(24)
     world.update(gravity=[0, -5, 0], at=0.5).update(colliders={"ball": {"position": [0.31, 0.28, 0.3]}})
     snapshot = save(world)
-    write(f"snapshot-{struct.unpack_from('<I', snapshot, 8)[0]}.snap", snapshot)
+    (version,) = struct.unpack_from("<I", snapshot, 8)
+    write(f"snapshot-{version}.snap", snapshot)
+
+    grid = {"grid": {"nodes": [18, 5], "u": [0.3, 0, 0], "v": [0, 0, 0.08]}, "damping": 0.1, "bend": 1e-3}
+    wide = sim.create("wide", cloths={"grid": grid}, pins={"corner": {"cloth": "grid", "nodes": [0, 1, 18]}})
+    write(f"snapshot-{version}-wide.snap", save(wide.step(12)))
+    wide.call("destroy")
 
     sim.stop()
     sim.start()

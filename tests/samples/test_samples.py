@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from keeping import read_archive, restore
+from keeping import read_archive, restore, save
 
 HERE = Path(__file__).parent
 
@@ -26,6 +26,15 @@ def test_a_snapshot_opens(sim, name):
         stored = np.frombuffer(arrays[f"cloths.{cloth}.positions"][1], "<f4").reshape(-1, 3)
         assert np.abs(world[f"{cloth}.positions"] - stored).max() < 1e-6
     check_goes_on(world)
+
+
+@pytest.mark.parametrize("name", ["snapshot-1-wide.snap"])
+def test_a_wide_grid_keeps_all_that_was_stored(sim, name):
+    data = (HERE / name).read_bytes()
+    world = restore(sim, data)
+    assert read_archive(data)[0].items() <= read_archive(save(world))[0].items()
+    before = world["grid.positions"]
+    assert 0.01 < np.abs(world.step()["grid.positions"] - before).max() < 0.03
 
 
 @pytest.mark.parametrize("name", ["state-1.world"])

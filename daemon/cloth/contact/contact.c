@@ -243,7 +243,7 @@ static int64_t run_search(struct contact *contact, bool looks_back) {
 
 static struct sweep sweep_of(const struct contact *contact, float per_second) {
     return (struct sweep){contact->cast->store->nodes.moved, contact->cast->store->nodes.reaction,
-                          per_second};
+                          .per_second = per_second};
 }
 
 bool contact_before_substep(struct contact *contact, uint32_t substep, struct error *error) {
@@ -322,10 +322,12 @@ bool contact_after_substep(struct contact *contact, uint32_t substep, struct err
         const float per_second = (float)(contact->plan.substeps / contact->plan.seconds);
         const float progress = (float)(substep + 1 - contact->first_substep) /
                                (float)(contact->end_substep - contact->first_substep);
+        for (uint32_t k = 0; k < contact->island->count; k++) {
+            cloth_expose(contact->island->cloths[k]);
+            contact->island->cloths[k]->unabsorbed = per_second;
+        }
         for (uint32_t sweep = 0; sweep < contact->sweeps; sweep++)
             batch_sweep(&contact->batch, sweep_of(contact, per_second), progress);
-        for (uint32_t k = 0; k < contact->island->count; k++)
-            contact->island->cloths[k]->unabsorbed = per_second;
     }
     if (substep + 1 < contact->end_substep)
         return true;

@@ -12,6 +12,10 @@
 bool cords_create(struct elements *cords, const struct elements *links, const uint32_t *lengths,
                   const struct cloth *cloth);
 
+// The same along the rows of a grid in strips, or its columns, in such places that they fill bundles.
+bool grid_cords_create(struct elements *cords, bool along_rows, const uint32_t *lengths,
+                       const struct cloth *cloth, const struct strips *strips);
+
 // A link for each edge of a list of triangles. Where a sweep cannot reach the fabric's stretch or its
 // shear, the triangles are simply rigid, and these hold them so for half the work.
 bool struts_create(struct elements *struts, const struct elements *triangles, const struct cloth *cloth);

@@ -4,6 +4,8 @@
 #include "daemon/geometry/shape.h"
 #include "kernels/cloth/hinges.h"
 
+#include <string.h>
+
 #define SHARE_OF_HINGES 0.15f // see demand_add(); hinges outnumber the ways to bend three to one
 #define SOUND_GRAM 0.1f       // a right triangle's is 0.5; see triangle_compliance()
 
@@ -56,6 +58,12 @@ static float side_sign(const struct mesh *mesh, uint32_t side) {
     return side == edge->sides[0] || mesh_edge_agrees(mesh, edge) ? 1 : -1;
 }
 
+static uint32_t torque_at(uint32_t slot) {
+    return (uint32_t)((slot / MAX_LANES * sizeof(struct hinge_block) + offsetof(struct hinge_block, torque)) /
+                      sizeof(float)) +
+           slot % MAX_LANES;
+}
+
 // Adds a triangle's compliance to its hinges. A border carries no moment.
 static void couple_hinges(const struct element_draft *draft, const struct sheet *sheet, uint32_t triangle,
                           const uint32_t *hinge_of_edge) {
@@ -77,7 +85,7 @@ static void couple_hinges(const struct element_draft *draft, const struct sheet 
                            place = 2 * (mesh->edges[edges[k]].sides[0] != side) + turn - 1;
             if (hinge_of_edge[edges[other]] == NO_INDEX)
                 continue;
-            block->neighbours[place][lane] = draft->slots[hinge_of_edge[edges[other]]];
+            block->neighbours[place][lane] = torque_at(draft->slots[hinge_of_edge[edges[other]]]);
             block->couplings[place][lane] = compliance[k][other] * signs[k] * signs[other];
         }
     }
@@ -89,17 +97,16 @@ INLINE struct hinge hinge_at_rest(const struct sheet *sheet, const uint32_t node
                     lanes_of(sheet_span(sheet, nodes[0], nodes[3])));
 }
 
-static void fill_hinges(const struct element_draft *draft, uint32_t slot_count, const struct sheet *sheet,
-                        const uint32_t *hinge_of_edge) {
+static void fill_hinges(const struct element_draft *draft, const struct elements *elements,
+                        const struct sheet *sheet, const uint32_t *hinge_of_edge) {
     struct hinge_block *blocks = draft->blocks;
-    for (uint32_t slot = 0; slot < slot_count; slot++) {
+    for (uint32_t slot = 0; slot < elements_slot_count(elements); slot++) {
         struct hinge_block *block = blocks + slot / MAX_LANES;
         const uint32_t lane = slot % MAX_LANES;
-        const bool is_padding = block->nodes[0][lane] >= sheet->mesh.node_count;
-        block->geometry[lane] = is_padding ? 1 : 0;
-        block->memory[lane] = block->rest_angle[lane] = 0;
+        block->geometry[lane] = elements->sources[slot] == NO_INDEX ? 1 : 0;
+        block->memory[lane] = block->torque[lane] = block->rest_angle[lane] = 0;
         for (int k = 0; k < 4; k++) {
-            block->neighbours[k][lane] = slot;
+            block->neighbours[k][lane] = torque_at(slot);
             block->couplings[k][lane] = 0;
         }
     }
@@ -109,6 +116,21 @@ static void fill_hinges(const struct element_draft *draft, uint32_t slot_count, 
         const struct hinge hinge = hinge_at_rest(sheet, draft->list.items[k].nodes);
         blocks[draft->slots[k] / MAX_LANES].rest_angle[draft->slots[k] % MAX_LANES] =
             angle_of(hinge.rise, hinge.run);
+    }
+}
+
+// The hinges of a bundle are alike, so their neighbours lie side by side too.
+static void find_runs(struct hinge_block *blocks, uint32_t slot_count) {
+    for (uint32_t first = 0; first < slot_count; first += MAX_LANES) {
+        struct hinge_block *block = blocks + first / MAX_LANES;
+        uint32_t runs[4];
+        for (int k = 0; k < 4; k++) {
+            uint32_t lane = 0;
+            while (lane + 1 < MAX_LANES && block->neighbours[k][lane] == torque_at(first + lane))
+                lane++;
+            runs[k] = block->neighbours[k][lane] - lane;
+        }
+        memcpy(block->neighbour_runs, runs, sizeof runs);
     }
 }
 
@@ -126,27 +148,23 @@ static double time_scale(const struct element_draft *draft, const struct sheet *
     return demand_seconds(&demand);
 }
 
-bool hinges_create(struct hinges *hinges, const struct cloth *cloth, const struct hinges *uncut) {
+bool hinges_create(struct hinges *hinges, const struct cloth *cloth, const struct strips *strips,
+                   const struct hinges *uncut) {
     const struct sheet *sheet = &cloth->sheet;
     struct device *device = cloth->device;
     struct element_draft draft = {0};
     uint32_t *hinge_of_edge;
     bool made = NEW(hinge_of_edge, sheet->mesh.edge_count) &&
                 list_hinges(&draft, &sheet->mesh, hinge_of_edge) &&
-                elements_lay_out(&hinges->elements, &draft, cloth, 4, sizeof(struct hinge_block));
+                elements_lay_out(&hinges->elements, &draft, cloth, strips, 4, sizeof(struct hinge_block));
     if (made) {
-        const uint32_t slot_count = colours_slot_count(&hinges->elements.colours);
-        fill_hinges(&draft, slot_count, sheet, hinge_of_edge);
+        fill_hinges(&draft, &hinges->elements, sheet, hinge_of_edge);
         hinges->seconds = uncut ? uncut->seconds : time_scale(&draft, sheet);
-        hinges->torques = device_allocate(device, slot_count * sizeof *hinges->torques);
-        made = hinges->torques && elements_upload(&hinges->elements, &draft, device);
+        if (strips->width)
+            find_runs(draft.blocks, elements_slot_count(&hinges->elements));
+        made = elements_upload(&hinges->elements, &draft, device);
     }
     element_draft_release(&draft);
     free(hinge_of_edge);
     return made;
-}
-
-void hinges_release(struct hinges *hinges, struct device *device) {
-    elements_release(&hinges->elements, device);
-    device_release(device, hinges->torques);
 }

@@ -5,11 +5,10 @@
 
 struct hinges {
     struct elements elements;
-    float *torques; // on the device, by slot
     double seconds; // see demand_seconds()
 };
 
 // False when memory runs out. They begin zeroed, and are to be released either way. Given the hinges
 // from before a cut, they keep their time scale.
-bool hinges_create(struct hinges *hinges, const struct cloth *cloth, const struct hinges *uncut);
-void hinges_release(struct hinges *hinges, struct device *device);
+bool hinges_create(struct hinges *hinges, const struct cloth *cloth, const struct strips *strips,
+                   const struct hinges *uncut);

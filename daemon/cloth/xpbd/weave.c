@@ -20,12 +20,16 @@ static inline bool runs_along(point span, point thread) {
     return point_dot(across, across) <= ALIGNED * ALIGNED * point_dot(span, span);
 }
 
+bool weave_is_square(const struct sheet *sheet, uint32_t triangle) {
+    return fabsf(point_dot(sheet->threads[triangle][WARP], sheet->threads[triangle][WEFT])) < MAX_SKEW;
+}
+
 // If the triangle's two other sides follow its warp and weft: which turn from `side` is the far end of
 // the warp, 1 or 2. Otherwise 0.
 static uint32_t warp_turn(const struct sheet *sheet, uint32_t side) {
     const point *threads = sheet->threads[side / 3];
     const uint32_t apex = mesh_node(&sheet->mesh, side, 0);
-    for (uint32_t turn = 1; turn <= 2 && fabsf(point_dot(threads[WARP], threads[WEFT])) < MAX_SKEW; turn++)
+    for (uint32_t turn = 1; turn <= 2 && weave_is_square(sheet, side / 3); turn++)
         if (runs_along(sheet_span(sheet, apex, mesh_node(&sheet->mesh, side, turn)), threads[WARP]) &&
             runs_along(sheet_span(sheet, apex, mesh_node(&sheet->mesh, side, 3 - turn)), threads[WEFT]))
             return turn;
@@ -66,10 +70,11 @@ static bool list_elements(struct loom *loom) {
         listed = try_cell(loom, &mesh->edges[k]);
     for (uint32_t k = 0; listed && k < mesh->edge_count; k++) {
         const struct edge *edge = &mesh->edges[k];
+        const bool falls = edge->nodes[0] > edge->nodes[1]; // threads all rise, so that a grid's are alike
         for (int way = WARP; way <= WEFT; way++)
             if (loom->thread_area[k][way] > 0)
                 listed = listed && LIST_APPEND(&loom->threads[way].list,
-                                               (struct element){{edge->nodes[0], edge->nodes[1]},
+                                               (struct element){{edge->nodes[falls], edge->nodes[!falls]},
                                                                 .source = edge->sides[0]});
         for (int half = 0; half < 2; half++) {
             const uint32_t side = edge->sides[half];
@@ -145,29 +150,32 @@ static void fill_triangles(struct loom *loom) {
     }
 }
 
-static bool weave_on(struct weave *weave, struct loom *loom, const struct cloth *cloth) {
+static bool weave_on(struct weave *weave, struct loom *loom, const struct cloth *cloth,
+                     const struct strips *strips) {
     struct device *device = cloth->device;
     if (!list_elements(loom) ||
-        !elements_lay_out(&weave->cells, &loom->cells, cloth, 4, sizeof(struct cell_block)) ||
-        !elements_lay_out(&weave->triangles, &loom->triangles, cloth, 3, sizeof(struct triangle_block)))
+        !elements_lay_out(&weave->cells, &loom->cells, cloth, strips, 4, sizeof(struct cell_block)) ||
+        !elements_lay_out(&weave->triangles, &loom->triangles, cloth, strips, 3,
+                          sizeof(struct triangle_block)))
         return false;
     fill_cells(loom);
     fill_triangles(loom);
     for (int way = WARP; way <= WEFT; way++) {
-        if (!elements_lay_out(&weave->threads[way], &loom->threads[way], cloth, 2,
+        if (!elements_lay_out(&weave->threads[way].elements, &loom->threads[way], cloth, strips, 2,
                               sizeof(struct thread_block)))
             return false;
         fill_threads(loom, way);
-        if (!elements_upload(&weave->threads[way], &loom->threads[way], device))
+        if (!elements_upload(&weave->threads[way].elements, &loom->threads[way], device))
             return false;
     }
     return elements_upload(&weave->cells, &loom->cells, device) &&
            elements_upload(&weave->triangles, &loom->triangles, device);
 }
 
-bool weave_create(struct weave *weave, const struct cloth *cloth, const struct weave *uncut) {
+bool weave_create(struct weave *weave, const struct cloth *cloth, const struct strips *strips,
+                  const struct weave *uncut) {
     struct loom loom = {.sheet = &cloth->sheet};
-    const bool woven = weave_on(weave, &loom, cloth);
+    const bool woven = weave_on(weave, &loom, cloth, strips);
     for (int way = WARP; way <= WEFT; way++)
         weave->stretch_seconds[way] =
             uncut ? uncut->stretch_seconds[way] : demand_seconds(&loom.stretch[way]);
@@ -183,7 +191,7 @@ bool weave_create(struct weave *weave, const struct cloth *cloth, const struct w
 
 void weave_release(struct weave *weave, struct device *device) {
     for (int way = WARP; way <= WEFT; way++)
-        elements_release(&weave->threads[way], device);
+        threads_release(&weave->threads[way], device);
     elements_release(&weave->cells, device);
     elements_release(&weave->triangles, device);
 }

@@ -1,9 +1,9 @@
 // Small-step XPBD (Macklin et al. 2019): predict, then one sweep over the constraints in each substep.
 // Bending is far softer than stretch, so it is swept only once a round, and shear as often as it needs.
 #include "daemon/cloth/method.h"
-#include "daemon/cloth/saving.h"
 #include "daemon/cloth/xpbd/bracing.h"
 #include "daemon/cloth/xpbd/hinges.h"
+#include "daemon/cloth/xpbd/mover.h"
 #include "daemon/cloth/xpbd/weave.h"
 #include "kernels/list.h"
 
@@ -14,9 +14,9 @@
 #define LEAST_HINGE_DAMPING 1.0f
 
 struct xpbd {
+    struct mover mover;
     struct weave weave;
     struct hinges hinges;
-    struct quad *from_rounds, *from_shear; // steady accelerations, on the device
     // How often cells are swept in this step. As many times as there are rounds or substeps means with those.
     uint32_t shear_sweeps, shear_sweeps_begun, substeps_begun;
     struct bracing bracing;
@@ -27,9 +27,8 @@ struct xpbd {
 static void xpbd_destroy(void *state, struct device *device) {
     struct xpbd *xpbd = state;
     weave_release(&xpbd->weave, device);
-    hinges_release(&xpbd->hinges, device);
-    device_release(device, xpbd->from_rounds);
-    device_release(device, xpbd->from_shear);
+    elements_release(&xpbd->hinges.elements, device);
+    mover_release(&xpbd->mover, device);
     bracing_release(&xpbd->bracing, device);
     free(xpbd);
 }
@@ -44,19 +43,18 @@ struct making {
 static void make_elements(void *context, uint32_t first, uint32_t end) {
     struct making *making = context;
     const struct cloth *cloth = making->cloth;
+    const struct strips *strips = &making->xpbd->mover.strips;
     const struct xpbd *uncut = cloth->method_state;
     for (uint32_t part = first; part < end; part++)
-        making->made[part] = part == 0
-                                 ? weave_create(&making->xpbd->weave, cloth, uncut ? &uncut->weave : NULL)
-                                 : hinges_create(&making->xpbd->hinges, cloth, uncut ? &uncut->hinges : NULL);
+        making->made[part] =
+            part == 0 ? weave_create(&making->xpbd->weave, cloth, strips, uncut ? &uncut->weave : NULL)
+                      : hinges_create(&making->xpbd->hinges, cloth, strips, uncut ? &uncut->hinges : NULL);
 }
 
 static void *xpbd_create(const struct cloth *cloth, const struct cloth_def *def, struct error *error) {
     (void)def;
-    const size_t bytes = cloth->padded_count * sizeof(struct quad);
     struct making making = {.cloth = cloth};
-    if (NEW(making.xpbd, 1) && (making.xpbd->from_rounds = device_allocate(cloth->device, bytes)) &&
-        (making.xpbd->from_shear = device_allocate(cloth->device, bytes)))
+    if (NEW(making.xpbd, 1) && mover_create(&making.xpbd->mover, cloth, weave_is_square(&cloth->sheet, 0)))
         device_spread_making(cloth->device, make_elements, &making, 2, 400 * (float)cloth->padded_count);
     if (making.made[0] && making.made[1])
         return making.xpbd;
@@ -83,101 +81,97 @@ static struct time_scales xpbd_time_scales(const void *state, const struct fabri
                                     fmin(round, weave_seconds(&xpbd->weave, fabric, ASSURED_MODULUS))};
 }
 
+static void measure_lists(const struct xpbd *xpbd, const struct cloth *cloth) {
+    const struct bracing *bracing = &xpbd->bracing;
+    for (enum colour_kind kind = INNER_COLOURS; kind <= SEAM_COLOURS; kind++) {
+        for (int brace = 0; brace < BRACE_KINDS; brace++)
+            if (bracing->moduli[brace] > 0)
+                elements_measure(&bracing->lists[brace].elements, cloth, kind);
+        elements_measure(&xpbd->weave.threads[WARP].elements, cloth, kind);
+        elements_measure(&xpbd->weave.threads[WEFT].elements, cloth, kind);
+        elements_measure(&xpbd->weave.cells, cloth, kind);
+        if (bracing->moduli[STRUTS] == 0)
+            elements_measure(&xpbd->weave.triangles, cloth, kind);
+        elements_measure(&xpbd->hinges.elements, cloth, kind);
+    }
+}
+
 static bool xpbd_begin_step(void *state, struct cloth *cloth, const struct step_plan *plan) {
     struct xpbd *xpbd = state;
-    const struct weave *weave = &xpbd->weave;
+    struct weave *weave = &xpbd->weave;
     const struct fabric *fabric = &cloth->fabric;
     const double shear_seconds = plan->leeway * weave->shear_seconds * sqrt(fabric->density / fabric->shear);
-    const double shear_sweeps =
-        colours_slot_count(&weave->cells.colours) ? ceil(plan->seconds / shear_seconds) : 0;
+    const double shear_sweeps = elements_slot_count(&weave->cells) ? ceil(plan->seconds / shear_seconds) : 0;
     xpbd->shear_sweeps = shear_sweeps <= plan->rounds
                              ? plan->rounds
                              : even_parts(plan->substeps, (uint32_t)fmin(shear_sweeps, plan->substeps));
     xpbd->shear_sweeps_begun = xpbd->substeps_begun = 0;
-    const struct bracing *bracing = &xpbd->bracing;
-    if (!bracing_plan(&xpbd->bracing, weave, cloth, plan->seconds / plan->substeps))
+    struct strips *strips = &xpbd->mover.strips;
+    if (!bracing_plan(&xpbd->bracing, weave, cloth, strips, plan->seconds / plan->substeps))
         return false;
-    for (enum colour_kind kind = INNER_COLOURS; kind <= SEAM_COLOURS; kind++) {
-        for (int brace = 0; brace < BRACE_KINDS; brace++)
-            if (bracing->moduli[brace] > 0)
-                elements_measure(&bracing->lists[brace], cloth, kind);
-        elements_measure(&weave->threads[WARP], cloth, kind);
-        elements_measure(&weave->threads[WEFT], cloth, kind);
-        elements_measure(&weave->cells, cloth, kind);
-        if (bracing->moduli[STRUTS] == 0)
-            elements_measure(&weave->triangles, cloth, kind);
-        elements_measure(&xpbd->hinges.elements, cloth, kind);
-    }
+    if (strips->width)
+        strips->has_base = false;
+    else
+        measure_lists(xpbd, cloth);
     return true;
-}
-
-// A dashpot that is not primed gives way at once, and so learns its strain.
-static struct modulus modulus_over(double modulus, double damping_seconds, float per_second, bool primed) {
-    const float damping = (float)damping_seconds * per_second;
-    return (struct modulus){(float)fmin((double)per_second * per_second / modulus, 1e18),
-                            primed ? damping : lesser(damping, 1e-20f)};
 }
 
 static void sweep_cells(const struct xpbd *xpbd, const struct cloth *cloth, struct sweep sweep,
                         enum colour_kind kind) {
     const struct modulus shear =
-        modulus_over(cloth->fabric.shear, cloth->fabric.damping, sweep.per_second, xpbd->weave_primed);
-    EACH_COLOUR (pass, &xpbd->weave.cells, cloth, kind)
-        DEVICE_RUN_TILES(cloth->device, shear_cells, pass.tiles, 4, sweep, pass.blocks, shear);
+        modulus_over(cloth->fabric.shear, cloth->fabric.damping, sweep, xpbd->weave_primed);
+    EACH_COLOUR (pass, &xpbd->weave.cells, kind)
+        DEVICE_RUN_TILES(cloth->device, shear_cells, pass.tiles, 4, sweep, pass.table, pass.blocks, shear);
 }
 
 static void sweep_hinges(const struct xpbd *xpbd, const struct cloth *cloth, struct sweep sweep,
                          enum colour_kind kind) {
     const double damping = fmax(cloth->fabric.damping, LEAST_HINGE_DAMPING / sweep.per_second);
-    const struct modulus bend =
-        modulus_over(cloth->fabric.bend, damping, sweep.per_second, xpbd->hinges_primed);
-    EACH_COLOUR (pass, &xpbd->hinges.elements, cloth, kind)
-        DEVICE_RUN_TILES(cloth->device, bend_hinges, pass.tiles, 7, sweep, pass.blocks, xpbd->hinges.torques,
-                         (int32_t)pass.tiles.starts[0], bend);
+    const struct modulus bend = modulus_over(cloth->fabric.bend, damping, sweep, xpbd->hinges_primed);
+    EACH_COLOUR (pass, &xpbd->hinges.elements, kind)
+        DEVICE_RUN_TILES(cloth->device, bend_hinges, pass.tiles, 7, sweep, pass.table, pass.blocks,
+                         xpbd->hinges.elements.blocks, bend);
 }
 
-static void sweep_brace(const struct xpbd *xpbd, enum brace brace, const struct cloth *cloth,
-                        struct sweep sweep, enum colour_kind kind) {
-    if (xpbd->bracing.moduli[brace] == 0)
-        return;
-    const struct modulus stretch = modulus_over(xpbd->bracing.moduli[brace], 0, sweep.per_second, true);
-    EACH_COLOUR (pass, &xpbd->bracing.lists[brace], cloth, kind)
-        DEVICE_RUN_TILES(cloth->device, stretch_threads, pass.tiles, 2.5f, sweep, pass.blocks, stretch,
-                         brace != STRUTS);
+static struct modulus stretch_over(const struct xpbd *xpbd, const struct fabric *fabric, int way,
+                                   struct sweep sweep) {
+    return modulus_over(fabric->stretch[way], fabric->damping, sweep, xpbd->weave_primed);
+}
+
+static void tune(struct xpbd *xpbd, const struct cloth *cloth, struct sweep sweep) {
+    for (int way = WARP; way <= WEFT; way++)
+        threads_tune(&xpbd->weave.threads[way], cloth, sweep, stretch_over(xpbd, &cloth->fabric, way, sweep));
+    bracing_tune(&xpbd->bracing, cloth, sweep);
 }
 
 static void sweep_stretch(const struct xpbd *xpbd, const struct cloth *cloth, struct sweep sweep,
                           enum colour_kind kind) {
     const struct fabric *fabric = &cloth->fabric;
-    const struct modulus stretch[2] = {
-        modulus_over(fabric->stretch[WARP], fabric->damping, sweep.per_second, xpbd->weave_primed),
-        modulus_over(fabric->stretch[WEFT], fabric->damping, sweep.per_second, xpbd->weave_primed)};
-    const struct modulus shear =
-        modulus_over(fabric->shear, fabric->damping, sweep.per_second, xpbd->weave_primed);
-    sweep_brace(xpbd, STRUTS, cloth, sweep, kind);
+    const struct modulus shear = modulus_over(fabric->shear, fabric->damping, sweep, xpbd->weave_primed);
+    bracing_sweep(&xpbd->bracing, STRUT_CORDS, cloth, sweep, kind);
+    bracing_sweep(&xpbd->bracing, STRUTS, cloth, sweep, kind);
     if (xpbd->bracing.moduli[STRUTS] == 0)
-        EACH_COLOUR (pass, &xpbd->weave.triangles, cloth, kind)
-            DEVICE_RUN_TILES(cloth->device, stretch_triangles, pass.tiles, 7, sweep, pass.blocks,
-                             stretch[WARP], stretch[WEFT], shear);
+        EACH_COLOUR (pass, &xpbd->weave.triangles, kind)
+            DEVICE_RUN_TILES(cloth->device, stretch_triangles, pass.tiles, 7, sweep, pass.table, pass.blocks,
+                             stretch_over(xpbd, fabric, WARP, sweep), stretch_over(xpbd, fabric, WEFT, sweep),
+                             shear);
     for (int way = WARP; way <= WEFT; way++)
-        EACH_COLOUR (pass, &xpbd->weave.threads[way], cloth, kind)
-            DEVICE_RUN_TILES(cloth->device, stretch_threads, pass.tiles, 2.5f, sweep, pass.blocks,
-                             stretch[way], false);
+        threads_sweep(&xpbd->weave.threads[way], cloth, sweep, kind, false);
 }
 
 // Solves soft constraints on where the nodes would be in `seconds`, and steers the nodes there.
-static void steer(const struct xpbd *xpbd, struct cloth *cloth, float seconds, bool bends, bool shears) {
-    const struct sweep ahead = {cloth->nodes.scratch, cloth->nodes.reaction, 1 / seconds};
-    cloth_absorb(cloth);
-    DEVICE_RUN_TILES(cloth->device, look_ahead, cloth_tiles(cloth), 0.4f, cloth->nodes, seconds);
+static void steer(struct xpbd *xpbd, struct cloth *cloth, float seconds, bool bends, bool shears) {
+    const struct sweep ahead = mover_look_ahead(&xpbd->mover, cloth, seconds);
+    elements_weigh(&xpbd->hinges.elements, cloth, ahead);
+    elements_weigh(&xpbd->weave.cells, cloth, ahead);
+    elements_weigh(&xpbd->weave.triangles, cloth, ahead);
     for (enum colour_kind kind = INNER_COLOURS; kind <= SEAM_COLOURS; kind++) {
         if (bends)
             sweep_hinges(xpbd, cloth, ahead, kind);
         if (shears)
             sweep_cells(xpbd, cloth, ahead, kind);
     }
-    DEVICE_RUN_TILES(cloth->device, steer_nodes, cloth_tiles(cloth), 0.5f, cloth->nodes,
-                     bends ? xpbd->from_rounds : xpbd->from_shear, seconds);
+    mover_steer(&xpbd->mover, cloth, bends ? FROM_ROUNDS : FROM_SHEAR, seconds);
 }
 
 static void xpbd_begin_round(void *state, struct cloth *cloth, float seconds) {
@@ -188,7 +182,7 @@ static void xpbd_begin_round(void *state, struct cloth *cloth, float seconds) {
 
 static void shear_if_due(struct xpbd *xpbd, struct cloth *cloth, float substep_seconds) {
     const uint32_t first = xpbd->shear_sweeps_begun * cloth->substeps / xpbd->shear_sweeps;
-    if (xpbd->substeps_begun++ == first) {
+    if (xpbd->substeps_begun == first) {
         const uint32_t end = ++xpbd->shear_sweeps_begun * cloth->substeps / xpbd->shear_sweeps;
         steer(xpbd, cloth, (float)(end - first) * substep_seconds, false, true);
     }
@@ -197,24 +191,30 @@ static void shear_if_due(struct xpbd *xpbd, struct cloth *cloth, float substep_s
 static void xpbd_substep(void *state, struct cloth *cloth, const struct step_plan *plan) {
     struct xpbd *xpbd = state;
     const float seconds = (float)(plan->seconds / plan->substeps);
-    const struct sweep sweep = {cloth->nodes.moved, cloth->nodes.reaction, 1 / seconds};
-    const point gravity = point_of(plan->scene->gravity);
     const bool shears_apart = cloth->rounds < xpbd->shear_sweeps && xpbd->shear_sweeps < cloth->substeps;
     if (shears_apart)
         shear_if_due(xpbd, cloth, seconds);
-    DEVICE_RUN_TILES(cloth->device, predict_nodes, cloth_tiles(cloth), 0.7f, cloth->nodes,
-                     {xpbd->from_rounds, shears_apart ? xpbd->from_shear : NULL},
-                     {gravity[0], gravity[1], gravity[2]}, cloth->unabsorbed, seconds);
+    const struct sweep sweep =
+        mover_predict(&xpbd->mover, cloth, point_of(plan->scene->gravity), shears_apart, seconds);
+    const bool begins_round = xpbd->substeps_begun == cloth_round_start(cloth, cloth->rounds_begun - 1);
+    tune(xpbd, cloth, sweep);
     for (enum colour_kind kind = INNER_COLOURS; kind <= SEAM_COLOURS; kind++)
-        for (enum brace cords = WARP_CORDS; cords < STRUTS; cords++)
-            sweep_brace(xpbd, cords, cloth, sweep, kind);
+        for (enum brace cords = WARP_CORDS; cords <= WEFT_CORDS; cords++)
+            bracing_sweep(&xpbd->bracing, cords, cloth, sweep, kind);
     for (enum colour_kind kind = INNER_COLOURS; kind <= SEAM_COLOURS; kind++) {
         if (xpbd->shear_sweeps == cloth->substeps)
             sweep_cells(xpbd, cloth, sweep, kind);
         sweep_stretch(xpbd, cloth, sweep, kind);
+        bracing_limit(&xpbd->bracing, cloth, sweep, kind, begins_round);
     }
+    xpbd->substeps_begun++;
     xpbd->weave_primed = cloth->fabric.damping > 0;
-    cloth->unabsorbed = sweep.per_second;
+}
+
+static bool xpbd_hand_back(void *state, struct cloth *cloth, bool with_velocity) {
+    struct strips *strips = &((struct xpbd *)state)->mover.strips;
+    strips_lower(strips, cloth, with_velocity);
+    return strips->width > 0;
 }
 
 static bool xpbd_archive(void *state, const struct cloth *cloth, struct archive *archive,
@@ -225,22 +225,21 @@ static bool xpbd_archive(void *state, const struct cloth *cloth, struct archive 
     const size_t triangles = cloth->sheet.mesh.triangle_count,
                  memory = offsetof(struct triangle_block, memory);
     const struct element_numbers all[] = {
-        {"warp_thread_strains", &weave->threads[WARP], 3 * triangles, offsetof(struct thread_block, memory),
-         NULL},
-        {"weft_thread_strains", &weave->threads[WEFT], 3 * triangles, offsetof(struct thread_block, memory),
-         NULL},
-        {"cell_shears", &weave->cells, triangles, offsetof(struct cell_block, memory), NULL},
-        {"triangle_shears", &weave->triangles, triangles, memory, NULL},
-        {"triangle_warp_strains", &weave->triangles, triangles, memory + sizeof(float_row), NULL},
-        {"triangle_weft_strains", &weave->triangles, triangles, memory + 2 * sizeof(float_row), NULL},
-        {"hinge_angles", hinges, 3 * triangles, offsetof(struct hinge_block, memory), NULL},
-        {"hinge_torques", hinges, 3 * triangles, 0, xpbd->hinges.torques},
+        {"warp_thread_strains", &weave->threads[WARP].elements, 3 * triangles,
+         offsetof(struct thread_block, memory)},
+        {"weft_thread_strains", &weave->threads[WEFT].elements, 3 * triangles,
+         offsetof(struct thread_block, memory)},
+        {"cell_shears", &weave->cells, triangles, offsetof(struct cell_block, memory)},
+        {"triangle_shears", &weave->triangles, triangles, memory},
+        {"triangle_warp_strains", &weave->triangles, triangles, memory + sizeof(float_row)},
+        {"triangle_weft_strains", &weave->triangles, triangles, memory + 2 * sizeof(float_row)},
+        {"hinge_angles", hinges, 3 * triangles, offsetof(struct hinge_block, memory)},
+        {"hinge_torques", hinges, 3 * triangles, offsetof(struct hinge_block, torque)},
     };
     for (size_t k = 0; k < sizeof all / sizeof *all; k++)
         if (!elements_archive(&all[k], cloth->device, archive, error))
             return false;
-    if (!cloth_archive_quads(cloth, xpbd->from_rounds, "steady_bending", 3, archive, error) ||
-        !cloth_archive_quads(cloth, xpbd->from_shear, "steady_shear", 3, archive, error))
+    if (!mover_archive(&xpbd->mover, cloth, archive, error))
         return false;
     uint32_t primed[2] = {xpbd->weave_primed, xpbd->hinges_primed};
     const bool copied = ARCHIVE_COPY(archive, "dashpots_primed", primed, 2);
@@ -256,5 +255,6 @@ const struct cloth_method xpbd_method = {
     .begin_step = xpbd_begin_step,
     .begin_round = xpbd_begin_round,
     .substep = xpbd_substep,
+    .hand_back = xpbd_hand_back,
     .archive = xpbd_archive,
 };

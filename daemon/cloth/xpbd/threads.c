@@ -1,0 +1,43 @@
+#include "daemon/cloth/xpbd/threads.h"
+
+#include "kernels/list.h"
+
+void threads_release(struct threads *threads, struct device *device) {
+    elements_release(&threads->elements, device);
+    device_release(device, threads->marks);
+}
+
+void threads_tune(struct threads *threads, const struct cloth *cloth, struct sweep sweep,
+                  struct modulus stretch) {
+    struct elements *elements = &threads->elements;
+    const struct range all = {(int32_t)elements_slot_count(elements), 1, 1, 2};
+    if (elements->weighing != cloth->weighings || threads->tuning.compliance != stretch.compliance ||
+        threads->tuning.damping != stretch.damping)
+        DEVICE_RUN(cloth->device, tune_threads, all, sweep, elements->table, elements->blocks, stretch);
+    threads->tuning = stretch;
+    elements_weigh(elements, cloth, sweep);
+}
+
+void threads_sweep(const struct threads *threads, const struct cloth *cloth, struct sweep sweep,
+                   enum colour_kind kind, bool goes_slack) {
+    EACH_COLOUR (pass, &threads->elements, kind)
+        DEVICE_RUN_TILES(cloth->device, stretch_threads, pass.tiles, is_bundled(&sweep) ? 1.2f : 2.5f, sweep,
+                         pass.table, pass.blocks, threads->tuning.damping > 0, goes_slack);
+}
+
+bool threads_allow_limits(struct threads *threads, struct device *device) {
+    const size_t blocks = elements_slot_count(&threads->elements) / MAX_LANES;
+    return threads->marks || (threads->marks = device_allocate(device, blocks * sizeof *threads->marks));
+}
+
+void threads_limit(struct threads *threads, const struct cloth *cloth, struct sweep sweep,
+                   enum colour_kind kind, bool searches) {
+    threads->mark += searches && kind == INNER_COLOURS;
+    EACH_COLOUR (pass, &threads->elements, kind) {
+        const struct taut_threads taut = {sweep, pass.table, pass.blocks,
+                                          threads->marks + pass.tiles.starts[0] / MAX_LANES, threads->mark};
+        if (searches)
+            DEVICE_RUN_TILES(cloth->device, find_taut_threads, pass.tiles, 0.7f, taut);
+        DEVICE_RUN_TILES(cloth->device, limit_threads, pass.tiles, 0.3f, taut);
+    }
+}
