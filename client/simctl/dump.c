@@ -52,8 +52,8 @@ bool command_dump(struct invocation *invocation) {
     const char *path = invocation->options[OPTION_OUTPUT];
     if (!path)
         return MISUSE(invocation, "dump needs -o FILE");
-    if (strcmp(path, "-") == 0 && invocation->options[OPTION_JSON])
-        return MISUSE(invocation, "--json and -o - would both write to standard output");
+    if (output_is_standard(path) && invocation->options[OPTION_JSON])
+        return MISUSE(invocation, "--json and -o %s would both write to standard output", path);
     if (!invocation_connect(invocation))
         return false;
     struct simd_reader *reader =

@@ -12,7 +12,7 @@
 bool command_save(struct invocation *invocation) {
     struct simd_error *error = &invocation->error;
     const char *path = invocation->operands[1];
-    if (strcmp(path, "-") == 0 && isatty(STDOUT_FILENO))
+    if (output_is_standard(path) && isatty(STDOUT_FILENO))
         return MISUSE(invocation, "a snapshot is binary, and standard output is a terminal");
     struct output output;
     if (!invocation_connect(invocation) || !output_open(&output, path, error))
@@ -23,7 +23,7 @@ bool command_save(struct invocation *invocation) {
                            FAILURE(error, ERROR_UNAVAILABLE, "cannot write %s: %m", path));
     if (!output_close(&output, is_saved, error))
         return false;
-    if (invocation->options[OPTION_JSON] && strcmp(path, "-") != 0)
+    if (invocation->options[OPTION_JSON] && !output_is_standard(path))
         json_print(NULL, JSON_ONE_LINE);
     return true;
 }

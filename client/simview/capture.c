@@ -77,7 +77,7 @@ static bool save_picture(const struct capture *capture, int picture, struct simd
     const struct options *options = capture->options;
     if (options->video)
         return canvas_write_png(&capture->canvas, capture->video.stream, options->video, error);
-    const bool is_numbered = options->frames > 0 && strcmp(options->png, "-") != 0;
+    const bool is_numbered = options->frames > 0 && !output_is_standard(options->png);
     char *path = is_numbered ? numbered(options->png, picture + 1) : strdup(options->png);
     struct output output;
     const bool ok =

@@ -1,5 +1,6 @@
 #include "client/simview/options.h"
 
+#include "client/common/output.h"
 #include "client/lib/failure.h"
 #include "client/lib/number.h"
 
@@ -197,8 +198,9 @@ static bool check_outputs(const struct options *options, struct simd_error *erro
         return FAILURE(error, ERROR_INVALID, "say how many pictures to draw, with --frames N");
     if (options->frames > 0 && !options->png && !options->video)
         return FAILURE(error, ERROR_INVALID, "say where the pictures go, with --png FILE or --video FILE");
-    return !options->json || !options->png || strcmp(options->png, "-") != 0 ||
-           FAILURE(error, ERROR_INVALID, "--json and --png - would both write to standard output");
+    return !options->json || !options->png || !output_is_standard(options->png) ||
+           FAILURE(error, ERROR_INVALID, "--json and --png %s would both write to standard output",
+                   options->png);
 }
 
 bool options_read(struct options *options, int argc, char **argv, struct simd_error *error) {
