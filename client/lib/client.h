@@ -78,7 +78,8 @@ uint32_t simd_send_packed(struct simd_client *client, const char *method, const 
 int simd_descriptor(const struct simd_client *client);
 
 // Sends and receives what it can without blocking. Returns 1 with the next reply or notification, 0 if there
-// is none yet, and -1 once the connection is lost.
+// is none yet, and -1 once the connection is lost. Of a world's changes, only the latest waits to be
+// received.
 int simd_receive(struct simd_client *client, struct simd_message **message, struct simd_error *error);
 
 // Waits for the reply to one call, and keeps other messages for simd_receive(). NULL if the call was refused,

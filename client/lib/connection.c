@@ -134,6 +134,18 @@ static void flush_output(struct simd_client *client) {
     client->output.count = client->sent_bytes = 0;
 }
 
+// The daemon coalesces notifications only while the socket is full, and waiting for a reply empties it.
+static void add_to_inbox(struct simd_client *client, struct message *message) {
+    struct message *earlier = message->public.method ? TAILQ_FIRST(&client->inbox) : NULL;
+    while (earlier && !message_supersedes(message, earlier))
+        earlier = TAILQ_NEXT(earlier, link);
+    if (earlier) {
+        TAILQ_REMOVE(&client->inbox, earlier, link);
+        simd_message_free(&earlier->public);
+    }
+    TAILQ_INSERT_TAIL(&client->inbox, message, link);
+}
+
 static bool unpack_input(struct simd_client *client) {
     for (;;) {
         msgpack_unpacked unpacked;
@@ -146,7 +158,7 @@ static bool unpack_input(struct simd_client *client) {
         struct message *message = message_create(&unpacked, &client->loss);
         if (!message)
             return false;
-        TAILQ_INSERT_TAIL(&client->inbox, message, link);
+        add_to_inbox(client, message);
     }
 }
 

@@ -69,6 +69,20 @@ struct message *message_create(msgpack_unpacked *unpacked, struct simd_error *er
     return NULL;
 }
 
+static bool is_change(const struct message *message) {
+    return message->public.method && strcmp(message->public.method, "world.changed") == 0;
+}
+
+static const char *text_at(const struct message *message, const char *key) {
+    return simd_text(simd_get(message->public.value, key));
+}
+
+bool message_supersedes(const struct message *later, const struct message *earlier) {
+    return is_change(later) && is_change(earlier) &&
+           strcmp(text_at(later, "world"), text_at(earlier, "world")) == 0 &&
+           strcmp(text_at(earlier, "state"), "destroyed") != 0;
+}
+
 void simd_message_free(struct simd_message *public) {
     if (!public)
         return;

@@ -20,8 +20,9 @@ $(BUILD)/tests/torn_frames_unchecked: $(call objects,tests/unit/test_torn_frames
 	@mkdir -p $(@D)
 	$(LINK_CLIENT_TEST)
 
-$(BUILD)/tests/follower: $(call objects,tests/client/follower.c) $(BUILD)/lib/$(SHARED_LIBRARY)
+CLIENT_PROGRAMS := $(addprefix $(BUILD)/tests/,follower watcher)
+$(CLIENT_PROGRAMS): $(BUILD)/tests/%: $(BUILD)/obj/tests/client/%.o $(BUILD)/lib/$(SHARED_LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK) $^ '-Wl,-rpath,$$ORIGIN/../lib' -o $@
 
-test-programs: $(BUILD)/tests/torn_frames_unchecked $(BUILD)/tests/follower
+test-programs: $(BUILD)/tests/torn_frames_unchecked $(CLIENT_PROGRAMS)
