@@ -42,12 +42,17 @@ static bool set_arrays(struct source *source, struct node *map, const struct mes
                : document_set(&source->document, map, "uvs", node_scalar(NODE_PLAIN, "null"), error);
 }
 
+static bool read_arrays(struct source *source, struct node *map, const char *path, uint32_t line,
+                        struct simd_error *error) {
+    struct mesh mesh = {0};
+    const bool ok = mesh_read(path, &mesh, error) && set_arrays(source, map, &mesh, line, error);
+    mesh_destroy(&mesh);
+    return ok;
+}
+
 static bool load_mesh(struct source *source, struct node *map, struct pair file, struct simd_error *error) {
     char *path = path_beside(source->path, file.value.bytes);
-    struct mesh mesh = {0};
-    const bool ok = (path || FAILURE_OUT_OF_MEMORY(error)) && mesh_read(path, &mesh, error) &&
-                    set_arrays(source, map, &mesh, file.line, error);
-    mesh_destroy(&mesh);
+    const bool ok = path ? read_arrays(source, map, path, file.line, error) : FAILURE_OUT_OF_MEMORY(error);
     free(path);
     if (!ok)
         return false;
@@ -115,6 +120,12 @@ bool source_read(struct source *source, const char *path, struct simd_error *err
 bool source_parse(struct source *source, const char *name, const char *text, struct simd_error *error) {
     source->name = name;
     return load(source, text, strlen(text), error);
+}
+
+bool source_read_mesh(struct source *source, const char *path, struct simd_error *error) {
+    source->name = source->path = path;
+    source->root = (struct node){.kind = NODE_MAP};
+    return read_arrays(source, &source->root, path, 0, error);
 }
 
 void source_destroy(struct source *source) {

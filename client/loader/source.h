@@ -16,6 +16,11 @@ struct source {
 // input. The path or name must outlast the source.
 bool source_read(struct source *source, const char *path, struct simd_error *error);
 bool source_parse(struct source *source, const char *name, const char *text, struct simd_error *error);
+
+// The same for a mesh file, which is never standard input. The root is what `{file: PATH}` becomes in a
+// scene.
+bool source_read_mesh(struct source *source, const char *path, struct simd_error *error);
+
 void source_destroy(struct source *source);
 
 // Puts the file and line before the message of the daemon's refusal, where its key stands in the source.

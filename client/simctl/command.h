@@ -27,6 +27,7 @@
     X(OPTION_INTERVAL, "interval", 0, "SECONDS", "between tables; 1 by default")                             \
     X(OPTION_TIMES, "count", 'n', "N", "stop after N tables; one by default if not on a terminal")           \
     X(OPTION_LOCATE, "locate", 0, "KEY", "print only the line of a key such as cloths.flag.bend")            \
+    X(OPTION_MESH, "mesh", 0, NULL, "FILE is a mesh file: print only its arrays")                            \
     X(OPTION_SOCKET, "socket", 0, "PATH", "the daemon's socket, if not $SIMD_SOCKET or the default")         \
     X(OPTION_JSON, "json", 0, NULL, "print the result, or the error, as one line of JSON")                   \
     X(OPTION_HELP, "help", 'h', NULL, "show this help")                                                      \

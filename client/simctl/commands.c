@@ -144,7 +144,7 @@ const struct command commands[] = {
      0, 0, DAEMON_OPTIONS, command_daemon, NULL, NULL},
     {"pack", "FILE", "Print a scene, with its mesh files read in, as MessagePack",
      "simctl pack flag.yaml > flag.msgpack",
-     1, 1, OPTION_BIT(OPTION_LOCATE), command_pack, NULL, NULL},
+     1, 1, OPTION_BIT(OPTION_LOCATE) | OPTION_BIT(OPTION_MESH), command_pack, NULL, NULL},
     {"schema", "", "Print the JSON Schema of scene files, for an editor",
      "simctl schema > scene.schema.json",
      0, 0, 0, command_schema, NULL, NULL},

@@ -23,7 +23,8 @@ bool command_pack(struct invocation *invocation) {
     const bool as_json = invocation->options[OPTION_JSON];
     if (!key && !as_json && isatty(STDOUT_FILENO))
         return MISUSE(invocation, "MessagePack is not for a terminal; redirect it, or add --json");
-    if (!source_read(&invocation->source, invocation->operands[0], &invocation->error))
+    if (!(invocation->options[OPTION_MESH] ? source_read_mesh : source_read)(
+            &invocation->source, invocation->operands[0], &invocation->error))
         return false;
     if (key) {
         printf("%u\n", node_line_of(&invocation->source.root, key));

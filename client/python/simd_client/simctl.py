@@ -29,14 +29,14 @@ def _complaint(stderr: bytes) -> str:
     return stderr.decode(errors="replace").strip().removeprefix("simctl: ")
 
 
-def _pack(file: str, text: str = "") -> Any:
-    with _start("pack", "--", file) as loader:
-        packed, stderr = loader.communicate(os.fsencode(text))
+def _pack(file: str, *options: str) -> Any:
+    with _start("pack", *options, "--", file) as loader:
+        packed, stderr = loader.communicate()
     if loader.returncode == 0:
         return msgpack.unpackb(packed)
     # Asked for JSON, simctl gives the code and the path as well.
-    with _start("pack", "--json", "--", file) as loader:
-        details = loader.communicate(os.fsencode(text))[1]
+    with _start("pack", *options, "--json", "--", file) as loader:
+        details = loader.communicate()[1]
     if details.startswith(b"{"):
         raise Error.from_reply(json.loads(details)["error"])
     raise Error("invalid", _complaint(stderr) or f"the loader failed on {file}")
@@ -57,16 +57,17 @@ def read_mesh(value: Any, path: Path) -> Any:
     """Replaces a mesh's `file` with that file's arrays, and leaves any other value as it is."""
     if path[-1:] != ("mesh",) or not isinstance(value, Mapping) or "file" not in value:
         return value
-    file = value["file"]
-    if not isinstance(file, str | os.PathLike):
-        raise Error("invalid", "expected the name of a mesh file", ".".join((*path, "file")))
-    mesh = dict.fromkeys(value) | {"file": os.fspath(file)}  # the loader need only know the other keys' names
+    key_at_fault = ".".join((*path, "file"))
+    for key in ("positions", "triangles"):
+        if key in value:
+            raise Error("invalid", f"a mesh takes `file` or `{key}`, not both", key_at_fault)
     try:
-        arrays = _pack("-", json.dumps({"mesh": mesh}, ensure_ascii=False))["mesh"]
+        arrays = _pack(os.fsdecode(value["file"]), "--mesh")
+    except (TypeError, ValueError):  # not a path, or one that no file can have
+        raise Error("invalid", "expected the name of a mesh file", key_at_fault) from None
     except Error as error:
-        message = error.message.removeprefix("standard input:1: mesh.file: ")
-        raise Error(error.code, message, ".".join((*path, "file"))) from None
-    return {key: value.get(key, loaded) for key, loaded in arrays.items()}
+        raise Error(error.code, error.message, key_at_fault) from None
+    return arrays | {key: item for key, item in value.items() if key != "file"}
 
 
 class PrivateDaemon:
