@@ -27,9 +27,7 @@ static bool check_world(struct recording *recording) {
         terminal_complain("the world is paused; waiting for its steps");
         recording->has_said_paused = true;
     }
-    const bool ok = strcmp(state, "faulted") != 0 || simd_wait(recording->reader, 0) ||
-                    FAILURE(&invocation->error, ERROR_FAULTED, "the world has faulted: %s",
-                            simd_text(simd_item(simd_get(info, "warnings"), 0)));
+    const bool ok = newest_may_come(recording->reader, info, &invocation->error);
     simd_message_free(reply);
     return ok;
 }

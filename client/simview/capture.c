@@ -12,7 +12,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PATIENCE_MS = 60000 }; // a large picture takes a software renderer many seconds
+enum {
+    PATIENCE_MS = 60000, // a large picture takes a software renderer many seconds
+    FAULT_CHECK_PERIOD_MS = 200,
+};
 
 struct capture {
     const struct options *options;
@@ -45,9 +48,22 @@ static bool step_world(struct capture *capture, struct simd_error *error) {
     snprintf(arguments, sizeof arguments, "{steps: %d}", capture->options->every);
     struct simd_message *reply =
         simd_call(capture->client, "world.step", capture->options->world, arguments, error);
-    const bool ok = reply != NULL;
+    const bool ok =
+        reply && (!simd_bool(simd_get(reply->value, "interrupted")) ||
+                  FAILURE(error, ERROR_UNAVAILABLE, "another call stopped the world between two pictures"));
     simd_message_free(reply);
     return ok;
+}
+
+static bool read_next(struct capture *capture, struct simd_error *error) {
+    bool ok = true;
+    while (ok && !simd_wait(capture->reader, FAULT_CHECK_PERIOD_MS)) {
+        struct simd_message *info =
+            simd_call(capture->client, "world.info", capture->options->world, NULL, NULL);
+        ok = newest_may_come(capture->reader, info ? info->value : NULL, error);
+        simd_message_free(info);
+    }
+    return ok && (capture->frame = newest_frame(capture->reader, error));
 }
 
 static bool take_frame(struct capture *capture, int picture, struct simd_error *error) {
@@ -55,7 +71,7 @@ static bool take_frame(struct capture *capture, int picture, struct simd_error *
     if (!is_first && capture->steps_world && !step_world(capture, error))
         return false;
     for (int reads = is_first || capture->steps_world ? 1 : capture->options->every; reads > 0; reads--)
-        if (!(capture->frame = newest_frame(capture->reader, error)))
+        if (!read_next(capture, error))
             return false;
     const char *cloth = capture->options->style.shows_strain ? strain_missing(capture->frame, NULL) : NULL;
     return !cloth || FAILURE(error, ERROR_INVALID, "--strain needs %.*s.strain in the scene's `publish` list",
