@@ -35,6 +35,9 @@ static const struct key *child_of(const struct key *key, const char *name) {
 static bool read_integer(const char *text, int64_t *integer) {
     const bool hexadecimal = strncmp(text, "0x", 2) == 0, octal = strncmp(text, "0o", 2) == 0;
     const char *start = hexadecimal || octal ? text + 2 : text;
+    // After the prefix, strtoll() would also take a sign, blanks or a second prefix.
+    if (start != text && start[strspn(start, "0123456789abcdefABCDEF")])
+        return false;
     char *end;
     errno = 0;
     *integer = strtoll(start, &end, hexadecimal ? 16 : octal ? 8 : 10);

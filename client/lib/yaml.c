@@ -9,6 +9,8 @@
 #include <stdio.h>
 #include <yaml.h>
 
+#define STANDARD_TAG_PREFIX "tag:yaml.org,2002:" // what `!!` stands for
+
 enum {
     MAX_DEPTH = MAX_MESSAGE_DEPTH - 3, // the call, its list of arguments and their map lie around a scene
     MAX_ALIASED_BYTES = 64 << 20,
@@ -102,16 +104,22 @@ static bool read_alias(struct parser *parser, struct measured *result) {
            refuse(parser, current_line(parser), "aliases expand to more than %d bytes", MAX_ALIASED_BYTES);
 }
 
+static const char *tag_of(const yaml_event_t *event) {
+    if (event->type == YAML_SCALAR_EVENT)
+        return (const char *)event->data.scalar.tag;
+    if (event->type == YAML_SEQUENCE_START_EVENT)
+        return (const char *)event->data.sequence_start.tag;
+    return event->type == YAML_MAPPING_START_EVENT ? (const char *)event->data.mapping_start.tag : NULL;
+}
+
 static bool read_scalar(struct parser *parser, struct measured *result) {
-    const char *tag = (const char *)parser->event.data.scalar.tag;
+    const char *tag = tag_of(&parser->event);
     const size_t bytes = parser->event.data.scalar.length;
     const char *text = document_keep(parser->document, parser->event.data.scalar.value, bytes);
     if (!text)
         return FAILURE_OUT_OF_MEMORY(parser->error);
     if (strlen(text) != bytes)
         return refuse(parser, current_line(parser), "text cannot hold a zero byte");
-    if (tag && strncmp(tag, "tag:yaml.org,2002:", strlen("tag:yaml.org,2002:")) != 0)
-        return refuse(parser, current_line(parser), "unknown tag %s", tag);
     const bool is_text =
         tag ? strcmp(tag, YAML_STR_TAG) == 0 : parser->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
     result->node = node_scalar(is_text ? NODE_TEXT : NODE_PLAIN, text);
@@ -239,7 +247,9 @@ static const char *anchor_of(const yaml_event_t *event) {
 static bool read_node(struct parser *parser, int depth, struct measured *result) {
     const uint32_t line = current_line(parser);
     const yaml_event_type_t type = parser->event.type;
-    const char *anchor = anchor_of(&parser->event);
+    const char *anchor = anchor_of(&parser->event), *tag = tag_of(&parser->event);
+    if (tag && strncmp(tag, STANDARD_TAG_PREFIX, strlen(STANDARD_TAG_PREFIX)) != 0)
+        return refuse(parser, line, "unknown tag %s", tag);
     if (anchor && !(anchor = document_keep(parser->document, anchor, strlen(anchor))))
         return FAILURE_OUT_OF_MEMORY(parser->error);
 
