@@ -9,7 +9,7 @@ export SIMD_SOCKET="$private/control.sock"
 
 simd --no-state 2>"$private/log" &
 daemon=$!
-trap 'kill $daemon 2>/dev/null; wait; rm -r "$private"' EXIT
+trap 'kill $daemon 2>/dev/null || true; wait; rm -r "$private"' EXIT
 trap 'exit 1' HUP INT TERM
 until simctl ls >/dev/null 2>&1; do
     kill -0 $daemon 2>/dev/null || { cat "$private/log" >&2; exit 1; }
