@@ -1,12 +1,12 @@
 #include "client/export/bake.h"
 
+#include "client/common/json.h"
 #include "client/common/output.h"
 #include "client/export/npy.h"
 #include "client/export/obj.h"
 #include "client/export/pc2.h"
 #include "client/export/vtk.h"
 #include "client/lib/failure.h"
-#include "client/simctl/json.h"
 
 #include <inttypes.h>
 #include <search.h>

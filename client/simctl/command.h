@@ -84,7 +84,6 @@ bool command_complete(struct invocation *invocation);
 bool command_completion(struct invocation *invocation);
 bool command_daemon(struct invocation *invocation);
 bool command_dump(struct invocation *invocation);
-bool command_journal(struct invocation *invocation);
 bool command_pack(struct invocation *invocation);
 bool command_record(struct invocation *invocation);
 bool command_restore(struct invocation *invocation);

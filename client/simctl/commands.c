@@ -2,6 +2,7 @@
 #include "client/simctl/show.h"
 #include "proto/schema.h"
 
+#include <inttypes.h>
 #include <limits.h>
 
 static struct node truth(void) {
@@ -77,6 +78,17 @@ static bool command_call(struct invocation *invocation) {
         invocation->arguments = invocation->source.root;
     }
     return invocation_call(invocation, invocation->operands[0], NULL);
+}
+
+static bool command_journal(struct invocation *invocation) {
+    if (!set_world(invocation) || !invocation_ask(invocation, invocation->command->method, NULL))
+        return false;
+    const struct simd_value *journal = invocation->reply->value;
+    invocation_show(invocation, simd_get(journal, "scene"));
+    return simd_bool(simd_get(journal, "complete")) ||
+           FAILURE(&invocation->error, ERROR_LIMIT,
+                   "the journal is full, and replays the world only as far as step %" PRId64,
+                   simd_integer(simd_get(journal, "step")));
 }
 
 // clang-format off

@@ -1,8 +1,8 @@
 // Shell completion. Each shell's script only passes the words to `simctl complete` and offers its lines, or
 // file names if its status is 1, so that a world's name is never read as shell code.
+#include "client/common/json.h"
 #include "client/export/bake.h"
 #include "client/simctl/command.h"
-#include "client/simctl/json.h"
 #include "proto/methods.h"
 
 enum { DAEMON_PATIENCE_MS = 1000 };

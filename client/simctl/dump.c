@@ -1,8 +1,8 @@
+#include "client/common/json.h"
 #include "client/common/newest.h"
 #include "client/common/output.h"
 #include "client/export/npy.h"
 #include "client/simctl/command.h"
-#include "client/simctl/json.h"
 
 #include <inttypes.h>
 

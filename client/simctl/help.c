@@ -1,6 +1,6 @@
 #include "client/simctl/help.h"
 
-#include "client/simctl/json.h"
+#include "client/common/json.h"
 
 enum { HELP_COLUMN = 28 };
 

@@ -1,7 +1,7 @@
+#include "client/common/json.h"
 #include "client/lib/connection.h"
 #include "client/lib/number.h"
 #include "client/simctl/command.h"
-#include "client/simctl/json.h"
 #include "proto/schema.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 // `simctl daemon`: the keeper of a private daemon. It outlives its caller, however that ends, for just long
 // enough to stop the daemon and remove its folder.
 #include "client/common/beside.h"
-#include "client/simctl/json.h"
+#include "client/common/json.h"
 #include "client/simctl/private.h"
 
 #include <fcntl.h>

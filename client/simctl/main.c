@@ -1,6 +1,6 @@
+#include "client/common/json.h"
 #include "client/common/terminal.h"
 #include "client/simctl/help.h"
-#include "client/simctl/json.h"
 
 #include <getopt.h>
 

@@ -1,7 +1,7 @@
 // `simctl pack`: the scene loader, for clients in other languages.
+#include "client/common/json.h"
 #include "client/lib/message.h"
 #include "client/simctl/command.h"
-#include "client/simctl/json.h"
 #include "proto/schema.h"
 
 #include <unistd.h>

@@ -1,5 +1,5 @@
 // `simctl schema`: the daemon's schema of a scene, with the one key that only scene files have.
-#include "client/simctl/json.h"
+#include "client/common/json.h"
 #include "client/simctl/private.h"
 
 #define FILE_PROPERTY                                                                                      \

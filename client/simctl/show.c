@@ -1,7 +1,7 @@
 #include "client/simctl/show.h"
 
+#include "client/common/json.h"
 #include "client/common/terminal.h"
-#include "client/simctl/json.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 #include "client/simctl/take.h"
 
+#include "client/common/json.h"
 #include "client/common/terminal.h"
-#include "client/simctl/json.h"
 #include "client/simctl/show.h"
 #include "client/simctl/stop.h"
 

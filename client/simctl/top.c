@@ -1,8 +1,8 @@
 // `simctl top`. Speeds come from the steps taken between two lists of the worlds.
+#include "client/common/json.h"
 #include "client/common/terminal.h"
 #include "client/lib/deadline.h"
 #include "client/simctl/command.h"
-#include "client/simctl/json.h"
 #include "client/simctl/show.h"
 #include "client/simctl/stop.h"
 

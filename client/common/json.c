@@ -1,4 +1,4 @@
-#include "client/simctl/json.h"
+#include "client/common/json.h"
 
 #include "client/common/terminal.h"
 

@@ -1,11 +1,10 @@
-// The commands that keep a world outside the daemon: as a snapshot, or as a scene that replays it.
+// `simctl save` and `simctl restore`.
+#include "client/common/json.h"
 #include "client/common/output.h"
 #include "client/simctl/command.h"
-#include "client/simctl/json.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <unistd.h>
 
 // The file is on the disk before it replaces an older one. A pipe cannot be synced, and needs no syncing.
@@ -50,17 +49,4 @@ bool command_restore(struct invocation *invocation) {
     else
         failure_prefix(error, "%s: ", path);
     return invocation->reply != NULL;
-}
-
-bool command_journal(struct invocation *invocation) {
-    if (!invocation_connect(invocation) ||
-        !(invocation->reply = simd_call(invocation->client, invocation->command->method,
-                                        invocation->operands[0], NULL, &invocation->error)))
-        return false;
-    const struct simd_value *journal = invocation->reply->value;
-    invocation_show(invocation, simd_get(journal, "scene"));
-    return simd_bool(simd_get(journal, "complete")) ||
-           FAILURE(&invocation->error, ERROR_LIMIT,
-                   "the journal is full, and replays the world only as far as step %" PRId64,
-                   simd_integer(simd_get(journal, "step")));
 }
