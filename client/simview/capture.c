@@ -6,7 +6,7 @@
 #include "client/simview/canvas.h"
 #include "client/simview/headless.h"
 #include "client/simview/renderer.h"
-#include "client/simview/strain.h"
+#include "client/simview/strain_fields.h"
 #include "client/simview/video.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "client/simview/controls.h"
 
-#include "client/simview/strain.h"
+#include "client/simview/strain_fields.h"
 
 static const float ORBIT_DEGREES_PER_HEIGHT = 180, DISTANCE_PER_NOTCH = 0.88f;
 

@@ -4,7 +4,7 @@
 #include "client/lib/deadline.h"
 #include "client/lib/failure.h"
 #include "client/simview/controls.h"
-#include "client/simview/strain.h"
+#include "client/simview/strain_fields.h"
 
 #include <inttypes.h>
 
