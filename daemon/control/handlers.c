@@ -73,11 +73,13 @@ static void after_create(struct job *job) {
         request_finish(request, FAIL(&request->error, ERROR_UNAVAILABLE, "the daemon is stopping"));
         return;
     }
+    struct entry *replaced = registry_find(&entry->server->registry, entry->name, ENTRY_LIVE);
+    if (request->succeeded && replaced && request_number(request, "replace") == 0)
+        request->succeeded = registry_refuse_name(entry->name, &request->error); // a replacement overtook it
     if (!request->succeeded) {
         registry_end(entry, request);
         return;
     }
-    struct entry *replaced = registry_find(&entry->server->registry, entry->name, ENTRY_LIVE);
     entry->state = ENTRY_LIVE;
     entry->owner = request_number(request, "owned") != 0 ? request->connection : NULL;
     if (entry->owner && entry->owner->is_gone)

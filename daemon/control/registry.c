@@ -34,15 +34,18 @@ struct entry *registry_require(const struct registry *registry, const char *name
     return NULL;
 }
 
-static bool is_taken(const struct registry *registry, const char *name, bool replaces) {
-    return registry_find(registry, name, ENTRY_BUILDING) ||
-           (!replaces && registry_find(registry, name, ENTRY_LIVE));
+static bool is_taken(const struct registry *registry, const char *name) {
+    return registry_find(registry, name, ENTRY_BUILDING) || registry_find(registry, name, ENTRY_LIVE);
+}
+
+bool registry_refuse_name(const char *name, struct error *error) {
+    return FAIL(error, ERROR_EXISTS, "there is already a world \"%s\"", name) || AT_KEY(error, "name");
 }
 
 static bool check_room(const struct registry *registry, const char *name, bool replaces,
                        struct error *error) {
-    if (is_taken(registry, name, replaces))
-        return FAIL(error, ERROR_EXISTS, "there is already a world \"%s\"", name) || AT_KEY(error, "name");
+    if (!replaces && is_taken(registry, name))
+        return registry_refuse_name(name, error);
     int others = 0;
     const struct entry *entry;
     TAILQ_FOREACH (entry, &registry->entries, link)
@@ -68,10 +71,10 @@ struct entry *registry_add(struct server *server, const char *name, bool replace
         error_set(error, ERROR_LIMIT, "out of memory");
         return NULL;
     }
-    *entry = (struct entry){.server = server, .end.done = on_ended};
+    *entry = (struct entry){.server = server, .state = ENTRY_BUILDING, .end.done = on_ended};
     if (name)
         snprintf(entry->name, sizeof entry->name, "%s", name);
-    while (!name && (!entry->name[0] || is_taken(registry, entry->name, false)))
+    while (!name && (!entry->name[0] || is_taken(registry, entry->name)))
         snprintf(entry->name, sizeof entry->name, "world-%" PRIu64, ++registry->names_made);
     if (!check_room(registry, entry->name, replaces, error) ||
         !(entry->runner = runner_start(&server->host, error))) {

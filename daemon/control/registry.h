@@ -4,7 +4,7 @@
 #include "daemon/control/connection.h"
 #include "daemon/world/runner.h"
 
-// Only a live world can be found. One that is being built keeps its name from others.
+// Only a live world can be found. One that is being built keeps its name from all that do not replace.
 enum entry_state { ENTRY_RECOVERING, ENTRY_BUILDING, ENTRY_LIVE, ENTRY_ENDING };
 
 struct entry {
@@ -32,7 +32,10 @@ struct entry *registry_find(const struct registry *registry, const char *name, e
 // The live world of that name. NULL on failure.
 struct entry *registry_require(const struct registry *registry, const char *name, struct error *error);
 
-// Starts a thread for a world to be built on. A NULL name is made up. With `replaces`, a live world may
+// Says that the name is taken. Always false.
+bool registry_refuse_name(const char *name, struct error *error);
+
+// Starts a thread for a world to be built on. A NULL name is made up. With `replaces`, another world may
 // have the same name. NULL on failure.
 struct entry *registry_add(struct server *server, const char *name, bool replaces, struct error *error);
 

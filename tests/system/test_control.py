@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pytest
-from harness import BIN, World, encode, refused, wait_until
+from harness import BIN, Refused, World, encode, refused, wait_until
 
 FOR_EVER = 10**12
 
@@ -152,6 +152,20 @@ def test_a_world_is_replaced_only_by_one_that_could_be_built(sim):
         assert old.info()["step"] == 5
         new = sim.call("world.create", scene={"name": "world", "paused": True}, replace=True)
         assert segment.closed and sim.call("world.list") == [new]
+
+
+@pytest.mark.parametrize("replace", [False, True])
+def test_clients_that_race_for_a_name_both_succeed_only_if_they_replace(sim, replace):
+    scene = {"name": "w", "paused": True, "backend": "cpu", "cloths": {"c": {"grid": {"nodes": [96, 96]}}}}
+    with sim.connect() as first, sim.connect() as second:
+        requests = {each: each.send("world.create", scene=scene, replace=replace) for each in (first, second)}
+        codes = []
+        for client, request in requests.items():
+            try:
+                client.result(request)
+            except Refused as refusal:
+                codes.append(refusal.code)
+    assert codes == ([] if replace else ["exists"]) and len(sim.call("world.list")) == 1
 
 
 def test_a_watcher_hears_of_frames_and_states_and_a_slow_one_only_of_the_latest(sim):
