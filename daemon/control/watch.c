@@ -42,10 +42,11 @@ static void notify_watchers(struct entry *entry) {
     }
 }
 
+// A change must be taken even if its last watcher has just left, or the world would announce no other.
 void watch_notify(struct server *server) {
     struct entry *entry;
     TAILQ_FOREACH (entry, &server->registry.entries, link)
-        if (entry->runner->is_watched)
+        if (entry->runner->is_watched || entry->runner->has_changed)
             notify_watchers(entry);
 }
 

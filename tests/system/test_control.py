@@ -194,6 +194,19 @@ def test_a_watcher_hears_of_frames_and_states_and_a_slow_one_only_of_the_latest(
         assert len(watcher.notifications) == heard + 1
 
 
+def test_a_watch_that_ends_as_the_world_changes_does_not_silence_the_next(sim):
+    sim.create(paused=False, speed="max")
+    client = sim.connection
+    on, off = (encode([2, "world.watch", [{"world": "world", "on": on}]]) for on in (True, False))
+    for _ in range(200):
+        client.socket.sendall(on + encode([2, "world.list", []]) * 50 + off)
+        client.call("world.list")
+        client.call("world.watch", world="world")
+        client.notifications.clear()
+        wait_until(lambda: client.call("world.list") and client.notifications)
+        client.socket.sendall(off)
+
+
 def test_a_client_that_never_reads_is_no_longer_read_and_loses_nothing(sim):
     message = encode([0, 1, "world.list", []])
     sim.create()
