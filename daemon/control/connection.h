@@ -34,7 +34,9 @@ struct connection {
     LIST_HEAD(, request) requests;
     uint32_t request_count;
     size_t request_bytes;
-    struct request *holder; // no later message is taken until this one lets go
+    struct request *holder;     // no later message is taken until this one lets go
+    struct request *bulky;      // the save, restore or journal that is under way
+    struct request *next_bulky; // one that waits for it, as the holder
     struct transfer transfer;
 };
 

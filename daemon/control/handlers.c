@@ -127,16 +127,10 @@ static void start_restore(struct request *request) {
 }
 
 static void start_save(struct request *request) {
-    request_hold(request);
     if (request_number(request, "offset") == 0)
         request_post(request, transfer_save, JOB_PASSES);
     else
         request_offload(request, transfer_send_part);
-}
-
-static void start_journal(struct request *request) {
-    request_hold(request);
-    request_post(request, action_journal, JOB_PASSES);
 }
 
 static void start_list(struct request *request) {
@@ -207,6 +201,7 @@ static const struct handler {
     void (*start)(struct request *request);
     request_work *action;
     enum job_manner manner;
+    bool is_bulky;
 } handlers[METHOD_COUNT] = {
     [METHOD_SERVER_INFO] = {.start = start_server_info},
     [METHOD_SERVER_SCHEMA] = {.start = start_schema},
@@ -222,10 +217,14 @@ static const struct handler {
     [METHOD_WORLD_RAYCAST] = {.action = action_raycast, JOB_READS},
     [METHOD_WORLD_DESTROY] = {.start = start_destroy},
     [METHOD_WORLD_WATCH] = {.start = start_watch},
-    [METHOD_WORLD_SAVE] = {.start = start_save},
-    [METHOD_WORLD_RESTORE] = {.start = start_restore},
-    [METHOD_WORLD_JOURNAL] = {.start = start_journal},
+    [METHOD_WORLD_SAVE] = {.start = start_save, .is_bulky = true},
+    [METHOD_WORLD_RESTORE] = {.start = start_restore, .is_bulky = true},
+    [METHOD_WORLD_JOURNAL] = {.action = action_journal, JOB_PASSES, .is_bulky = true},
 };
+
+bool handlers_is_bulky(enum method_id method) {
+    return handlers[method].is_bulky;
+}
 
 void handlers_call(struct request *request) {
     const struct handler *handler = &handlers[request->method];

@@ -3,5 +3,9 @@
 
 #include "daemon/control/request.h"
 
+// Whether a method uses the connection's transfer or may have a huge reply. A connection runs one such
+// request at a time.
+bool handlers_is_bulky(enum method_id method);
+
 // Finds the world that a parsed request names, if it names one, and starts its method.
 void handlers_call(struct request *request);

@@ -102,11 +102,20 @@ static bool parse(struct request *request, struct runner *runner) {
 }
 
 static void dispatch(struct request *request, bool is_parsed) {
-    if (is_parsed && request->connection->server->is_stopping)
+    struct connection *connection = request->connection;
+    if (is_parsed && connection->server->is_stopping)
         is_parsed = FAIL(&request->error, ERROR_UNAVAILABLE, "the daemon is stopping");
     if (!is_parsed) {
         request_finish(request, false);
         return;
+    }
+    if (handlers_is_bulky(request->method)) {
+        if (connection->bulky) {
+            connection->next_bulky = request;
+            request_hold(request);
+            return;
+        }
+        connection->bulky = request;
     }
     write_reply_start(&request->reply, request->id);
     writer_text(&request->reply, NULL, NULL);
@@ -185,6 +194,15 @@ void request_start(struct connection *connection, const uint8_t *message, size_t
         dispatch(request, parse(request, NULL));
 }
 
+static void start_next_bulky(struct connection *connection) {
+    struct request *next = connection->next_bulky;
+    connection->bulky = connection->next_bulky = NULL;
+    if (next) {
+        connection->holder = NULL;
+        dispatch(next, true);
+    }
+}
+
 void request_finish(struct request *request, bool succeeded) {
     struct connection *connection = request->connection;
     if (succeeded && request->reply.failed)
@@ -199,6 +217,8 @@ void request_finish(struct request *request, bool succeeded) {
     connection->request_bytes -= request->message_bytes;
     if (connection->holder == request)
         connection->holder = NULL;
+    if (connection->bulky == request)
+        start_next_bulky(connection);
     value_release(request->arguments);
     writer_release(&request->reply);
     free(request);

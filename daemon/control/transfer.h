@@ -1,5 +1,5 @@
-// The snapshot that a connection is saving or restoring, part by part. Only the request that holds the
-// connection touches it. All transfers together may take as much memory again as the worlds may.
+// The snapshot that a connection is saving or restoring, part by part. Only the connection's bulky
+// request touches it. All transfers together may take as much memory again as the worlds may.
 #pragma once
 
 #include "daemon/list.h"

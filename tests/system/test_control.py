@@ -116,6 +116,15 @@ def test_a_long_step_lets_others_in_and_yields(sim, verb):
         assert after["step"] == (result["step"] if verb == "pause" else 0)
 
 
+@pytest.mark.parametrize("verb", ["save", "journal"])
+def test_a_pause_passes_the_same_clients_waiting_read(sim, verb):
+    world = sim.create(journal=True)
+    stepping = start_long_step(sim, sim.connection)
+    reading = sim.connection.send(f"world.{verb}", world="world")
+    assert world.call("pause")["step"] == sim.connection.result(stepping)["step"]
+    assert sim.connection.result(reading) == world.call(verb)
+
+
 @pytest.mark.parametrize("ending", ["destroy", "SIGTERM"])
 def test_a_long_step_fails_when_its_world_ends(sim, ending):
     world = sim.create()

@@ -108,6 +108,21 @@ def test_parts_must_come_in_order(sim):
     assert_same(restore(sim, data[30:], offset=30, name="copy"), world)
 
 
+def test_saves_and_restores_sent_at_once_take_turns(sim):
+    small, large = sim.create("small", journal=True), sim.create("large", smoke={"cells": [64] * 3})
+    send, part = sim.connection.send, sim.call("server.info")["limits"]["snapshot_part_bytes"]
+    expected = save(large.step(1))
+    assert part < len(expected) <= 2 * part
+    restoring = {"data": save(small), "name": "copy"}
+    send("world.step", world="small", steps=1000)
+    others = [send("world.save", world="small"), send("world.restore", **restoring)]
+    others.append(send("world.journal", world="small"))
+    parts = [send("world.save", world="large", offset=offset) for offset in (0, part)]
+    assert b"".join(sim.connection.result(request)["data"] for request in parts) == expected
+    saved, copy, journal = map(sim.connection.result, others)
+    assert (saved["data"], copy["name"], journal["step"]) == (save(small), "copy", 1000)
+
+
 def test_snapshots_in_transit_are_limited_and_freed(launch):
     sim = launch("--memory-limit", "4M")
     start = save(sim.create())[:16] + bytes(3 << 20)
