@@ -190,9 +190,10 @@ bool runner_step(struct runner *runner, const struct job *job, uint64_t steps, u
         now_ns = take_step(runner, now_ns);
         if (!world_check(world, error))
             return false;
-        show_status(runner);
-        if (*taken + 1 < steps)
+        if (*taken + 1 < steps) { // run_job() does both after the last
+            show_status(runner);
             tend(runner, now_ns);
+        }
     }
     world_settle(world);
     pace_start(&runner->pace, now_ns); // a patch may have resumed it meanwhile
