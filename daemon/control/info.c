@@ -41,10 +41,11 @@ static const struct figure *write_owner(struct writer *writer, const struct figu
 }
 
 static void write_figures(struct writer *writer, struct status *status) {
-    if (status->figure_count == 0)
+    const size_t count = status->figures.count;
+    if (count == 0)
         return;
-    qsort(status->figures, status->figure_count, sizeof *status->figures, compare_figures);
-    for (const struct figure *figure = status->figures, *end = figure + status->figure_count; figure < end;) {
+    qsort(status->figures.items, count, sizeof(struct figure), compare_figures);
+    for (const struct figure *figure = status->figures.items, *end = figure + count; figure < end;) {
         const char *section = figure->section;
         writer_open_map(writer, section);
         while (figure < end && strcmp(figure->section, section) == 0)

@@ -23,24 +23,15 @@ static size_t field_bytes(const struct field *field) {
 static void add_field(void *context, const struct field *field) {
     struct listing *listing = context;
     struct publisher *publisher = listing->publisher;
-    if (publisher->field_count == publisher->capacity) {
-        const uint32_t capacity = 2 * publisher->capacity + 8;
-        struct planned_field *fields = reallocarray(publisher->fields, capacity, sizeof *fields);
-        if (!fields) {
-            listing->out_of_memory = true;
-            return;
-        }
-        publisher->fields = fields;
-        publisher->capacity = capacity;
-    }
-    publisher->fields[publisher->field_count++] = (struct planned_field){*field, listing->source};
+    if (!LIST_APPEND(&publisher->fields, (struct planned_field){*field, listing->source}))
+        listing->out_of_memory = true;
     publisher->frame_bytes += sizeof(struct frame_field) + roundup(field_bytes(field), FIELD_ALIGNMENT);
 }
 
 bool publisher_plan(struct publisher *publisher, const struct solvers *solvers, const struct scene *scene,
                     struct error *error) {
     assert(!publisher->is_writing);
-    publisher->field_count = 0;
+    publisher->fields.count = 0;
     publisher->frame_bytes = sizeof(struct frame_header);
     struct listing listing = {.publisher = publisher};
     for (; listing.source < SOLVER_COUNT; listing.source++)
@@ -87,18 +78,18 @@ void publisher_write(struct publisher *publisher, const struct solvers *solvers,
                      struct device *device, uint64_t step, uint64_t due_ns) {
     const struct frame_header *before = segment_newest(publisher->segment);
     struct frame_header *frame = segment_begin(publisher->segment, publisher->frame_bytes);
-    const uint32_t count = publisher->field_count;
+    const uint32_t count = (uint32_t)publisher->fields.count;
     bool is_continuous = before && before->field_count == count && !publisher->breaks_motion;
     size_t offset = sizeof *frame + count * sizeof *frame->fields;
     for (uint32_t k = 0; k < count; k++) {
         struct frame_field entry;
-        describe(&entry, &publisher->fields[k].field, offset);
+        describe(&entry, &publisher->fields.items[k].field, offset);
         is_continuous = is_continuous && continues(&before->fields[k], &entry);
         const bool slot_has_it = entry.revision && frame->field_count == count &&
                                  memcmp(&frame->fields[k], &entry, sizeof entry) == 0;
         if (!slot_has_it) {
             frame->fields[k] = entry;
-            write_field(&publisher->fields[k], solvers, scene, (char *)frame + offset);
+            write_field(&publisher->fields.items[k], solvers, scene, (char *)frame + offset);
         }
         offset += roundup(entry.bytes, FIELD_ALIGNMENT);
     }
@@ -124,5 +115,5 @@ bool publisher_finish(struct publisher *publisher, struct device *device, struct
 
 void publisher_release(struct publisher *publisher) {
     segment_destroy(publisher->segment);
-    free(publisher->fields);
+    free(publisher->fields.items);
 }

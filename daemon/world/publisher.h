@@ -1,6 +1,7 @@
 // Lays a world's fields out as a frame, and writes frames to its segment.
 #pragma once
 
+#include "daemon/list.h"
 #include "daemon/world/segment.h"
 #include "daemon/world/solvers.h"
 
@@ -12,8 +13,7 @@ struct planned_field {
 // Starts zeroed.
 struct publisher {
     struct segment *segment;
-    struct planned_field *fields;
-    uint32_t field_count, capacity;
+    LIST(struct planned_field) fields;
     size_t frame_bytes; // of the planned frame
     uint64_t epoch;
     bool breaks_motion; // set it to give the next frame a new epoch

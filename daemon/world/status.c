@@ -19,17 +19,11 @@ static void add_warning(struct report *report, const char *text) {
 static void add_figure(struct report *report, const char *section, const char *owner, const char *name,
                        double value) {
     struct status *status = (struct status *)report;
-    if (status->figure_count == status->figure_capacity) {
-        const uint32_t capacity = 2 * status->figure_capacity + 16;
-        struct figure *figures = reallocarray(status->figures, capacity, sizeof *figures);
-        if (!figures) {
-            add_warning(report, "a figure is left out for lack of memory");
-            return;
-        }
-        status->figures = figures;
-        status->figure_capacity = capacity;
+    if (!LIST_RESERVE(&status->figures, status->figures.count + 1)) {
+        add_warning(report, "a figure is left out for lack of memory");
+        return;
     }
-    struct figure *figure = &status->figures[status->figure_count++];
+    struct figure *figure = &status->figures.items[status->figures.count++];
     copy_text(figure->section, sizeof figure->section, section);
     copy_text(figure->owner, sizeof figure->owner, owner ? owner : "");
     copy_text(figure->name, sizeof figure->name, name);
@@ -38,11 +32,12 @@ static void add_figure(struct report *report, const char *section, const char *o
 
 void status_begin(struct status *status) {
     status->report = (struct report){add_warning, add_figure};
-    status->figure_count = status->warning_count = 0;
+    status->figures.count = 0;
+    status->warning_count = 0;
 }
 
 void status_release(struct status *status) {
-    free(status->figures);
+    free(status->figures.items);
 }
 
 const char *status_state_name(const struct status *status) {

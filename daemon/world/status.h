@@ -1,6 +1,7 @@
 // How a world is doing: a copy that other threads can read while the world is in the middle of a step.
 #pragma once
 
+#include "daemon/list.h"
 #include "daemon/report.h"
 #include "daemon/world/segment.h"
 #include "proto/scene.h"
@@ -32,8 +33,8 @@ struct status {
     uint32_t timed_patches;
     bool is_kept; // a restart would bring it back as it is
     struct step_times times;
-    struct figure *figures;
-    uint32_t figure_count, figure_capacity, warning_count;
+    LIST(struct figure) figures;
+    uint32_t warning_count;
     char warnings[MAX_WARNINGS][WARNING_SIZE];
 };
 
