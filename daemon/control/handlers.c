@@ -5,59 +5,19 @@
 #include "daemon/control/recorders.h"
 #include "daemon/control/server.h"
 #include "daemon/control/watch.h"
-#include "proto/spelling.h"
-#include "proto/version.h"
-
-#include <string.h>
 
 static struct server *server_of(const struct request *request) {
     return request->connection->server;
 }
 
-static void write_state(struct writer *reply, struct folder *folder) {
-    char path[PATH_MAX];
-    writer_text(reply, "state_folder",
-                folder ? spelling_escape(path, sizeof path, folder->path, strlen(folder->path)) : NULL);
-    writer_open_list(reply, "warnings");
-    if (folder) {
-        pthread_mutex_lock(&folder->lock);
-        for (uint32_t k = 0; k < folder->warning_count; k++)
-            writer_text(reply, NULL, folder->warnings[k]);
-        pthread_mutex_unlock(&folder->lock);
-    }
-    writer_close(reply);
-}
-
 static bool write_server_info(struct request *request, struct runner *runner) {
     (void)runner;
-    struct resources *resources = server_of(request)->resources;
-    struct writer *reply = &request->reply;
-    writer_open_map(reply, NULL);
-    writer_text(reply, "version", SIMD_VERSION);
-    writer_count(reply, "protocol", PROTOCOL_VERSION);
-    writer_count(reply, "memory_bytes", resources->budget.used);
-    write_state(reply, server_of(request)->folder);
-    writer_open_map(reply, "limits");
-#define WRITE_LIMIT(constant, key, value) writer_count(reply, #key, constant);
-    LIMITS(WRITE_LIMIT)
-#undef WRITE_LIMIT
-    writer_count(reply, "memory_bytes", resources->budget.limit);
-    writer_close(reply);
-    writer_open_map(reply, "backends");
-    for (enum backend_kind kind = BACKEND_CPU; kind <= BACKEND_GLES; kind++) {
-        const struct backend_status status = backends_status(resources->backends, kind);
-        writer_open_map(reply, status.name);
-        writer_bool(reply, "available", status.available);
-        writer_text(reply, "reason", status.reason);
-        writer_close(reply);
-    }
-    writer_close(reply);
-    writer_close(reply);
+    info_write_server(&request->reply, server_of(request)->resources, server_of(request)->folder);
     return true;
 }
 
 static void start_server_info(struct request *request) {
-    request_offload(request, write_server_info); // it may have to load a GPU's driver
+    request_offload(request, write_server_info); // loading a GPU's driver would stall the loop
 }
 
 static void start_schema(struct request *request) {

@@ -1,7 +1,56 @@
 #include "daemon/control/info.h"
 
+#include "proto/spelling.h"
+#include "proto/version.h"
+
 #include <stdlib.h>
 #include <string.h>
+
+static void write_folder(struct writer *writer, struct folder *folder) {
+    char path[PATH_MAX];
+    writer_text(writer, "state_folder",
+                folder ? spelling_escape(path, sizeof path, folder->path, strlen(folder->path)) : NULL);
+    writer_open_list(writer, "warnings");
+    if (folder) {
+        pthread_mutex_lock(&folder->lock);
+        for (uint32_t k = 0; k < folder->warning_count; k++)
+            writer_text(writer, NULL, folder->warnings[k]);
+        pthread_mutex_unlock(&folder->lock);
+    }
+    writer_close(writer);
+}
+
+static void write_limits(struct writer *writer, const struct budget *budget) {
+    writer_open_map(writer, "limits");
+#define WRITE_LIMIT(constant, key, value) writer_count(writer, #key, constant);
+    LIMITS(WRITE_LIMIT)
+#undef WRITE_LIMIT
+    writer_count(writer, "memory_bytes", budget->limit);
+    writer_close(writer);
+}
+
+static void write_backends(struct writer *writer, struct backends *backends) {
+    writer_open_map(writer, "backends");
+    for (enum backend_kind kind = BACKEND_CPU; kind <= BACKEND_GLES; kind++) {
+        const struct backend_status status = backends_status(backends, kind);
+        writer_open_map(writer, status.name);
+        writer_bool(writer, "available", status.available);
+        writer_text(writer, "reason", status.reason);
+        writer_close(writer);
+    }
+    writer_close(writer);
+}
+
+void info_write_server(struct writer *writer, struct resources *resources, struct folder *folder) {
+    writer_open_map(writer, NULL);
+    writer_text(writer, "version", SIMD_VERSION);
+    writer_count(writer, "protocol", PROTOCOL_VERSION);
+    writer_count(writer, "memory_bytes", resources->budget.used);
+    write_folder(writer, folder);
+    write_limits(writer, &resources->budget);
+    write_backends(writer, resources->backends);
+    writer_close(writer);
+}
 
 void info_write_frame(struct writer *writer, const struct status *status) {
     writer_count(writer, "step", status->step);

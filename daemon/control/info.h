@@ -1,8 +1,11 @@
-// A world's status on the wire.
+// How the daemon and its worlds are doing, on the wire.
 #pragma once
 
 #include "daemon/world/runner.h"
 #include "daemon/world/writer.h"
+
+// The result of server.info. `folder` may be NULL. It may have to load a GPU's driver.
+void info_write_server(struct writer *writer, struct resources *resources, struct folder *folder);
 
 // The result of world.info. For any thread. Returns the number of the frame that it names.
 uint64_t info_write(struct writer *writer, struct runner *runner);
