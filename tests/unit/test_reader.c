@@ -116,23 +116,56 @@ START_TEST(waiting_ends_with_a_frame_or_the_time) {
 }
 END_TEST
 
-enum { DAMAGES = 9 };
+enum damage {
+    TOO_MANY_FIELDS,
+    OFFSET_WRAPS,
+    OFFSET_UNALIGNED,
+    DATA_PAST_THE_END,
+    SHAPE_DISAGREES,
+    RANK_TOO_HIGH,
+    TYPE_UNKNOWN,
+    NAME_UNENDED,
+    SHAPE_WRAPS,
+    DAMAGES
+};
+
+static void damage(struct frame_header *header, enum damage kind) {
+    struct frame_field *field = header->fields;
+    switch (kind) {
+    case TOO_MANY_FIELDS:
+        header->field_count = UINT32_MAX;
+        break;
+    case OFFSET_WRAPS:
+        field->offset = UINT64_MAX - 63;
+        break;
+    case OFFSET_UNALIGNED:
+        field->offset++;
+        break;
+    case DATA_PAST_THE_END:
+        field->shape[0] = 1 << 28;
+        field->bytes = 1 << 30;
+        break;
+    case SHAPE_DISAGREES:
+        field->shape[0]++;
+        break;
+    case RANK_TOO_HIGH:
+        field->rank = FIELD_MAX_RANK + 1;
+        break;
+    case TYPE_UNKNOWN:
+        field->type = 9;
+        break;
+    case NAME_UNENDED:
+        memset(field->name, 'x', sizeof field->name);
+        break;
+    default:
+        *field = (struct frame_field){.type = FIELD_UINT32, .rank = 2, .shape = {1u << 31, 1u << 31}};
+    }
+}
 
 START_TEST(a_damaged_frame_is_refused_and_the_last_one_kept) {
     publish_one(4, 1, 0);
     ck_assert(read_frame() == SIMD_NEW);
-    struct frame_header *header = publish_one(4, 2, 0);
-    struct frame_field *field = header->fields;
-    header->field_count = _i == 0 ? UINT32_MAX : 1;
-    field->offset = _i == 1 ? UINT64_MAX - 63 : _i == 2 ? field->offset + 1 : field->offset;
-    field->bytes = _i == 3 ? 1 << 30 : field->bytes;
-    field->shape[0] = _i == 3 ? 1 << 28 : _i == 4 ? 5 : field->shape[0];
-    field->rank = _i == 5 ? FIELD_MAX_RANK + 1 : 1;
-    field->type = _i == 6 ? 9 : field->type;
-    if (_i == 7)
-        memset(field->name, 'x', sizeof field->name);
-    if (_i == 8) // the product wraps round to zero
-        *field = (struct frame_field){.type = FIELD_UINT32, .rank = 2, .shape = {1u << 31, 1u << 31}};
+    damage(publish_one(4, 2, 0), _i);
     ck_assert(read_frame() == SIMD_FAILED && last_value() == 1);
     ck_assert(strstr(error.message, "damaged"));
 }

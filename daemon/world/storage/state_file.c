@@ -116,9 +116,10 @@ static bool write_new(struct checkpoint *checkpoint, checkpoint_writer *write, s
 bool state_file_checkpoint(struct state_file *file, checkpoint_writer *write, struct world *world,
                            struct error *error) {
     join_syncer(file);
-    if (!folder_ensure(file->folder, error) ||
-        (file->is_new && !promote(file) && !fail_to_write(file, error)))
+    if (!folder_ensure(file->folder, error))
         return false;
+    if (file->is_new && !promote(file))
+        return fail_to_write(file, error);
     struct checkpoint checkpoint = {.file = file};
     if (!write_new(&checkpoint, write, world, error))
         return false;
