@@ -2,6 +2,7 @@
 #include "client/simctl/show.h"
 #include "proto/schema.h"
 
+#include <inttypes.h>
 #include <limits.h>
 
 static struct node truth(void) {
@@ -79,6 +80,17 @@ static bool command_call(struct invocation *invocation) {
     return invocation_call(invocation, invocation->operands[0], NULL);
 }
 
+static bool command_journal(struct invocation *invocation) {
+    if (!set_world(invocation) || !invocation_ask(invocation, invocation->command->method, NULL))
+        return false;
+    const struct simd_value *journal = invocation->reply->value;
+    invocation_show(invocation, simd_get(journal, "scene"));
+    return simd_bool(simd_get(journal, "complete")) ||
+           FAILURE(&invocation->error, ERROR_LIMIT,
+                   "the journal is full, and replays the world only as far as step %" PRId64,
+                   simd_integer(simd_get(journal, "step")));
+}
+
 // clang-format off
 #define BAKE_OPTIONS (OPTION_BIT(OPTION_STEPS) | OPTION_BIT(OPTION_OUT) | OPTION_BIT(OPTION_FORMAT) | \
                       OPTION_BIT(OPTION_EVERY) | OPTION_BIT(OPTION_SKIP) | OPTION_BIT(OPTION_REPLACE))
@@ -144,7 +156,7 @@ const struct command commands[] = {
      0, 0, DAEMON_OPTIONS, command_daemon, NULL, NULL},
     {"pack", "FILE", "Print a scene, with its mesh files read in, as MessagePack",
      "simctl pack flag.yaml > flag.msgpack",
-     1, 1, OPTION_BIT(OPTION_LOCATE), command_pack, NULL, NULL},
+     1, 1, OPTION_BIT(OPTION_LOCATE) | OPTION_BIT(OPTION_MESH), command_pack, NULL, NULL},
     {"schema", "", "Print the JSON Schema of scene files, for an editor",
      "simctl schema > scene.schema.json",
      0, 0, 0, command_schema, NULL, NULL},

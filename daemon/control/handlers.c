@@ -5,59 +5,19 @@
 #include "daemon/control/recorders.h"
 #include "daemon/control/server.h"
 #include "daemon/control/watch.h"
-#include "proto/spelling.h"
-#include "proto/version.h"
-
-#include <string.h>
 
 static struct server *server_of(const struct request *request) {
     return request->connection->server;
 }
 
-static void write_state(struct writer *reply, struct folder *folder) {
-    char path[PATH_MAX];
-    writer_text(reply, "state_folder",
-                folder ? spelling_escape(path, sizeof path, folder->path, strlen(folder->path)) : NULL);
-    writer_open_list(reply, "warnings");
-    if (folder) {
-        pthread_mutex_lock(&folder->lock);
-        for (uint32_t k = 0; k < folder->warning_count; k++)
-            writer_text(reply, NULL, folder->warnings[k]);
-        pthread_mutex_unlock(&folder->lock);
-    }
-    writer_close(reply);
-}
-
 static bool write_server_info(struct request *request, struct runner *runner) {
     (void)runner;
-    struct resources *resources = server_of(request)->resources;
-    struct writer *reply = &request->reply;
-    writer_open_map(reply, NULL);
-    writer_text(reply, "version", SIMD_VERSION);
-    writer_count(reply, "protocol", PROTOCOL_VERSION);
-    writer_count(reply, "memory_bytes", resources->budget.used);
-    write_state(reply, server_of(request)->folder);
-    writer_open_map(reply, "limits");
-#define WRITE_LIMIT(constant, key, value) writer_count(reply, #key, constant);
-    LIMITS(WRITE_LIMIT)
-#undef WRITE_LIMIT
-    writer_count(reply, "memory_bytes", resources->budget.limit);
-    writer_close(reply);
-    writer_open_map(reply, "backends");
-    for (enum backend_kind kind = BACKEND_CPU; kind <= BACKEND_GLES; kind++) {
-        const struct backend_status status = backends_status(resources->backends, kind);
-        writer_open_map(reply, status.name);
-        writer_bool(reply, "available", status.available);
-        writer_text(reply, "reason", status.reason);
-        writer_close(reply);
-    }
-    writer_close(reply);
-    writer_close(reply);
+    info_write_server(&request->reply, server_of(request)->resources, server_of(request)->folder);
     return true;
 }
 
 static void start_server_info(struct request *request) {
-    request_offload(request, write_server_info); // it may have to load a GPU's driver
+    request_offload(request, write_server_info); // loading a GPU's driver would stall the loop
 }
 
 static void start_schema(struct request *request) {
@@ -73,11 +33,13 @@ static void after_create(struct job *job) {
         request_finish(request, FAIL(&request->error, ERROR_UNAVAILABLE, "the daemon is stopping"));
         return;
     }
+    struct entry *replaced = registry_find(&entry->server->registry, entry->name, ENTRY_LIVE);
+    if (request->succeeded && replaced && request_number(request, "replace") == 0)
+        request->succeeded = registry_refuse_name(entry->name, &request->error); // a replacement overtook it
     if (!request->succeeded) {
         registry_end(entry, request);
         return;
     }
-    struct entry *replaced = registry_find(&entry->server->registry, entry->name, ENTRY_LIVE);
     entry->state = ENTRY_LIVE;
     entry->owner = request_number(request, "owned") != 0 ? request->connection : NULL;
     if (entry->owner && entry->owner->is_gone)
@@ -125,16 +87,10 @@ static void start_restore(struct request *request) {
 }
 
 static void start_save(struct request *request) {
-    request_hold(request);
     if (request_number(request, "offset") == 0)
         request_post(request, transfer_save, JOB_PASSES);
     else
         request_offload(request, transfer_send_part);
-}
-
-static void start_journal(struct request *request) {
-    request_hold(request);
-    request_post(request, action_journal, JOB_PASSES);
 }
 
 static void start_list(struct request *request) {
@@ -205,6 +161,7 @@ static const struct handler {
     void (*start)(struct request *request);
     request_work *action;
     enum job_manner manner;
+    bool is_bulky;
 } handlers[METHOD_COUNT] = {
     [METHOD_SERVER_INFO] = {.start = start_server_info},
     [METHOD_SERVER_SCHEMA] = {.start = start_schema},
@@ -220,10 +177,14 @@ static const struct handler {
     [METHOD_WORLD_RAYCAST] = {.action = action_raycast, JOB_READS},
     [METHOD_WORLD_DESTROY] = {.start = start_destroy},
     [METHOD_WORLD_WATCH] = {.start = start_watch},
-    [METHOD_WORLD_SAVE] = {.start = start_save},
-    [METHOD_WORLD_RESTORE] = {.start = start_restore},
-    [METHOD_WORLD_JOURNAL] = {.start = start_journal},
+    [METHOD_WORLD_SAVE] = {.start = start_save, .is_bulky = true},
+    [METHOD_WORLD_RESTORE] = {.start = start_restore, .is_bulky = true},
+    [METHOD_WORLD_JOURNAL] = {.action = action_journal, JOB_PASSES, .is_bulky = true},
 };
+
+bool handlers_is_bulky(enum method_id method) {
+    return handlers[method].is_bulky;
+}
 
 void handlers_call(struct request *request) {
     const struct handler *handler = &handlers[request->method];

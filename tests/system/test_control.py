@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pytest
-from harness import BIN, World, encode, refused, wait_until
+from harness import BIN, Refused, World, encode, refused, wait_until
 
 FOR_EVER = 10**12
 
@@ -116,6 +116,15 @@ def test_a_long_step_lets_others_in_and_yields(sim, verb):
         assert after["step"] == (result["step"] if verb == "pause" else 0)
 
 
+@pytest.mark.parametrize("verb", ["save", "journal"])
+def test_a_pause_passes_the_same_clients_waiting_read(sim, verb):
+    world = sim.create(journal=True)
+    stepping = start_long_step(sim, sim.connection)
+    reading = sim.connection.send(f"world.{verb}", world="world")
+    assert world.call("pause")["step"] == sim.connection.result(stepping)["step"]
+    assert sim.connection.result(reading) == world.call(verb)
+
+
 @pytest.mark.parametrize("ending", ["destroy", "SIGTERM"])
 def test_a_long_step_fails_when_its_world_ends(sim, ending):
     world = sim.create()
@@ -154,6 +163,20 @@ def test_a_world_is_replaced_only_by_one_that_could_be_built(sim):
         assert segment.closed and sim.call("world.list") == [new]
 
 
+@pytest.mark.parametrize("replace", [False, True])
+def test_clients_that_race_for_a_name_both_succeed_only_if_they_replace(sim, replace):
+    scene = {"name": "w", "paused": True, "backend": "cpu", "cloths": {"c": {"grid": {"nodes": [96, 96]}}}}
+    with sim.connect() as first, sim.connect() as second:
+        requests = {each: each.send("world.create", scene=scene, replace=replace) for each in (first, second)}
+        codes = []
+        for client, request in requests.items():
+            try:
+                client.result(request)
+            except Refused as refusal:
+                codes.append(refusal.code)
+    assert codes == ([] if replace else ["exists"]) and len(sim.call("world.list")) == 1
+
+
 def test_a_watcher_hears_of_frames_and_states_and_a_slow_one_only_of_the_latest(sim):
     world = sim.create(speed=1e-6)
     with sim.connect() as watcher:
@@ -178,6 +201,19 @@ def test_a_watcher_hears_of_frames_and_states_and_a_slow_one_only_of_the_latest(
         world.call("destroy")
         hears(state="destroyed")
         assert len(watcher.notifications) == heard + 1
+
+
+def test_a_watch_that_ends_as_the_world_changes_does_not_silence_the_next(sim):
+    sim.create(paused=False, speed="max")
+    client = sim.connection
+    on, off = (encode([2, "world.watch", [{"world": "world", "on": on}]]) for on in (True, False))
+    for _ in range(200):
+        client.socket.sendall(on + encode([2, "world.list", []]) * 50 + off)
+        client.call("world.list")
+        client.call("world.watch", world="world")
+        client.notifications.clear()
+        wait_until(lambda: client.call("world.list") and client.notifications)
+        client.socket.sendall(off)
 
 
 def test_a_client_that_never_reads_is_no_longer_read_and_loses_nothing(sim):

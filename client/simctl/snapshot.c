@@ -1,18 +1,17 @@
-// The commands that keep a world outside the daemon: as a snapshot, or as a scene that replays it.
+// `simctl save` and `simctl restore`.
+#include "client/common/json.h"
 #include "client/common/output.h"
 #include "client/simctl/command.h"
-#include "client/simctl/json.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <unistd.h>
 
 // The file is on the disk before it replaces an older one. A pipe cannot be synced, and needs no syncing.
 bool command_save(struct invocation *invocation) {
     struct simd_error *error = &invocation->error;
     const char *path = invocation->operands[1];
-    if (strcmp(path, "-") == 0 && isatty(STDOUT_FILENO))
+    if (output_is_standard(path) && isatty(STDOUT_FILENO))
         return MISUSE(invocation, "a snapshot is binary, and standard output is a terminal");
     struct output output;
     if (!invocation_connect(invocation) || !output_open(&output, path, error))
@@ -23,7 +22,7 @@ bool command_save(struct invocation *invocation) {
                            FAILURE(error, ERROR_UNAVAILABLE, "cannot write %s: %m", path));
     if (!output_close(&output, is_saved, error))
         return false;
-    if (invocation->options[OPTION_JSON] && strcmp(path, "-") != 0)
+    if (invocation->options[OPTION_JSON] && !output_is_standard(path))
         json_print(NULL, JSON_ONE_LINE);
     return true;
 }
@@ -50,17 +49,4 @@ bool command_restore(struct invocation *invocation) {
     else
         failure_prefix(error, "%s: ", path);
     return invocation->reply != NULL;
-}
-
-bool command_journal(struct invocation *invocation) {
-    if (!invocation_connect(invocation) ||
-        !(invocation->reply = simd_call(invocation->client, invocation->command->method,
-                                        invocation->operands[0], NULL, &invocation->error)))
-        return false;
-    const struct simd_value *journal = invocation->reply->value;
-    invocation_show(invocation, simd_get(journal, "scene"));
-    return simd_bool(simd_get(journal, "complete")) ||
-           FAILURE(&invocation->error, ERROR_LIMIT,
-                   "the journal is full, and replays the world only as far as step %" PRId64,
-                   simd_integer(simd_get(journal, "step")));
 }
