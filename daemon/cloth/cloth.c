@@ -28,12 +28,7 @@ struct derivation {
     bool made[2];
 };
 
-static bool derive_device_state(struct cloth *cloth, const struct cloth_def *def, struct error *error) {
-    const struct mesh *mesh = &cloth->sheet.mesh;
-    if (!rings_create(&cloth->rings, mesh, cloth->padded_count, cloth->device) ||
-        !(cloth->node_of_vertex =
-              device_clone(cloth->device, mesh->node_of_vertex, mesh->vertex_count * sizeof(uint32_t))))
-        return FAIL_OUT_OF_MEMORY(error);
+static bool derive_method_state(struct cloth *cloth, const struct cloth_def *def, struct error *error) {
     void *state = cloth->method->create(cloth, def, error);
     if (!state)
         return false;
@@ -43,14 +38,20 @@ static bool derive_device_state(struct cloth *cloth, const struct cloth_def *def
     return true;
 }
 
+static bool derive_surface(struct cloth *cloth) {
+    const struct mesh *mesh = &cloth->sheet.mesh;
+    return body_create(&cloth->body, mesh, cloth->sheet.rest) && NEW(cloth->buried, mesh->node_count) &&
+           rings_create(&cloth->rings, mesh, cloth->padded_count, cloth->device) &&
+           (cloth->node_of_vertex =
+                device_clone(cloth->device, mesh->node_of_vertex, mesh->vertex_count * sizeof(uint32_t)));
+}
+
 static void derive_parts(void *context, uint32_t first, uint32_t end) {
     struct derivation *derivation = context;
-    struct cloth *cloth = derivation->cloth;
-    const struct mesh *mesh = &cloth->sheet.mesh;
     for (uint32_t part = first; part < end; part++)
-        derivation->made[part] = part == 0 ? derive_device_state(cloth, derivation->def, derivation->error)
-                                           : body_create(&cloth->body, mesh, cloth->sheet.rest) &&
-                                                 NEW(cloth->buried, mesh->node_count);
+        derivation->made[part] =
+            part == 0 ? derive_method_state(derivation->cloth, derivation->def, derivation->error)
+                      : derive_surface(derivation->cloth);
 }
 
 // Makes all that follows from the sheet.

@@ -2,74 +2,86 @@
 
 #include "daemon/list.h"
 
+#include <string.h>
+
 enum { LEAVES_AT_NODE = 6 }; // a hub that more leaves touch links only the first of them
 
 // Every normal of a smooth patch leans at most acos of this from their middle direction.
 #define SMOOTH_COSINE 0.15f
 #define TURNED_COSINE 0.2f // how far a normal points against a leaf's own, if it has turned over
 
-struct sorted_triangle {
-    float key;
-    uint32_t triangle;
-};
+// A triangle in the low half, under a place that orders as its float does.
+static uint64_t key_of(float place, uint32_t triangle) {
+    uint32_t bits;
+    memcpy(&bits, &place, sizeof bits);
+    return (uint64_t)(bits >> 31 ? ~bits : bits | 1u << 31) << 32 | triangle;
+}
 
-// Quickselect: puts the items with the lowest keys before `middle`. It does not branch on a comparison,
-// which would be mispredicted half the time.
-static void split_at(struct sorted_triangle *items, uint32_t low, uint32_t end, uint32_t middle) {
+// Quickselect: puts the lowest keys before `middle`. Each key is written to both ends of `spare`, and kept at
+// one: a branch would be mispredicted half the time, and swapping in place waits on its own stores.
+static void split_at(uint64_t *keys, uint64_t *spare, uint32_t low, uint32_t end, uint32_t middle) {
     for (uint32_t random = 1; low < middle && middle < end;) {
         random = random * 1664525 + 1013904223;
         const uint32_t chosen = low + (uint32_t)(((uint64_t)(end - low) * random) >> 32);
-        SWAP(items[chosen], items[end - 1]);
-        const struct sorted_triangle pivot = items[end - 1];
-        uint32_t below = low;
-        for (uint32_t k = low; k + 1 < end; k++) {
-            const struct sorted_triangle item = items[k];
-            items[k] = items[below];
-            items[below] = item;
-            below += (item.key < pivot.key) | ((item.key == pivot.key) & (item.triangle < pivot.triangle));
+        const uint64_t pivot = keys[chosen];
+        keys[chosen] = keys[low];
+        uint32_t below = low, above = end - 1;
+        for (uint32_t k = low + 1; k < end; k++) {
+            const uint64_t key = spare[below] = spare[above] = keys[k];
+            below += key < pivot;
+            above -= key > pivot;
         }
-        SWAP(items[below], items[end - 1]);
+        spare[below] = pivot;
+        memcpy(keys + low, spare + low, (end - low) * sizeof *keys);
         low = middle > below ? below + 1 : low;
         end = middle > below ? end : below;
     }
 }
 
-static void split_leaves(const struct body *body, const point *centres, struct sorted_triangle *items,
-                         uint32_t first_leaf, uint32_t leaves) {
+struct sorting {
+    point *centres; // by triangle
+    uint64_t *keys, *spare;
+};
+
+static void split_leaves(const struct body *body, const struct sorting *sorting, uint32_t first_leaf,
+                         uint32_t leaves) {
     if (leaves == 1)
         return;
     const uint32_t low = body->starts[first_leaf].triangle, end = body->starts[first_leaf + leaves].triangle;
+    uint64_t *keys = sorting->keys;
     struct box bounds = box_empty();
     for (uint32_t k = low; k < end; k++)
-        bounds = box_with(bounds, centres[items[k].triangle]);
+        bounds = box_with(bounds, sorting->centres[(uint32_t)keys[k]]);
     point direction = {0.003f, 0.002f, 0.001f}; // the slant cuts a row of ties in one place
     direction[box_longest_axis(bounds)] = 1;
     for (uint32_t k = low; k < end; k++)
-        items[k].key = point_dot(centres[items[k].triangle], direction);
-    split_at(items, low, end, body->starts[first_leaf + leaves / 2].triangle);
-    split_leaves(body, centres, items, first_leaf, leaves / 2);
-    split_leaves(body, centres, items, first_leaf + leaves / 2, leaves / 2);
+        keys[k] = key_of(point_dot(sorting->centres[(uint32_t)keys[k]], direction), (uint32_t)keys[k]);
+    split_at(keys, sorting->spare, low, end, body->starts[first_leaf + leaves / 2].triangle);
+    split_leaves(body, sorting, first_leaf, leaves / 2);
+    split_leaves(body, sorting, first_leaf + leaves / 2, leaves / 2);
 }
 
 static bool sort_triangles(struct body *body) {
     const struct mesh *mesh = body->mesh;
-    struct sorted_triangle *items;
-    point *centres = NULL;
-    const bool have_memory = NEW(items, mesh->triangle_count) && NEW(centres, mesh->triangle_count);
+    struct sorting sorting = {0};
+    const bool have_memory = NEW(sorting.centres, mesh->triangle_count) &&
+                             NEW(sorting.keys, mesh->triangle_count) &&
+                             NEW(sorting.spare, mesh->triangle_count);
     for (uint32_t k = 0; have_memory && k < mesh->triangle_count; k++) {
-        const uint32_t *nodes = mesh->triangles[items[k].triangle = k];
-        centres[k] = body->from[nodes[0]] + body->from[nodes[1]] + body->from[nodes[2]];
+        const uint32_t *nodes = mesh->triangles[sorting.keys[k] = k];
+        sorting.centres[k] = body->from[nodes[0]] + body->from[nodes[1]] + body->from[nodes[2]];
     }
     for (uint32_t leaf = 0; leaf <= body->leaf_count; leaf++)
         body->starts[leaf].triangle = (uint32_t)((uint64_t)mesh->triangle_count * leaf / body->leaf_count);
     if (have_memory)
-        split_leaves(body, centres, items, 0, body->leaf_count);
+        split_leaves(body, &sorting, 0, body->leaf_count);
     for (uint32_t k = 0; have_memory && k < mesh->triangle_count; k++) {
-        body->triangles[k] = items[k].triangle;
-        body->inverse_twice_areas[k] = 1 / (point_length(body_normal(body, items[k].triangle)) + 1e-20f);
+        body->triangles[k] = (uint32_t)sorting.keys[k];
+        body->inverse_twice_areas[k] = 1 / (point_length(body_normal(body, body->triangles[k])) + 1e-20f);
     }
-    free(items);
-    free(centres);
+    free(sorting.centres);
+    free(sorting.keys);
+    free(sorting.spare);
     return have_memory;
 }
 
