@@ -42,24 +42,35 @@ void device_download(struct device *device, void *to, const void *from, size_t b
     device->type->download(device, to, from, bytes);
 }
 
-void device_queue(struct device *device, uint32_t kernel, struct range range, const void *args,
-                  size_t bytes) {
+// One step's list is mostly the last one's. What is not written again stays in the caches of all the threads.
+static void renew(void *kept, const void *wanted, size_t bytes) {
+    if (memcmp(kept, wanted, bytes) != 0)
+        memcpy(kept, wanted, bytes);
+}
+
+static void queue(struct device *device, uint32_t kernel, struct range range, struct tiles tiles,
+                  const void *args, size_t bytes) {
     assert(bytes <= QUEUE_ARGS_BYTES);
     if (range.x <= 0 || range.y <= 0 || range.z <= 0)
         return;
     if (device->pass_count == QUEUE_PASSES || device->args_bytes + bytes > QUEUE_ARGS_BYTES)
         device_flush(device);
-    void *kept = memcpy(device->args + device->args_bytes, args, bytes);
-    device->passes[device->pass_count++] = (struct pass){kernel, (uint32_t)bytes, range, .args = kept};
+    void *kept = device->args + device->args_bytes;
+    renew(kept, args, bytes);
+    renew(&device->passes[device->pass_count++], &(struct pass){kernel, (uint32_t)bytes, range, tiles, kept},
+          sizeof(struct pass));
     device->args_bytes += (uint32_t)(bytes + 15) / 16 * 16;
+}
+
+void device_queue(struct device *device, uint32_t kernel, struct range range, const void *args,
+                  size_t bytes) {
+    queue(device, kernel, range, (struct tiles){0}, args, bytes);
 }
 
 void device_queue_tiles(struct device *device, uint32_t kernel, struct tiles tiles, float item_ns,
                         const void *args, size_t bytes) {
     const struct range range = {(int32_t)(tiles.starts[tiles.count] - tiles.starts[0]), 1, 1, item_ns};
-    device_queue(device, kernel, range, args, bytes);
-    if (range.x > 0 && tiles.count > 1)
-        device->passes[device->pass_count - 1].tiles = tiles;
+    queue(device, kernel, range, tiles.count > 1 ? tiles : (struct tiles){0}, args, bytes);
 }
 
 struct spread {
