@@ -88,7 +88,7 @@ STAGED_KERNEL(stretch_threads, measure_thread, THREAD_STAGES, is_bundled(&args->
 
 // Where the substeps are far too few, a load that gathers in a few threads, as at a pin, stretches those
 // most. The blocks that have such threads are marked, and swept again for their excess (Provot 1995).
-#define STRAIN_LIMIT 0.06f
+#define STRAIN_LIMIT 0.04f
 
 struct taut_threads {
     struct sweep sweep;

@@ -33,8 +33,9 @@ EXPERIMENTS = [
         [
             Case("drape over a sphere", 4096, drape, steps=180),
             Case("cape on 12 capsules", 2000, example("cape"), steps=238),
-            Case("curtain, not cut", 4096, curtain(1), steps=40),
+            Case("curtain, whole", 4096, curtain(1), steps=40),
             Case("curtain, cut in every step", 4096, curtain(0), steps=40),
+            Case("curtain, after the cut", 4096, curtain(0), warm_up=44, steps=40),
         ],
     )
 ]

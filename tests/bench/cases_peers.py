@@ -7,7 +7,7 @@ import struct
 import subprocess
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from cases_papers import swinging_sheet
@@ -45,8 +45,25 @@ def run_jolt(scene: Scene, rest: Array, triangles: Array, shear_compliance: floa
     return float(steps[:, 0].mean()), steps[:, 1:].reshape(STEPS, -1, 3)
 
 
-def race(sim: Any, scene: Scene, triangles: Array, edges: Array, shear_compliance: float) -> list[float]:
-    """Jolt's stretch and time, and our fewest substeps that stretch no more, with their time."""
+class Stretch(NamedTuple):
+    """Of the edges, averaged over the swing."""
+
+    mean: float
+    p99: float
+    worst: float
+
+    def __str__(self) -> str:
+        return f"{self.mean:.1%}, {self.p99:.1%}, {self.worst:.0%}"
+
+
+class Entrant(NamedTuple):
+    substeps: int
+    stretch: Stretch
+    ms: float
+
+
+def race(sim: Any, scene: Scene, triangles: Array, edges: Array, shear_compliance: float) -> list[Entrant]:
+    """Jolt, and simd at the fewest substeps whose 99th percentile of stretch is no more."""
     world = sim.create(**scene)
     rest = world["sheet.positions"]
     world.call("destroy")
@@ -54,24 +71,30 @@ def race(sim: Any, scene: Scene, triangles: Array, edges: Array, shear_complianc
     def lengths(positions: Array) -> Array:
         return np.asarray(np.linalg.norm(positions[edges[:, 0]] - positions[edges[:, 1]], axis=1))
 
-    def stretch(frames: Any) -> float:
-        return float(np.mean([np.percentile(abs(lengths(each) / lengths(rest) - 1), 99) for each in frames]))
+    def stretch(frames: Any) -> Stretch:
+        strains = np.array([abs(lengths(each) / lengths(rest) - 1) for each in frames])
+        return Stretch(strains.mean(), *np.percentile(strains, [99, 100], axis=1).mean(axis=1))
 
     jolt_ms, frames = run_jolt(scene, rest, triangles, shear_compliance)
     allowed = stretch(frames[STEPS_PER_SAMPLE - 1 :: STEPS_PER_SAMPLE])
-    if not allowed < 0.5:
-        raise Unavailable(f"Jolt stretches this cloth by {allowed:.0%}, which is no basis for comparing.")
+    if not allowed.p99 < 0.5:
+        raise Unavailable(f"Jolt stretches this cloth by {allowed.p99:.0%}, which is no basis for comparing.")
     for substeps in SUBSTEPS:
         ours = with_cloth(scene, substeps=substeps)
         world = sim.create(**ours)
         reached = stretch(world.step(STEPS_PER_SAMPLE)["sheet.positions"] for _ in frames[::STEPS_PER_SAMPLE])
         world.call("destroy")
-        if reached <= allowed:
-            return [allowed, jolt_ms, substeps, from_the_start(sim, ours, STEPS)]
-    raise Unavailable(f"{substeps} substeps stretch by {reached:.1%}, and Jolt's by only {allowed:.1%}.")
+        if reached.p99 <= allowed.p99:
+            return [
+                Entrant(JOLT_SUBSTEPS, allowed, jolt_ms),
+                Entrant(substeps, reached, from_the_start(sim, ours, STEPS)),
+            ]
+    raise Unavailable(
+        f"{substeps} substeps stretch by {reached.p99:.1%}, and Jolt's by only {allowed.p99:.1%}."
+    )
 
 
-def race_on_sheet(sim: Any, side: int) -> list[float]:
+def race_on_sheet(sim: Any, side: int) -> list[Entrant]:
     """Only warp and weft count as stretch, since the sheet shears freely."""
     nodes = np.arange(side * side).reshape(side, side)
     triangles = nodes[:-1, :-1].reshape(-1, 1) + np.array([0, 1, side + 1, 0, side + 1, side])
@@ -80,7 +103,7 @@ def race_on_sheet(sim: Any, side: int) -> list[float]:
     return race(sim, scene, triangles.reshape(-1, 3), np.concatenate(threads), 1 / SOFT_SHEAR)
 
 
-def race_on_garment(sim: Any, positions: Array, triangles: Array) -> list[float]:
+def race_on_garment(sim: Any, positions: Array, triangles: Array) -> list[Entrant]:
     sides = np.stack([triangles, np.roll(triangles, 1, axis=1)], axis=-1).reshape(-1, 2)
     scene = hung_by_one_side(positions, triangles, shear=FABRIC["stretch"] / 2)
     return race(sim, scene, triangles, np.unique(np.sort(sides), axis=0), 0)
@@ -103,17 +126,21 @@ def against_jolt() -> Table:
             "Jolt was not found. Install it with `micromamba create -p DIR -c conda-forge jolt-physics=5.5`,"
             " and run `make bench JOLT_PREFIX=DIR`."
         )
-    table = [["Cloth", "Stretch", "Jolt, ms", "Our substeps", "simd, ms", "Faster by", "Target"]]
+    table = [["Cloth", "Engine", "Substeps", "Stretch: mean, p99, worst", "ms", "Faster by", "Target"]]
     with daemon(THREADS) as sim:
         file = os.environ.get("GARMENT")
         positions, triangles = load_garment(sim, Path(file)) if file else dress(4000)
         name = f"{Path(file).name if file else 'Dress'} of {len(positions):,} nodes"
-        for cloth, (stretch, theirs, substeps, ours), target in (
+        for cloth, (theirs, ours), target in (
             ("128² sheet", race_on_sheet(sim, 128), 10),
             (name, race_on_garment(sim, positions, triangles), 5),
         ):
-            verdict = [figure(theirs / ours, "×"), at_least(theirs / ours, target, "×")]
-            table.append([cloth, f"{stretch:.1%}", figure(theirs), str(substeps), figure(ours), *verdict])
+            ratio = theirs.ms / ours.ms
+            for engine, (substeps, stretch, ms), verdict in (
+                ("Jolt", theirs, ["", ""]),
+                ("simd", ours, [figure(ratio, "×"), at_least(ratio, target, "×")]),
+            ):
+                table.append([cloth, engine, str(substeps), str(stretch), figure(ms), *verdict])
     return table
 
 

@@ -52,10 +52,11 @@ def verdict(series: str, results: Results) -> str:
     times = results[series]
     if series in MOST_MS:
         return at_most(max(times.values()), MOST_MS[series], " ms")
-    if other := AT_MOST_TWICE.get(series):
+    verdicts = []
+    for other in AT_MOST_TWICE.get(series, []):
         ratio = max(ms / results[other][size] for size, ms in times.items())
-        return f"{figure(ratio, '×', 2)} “{other}”, {at_most(ratio, 2, '×')}"
-    return ""
+        verdicts.append(f"{figure(ratio, '×', 2)} “{other}”, {at_most(ratio, 2, '×')}")
+    return "; ".join(verdicts)
 
 
 def tabulate(experiment: Experiment, results: Results) -> Table:

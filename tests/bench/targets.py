@@ -7,5 +7,8 @@ MOST_MS = {
     "surgery, suction": 1000 / 60,
 }
 
-# These may cost twice what another series does at the same size.
-AT_MOST_TWICE = {"curtain, cut in every step": "curtain, not cut", "plume under a sheet": "plume"}
+# These may cost twice what each of some other series does at the same size.
+AT_MOST_TWICE = {
+    "curtain, cut in every step": ["curtain, after the cut", "curtain, whole"],
+    "plume under a sheet": ["plume"],
+}

@@ -7,7 +7,7 @@
 
 static const uint32_t thread_cord_lengths[] = {36, 12, 4, 0};
 static const uint32_t grid_cord_lengths[] = {36, 12, 4, 2, 0}; // in strips, where they cost far less
-static const uint32_t strut_cord_lengths[] = {12, 5, 0};
+static const uint32_t strut_cord_lengths[] = {6, 0};
 
 // The modulus at which the sweep uses up all of an element's compliance. `seconds` is its time scale.
 static double reached(const struct cloth *cloth, double seconds, double share, double substep_seconds) {
