@@ -40,7 +40,7 @@ enum { STAGE_BATCH = 8 };
 
 // An item of a pair, written so that the compiler sees when the two share a block.
 INLINE struct item item_of_pair(struct item item, int32_t which) {
-    item.x = LANES < MAX_LANES ? (item.x & -2 * LANES) | which * LANES : item.x + which * LANES;
+    item.x = LANES < MAX_LANES ? (item.x & (-2 * LANES)) | (which * LANES) : item.x + which * LANES;
     return item;
 }
 
@@ -64,7 +64,7 @@ INLINE struct item item_of_pair(struct item item, int32_t which) {
                 STAGES(STAGE_FOR_PAIR)                                                                      \
                 item.x += 2 * LANES;                                                                        \
             } else {                                                                                        \
-                if (LANES == MAX_LANES)                                                                     \
+                if (LANES == MAX_LANES) /* else the pair is in one block, which is not wanted */            \
                     name(args, item);                                                                       \
                 item.x += MAX_LANES;                                                                        \
             }                                                                                               \

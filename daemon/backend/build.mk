@@ -33,4 +33,4 @@ $(CUDA_FATBIN): $(BUILD)/obj/kernels/all.ptx
 	$(NVCC) $(NVCC_FLAGS) -arch=compute_$(CUDA_OLDEST) -code=compute_$(CUDA_OLDEST) \
 		$(CUDA_ARCHITECTURES:%=-code=sm_%) -Xfatbin=-compress=false -fatbin $< -o $@
 
-$(call objects,daemon/cloth/springs_gles.c): $(wildcard shaders/springs/*)
+$(call objects,daemon/cloth/springs/gles.c): $(wildcard shaders/springs/*)

@@ -118,6 +118,7 @@ void cloth_destroy(struct cloth *cloth) {
     free(cloth->start.items);
     free(cloth->before_blades.items);
     free(cloth->fronts.items);
+    free(cloth->held.items);
     sheet_release(&cloth->sheet);
     free(cloth);
 }
@@ -149,7 +150,8 @@ bool cloth_fail_diverged(const struct cloth *cloth, struct error *error) {
 }
 
 void nodes_put(const struct nodes *nodes, uint32_t node, const double place[3]) {
-    const point base = point_of(place);
+    const volatile point rounded = point_of(place); // or GCC 12's vectoriser takes the rounding away
+    const point base = rounded;
     quad_set(&nodes->base[node], base);
     quad_set(&nodes->moved[node], point_between((double[]){base[0], base[1], base[2]}, place));
 }
@@ -161,7 +163,8 @@ void cloth_expose(struct cloth *cloth) {
 
 void cloth_absorb(struct cloth *cloth) {
     const struct cloth_method *method = cloth->method;
-    if (!(method->hand_back && method->hand_back(cloth->method_state, cloth, true)) && cloth->unabsorbed != 0)
+    const bool absorbed = method->hand_back && method->hand_back(cloth->method_state, cloth, true);
+    if (!absorbed && cloth->unabsorbed != 0)
         DEVICE_RUN_TILES(cloth->device, absorb_corrections, cloth_tiles(cloth), 0.8f, cloth->nodes,
                          cloth->unabsorbed);
     cloth->unabsorbed = 0;

@@ -65,7 +65,8 @@ struct cloth {
     // times a second, which the velocities still lack.
     float unabsorbed;
     bool needs_weighing;       // its density has changed, or which nodes are held
-    uint64_t weighings;        // how often it has been
+    uint64_t weighings;        // how many times it was weighed, for what depends on that to compare
+    struct node_list held;     // by pins, as of then
     uint32_t substeps, rounds; // of this step, or the last
     double leeway;             // see struct step_plan
     uint32_t rounds_begun;

@@ -21,24 +21,29 @@ static uint32_t take_colour(struct node_colours *taken, const uint32_t *nodes, u
     return colour;
 }
 
+static enum colour_kind kind_of(const struct element *element) {
+    return element->tile & ON_SEAM ? SEAM_COLOURS : INNER_COLOURS;
+}
+
 // Notes in `slots` the colour and tile of each element of one kind, and counts them in `cursors`.
 static bool colour_kind(struct colouring *colouring, const struct element *elements, uint32_t corners,
                         enum colour_kind kind) {
     struct colours *colours = &colouring->colours;
     const size_t count = colouring->slots.count;
     for (size_t k = 0; k < count; k++)
-        for (uint32_t corner = 0; (elements[k].tile >= ON_SEAM) == kind && corner < corners; corner++)
+        for (uint32_t corner = 0; kind_of(&elements[k]) == kind && corner < corners; corner++)
             colouring->taken.items[elements[k].nodes[corner]] = (struct node_colours){0};
     for (size_t k = 0; k < count; k++) {
-        if ((elements[k].tile >= ON_SEAM) != kind)
+        if (kind_of(&elements[k]) != kind)
             continue;
         const uint32_t colour =
             colours->first[kind] + take_colour(colouring->taken.items, elements[k].nodes, corners);
         while (colouring->cursors.count < (size_t)(colour + 1) * colours->tile_count)
             if (!LIST_APPEND(&colouring->cursors, 0))
                 return false;
-        colours->has_tiled_seams |= elements[k].tile > ON_SEAM;
-        colouring->slots.items[k] = colour * colours->tile_count + elements[k].tile % ON_SEAM;
+        const uint32_t tile = elements[k].tile & ~ON_SEAM;
+        colours->has_tiled_seams |= kind == SEAM_COLOURS && tile > 0;
+        colouring->slots.items[k] = colour * colours->tile_count + tile;
         colouring->cursors.items[colouring->slots.items[k]]++;
     }
     colours->first[kind + 1] = (uint32_t)(colouring->cursors.count / colours->tile_count);

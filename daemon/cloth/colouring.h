@@ -2,8 +2,8 @@
 // blocks. The order depends on nothing but the elements.
 //
 // Nodes lie in tiles. Elements within one tile take the first colours, each of which is laid out tile by
-// tile. Those on a seam between tiles take the rest. Few are best done by one thread, and so are all
-// put in the first tile; where they are not, each of their colours waits for the one before.
+// tile. Those on a seam between tiles take the rest, and each of these colours waits for the one before.
+// Lists put all their seams in the first tile, for one thread; bundles put each in the lower of its tiles.
 #pragma once
 
 #include "daemon/backend/device.h"

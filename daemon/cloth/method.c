@@ -1,7 +1,7 @@
 #include "daemon/cloth/method.h"
 
 #include "daemon/backend/gles.h"
-#include "daemon/cloth/springs.h"
+#include "daemon/cloth/springs/springs.h"
 
 static bool gles_lacks(const char *what, struct error *error) {
     return FAIL(error, ERROR_UNAVAILABLE, "the gles backend has no %s; use cpu or cuda", what);

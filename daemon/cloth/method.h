@@ -30,7 +30,8 @@ static inline uint32_t even_parts(uint32_t substeps, uint32_t wanted) {
 }
 
 struct cloth_method {
-    // From the sheet alone: the fabric may change with every step, and the nodes may move in memory.
+    // From the sheet and its tiles alone: the rest of the cloth is being made meanwhile, the fabric may
+    // change with every step, and the nodes may move in memory.
     // After a cut, the cloth still has its old state. NULL on failure.
     void *(*create)(const struct cloth *cloth, const struct cloth_def *def, struct error *error);
     void (*destroy)(void *state, struct device *device);

@@ -51,8 +51,12 @@ static struct range driven_range(const struct pin *pin) {
     return (struct range){(int32_t)whole_blocks(pin->driven_count), 1, 1, 2};
 }
 
-void pin_hold(const struct pin *pin) {
+bool pin_hold(const struct pin *pin) {
     DEVICE_RUN(pin->cloth->device, hold_nodes, driven_range(pin), pin->cloth->nodes, held_by(pin));
+    for (uint32_t k = 0; k < pin->driven_count; k++)
+        if (!LIST_APPEND(&pin->cloth->held, pin->driven_nodes[k]))
+            return false;
+    return true;
 }
 
 // How far a turning pin's arcs are from their chords, `fraction` of the way, for each unit of a

@@ -67,8 +67,9 @@ void pin_set_goal(struct pin *pin, const struct pin_def *def, const struct pose 
 point pin_target(const struct pin *pin, uint32_t place);
 
 // A step of a pin, in this order. pin_hold() is needed only after the cloth's nodes were weighed, and
-// pin_aim() is for the substeps from `first` to `end`. pin_end_step() follows device_wait().
-void pin_hold(const struct pin *pin);
+// lists them in its `held`, or is false when memory runs out. pin_aim() is for the substeps from `first` to
+// `end`. pin_end_step() follows device_wait().
+bool pin_hold(const struct pin *pin);
 void pin_aim(struct pin *pin, const struct step_plan *plan, uint32_t first, uint32_t end);
 void pin_land(const struct pin *pin, const struct step_plan *plan);
 void pin_end_step(struct pin *pin, double seconds);

@@ -14,12 +14,12 @@ struct ring_builder {
 
 // The same node's corner in the next triangle round it (turn 1) or the last (turn 2); NO_INDEX at a gap.
 static uint32_t corner_beside(const struct mesh *mesh, uint32_t corner, uint32_t turn) {
-    const uint32_t side = corner - corner % 3 + (corner + turn) % 3;
+    const uint32_t side = corner_turned(corner, turn);
     const struct edge *edge = &mesh->edges[mesh->triangle_edges[side / 3][side % 3]];
     if (edge->sides[1] == NO_INDEX || !mesh_edge_agrees(mesh, edge))
         return NO_INDEX;
     const uint32_t facing = edge->sides[edge->sides[0] == side];
-    return facing - facing % 3 + (facing + turn) % 3;
+    return corner_turned(facing, turn);
 }
 
 // Sets one place of a node's ring, adding rows in which each node of the block stands for itself.

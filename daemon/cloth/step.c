@@ -48,7 +48,19 @@ static void divide_step(struct cloth *cloth, uint32_t given, double seconds) {
         choose_auto_substeps(cloth, &scales, seconds);
 }
 
-static void read_scene(const struct cast *cast, const struct scene *scene) {
+static bool weigh(struct cloth *cloth, const struct cast *cast) {
+    DEVICE_RUN(cloth->device, weigh_nodes, cloth_range(cloth, 1), cloth->nodes, (float)cloth->fabric.density);
+    cloth->held.count = 0;
+    for (uint32_t k = 0; k < cast->pin_count; k++)
+        if (cast->pins[k]->cloth == cloth && !pin_hold(cast->pins[k]))
+            return false;
+    cloth->weighings++;
+    cloth->needs_weighing = false;
+    return true;
+}
+
+// False when memory runs out.
+static bool read_scene(const struct cast *cast, const struct scene *scene) {
     for (uint32_t k = 0; k < cast->cloth_count; k++) {
         struct cloth *cloth = cast->cloths[k];
         const struct cloth_def *def = &scene->cloths[k];
@@ -56,20 +68,14 @@ static void read_scene(const struct cast *cast, const struct scene *scene) {
         cloth->fabric = def->fabric;
         cloth->self_collision = def->self_collision;
         divide_step(cloth, def->substeps, 1 / scene->rate);
-        if (cloth->needs_weighing)
-            DEVICE_RUN(cloth->device, weigh_nodes, cloth_range(cloth, 1), cloth->nodes,
-                       (float)def->fabric.density);
+        if (cloth->needs_weighing && !weigh(cloth, cast))
+            return false;
     }
     for (uint32_t k = 0; k < cast->pin_count; k++) {
         const struct pose pose = pose_in_world(scene, &scene->pins[k].placement);
         pin_set_goal(cast->pins[k], &scene->pins[k], &pose);
-        if (cast->pins[k]->cloth->needs_weighing)
-            pin_hold(cast->pins[k]);
     }
-    for (uint32_t k = 0; k < cast->cloth_count; k++) {
-        cast->cloths[k]->weighings += cast->cloths[k]->needs_weighing;
-        cast->cloths[k]->needs_weighing = false;
-    }
+    return true;
 }
 
 static struct step_plan plan_for(const struct cloth *cloth, const struct scene *scene) {
@@ -166,7 +172,8 @@ static bool land(const struct cast *cast, const struct scene *scene, struct erro
 
 static bool step_cloths(struct stepper *stepper, const struct cast *cast, const struct scene *scene,
                         struct error *error) {
-    read_scene(cast, scene);
+    if (!read_scene(cast, scene))
+        return FAIL_OUT_OF_MEMORY(error);
     if (!islands_find(&stepper->islands, cast, scene, error))
         return false;
     for (size_t k = 0; k < stepper->islands.list.count; k++) {

@@ -50,6 +50,11 @@ uint32_t *mesh_pieces(const struct mesh *mesh);
 
 void mesh_release(struct mesh *mesh);
 
+// Corner or side k + turn of the same triangle, for 3t + k.
+static inline uint32_t corner_turned(uint32_t corner, uint32_t turn) {
+    return corner - corner % 3 + (corner + turn) % 3;
+}
+
 // The node at corner k + turn, for side or corner 3t + k.
 static inline uint32_t mesh_node(const struct mesh *mesh, uint32_t side, uint32_t turn) {
     return mesh->triangles[side / 3][(side + turn) % 3];

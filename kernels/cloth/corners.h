@@ -16,8 +16,6 @@
 
 #define LISTED_ROWS(corners) ((corners) + 3 * ((corners)-1))
 
-enum { RANK_FLOATS = sizeof(struct rank) / sizeof(float) };
-
 struct bundle {
     uint32_t starts[4]; // by corner: rank × RANK_FLOATS + its first lane
     uint16_t present;   // a bit for each lane that has an element; the others push nothing
@@ -60,8 +58,9 @@ KERNEL(find_held_bundles) {
     bool is_held = false;
     for (int32_t k = 0; k < args->corners; k++)
         for (int32_t lane = 0; lane < MAX_LANES; lane++)
-            is_held |=
-                (bundle->present >> lane & 1) && ((const float *)args->places)[bundle->starts[k] + lane] == 0;
+            is_held |= (bundle->present >> lane & 1) &&
+                       ((const struct rank *)((const float *)args->places + bundle->starts[k]))
+                               ->inverse_mass[lane] == 0;
     bundle->is_held = is_held;
 }
 

@@ -3,6 +3,7 @@
 
 #include "kernels/cloth/contacts.h"
 #include "kernels/cloth/hinges.h"
+#include "kernels/cloth/limits.h"
 #include "kernels/cloth/nodes.h"
 #include "kernels/cloth/pins.h"
 #include "kernels/cloth/publish.h"
@@ -42,5 +43,7 @@
     WIDE(aim_nodes)             \
     WIDE(land_nodes)            \
     SCALAR(find_held_bundles)   \
+    SCALAR(clear_marks)         \
+    SCALAR(tether_nodes)        \
     SCALAR(spread_to_vertices)
 // clang-format on

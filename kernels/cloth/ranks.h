@@ -13,8 +13,10 @@ struct rank {
     float_row inverse_mass;
     float_row is_free; // 1, or 0 if a pin holds it
     float_row moved[3], base[3];
-    float_row guard;
+    float_row guard; // zeros, for the last row to run on into
 };
+
+enum { RANK_FLOATS = sizeof(struct rank) / sizeof(float) };
 
 struct rank_motion {
     float_row velocity[3], predicted[3];

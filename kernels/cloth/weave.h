@@ -86,73 +86,7 @@ INLINE void pull_thread(const struct stretch_threads_args *args, struct stretch_
 #define THREAD_STAGES(STAGE) STAGE(tense_thread) STAGE(pull_thread)
 STAGED_KERNEL(stretch_threads, measure_thread, THREAD_STAGES, is_bundled(&args->sweep))
 
-// Where the substeps are far too few, a load that gathers in a few threads, as at a pin, stretches those
-// most. The blocks that have such threads are marked, and swept again for their excess (Provot 1995).
-#define STRAIN_LIMIT 0.04f
-
-struct taut_threads {
-    struct sweep sweep;
-    const void *corners;
-    const struct thread_block *blocks;
-    uint32_t *marks; // by block
-    uint32_t mark;   // which no block had before the search
-};
-
-struct find_taut_threads_args {
-    struct taut_threads threads;
-};
-
-KERNEL(find_taut_threads) {
-    const struct taut_threads *threads = &args->threads;
-    const struct thread_block *block = BLOCK_OF(threads->blocks, item);
-    struct element_corners ends;
-    find_corners(&threads->sweep, threads->corners, item, 2, &ends);
-    lanes3 span = span_between(&threads->sweep, &ends, 2, 0, 1);
-    lanes taut = load(block->length + ends.lane) * (1 + STRAIN_LIMIT);
-    if (any((dot(span, span) > taut * taut) & (load(block->gain + ends.lane) > 0.0f)))
-        *BLOCK_OF(threads->marks, item) = threads->mark;
-}
-
-struct limit_threads_args {
-    struct taut_threads threads;
-};
-
-struct limit_threads_work {
-    const struct thread_block *block;
-    struct element_corners ends;
-    lanes3 span;
-    lanes pull_per_length;
-};
-
-INLINE bool is_marked(const struct limit_threads_args *args, struct item item) {
-    return *BLOCK_OF(args->threads.marks, item) == args->threads.mark;
-}
-
-INLINE void span_taut_thread(const struct limit_threads_args *args, struct item item,
-                             struct limit_threads_work *work) {
-    const struct taut_threads *threads = &args->threads;
-    work->block = BLOCK_OF(threads->blocks, item);
-    find_corners(&threads->sweep, threads->corners, item, 2, &work->ends);
-    work->span = span_between(&threads->sweep, &work->ends, 2, 0, 1);
-}
-
-INLINE void find_excess(const struct limit_threads_args *args, struct limit_threads_work *work) {
-    (void)args;
-    const int32_t lane = work->ends.lane;
-    lanes length = length_of(work->span), longest = load(work->block->length + lane) * (1 + STRAIN_LIMIT);
-    work->pull_per_length =
-        maximum(length - longest, splat(0)) * load(work->block->gain + lane) / (length + 1e-12f);
-}
-
-INLINE void take_up_excess(const struct limit_threads_args *args, struct limit_threads_work *work) {
-    draw_ends(&args->threads.sweep, &work->ends, work->span, work->pull_per_length);
-}
-
-#define LIMIT_STAGES(STAGE) STAGE(find_excess) STAGE(take_up_excess)
-SPARSE_STAGED_KERNEL(limit_threads, is_marked, span_taut_thread, LIMIT_STAGES,
-                     is_bundled(&args->threads.sweep))
-
-// ...and each cell between four threads shears as one, by the difference between its squared
+// Each cell between four threads shears as one, by the difference between its squared
 // diagonals. These join corner 0 to 3, and 1 to 2.
 struct cell_block {
     float_row scale; // 1 / (4 × the product of its sides)

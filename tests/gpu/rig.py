@@ -25,5 +25,5 @@ def play(daemon, scene, backend):
     copy.write_text(f"{text}\nbackend: {backend}\n")
     daemon.run("simctl", "load", copy, "--name", "played", "--paused")
     world = daemon.world("played").step(steps)
-    world.call("save")
+    world.call("save")  # which has kernels of its own
     world.call("destroy")

@@ -166,8 +166,17 @@ static bool trace_wait_exports(struct device *device, struct error *error) {
 }
 
 static const struct device_type trace_type = {
-    "traced",       false,     trace_close, trace_allocate,  trace_release,      trace_upload,
-    trace_download, trace_run, trace_wait,  trace_export_to, trace_send_exports, trace_wait_exports,
+    .name = "traced",
+    .close = trace_close,
+    .allocate = trace_allocate,
+    .release = trace_release,
+    .upload = trace_upload,
+    .download = trace_download,
+    .run = trace_run,
+    .wait = trace_wait,
+    .export_to = trace_export_to,
+    .send_exports = trace_send_exports,
+    .wait_exports = trace_wait_exports,
 };
 
 static FILE *open_output(const char *name, const char *suffix) {

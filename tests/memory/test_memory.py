@@ -54,6 +54,15 @@ def test_the_estimate_covers_the_peak_closely_where_no_room_is_held_for_contacts
     assert peak < estimate < 2 * peak
 
 
+def test_the_estimate_covers_a_narrow_grid_with_cords(sim):
+    """A third of its lanes are empty."""
+    grid = {"nodes": [33, NODES // 33], "u": [0.3, 0, 0], "v": [0, 0, 7]}
+    _, peak, estimate = measure_peak(
+        sim, "grid", {}, grid=grid, stretch=1e6, substeps=1, self_collision=False
+    )
+    assert peak < estimate
+
+
 def dragged_over_a_ball():
     """The ramps last longer than the test."""
     sheet = {"grid": {"nodes": [24, 24], "origin": [-0.5, 0.52, -0.5], "u": [1, 0, 0], "v": [0, 0, 1]}}

@@ -64,6 +64,12 @@ def test_cloth_falls_freely_wherever_it_is(sim, offset, substeps):
     assert offset - world.step(60)["c.positions"][:, 1] == pytest.approx(9.81 / 2, abs=0.005)
 
 
+def test_cloth_far_from_the_origin_starts_without_strain(sim):
+    cloth = sheet(12, [90_000.1] * 3, u=(0.1, 0, 0.05), v=(0, 0.1, 0), self_collision=False)
+    world = sim.create(cloths={"c": cloth}, publish=["c.strain", "c.velocities"], **WEIGHTLESS)
+    assert np.abs(world["c.strain"]).max() < 1e-5 and np.abs(world.step()["c.velocities"]).max() < 1e-4
+
+
 def test_air_gives_a_flat_plate_its_terminal_speed(sim):
     assert_matches(fabrics.measure_terminal_speed(sim), 0.01)
 

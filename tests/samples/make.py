@@ -28,8 +28,8 @@ with tempfile.TemporaryDirectory() as folder:
     (version,) = struct.unpack_from("<I", snapshot, 8)
     write(f"snapshot-{version}.snap", snapshot)
 
-    grid = {"grid": {"nodes": [18, 5], "u": [0.3, 0, 0], "v": [0, 0, 0.08]}, "damping": 0.1, "bend": 1e-3}
-    wide = sim.create("wide", cloths={"grid": grid}, pins={"corner": {"cloth": "grid", "nodes": [0, 1, 18]}})
+    grid = {"grid": {"nodes": [25, 4], "u": [0.3, 0, 0], "v": [0, 0, 0.08]}, "damping": 0.1, "bend": 1e-3}
+    wide = sim.create("wide", cloths={"grid": grid}, pins={"corner": {"cloth": "grid", "nodes": [0, 1, 25]}})
     write(f"snapshot-{version}-wide.snap", save(wide.step(12)))
     wide.call("destroy")
 

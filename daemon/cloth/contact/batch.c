@@ -100,9 +100,10 @@ bool batch_fill(struct batch *batch, const struct search *search, uint32_t node_
         if (!colouring_run(&group->colouring, group->elements.items, group->elements.count, corners,
                            node_count, (uint32_t)batch->padding_nodes.count))
             return false;
-        batch->obstacle_blocks = group->first_block = batch->block_count;
+        group->first_block = batch->block_count;
         batch->block_count += colours_slot_count(&group->colouring.colours) / MAX_LANES;
     }
+    batch->obstacle_blocks = batch->groups[3].first_block; // four corners are always cloth against cloth
     if (batch->block_count == 0)
         return true;
     if (!make_room(batch))

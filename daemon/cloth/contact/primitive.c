@@ -5,9 +5,10 @@
 
 #include "daemon/geometry/crossing.h"
 
-#define SAG_SHARE 0.4f // of the cloth's radius: an edge that a shape bulges into by less needs no contact
-#define FINE_SHARE \
-    0.12f // of the shape's radius, and it must be shorter than this too, or nothing could be pinched
+// An edge needs no contact of its own if a shape bulges into it by less than the first share of the cloth's
+// radius, and it is shorter than the second of the shape's. Without the second, nothing could be pinched.
+#define SAG_SHARE 0.4f
+#define FINE_SHARE 0.12f
 enum { ADVANCES = 3, SUNK_RADII = 10 };
 
 struct meeting {

@@ -243,7 +243,7 @@ void cutter_sever_between(struct cutter *cutter, uint32_t from, uint32_t to) {
             for (uint32_t corner = cutter->fan.items[k], turn = 1; turn <= 2; turn++) {
                 const uint32_t next = cutter_node(cutter, corner, turn);
                 if (point_length(places[next] - places[to]) < point_length(places[best_node] - places[to])) {
-                    best_side = corner - corner % 3 + (corner + 3 - turn) % 3;
+                    best_side = corner_turned(corner, 3 - turn);
                     best_node = next;
                 }
             }
@@ -259,7 +259,7 @@ void cutter_fan(struct cutter *cutter, uint32_t corner, bool across_cuts) {
     cutter->fan.count = 0;
     cutter->out_of_memory |= !LIST_APPEND(&cutter->fan, corner);
     for (uint32_t turn = 1; turn <= 2; turn++)
-        for (uint32_t side = corner - corner % 3 + (corner + turn) % 3; !cutter->out_of_memory;) {
+        for (uint32_t side = corner_turned(corner, turn); !cutter->out_of_memory;) {
             const struct face *face = &cutter->faces.items[side / 3];
             const uint32_t twin = face->twins[side % 3];
             if (twin == NO_INDEX || (!across_cuts && face->severed >> side % 3 & 1))

@@ -1,5 +1,6 @@
 #include "daemon/cloth/xpbd/bundles.h"
 
+#include <assert.h>
 #include <string.h>
 
 // The bundles that start from each rank, chained.
@@ -13,9 +14,8 @@ static uint32_t bundle_for(const struct strips *strips, const uint32_t *nodes, u
                            struct bundle *bundle) {
     uint32_t least_lane = MAX_LANES;
     for (uint32_t k = 0; k < corners; k++) {
-        const uint32_t column = nodes[k] % strips->columns, lane = column / strips->width;
-        const uint32_t rank = nodes[k] / strips->columns * strips->width + column % strips->width;
-        bundle->starts[k] = rank * RANK_FLOATS + lane;
+        bundle->starts[k] = strips_place_of(strips, nodes[k]);
+        const uint32_t lane = bundle->starts[k] % RANK_FLOATS;
         least_lane = lane < least_lane ? lane : least_lane;
     }
     for (uint32_t k = 0; k < corners; k++)
@@ -28,6 +28,8 @@ static struct element over_ranks(const struct strips *strips, const struct bundl
     uint32_t first_tile = MAX_TILES, last_tile = 0;
     for (uint32_t k = 0; k < corners; k++) {
         const uint32_t tile = strips_tile_of(strips, element.nodes[k] = bundle->starts[k] / RANK_FLOATS);
+        for (uint32_t other = 0; other < k; other++)
+            assert(element.nodes[other] != element.nodes[k]); // or its lanes would share nodes
         first_tile = tile < first_tile ? tile : first_tile;
         last_tile = tile > last_tile ? tile : last_tile;
     }

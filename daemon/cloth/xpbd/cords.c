@@ -1,6 +1,6 @@
 #include "daemon/cloth/xpbd/cords.h"
 
-#include "kernels/cloth/weave.h"
+#include "daemon/cloth/xpbd/thread_draft.h"
 
 #include <string.h>
 
@@ -8,42 +8,6 @@
 enum { MOST_LINKS = 12 }; // at one node; a hub has more, and no run goes through those
 
 enum { STAGGER = 3 }; // links between the places where neighbouring runs are cut
-
-struct thread_size {
-    float length, geometry;
-};
-
-struct thread_draft {
-    struct element_draft draft;
-    LIST(struct thread_size) sizes;
-};
-
-static bool add_thread(struct thread_draft *threads, struct element element, struct thread_size size) {
-    return LIST_APPEND(&threads->draft.list, element) && LIST_APPEND(&threads->sizes, size);
-}
-
-// Uploads the draft if it was `listed`, and releases it.
-static bool finish(struct elements *elements, struct thread_draft *threads, bool listed,
-                   const struct cloth *cloth, const struct strips *strips) {
-    struct element_draft *draft = &threads->draft;
-    bool made = listed && elements_lay_out(elements, draft, cloth, strips, 2, sizeof(struct thread_block));
-    for (size_t k = 0; made && k < draft->list.count; k++) {
-        struct thread_block *block = (struct thread_block *)draft->blocks + draft->slots[k] / MAX_LANES;
-        block->length[draft->slots[k] % MAX_LANES] = threads->sizes.items[k].length;
-        block->geometry[draft->slots[k] % MAX_LANES] = threads->sizes.items[k].geometry;
-    }
-    made = made && elements_upload(elements, draft, cloth->device);
-    element_draft_release(draft);
-    free(threads->sizes.items);
-    return made;
-}
-
-// An edge as a strip of the fabric that has its nodes' area.
-static struct thread_size size_of(const struct sheet *sheet, const uint32_t nodes[2]) {
-    const float length = point_length(sheet_span(sheet, nodes[0], nodes[1]));
-    return (struct thread_size){length,
-                                2 * length * length / (sheet->area[nodes[0]] + sheet->area[nodes[1]])};
-}
 
 bool struts_create(struct elements *struts, const struct elements *triangles, const struct cloth *cloth) {
     const struct mesh *mesh = &cloth->sheet.mesh;
@@ -54,12 +18,12 @@ bool struts_create(struct elements *struts, const struct elements *triangles, co
         for (int k = 0; k < 3 && triangles->sources[slot] != NO_INDEX; k++)
             wanted[mesh->triangle_edges[triangles->sources[slot]][k]] = true;
     for (const struct edge *edge = mesh->edges; listed && edge < mesh->edges + mesh->edge_count; edge++)
-        listed =
-            !wanted[edge - mesh->edges] ||
-            add_thread(&threads, (struct element){{edge->nodes[0], edge->nodes[1]}, .source = edge->sides[0]},
-                       size_of(&cloth->sheet, edge->nodes));
+        listed = !wanted[edge - mesh->edges] ||
+                 thread_draft_add(
+                     &threads, (struct element){{edge->nodes[0], edge->nodes[1]}, .source = edge->sides[0]},
+                     link_size(&cloth->sheet, edge->nodes));
     free(wanted);
-    return finish(struts, &threads, listed, cloth, &(struct strips){0});
+    return thread_draft_finish(struts, &threads, listed, cloth, &(struct strips){0});
 }
 
 // An end is 2·edge + k, for the edge's node k.
@@ -122,14 +86,14 @@ static bool follow_run(struct cord_maker *maker, uint32_t end) {
     point heading = {1}, way = {0};
     float geometry = 0;
     while (end != NO_INDEX && !maker->taken[end / 2]) {
-        const struct thread_size link = size_of(maker->sheet, edges[end / 2].nodes);
+        const struct thread_size link = link_size(maker->sheet, edges[end / 2].nodes);
         const uint32_t node = edges[end / 2].nodes[1 - end % 2], next = maker->onward[end ^ 1];
         maker->taken[end / 2] = true;
         way += heading * link.length;
         geometry += link.geometry * (float)maker->share;
         if (++spanned == wanted || next == NO_INDEX) {
-            if (node != start && !add_thread(&maker->threads, (struct element){.nodes = {start, node}},
-                                             (struct thread_size){point_length(way), geometry}))
+            if (node != start && !thread_draft_add(&maker->threads, (struct element){.nodes = {start, node}},
+                                                   (struct thread_size){point_length(way), geometry}))
                 return false;
             start = node;
             way = (point){0};
@@ -174,16 +138,9 @@ static bool find_runs(struct cord_maker *maker, const struct elements *links) {
     return true;
 }
 
-static uint32_t count_of(const uint32_t *lengths) {
-    uint32_t count = 0;
-    while (lengths[count])
-        count++;
-    return count;
-}
-
 bool cords_create(struct elements *cords, const struct elements *links, const uint32_t *lengths,
                   const struct cloth *cloth) {
-    struct cord_maker maker = {.sheet = &cloth->sheet, .share = count_of(lengths)};
+    struct cord_maker maker = {.sheet = &cloth->sheet, .share = cord_length_count(lengths)};
     bool listed = find_runs(&maker, links);
     for (; listed && *lengths; lengths++) {
         maker.links = *lengths;
@@ -192,57 +149,5 @@ bool cords_create(struct elements *cords, const struct elements *links, const ui
     free(maker.at_node);
     free(maker.onward);
     free(maker.taken);
-    return finish(cords, &maker.threads, listed, cloth, &(struct strips){0});
-}
-
-// A cord over `links` of a grid, each `stride` nodes long. `share` cords carry its load side by side.
-static bool add_straight(struct thread_draft *threads, const struct sheet *sheet, uint32_t first,
-                         uint32_t stride, uint32_t links, uint32_t share) {
-    const uint32_t last = first + links * stride, middle = first + links / 2 * stride;
-    const struct thread_size link = size_of(sheet, (uint32_t[]){middle, middle + stride});
-    return add_thread(threads, (struct element){.nodes = {first, last}},
-                      (struct thread_size){point_length(sheet_span(sheet, first, last)),
-                                           link.geometry * (float)(links * share)});
-}
-
-// Every strip has the same stops, two at least. A long cord hops an odd number of them, and so ends in
-// another rank than its own; as many runs of such cords then lie side by side, for the cost of one.
-static bool cord_rows(struct thread_draft *threads, const struct sheet *sheet, const struct strips *strips,
-                      uint32_t links, uint32_t share) {
-    const uint32_t width = strips->width, stops = (uint32_t)fmax(2, round((double)width / links));
-    const uint32_t hop = stops > 2 ? 1 : links / width * 2 + 1;
-    for (uint32_t row = 0; row < strips->rows; row++)
-        for (uint32_t stop = 0, offset = row * STAGGER % (width / stops);; stop++) {
-            const uint32_t from = stop * width / stops + offset, to = (stop + hop) * width / stops + offset;
-            if (to >= strips->columns)
-                break;
-            if (!add_straight(threads, sheet, row * strips->columns + from, 1, to - from, share * hop))
-                return false;
-        }
-    return true;
-}
-
-static bool cord_columns(struct thread_draft *threads, const struct sheet *sheet, const struct strips *strips,
-                         uint32_t links, uint32_t share) {
-    for (uint32_t column = 0; column < strips->columns; column++) {
-        const uint32_t offset = column % strips->width * STAGGER % links;
-        for (uint32_t from = 0, to = offset ? offset : links; from + 1 < strips->rows;
-             from = to, to += links) {
-            const uint32_t spanned = (to < strips->rows ? to : strips->rows - 1) - from;
-            if (!add_straight(threads, sheet, from * strips->columns + column, strips->columns, spanned,
-                              share))
-                return false;
-        }
-    }
-    return true;
-}
-
-bool grid_cords_create(struct elements *cords, bool along_rows, const uint32_t *lengths,
-                       const struct cloth *cloth, const struct strips *strips) {
-    struct thread_draft threads = {0};
-    bool listed = true;
-    for (const uint32_t *links = lengths; listed && *links; links++)
-        listed = (along_rows ? cord_rows : cord_columns)(&threads, &cloth->sheet, strips, *links,
-                                                         count_of(lengths));
-    return finish(cords, &threads, listed, cloth, strips);
+    return thread_draft_finish(cords, &maker.threads, listed, cloth, &(struct strips){0});
 }

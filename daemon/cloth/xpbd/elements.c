@@ -131,7 +131,7 @@ void elements_measure(const struct elements *elements, const struct cloth *cloth
 void elements_weigh(struct elements *elements, const struct cloth *cloth, struct sweep sweep) {
     if (elements->weighing != cloth->weighings && is_bundled(&sweep))
         DEVICE_RUN(cloth->device, find_held_bundles,
-                   ((struct range){(int32_t)block_count(elements), 1, 1, 40}), sweep.ranks.places,
+                   ((struct range){(int32_t)block_count(elements), 1, 1, .item_ns = 40}), sweep.ranks.places,
                    elements->table, (int32_t)elements->corners);
     elements->weighing = cloth->weighings;
 }

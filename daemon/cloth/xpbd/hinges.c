@@ -4,6 +4,7 @@
 #include "daemon/geometry/shape.h"
 #include "kernels/cloth/hinges.h"
 
+#include <assert.h>
 #include <string.h>
 
 #define SHARE_OF_HINGES 0.15f // see demand_add(); hinges outnumber the ways to bend three to one
@@ -120,7 +121,7 @@ static void fill_hinges(const struct element_draft *draft, const struct elements
 }
 
 // The hinges of a bundle are alike, so their neighbours lie side by side too.
-static void find_runs(struct hinge_block *blocks, uint32_t slot_count) {
+static void find_neighbour_runs(struct hinge_block *blocks, uint32_t slot_count) {
     for (uint32_t first = 0; first < slot_count; first += MAX_LANES) {
         struct hinge_block *block = blocks + first / MAX_LANES;
         uint32_t runs[4];
@@ -129,6 +130,9 @@ static void find_runs(struct hinge_block *blocks, uint32_t slot_count) {
             while (lane + 1 < MAX_LANES && block->neighbours[k][lane] == torque_at(first + lane))
                 lane++;
             runs[k] = block->neighbours[k][lane] - lane;
+            for (; lane < MAX_LANES; lane++)
+                assert(block->neighbours[k][lane] == torque_at(first + lane) ||
+                       block->neighbours[k][lane] == runs[k] + lane);
         }
         memcpy(block->neighbour_runs, runs, sizeof runs);
     }
@@ -161,7 +165,7 @@ bool hinges_create(struct hinges *hinges, const struct cloth *cloth, const struc
         fill_hinges(&draft, &hinges->elements, sheet, hinge_of_edge);
         hinges->seconds = uncut ? uncut->seconds : time_scale(&draft, sheet);
         if (strips->width)
-            find_runs(draft.blocks, elements_slot_count(&hinges->elements));
+            find_neighbour_runs(draft.blocks, elements_slot_count(&hinges->elements));
         made = elements_upload(&hinges->elements, &draft, device);
     }
     element_draft_release(&draft);

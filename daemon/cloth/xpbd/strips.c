@@ -3,7 +3,7 @@
 #include "kernels/list.h"
 
 bool strips_suit(const struct sheet *sheet) {
-    return sheet->grid[0] > MAX_LANES;
+    return sheet->grid[0] >= 3 * MAX_LANES / 2;
 }
 
 static void list_nodes(const struct strips *strips, const struct cloth *cloth, index_row *nodes) {

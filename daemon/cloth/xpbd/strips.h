@@ -15,7 +15,7 @@ struct strips {
     bool has_moved, has_velocity; // and the cloth's own are out of date
 };
 
-// Whether the cloth is a whole grid that is wide enough to fill half of the lanes.
+// Whether the cloth is a whole grid that is wide enough to fill two thirds of the lanes.
 bool strips_suit(const struct sheet *sheet);
 
 // False when memory runs out. It begins zeroed, and is to be released either way.
@@ -30,6 +30,13 @@ void strips_lower(struct strips *strips, const struct cloth *cloth, bool with_ve
 
 static inline uint32_t strips_rank_count(const struct strips *strips) {
     return strips->rows * strips->width;
+}
+
+// A node's rank × RANK_FLOATS + its lane.
+static inline uint32_t strips_place_of(const struct strips *strips, uint32_t node) {
+    const uint32_t column = node % strips->columns,
+                   rank = node / strips->columns * strips->width + column % strips->width;
+    return rank * RANK_FLOATS + column / strips->width;
 }
 
 static inline uint32_t strips_tile_of(const struct strips *strips, uint32_t rank) {

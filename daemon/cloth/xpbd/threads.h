@@ -6,10 +6,12 @@
 // Zero to begin with.
 struct threads {
     struct elements elements;
+    bool goes_slack; // and never pushes
     struct modulus tuning;
-    uint32_t *marks, mark; // on the device, by block, once they may be limited; see limit_threads
+    uint32_t *marks; // on the device, by block, once they may be limited
 };
 
+// Leaves it zeroed.
 void threads_release(struct threads *threads, struct device *device);
 
 // Brings them up to date with a modulus, and with the masses that `sweep` has.
@@ -17,11 +19,11 @@ void threads_tune(struct threads *threads, const struct cloth *cloth, struct swe
                   struct modulus stretch);
 
 void threads_sweep(const struct threads *threads, const struct cloth *cloth, struct sweep sweep,
-                   enum colour_kind kind, bool goes_slack);
+                   enum colour_kind kind);
 
-// False when memory runs out.
-bool threads_allow_limits(struct threads *threads, struct device *device);
+// Begins a step in which they are limited. False when memory runs out.
+bool threads_begin_limits(struct threads *threads, struct device *device);
 
-// Takes up stretch beyond STRAIN_LIMIT, where the last search found any. A step must begin with a search.
-void threads_limit(struct threads *threads, const struct cloth *cloth, struct sweep sweep,
-                   enum colour_kind kind, bool searches);
+// Takes up stretch beyond STRAIN_LIMIT, where there was any as the round began.
+void threads_limit(const struct threads *threads, const struct cloth *cloth, struct sweep sweep,
+                   enum colour_kind kind, bool begins_round);

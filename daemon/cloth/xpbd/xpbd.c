@@ -13,11 +13,13 @@
 // Hinges read each other's torques a round late, which would feed vibration if nothing damped it.
 #define LEAST_HINGE_DAMPING 1.0f
 
+enum shearing { WITH_ROUNDS, APART, WITH_SUBSTEPS };
+
 struct xpbd {
     struct mover mover;
     struct weave weave;
     struct hinges hinges;
-    // How often cells are swept in this step. As many times as there are rounds or substeps means with those.
+    enum shearing shearing; // when cells are swept in this step
     uint32_t shear_sweeps, shear_sweeps_begun, substeps_begun;
     struct bracing bracing;
     // Whether each has had its first sweep with damping, which tells the dashpots where they stand.
@@ -105,6 +107,9 @@ static bool xpbd_begin_step(void *state, struct cloth *cloth, const struct step_
     xpbd->shear_sweeps = shear_sweeps <= plan->rounds
                              ? plan->rounds
                              : even_parts(plan->substeps, (uint32_t)fmin(shear_sweeps, plan->substeps));
+    xpbd->shearing = xpbd->shear_sweeps == plan->substeps ? WITH_SUBSTEPS
+                     : xpbd->shear_sweeps == plan->rounds ? WITH_ROUNDS
+                                                          : APART;
     xpbd->shear_sweeps_begun = xpbd->substeps_begun = 0;
     struct strips *strips = &xpbd->mover.strips;
     if (!bracing_plan(&xpbd->bracing, weave, cloth, strips, plan->seconds / plan->substeps))
@@ -156,27 +161,27 @@ static void sweep_stretch(const struct xpbd *xpbd, const struct cloth *cloth, st
                              stretch_over(xpbd, fabric, WARP, sweep), stretch_over(xpbd, fabric, WEFT, sweep),
                              shear);
     for (int way = WARP; way <= WEFT; way++)
-        threads_sweep(&xpbd->weave.threads[way], cloth, sweep, kind, false);
+        threads_sweep(&xpbd->weave.threads[way], cloth, sweep, kind);
 }
 
 // Solves soft constraints on where the nodes would be in `seconds`, and steers the nodes there.
-static void steer(struct xpbd *xpbd, struct cloth *cloth, float seconds, bool bends, bool shears) {
+static void steer(struct xpbd *xpbd, struct cloth *cloth, enum steady source, float seconds) {
     const struct sweep ahead = mover_look_ahead(&xpbd->mover, cloth, seconds);
     elements_weigh(&xpbd->hinges.elements, cloth, ahead);
     elements_weigh(&xpbd->weave.cells, cloth, ahead);
     elements_weigh(&xpbd->weave.triangles, cloth, ahead);
     for (enum colour_kind kind = INNER_COLOURS; kind <= SEAM_COLOURS; kind++) {
-        if (bends)
+        if (source == FROM_ROUNDS)
             sweep_hinges(xpbd, cloth, ahead, kind);
-        if (shears)
+        if (source == FROM_SHEAR || xpbd->shearing == WITH_ROUNDS)
             sweep_cells(xpbd, cloth, ahead, kind);
     }
-    mover_steer(&xpbd->mover, cloth, bends ? FROM_ROUNDS : FROM_SHEAR, seconds);
+    mover_steer(&xpbd->mover, cloth, source, seconds);
 }
 
 static void xpbd_begin_round(void *state, struct cloth *cloth, float seconds) {
     struct xpbd *xpbd = state;
-    steer(xpbd, cloth, seconds, true, xpbd->shear_sweeps == cloth->rounds && cloth->rounds < cloth->substeps);
+    steer(xpbd, cloth, FROM_ROUNDS, seconds);
     xpbd->hinges_primed = true;
 }
 
@@ -184,25 +189,25 @@ static void shear_if_due(struct xpbd *xpbd, struct cloth *cloth, float substep_s
     const uint32_t first = xpbd->shear_sweeps_begun * cloth->substeps / xpbd->shear_sweeps;
     if (xpbd->substeps_begun == first) {
         const uint32_t end = ++xpbd->shear_sweeps_begun * cloth->substeps / xpbd->shear_sweeps;
-        steer(xpbd, cloth, (float)(end - first) * substep_seconds, false, true);
+        steer(xpbd, cloth, FROM_SHEAR, (float)(end - first) * substep_seconds);
     }
 }
 
 static void xpbd_substep(void *state, struct cloth *cloth, const struct step_plan *plan) {
     struct xpbd *xpbd = state;
     const float seconds = (float)(plan->seconds / plan->substeps);
-    const bool shears_apart = cloth->rounds < xpbd->shear_sweeps && xpbd->shear_sweeps < cloth->substeps;
-    if (shears_apart)
+    if (xpbd->shearing == APART)
         shear_if_due(xpbd, cloth, seconds);
     const struct sweep sweep =
-        mover_predict(&xpbd->mover, cloth, point_of(plan->scene->gravity), shears_apart, seconds);
+        mover_predict(&xpbd->mover, cloth, point_of(plan->scene->gravity), xpbd->shearing == APART, seconds);
     const bool begins_round = xpbd->substeps_begun == cloth_round_start(cloth, cloth->rounds_begun - 1);
     tune(xpbd, cloth, sweep);
+    bracing_tether(&xpbd->bracing, cloth, sweep);
     for (enum colour_kind kind = INNER_COLOURS; kind <= SEAM_COLOURS; kind++)
         for (enum brace cords = WARP_CORDS; cords <= WEFT_CORDS; cords++)
             bracing_sweep(&xpbd->bracing, cords, cloth, sweep, kind);
     for (enum colour_kind kind = INNER_COLOURS; kind <= SEAM_COLOURS; kind++) {
-        if (xpbd->shear_sweeps == cloth->substeps)
+        if (xpbd->shearing == WITH_SUBSTEPS)
             sweep_cells(xpbd, cloth, sweep, kind);
         sweep_stretch(xpbd, cloth, sweep, kind);
         bracing_limit(&xpbd->bracing, cloth, sweep, kind, begins_round);

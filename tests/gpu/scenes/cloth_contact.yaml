@@ -1,7 +1,7 @@
 # steps: 10
 cloths:
   lower:
-    grid: {nodes: [19, 9], origin: [-0.15, 0.108, -0.1], u: [0.3, 0, 0], v: [0, 0, 0.2]}
+    grid: {nodes: [25, 9], origin: [-0.15, 0.108, -0.1], u: [0.3, 0, 0], v: [0, 0, 0.2]}
     substeps: 12
   upper:
     mesh:

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "daemon/cloth/method.h"
-#include "daemon/cloth/springs_network.h"
+#include "daemon/cloth/springs/network.h"
 #include "kernels/springs/forces.h"
 
 enum { MAX_STAGES = 4 };

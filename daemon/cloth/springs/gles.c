@@ -1,10 +1,11 @@
 // Mass-spring cloth in vertex shaders. The nodes go up once a step, every stage of every substep is one
 // draw whose feedback is the next one's texture, and they come back once.
-#include "daemon/cloth/springs.h"
+#include "daemon/cloth/springs/springs.h"
 
 #include "daemon/backend/embed.h"
 #include "daemon/backend/gles.h"
-#include "daemon/cloth/springs_model.h"
+#include "daemon/cloth/rings.h"
+#include "daemon/cloth/springs/model.h"
 
 EMBED(nodes_glsl, "shaders/springs/nodes.glsl");
 EMBED(semi_euler_vert, "shaders/springs/semi_euler.vert");
@@ -27,7 +28,7 @@ static const char *const samplers[TABLE_COUNT + 1] = {"records", "bases",       
                                                       "links",   "ring_starts", "rings"};
 
 struct shaded_springs {
-    struct spring_model model;
+    struct spring_model model; // first, for model_time_scales()
     struct gles_table tables[TABLE_COUNT];
     struct gles_program integrate, blow;
     struct record *records;
@@ -52,7 +53,8 @@ static void shaded_destroy(void *state, struct device *device) {
 }
 
 // The cloth's own arrays are in host memory on this backend.
-static bool make_tables(struct shaded_springs *springs, const struct cloth *cloth, struct error *error) {
+static bool make_tables(struct shaded_springs *springs, const struct cloth *cloth, const struct rings *rings,
+                        struct error *error) {
     const struct spring_model *model = &springs->model;
     const size_t nodes = cloth->sheet.mesh.node_count, starts = model->block_count + 1;
     const struct {
@@ -64,9 +66,8 @@ static bool make_tables(struct shaded_springs *springs, const struct cloth *clot
         [BASES] = {GLES_QUADS, nodes, NULL},
         [LINK_STARTS] = {GLES_WORDS, starts, model->links.first_row},
         [LINKS] = {GLES_WORDS, model->row_count * sizeof(struct link_row) / sizeof(uint32_t), NULL},
-        [RING_STARTS] = {GLES_WORDS, starts, cloth->rings.first_row},
-        [RINGS] = {GLES_WORDS, (size_t)cloth->rings.first_row[model->block_count] * MAX_LANES,
-                   cloth->rings.rows},
+        [RING_STARTS] = {GLES_WORDS, starts, rings->first_row},
+        [RINGS] = {GLES_WORDS, (size_t)rings->first_row[model->block_count] * MAX_LANES, rings->rows},
     };
     for (int table = 0; table < TABLE_COUNT; table++) {
         if (!gles_table_create(&springs->tables[table], table, contents[table].texel, contents[table].count,
@@ -78,13 +79,14 @@ static bool make_tables(struct shaded_springs *springs, const struct cloth *clot
     return true;
 }
 
-static bool make_objects(struct shaded_springs *springs, const struct cloth *cloth, struct error *error) {
+static bool make_objects(struct shaded_springs *springs, const struct cloth *cloth, const struct rings *rings,
+                         struct error *error) {
     const char *integrator = springs->model.integrator->stages == 1 ? semi_euler_vert : runge_kutta_vert;
     if (!gles_enter(cloth->device, error))
         return false;
     struct error later;
     const bool made =
-        make_tables(springs, cloth, error) &&
+        make_tables(springs, cloth, rings, error) &&
         gles_program_create(&springs->integrate, nodes_glsl, integrator, samplers, outputs, error) &&
         gles_program_create(&springs->blow, nodes_glsl, air_vert, samplers, outputs, error);
     return gles_leave(made ? error : &later) && made;
@@ -92,10 +94,13 @@ static bool make_objects(struct shaded_springs *springs, const struct cloth *clo
 
 static void *shaded_create(const struct cloth *cloth, const struct cloth_def *def, struct error *error) {
     struct shaded_springs *springs;
-    if (!NEW(springs, 1) || !model_create(&springs->model, &cloth->sheet, def->solver) ||
-        !NEW(springs->records, cloth->sheet.mesh.node_count))
-        error_set(error, ERROR_LIMIT, "out of memory");
-    else if (make_objects(springs, cloth, error))
+    struct rings rings = {0}; // the cloth's own are being made meanwhile
+    const bool prepared = NEW(springs, 1) && model_create(&springs->model, &cloth->sheet, def->solver) &&
+                          NEW(springs->records, cloth->sheet.mesh.node_count) &&
+                          rings_create(&rings, &cloth->sheet.mesh, cloth->padded_count, cloth->device);
+    const bool made = (prepared || FAIL_OUT_OF_MEMORY(error)) && make_objects(springs, cloth, &rings, error);
+    rings_release(&rings, cloth->device);
+    if (made)
         return springs;
     shaded_destroy(springs, cloth->device);
     return NULL;
@@ -162,7 +167,7 @@ static bool shaded_whole_step(void *state, struct cloth *cloth, const struct ste
     gles_set_vector(&springs->integrate, "gravity", plan->scene->gravity);
     gles_set_number(&springs->integrate, "brace_damping", springs->model.links.brace_damping);
     for (uint32_t round = 0, substep = 0; round < plan->rounds; round++) {
-        const uint32_t end = (round + 1) * plan->substeps / plan->rounds;
+        const uint32_t end = cloth_round_start(cloth, round + 1);
         if (plan->scene->air.density > 0)
             blow(springs, cloth, plan->scene, (end - substep) * springs->model.substep);
         for (; substep < end; substep++)

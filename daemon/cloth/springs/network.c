@@ -1,4 +1,4 @@
-#include "daemon/cloth/springs_network.h"
+#include "daemon/cloth/springs/network.h"
 
 #include <string.h>
 

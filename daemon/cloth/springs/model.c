@@ -1,4 +1,4 @@
-#include "daemon/cloth/springs_model.h"
+#include "daemon/cloth/springs/model.h"
 
 #include <string.h>
 

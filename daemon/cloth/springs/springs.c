@@ -1,13 +1,13 @@
-#include "daemon/cloth/springs.h"
+#include "daemon/cloth/springs/springs.h"
 
-#include "daemon/cloth/springs_model.h"
+#include "daemon/cloth/springs/model.h"
 #include "kernels/list.h"
 
 enum { FORCE_NS = 25, DRIFT_NS = 1, MOTIONS = 3 };
 
 struct springs {
-    struct spring_model model;
-    struct links links; // on the device
+    struct spring_model model; // first, for model_time_scales()
+    struct links links;        // on the device
     struct quad *arrays;
     struct motion change, probes[2]; // in `arrays`
 };
