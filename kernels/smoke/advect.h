@@ -21,6 +21,10 @@ INLINE lanes toward(const float *near, int32_t stride, mask backward) {
     return choose(backward, load(near - stride), load(near + stride));
 }
 
+INLINE lanes3 fraction_of_short(lanes3 move) {
+    return vector(magnitude(move.x), magnitude(move.y), magnitude(move.z));
+}
+
 // After a short move, plain loads and choices find the corners.
 INLINE struct cube cube_nearby(const float *field, const struct smoke_grid *grid, lanes3 move) {
     const mask back_x = move.x < 0.0f, back_y = move.y < 0.0f, back_z = move.z < 0.0f;
@@ -41,7 +45,19 @@ INLINE struct cube cube_nearby(const float *field, const struct smoke_grid *grid
         cube.corner[4 * z + 2] = far_row[1];
         cube.corner[4 * z + 3] = choose(back_x, far_row[0], far_row[2]);
     }
-    cube.fraction = vector(magnitude(move.x), magnitude(move.y), magnitude(move.z));
+    cube.fraction = fraction_of_short(move);
+    return cube;
+}
+
+// The same in under half the loads, where all lanes move towards one `row` and one `layer`.
+INLINE struct cube cube_abreast(const float *field, int32_t row, int32_t layer, lanes3 move) {
+    struct cube cube;
+    UNROLLED_FOR (int k = 0; k < 4; k++) {
+        const float *edge = field + k % 2 * row + k / 2 * layer;
+        cube.corner[2 * k] = load(edge);
+        cube.corner[2 * k + 1] = toward(edge, 1, move.x < 0.0f);
+    }
+    cube.fraction = fraction_of_short(move);
     return cube;
 }
 
@@ -94,12 +110,21 @@ INLINE lanes interpolate_cube(struct cube cube) {
                interpolate_square(cube.corner + 4, cube.fraction), cube.fraction.z);
 }
 
+INLINE bool is_mixed(mask holds, mask among) {
+    return any(among & holds) && any(among & invert(holds));
+}
+
 // The value that lies `move` cells from `field`. Lanes that are not `wanted` get anything.
 INLINE lanes sample_at(const float *field, const struct smoke_grid *grid, struct item item, lanes3 move,
                        mask wanted) {
     if (any(wanted & invert(longest_part(move) < SHORT_MOVE)))
         return interpolate_cube(cube_anywhere(field, grid, item, move, wanted));
-    return interpolate_cube(cube_nearby(field, grid, move));
+    const mask back_y = move.y < 0.0f, back_z = move.z < 0.0f;
+    if (is_mixed(back_y, wanted) || is_mixed(back_z, wanted))
+        return interpolate_cube(cube_nearby(field, grid, move));
+    const int32_t row = any(wanted & back_y) ? -grid->stride[1] : grid->stride[1];
+    const int32_t layer = any(wanted & back_z) ? -grid->stride[2] : grid->stride[2];
+    return interpolate_cube(cube_abreast(field, row, layer, move));
 }
 
 struct advection {
