@@ -46,8 +46,8 @@ void sums_add_up(const struct sums *sums, int count, float *totals) {
     fold(sums, count, false, totals);
 }
 
-void sums_find_largest(const struct sums *sums, float *largest) {
-    fold(sums, 1, true, largest);
+void sums_find_largest(const struct sums *sums, int count, float *totals) {
+    fold(sums, count, true, totals);
 }
 
 bool sums_read(const struct sums *sums, const float *totals, int count, float *values, struct error *error) {

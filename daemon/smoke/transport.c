@@ -22,10 +22,10 @@ static float *vent_tally(const struct air *air) {
 
 bool transport_plan(struct air *air, float *cells_per_speed, struct error *error) {
     DEVICE_RUN(air->device, smoke_outflow, sums_range(&air->sums, 0.8f), passage_of(air), air->velocity,
-               .vented = vent_tally(air), .sums = air->sums.partial);
-    sums_find_largest(&air->sums, air->totals);
+               air->density, air->heat, .vented = vent_tally(air), .sums = air->sums.partial);
+    sums_find_largest(&air->sums, OUTFLOW_TOTALS, air->totals);
     float fastest;
-    if (!sums_read(&air->sums, air->totals, 1, &fastest, error))
+    if (!sums_read(&air->sums, air->totals + FASTEST_LOSS, 1, &fastest, error))
         return false;
     air->cfl = (double)fastest * air_cells_per_speed(air);
     // At the cap the smoke falls behind the air, but stays conserved and positive.
@@ -51,7 +51,8 @@ void transport_substep(struct air *air, uint32_t substep, float cells_per_speed)
                    .axis = axis, .velocity = air->velocity.along[axis], .cells_per_speed = cells_per_speed,
                    .density = air->density, .heat = air->heat, .volume = volume, .new_density = next[0],
                    .new_heat = next[1], .new_volume = sweep < 2 ? volumes[sweep] : NULL,
-                   .vented = vent_tally(air));
+                   .vented = vent_tally(air), .outflow_totals = air->totals, .substep = (int32_t)substep,
+                   .is_first = substep == 0 && sweep == 0);
         SWAP(air->density, next[0]);
         SWAP(air->heat, next[1]);
     }

@@ -26,16 +26,25 @@ INLINE lanes air_through(const struct passage *passage, const float *faces, stru
     return only_where(passes, load(faces + side * stride_of(&passage->grid, axis)));
 }
 
+// What smoke_outflow finds. All three are maxima.
+enum {
+    FASTEST_LOSS,     // of a cell's air by the end of some sweep, in either order of the axes
+    LAYERS_FROM_LOW,  // how many layers along z it takes to hold all smoke and heat, from the low face
+    LAYERS_FROM_HIGH, // and from the high one
+    OUTFLOW_TOTALS
+};
+
 struct smoke_outflow_args {
     struct passage passage;
     struct components velocity;
-    float *vented;            // cleared for the step, or NULL
-    struct partial_sums sums; // maxima
+    const float *density, *heat;
+    float *vented; // cleared for the step, or NULL
+    struct partial_sums sums;
 };
 
-// The fastest that any cell has lost its air by the end of some sweep, in either order of the axes.
 KERNEL(smoke_outflow) {
-    lanes fastest = splat(0);
+    const int32_t *cells = args->passage.grid.cells;
+    lanes fastest = splat(0), occupied = splat(0);
     EACH_TERM (part, item, &args->passage.grid) {
         const int32_t cell = cell_at(&args->passage.grid, part);
         const ints flags = load_ints(args->passage.flags + cell);
@@ -51,10 +60,14 @@ KERNEL(smoke_outflow) {
         const lanes along_y = leaving[1] + maximum(net[0], net[2]);
         const lanes along_z = leaving[2] + maximum(net[0] + net[1], splat(0));
         fastest = maximum(maximum(fastest, along_x), maximum(along_y, along_z));
+        const mask holds = (load(args->density + cell) != 0.0f) | (load(args->heat + cell) != 0.0f);
+        occupied = choose(holds & (counting_from(part.x) < cells[0]), splat(1), occupied);
         if (args->vented)
             store(args->vented + cell, splat(0));
     }
-    store_partial(&args->sums, 0, item, fastest);
+    store_partial(&args->sums, FASTEST_LOSS, item, fastest);
+    store_partial(&args->sums, LAYERS_FROM_LOW, item, occupied * (float)(item.z + 1));
+    store_partial(&args->sums, LAYERS_FROM_HIGH, item, occupied * (float)(cells[2] - item.z));
 }
 
 // What a cell and its two faces do in one sweep, whatever they carry.
@@ -101,7 +114,21 @@ struct smoke_carry_args {
     const float *density, *heat, *volume;       // the volume is NULL in a substep's first sweep
     float *new_density, *new_heat, *new_volume; // and the new one in its last
     float *vented;                              // tallies smoke that leaves the grid, or NULL
+    const float *outflow_totals;
+    int32_t substep;
+    bool is_first; // of the step's sweeps, so the new fields may hold anything
 };
+
+// How many layers lie between this one and any that smoke or heat can reach by the end of the substep, or
+// less than zero if they can reach it. Each substep takes them one layer further at most.
+INLINE int32_t clear_layers(const struct smoke_carry_args *carry, int32_t layer) {
+    const struct smoke_grid *grid = &carry->passage.grid;
+    if (grid->periodic[2])
+        return -1;
+    const int32_t above = layer - (int32_t)carry->outflow_totals[LAYERS_FROM_LOW];
+    const int32_t below = grid->cells[2] - 1 - layer - (int32_t)carry->outflow_totals[LAYERS_FROM_HIGH];
+    return (above > below ? above : below) - (carry->substep + 1);
+}
 
 INLINE lanes reach_of(lanes through, lanes low_volume, lanes high_volume) {
     const mask forward = through > 0.0f;
@@ -142,7 +169,8 @@ INLINE void carry_along(const struct smoke_carry_args *carry, struct item item, 
         store(carry->new_volume + cell, air.after);
 
     lanes density = splat(0), heat = splat(0);
-    if (any(holds_any(carry->density + cell, stride) | holds_any(carry->heat + cell, stride))) {
+    if (clear_layers(carry, item.z) < 0 &&
+        any(holds_any(carry->density + cell, stride) | holds_any(carry->heat + cell, stride))) {
         lanes escaped;
         look_upwind(carry, cell, flags, axis, &air);
         heat = carried_amount(&air, carry->heat + cell, stride, &escaped);
@@ -160,8 +188,14 @@ INLINE void carry_along(const struct smoke_carry_args *carry, struct item item, 
     store(carry->new_heat + cell, only_where(inside & invert(magnitude(heat) < FAINTEST), heat));
 }
 
+// Layers out of reach stay empty. The nearest of them still carry their volume, which their neighbours read.
 KERNEL(smoke_carry) {
-    WITH_CONSTANT_AXIS(carry_along, args, item);
+    if (clear_layers(args, item.z) <= 0) {
+        WITH_CONSTANT_AXIS(carry_along, args, item);
+    } else if (args->is_first) {
+        store(args->new_density + cell_at(&args->passage.grid, item), splat(0));
+        store(args->new_heat + cell_at(&args->passage.grid, item), splat(0));
+    }
 }
 
 struct smoke_fade_args {
