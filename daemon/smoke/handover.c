@@ -16,8 +16,16 @@ struct search {
 };
 
 static bool has_changed(int32_t flags) {
-    const int32_t air = flags & (CELL_AIR | CELL_WAS_AIR);
-    return air == (CELL_AIR | CELL_WAS_AIR) ? flags & CELL_SWEPT : air != 0;
+    const int32_t air = flags & STAYS_AIR;
+    return air == STAYS_AIR ? flags & CELL_SWEPT : air != 0;
+}
+
+// Whether a block of cells all hold air, as they did before, and no surface has passed any.
+static bool is_undisturbed(const int32_t *flags) {
+    int32_t differences = 0;
+    for (int k = 0; k < MAX_LANES; k++)
+        differences |= flags[k] ^ STAYS_AIR;
+    return !(differences & (STAYS_AIR | CELL_SWEPT));
 }
 
 static void find_changed(struct handovers *handovers, const struct smoke_grid *grid, const int32_t *flags) {
@@ -25,9 +33,13 @@ static void find_changed(struct handovers *handovers, const struct smoke_grid *g
     for (int32_t z = 0; z < grid->cells[2]; z++)
         for (int32_t y = 0; y < grid->cells[1]; y++) {
             const int32_t row = grid_index(grid, (int32_t[]){0, y, z}), end = row + grid->cells[0];
-            for (int32_t cell = row; cell < end; cell++)
-                if (has_changed(flags[cell]))
-                    BATCH_ADD(&handovers->changed, cell);
+            for (int32_t block = row; block < end; block += MAX_LANES) {
+                if (is_undisturbed(flags + block))
+                    continue;
+                for (int32_t cell = block; cell < block + MAX_LANES && cell < end; cell++)
+                    if (has_changed(flags[cell]))
+                        BATCH_ADD(&handovers->changed, cell);
+            }
         }
 }
 

@@ -3,6 +3,7 @@
 #include "daemon/geometry/pose.h"
 #include "kernels/smoke/ghosts.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 // Twice the area between a line and the edge from `a` to `b`, seen along that line. The two triangles
@@ -16,7 +17,10 @@ static bool pierce_triangle(const double *const corners[3], struct crossing *cro
     double areas[3];
     for (int k = 0; k < 3; k++)
         areas[k] = edge_area(corners[(k + 1) % 3], corners[(k + 2) % 3], crossing->at, u, v);
-    if (!(areas[0] > 0 && areas[1] > 0 && areas[2] > 0) && !(areas[0] < 0 && areas[1] < 0 && areas[2] < 0))
+    int agreement = 0; // counted, since a branch on each sign would be a toss-up
+    for (int k = 0; k < 3; k++)
+        agreement += (areas[k] > 0) - (areas[k] < 0);
+    if (abs(agreement) < 3)
         return false;
     crossing->at[axis] = 0;
     for (int k = 0; k < 3; k++) {
@@ -34,11 +38,13 @@ static void cross_triangle(const struct smoke_grid *grid, const struct outline *
     for (int k = 0; k < 3; k++)
         coords_enclose(corners[k] = mesh->vertices[mesh->triangles[triangle][k]], low, high);
     const struct span span = lattice_span(grid, low, high);
-    for (int axis = 0; axis < axes; axis++) {
+    struct crossing crossing;
+    crossing.triangle = triangle;
+    UNROLLED_FOR (int axis = 0; axis < 3; axis++) {
         const int u = first_across(axis), v = second_across(axis);
-        for (int32_t second = span.first[v]; second < span.end[v]; second++)
+        crossing.axis = axis;
+        for (int32_t second = span.first[v]; axis < axes && second < span.end[v]; second++)
             for (int32_t first = span.first[u]; first < span.end[u]; first++) {
-                struct crossing crossing = {.axis = axis, .triangle = triangle};
                 crossing.at[u] = first;
                 crossing.at[v] = second;
                 if (pierce_triangle(corners, &crossing))

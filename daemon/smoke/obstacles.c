@@ -140,9 +140,9 @@ void obstacles_add_fixed(struct obstacles *obstacles, const struct air *air, con
 }
 
 void obstacles_begin(struct obstacles *obstacles, const struct air *air) {
-    walls_restart(&air->grid, obstacles->flags, obstacles->fixed);
-    obstacles->driven.count = obstacles->wetted.count = obstacles->soft.count = obstacles->piercings.count =
-        0;
+    walls_restart(air, obstacles->flags, obstacles->fixed);
+    obstacles->driven.count = obstacles->wetted.count = 0;
+    obstacles->soft.count = obstacles->piercings.count = 0;
 }
 
 void obstacles_add_moving(struct obstacles *obstacles, const struct air *air, const struct outline *from,

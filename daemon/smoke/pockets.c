@@ -4,30 +4,49 @@
 #include "kernels/list.h"
 
 enum { RUN_NS = 50 };
+enum { STRETCH = 8 }; // cells that are looked at together
+
+// Whether a stretch of cells are all linked to the one before, and none is open to the outside.
+static bool merely_extends(const int32_t *flags) {
+    int32_t exceptions = 0;
+    for (int k = 0; k < STRETCH; k++)
+        exceptions |= walls_vent(flags[k]) | (~flags[k] & FACE_LINKED(0, 0));
+    return !exceptions;
+}
+
+// The run that starts at a cell of air, in a row that stops before `row_end`.
+static struct pocket_run run_from(const int32_t *flags, int32_t first, int32_t row_end) {
+    int32_t vents = walls_vent(flags[first]), end = first + 1;
+    while (end + STRETCH <= row_end && merely_extends(flags + end))
+        end += STRETCH;
+    for (; end < row_end && flags[end] & FACE_LINKED(0, 0); end++)
+        vents |= walls_vent(flags[end]);
+    return (struct pocket_run){first, end - first, .is_open = vents != 0};
+}
+
+static void find_runs_in_row(struct pockets *pockets, const int32_t *flags, int32_t cell, int32_t end) {
+    for (; cell < end; cell++)
+        if (flags[cell] & CELL_AIR) {
+            struct pocket_run run = run_from(flags, cell, end);
+            run.root = pockets->runs.count;
+            BATCH_ADD(&pockets->runs, run);
+            cell += run.count - 1;
+        }
+}
 
 static void find_runs(struct pockets *pockets, const struct smoke_grid *grid, const int32_t *flags) {
     pockets->runs.count = pockets->rows.count = 0;
     for (int32_t z = 0; z < grid->cells[2]; z++)
-        for (int32_t y = 0; y < grid->cells[1]; y++) {
+        for (int32_t y = 0; y < grid->stride[2] / grid->stride[1]; y++) {
+            const int32_t row = grid_index(grid, (int32_t[]){0, y, z});
             BATCH_ADD(&pockets->rows, pockets->runs.count);
-            const int32_t row = grid_index(grid, (int32_t[]){0, y, z}), last = row + grid->cells[0] - 1;
-            for (int32_t cell = row; cell <= last; cell++) {
-                if (!(flags[cell] & CELL_AIR))
-                    continue;
-                struct pocket_run run = {.first = cell, .root = pockets->runs.count};
-                int32_t vents = walls_vent(flags[cell]);
-                for (; cell < last && flags[cell] & FACE_LINKED(0, 1); cell++)
-                    vents |= walls_vent(flags[cell + 1]);
-                run.count = cell + 1 - run.first;
-                run.is_open = vents != 0;
-                BATCH_ADD(&pockets->runs, run);
-            }
+            if (y < grid->cells[1])
+                find_runs_in_row(pockets, flags, row, row + grid->cells[0]);
         }
 }
 
 static uint32_t run_at(const struct pockets *pockets, const struct smoke_grid *grid, int32_t cell) {
-    uint32_t run =
-        pockets->rows.items[grid_coordinate(grid, cell, 1) + grid_coordinate(grid, cell, 2) * grid->cells[1]];
+    uint32_t run = pockets->rows.items[cell / grid->stride[1]];
     while (pockets->runs.items[run].first + pockets->runs.items[run].count <= cell)
         run++;
     return run;

@@ -17,7 +17,7 @@ struct pocket_run {
 
 struct pockets {
     BATCH_OF(struct pocket_run) runs;
-    BATCH_OF(uint32_t) rows;           // the first run of each
+    BATCH_OF(uint32_t) rows;           // the first run of each, ghost rows included
     bool is_current;                   // the flags have not changed since they were found
     BATCH_OF(struct cell_run) balance; // the amount is what leaves each cell
     bool overflows;                    // some amount is positive

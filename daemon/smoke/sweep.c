@@ -4,7 +4,7 @@
 #include "daemon/smoke/lattice.h"
 #include "daemon/smoke/walls.h"
 
-enum { BISECTIONS = 32, FEW_CELLS = 32, SLABS = 16, STAYS_AIR = CELL_AIR | CELL_WAS_AIR };
+enum { BISECTIONS = 32, FEW_CELLS = 32, SLABS = 16 };
 
 #define EDGE_MARGIN 1e-5 // of a triangle's area
 

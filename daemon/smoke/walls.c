@@ -44,16 +44,30 @@ void walls_clear(const struct air *air, int32_t *flags) {
             draw_grid_face(air, flags, face / 2, face % 2);
 }
 
-void walls_restart(const struct smoke_grid *grid, int32_t *restrict flags, const int32_t *restrict fixed) {
-    flags -= grid_lead(grid);
-    fixed -= grid_lead(grid);
-    const size_t count =
-        grid_values(grid) / MAX_LANES * MAX_LANES; // as it is; so told, compilers use vectors
-    for (size_t cell = 0; cell < count; cell++) {
+static void restart_block(int32_t *restrict flags, const int32_t *restrict fixed) {
+    for (int cell = 0; cell < MAX_LANES; cell++) {
         const int32_t links = flags[cell] & ALL_LINKED, vents = walls_vent(flags[cell]);
         flags[cell] = fixed[cell] | links << WAS_LINKED_SHIFT | (flags[cell] & CELL_AIR ? CELL_WAS_AIR : 0) |
                       (vents ? CELL_WAS_VENT : 0);
     }
+}
+
+// Whole arrays, from their first ghosts.
+struct restart {
+    int32_t *flags;
+    const int32_t *fixed;
+};
+
+static void restart_blocks(void *context, uint32_t first, uint32_t end) {
+    const struct restart *restart = context;
+    for (size_t block = first; block < end; block++)
+        restart_block(restart->flags + block * MAX_LANES, restart->fixed + block * MAX_LANES);
+}
+
+void walls_restart(const struct air *air, int32_t *flags, const int32_t *fixed) {
+    const size_t lead = grid_lead(&air->grid);
+    device_spread(air->device, restart_blocks, &(struct restart){flags - lead, fixed - lead},
+                  (uint32_t)(grid_values(&air->grid) / MAX_LANES), 0.4f * MAX_LANES);
 }
 
 void walls_close(const struct smoke_grid *grid, int32_t *flags, int32_t cell, int axis, int side) {

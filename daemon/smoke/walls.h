@@ -11,6 +11,7 @@ enum {
     CELL_SWEPT = FIRST_HOST_FLAG << 8,    // a surface has passed over its centre
     CELL_PENDING = FIRST_HOST_FLAG << 9,  // a search has yet to reach it
     CELL_DRIVEN = CELL_STIRRED,           // in a solid cell: its faces have been given its velocity
+    STAYS_AIR = CELL_AIR | CELL_WAS_AIR,
 };
 
 _Static_assert(FIRST_HOST_FLAG == 1 << WAS_LINKED_SHIFT, "the host's flags follow the kernels'");
@@ -26,7 +27,7 @@ static inline int32_t walls_vent(int32_t flags) {
 void walls_clear(const struct air *air, int32_t *flags);
 
 // Starts a step from the flags in `fixed`, and remembers the last step's.
-void walls_restart(const struct smoke_grid *grid, int32_t *flags, const int32_t *fixed);
+void walls_restart(const struct air *air, int32_t *flags, const int32_t *fixed);
 
 // Closes one face of a cell of the grid, from both sides.
 void walls_close(const struct smoke_grid *grid, int32_t *flags, int32_t cell, int axis, int side);
