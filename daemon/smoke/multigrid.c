@@ -11,8 +11,8 @@ void multigrid_lay_out(struct multigrid *multigrid, const struct smoke_grid *gri
         for (int axis = 0; axis < 3; axis++)
             cells[axis] = (cells[axis] + 1) / 2;
         const struct smoke_grid layout = coarse->level.grid = grid_make(cells);
-        for (int face = 0; face < 6; face++)
-            coarse->level.weights[face / 2][face % 2] = grid_take(&layout, arena);
+        for (int axis = 0; axis < 3; axis++)
+            coarse->level.weights.along[axis] = grid_take(&layout, arena);
         coarse->level.diagonal = grid_take(&layout, arena);
         coarse->b = grid_take(&layout, arena);
         coarse->x = grid_take(&layout, arena);
@@ -29,6 +29,15 @@ static float outflow_share(const struct smoke_grid *fine, int depth) {
     return (width / 2 + 1) / (width + 1);
 }
 
+// The last face of a line weighs as much as the first: they are one face, or else both lead nowhere.
+static void fill_last_faces(struct device *device, const struct grid_level *level) {
+    struct smoke_grid wrapping = level->grid;
+    for (int axis = 0; axis < 3; axis++) {
+        wrapping.periodic[axis] = true;
+        grid_wrap_along(&wrapping, device, level->weights.along[axis], axis);
+    }
+}
+
 void multigrid_coarsen(struct multigrid *multigrid, const struct grid_level *finest) {
     multigrid->levels[0].level = *finest;
     for (int depth = 1; depth < multigrid->count; depth++) {
@@ -37,6 +46,7 @@ void multigrid_coarsen(struct multigrid *multigrid, const struct grid_level *fin
         memcpy(coarse->grid.periodic, fine->grid.periodic, sizeof fine->grid.periodic);
         DEVICE_RUN(multigrid->device, smoke_coarsen, grid_cells(&coarse->grid, 15), .fine = *fine,
                    .coarse = *coarse, .outflow_share = outflow_share(&fine->grid, depth));
+        fill_last_faces(multigrid->device, coarse);
     }
 }
 

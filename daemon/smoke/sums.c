@@ -33,7 +33,7 @@ static void fold(const struct sums *sums, int total_count, bool largest, float *
     int32_t count = sums->range.x * sums->range.y * sums->range.z;
     for (; count > FEW_ENOUGH; values += count, count = folded_count(count)) {
         const struct range range = {MAX_LANES, folded_count(count) / MAX_LANES, total_count,
-                                    0.1f * FOLD_FACTOR};
+                                    0.2f * FOLD_FACTOR};
         DEVICE_RUN(sums->device, smoke_fold, range, values, values + count, count, sums->partial.stride[0],
                    largest);
     }

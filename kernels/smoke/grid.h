@@ -94,6 +94,11 @@ INLINE lanes linked_pair(const float *field, const struct smoke_grid *grid, ints
     return beyond_link(field, grid, flags, axis, 0) + beyond_link(field, grid, flags, axis, 1);
 }
 
+// The same where both faces are known to be linked.
+INLINE lanes plain_pair(const float *field, const struct smoke_grid *grid, int axis) {
+    return load(field - stride_of(grid, axis)) + load(field + stride_of(grid, axis));
+}
+
 // The sum over the linked neighbours of the cell at `field`.
 INLINE lanes linked_sum(const float *field, const struct smoke_grid *grid, ints flags) {
     return linked_pair(field, grid, flags, 0) + linked_pair(field, grid, flags, 1) +

@@ -8,8 +8,8 @@
 struct grid_level {
     struct smoke_grid grid;
     const int32_t *flags;
-    float softness;       // the weight of a soft face, or 0 if there are none
-    float *weights[3][2]; // by axis and side
+    float softness;            // the weight of a soft face, or 0 if there are none
+    struct components weights; // of each cell's low faces
     float *diagonal;
 };
 
@@ -57,17 +57,31 @@ INLINE lanes level_diagonal(const struct grid_level *level, bool finest, int32_t
     return may_be_soft(level, cell) ? with_soft_faces(row, level, 0, cell).diagonal : row.diagonal;
 }
 
+INLINE lanes coarse_weight(const struct grid_level *level, int32_t cell, int axis, int side) {
+    return load(level->weights.along[axis] + cell + side * stride_of(&level->grid, axis));
+}
+
+// Zero for a cell that is not part of the level.
 INLINE lanes level_weight(const struct grid_level *level, bool finest, int32_t cell, int axis, int side) {
     if (!finest)
-        return load(level->weights[axis][side] + cell);
+        return only_where(load(level->diagonal + cell) > 0.0f, coarse_weight(level, cell, axis, side));
+    const lanes soft = may_be_soft(level, cell)
+                           ? only_where(is_soft(level, cell, axis, side), splat(level->softness))
+                           : splat(0);
     return choose(has_flag(load_ints(level->flags + cell), CELL_AIR | FACE_LINKED(axis, side)), splat(1),
-                  only_where(is_soft(level, cell, axis, side), splat(level->softness)));
+                  soft);
 }
 
 INLINE lanes weighted_pair(const struct grid_level *level, const float *x, int32_t cell, int axis) {
     const int32_t next = stride_of(&level->grid, axis);
-    return load(level->weights[axis][0] + cell) * load(x + cell - next) +
-           load(level->weights[axis][1] + cell) * load(x + cell + next);
+    return coarse_weight(level, cell, axis, 0) * load(x + cell - next) +
+           coarse_weight(level, cell, axis, 1) * load(x + cell + next);
+}
+
+// Whether every lane is linked along y and z, and has no soft face. Most are, and need fewer masks.
+INLINE bool is_clear_across(ints flags) {
+    const int32_t across = ALL_LINKED & ~(FACE_LINKED(0, 0) | FACE_LINKED(0, 1));
+    return !any((flags & (across | CELL_STIRRED)) != across);
 }
 
 INLINE struct matrix_row level_row(const struct grid_level *level, bool finest, const float *x,
@@ -82,6 +96,12 @@ INLINE struct matrix_row level_row(const struct grid_level *level, bool finest, 
     }
     const ints flags = load_ints(level->flags + cell);
     row.diagonal = open_count(flags);
+    if (is_clear_across(flags)) {
+        row.product = row.diagonal * load(x + cell) -
+                      (linked_pair(x + cell, &level->grid, flags, 0) + plain_pair(x + cell, &level->grid, 1) +
+                       plain_pair(x + cell, &level->grid, 2));
+        return row;
+    }
     row.product = row.diagonal * load(x + cell) - linked_sum(x + cell, &level->grid, flags);
     return may_be_soft(level, cell) ? with_soft_faces(row, level, x, cell) : row;
 }
@@ -144,13 +164,15 @@ struct restriction {
 
 INLINE void restrict_residual(const struct restriction *args, bool finest, struct item item) {
     lanes halves[2] = {splat(0), splat(0)};
-    UNROLLED_FOR (int k = 0; k < 8; k++) {
-        const int32_t cell = cell_at(&args->fine.grid, finer_item(item, k % 2, k / 2));
-        halves[k % 2] = halves[k % 2] +
-                        residual_of(level_row(&args->fine, finest, args->fine_x, cell), args->fine_b + cell);
-    }
+    const mask inside = counting_from(item.x) < args->coarse.grid.cells[0];
+    if (any(inside))
+        UNROLLED_FOR (int k = 0; k < 8; k++) {
+            const int32_t cell = cell_at(&args->fine.grid, finer_item(item, k % 2, k / 2));
+            halves[k % 2] = halves[k % 2] + residual_of(level_row(&args->fine, finest, args->fine_x, cell),
+                                                        args->fine_b + cell);
+        }
     const int32_t cell = cell_at(&args->coarse.grid, item);
-    const lanes b = add_pairs(halves[0], halves[1]);
+    const lanes b = only_where(inside, add_pairs(halves[0], halves[1]));
     store(args->b + cell, b);
     store(args->x + cell, first_guess(b, load(args->coarse.diagonal + cell)));
 }
@@ -199,11 +221,14 @@ INLINE mask leaves_coarse_cell(const struct smoke_coarsen_args *args, struct ite
 INLINE void coarsen_level(const struct smoke_coarsen_args *args, bool finest, struct item item) {
     enum { OUTFLOW = 6 };
 
+    const mask inside = counting_from(item.x) < args->coarse.grid.cells[0];
     lanes sums[7][2]; // for the six faces and the outflow, in two halves
     for (int half = 0; half < 2; half++) {
         UNROLLED_FOR (int face = 0; face <= OUTFLOW; face++)
             sums[face][half] = splat(0);
-        for (int row = 0; row < 4; row++) {
+        UNROLLED_FOR (int row = 0; row < 4; row++) {
+            if (!any(inside))
+                break;
             const struct item fine = finer_item(item, half, row);
             const int32_t cell = cell_at(&args->fine.grid, fine);
             lanes linked = splat(0);
@@ -219,11 +244,11 @@ INLINE void coarsen_level(const struct smoke_coarsen_args *args, bool finest, st
         }
     }
     const int32_t cell = cell_at(&args->coarse.grid, item);
-    const mask inside = counting_from(item.x) < args->coarse.grid.cells[0];
     lanes linked = splat(0);
     UNROLLED_FOR (int face = 0; face < 6; face++) {
         const lanes weight = only_where(inside, 0.5f * add_pairs(sums[face][0], sums[face][1]));
-        store(args->coarse.weights[face / 2][face % 2] + cell, weight);
+        if (face % 2 == 0)
+            store(args->coarse.weights.along[face / 2] + cell, weight);
         linked = linked + weight;
     }
     const lanes outflow = only_where(inside, add_pairs(sums[OUTFLOW][0], sums[OUTFLOW][1]));
