@@ -9,23 +9,23 @@
 
 enum { SWEEPS_BETWEEN_CHECKS = 8 };
 
-// Places in the air's totals. The first three are squared norms.
-enum { RESIDUAL, RIGHT_SIDE, SPEED, CURVATURE, PROGRESS /* and the next, in turns */ };
+// Places in the air's totals, after the norms.
+enum { CURVATURE = NORM_COUNT, PROGRESS /* and the next, in turns */ };
 
 struct solve {
     struct air *air;
     struct grid_level level;
     float *b, *residual, *guess, *preconditioned, *direction, *product;
-    float norms[3];
+    float norms[NORM_COUNT];
 };
 
 float *pressure_begin(struct air *air) {
     float *b = air->spare[0].along[0];
     for (int axis = 0; axis < 3; axis++)
         grid_wrap_along(&air->grid, air->device, air->velocity.along[axis], axis);
-    DEVICE_RUN(air->device, smoke_divergence, grid_cells(&air->grid, 0.6f),
+    DEVICE_RUN(air->device, smoke_divergence, sums_range(&air->sums, 0.6f),
                .level = air->multigrid.levels[0].level, .velocity = air->velocity, .b = b,
-               .pressure = air->pressure);
+               .pressure = air->pressure, .sums = air->sums.partial);
     return b;
 }
 
@@ -33,21 +33,21 @@ static bool measure(struct solve *solve, struct error *error) {
     struct air *air = solve->air;
     grid_wrap(&air->grid, air->device, air->pressure);
     DEVICE_RUN(air->device, smoke_residual, sums_range(&air->sums, 1), .level = solve->level, .b = solve->b,
-               .pressure = air->pressure, .velocity = air->velocity, .residual = solve->residual,
-               .guess = solve->guess, .sums = air->sums.partial);
-    sums_add_up(&air->sums, 3, air->totals);
-    return sums_read(&air->sums, air->totals, 3, solve->norms, error);
+               .pressure = air->pressure, .residual = solve->residual, .guess = solve->guess,
+               .sums = air->sums.partial);
+    sums_add_up(&air->sums, NORM_COUNT, air->totals);
+    return sums_read(&air->sums, air->totals, NORM_COUNT, solve->norms, error);
 }
 
 // The squared norm that the residual is measured against.
 static double reference_of(const struct solve *solve) {
     const double least = ROUNDING_FLOOR / TOLERANCE;
-    return fmax(solve->norms[RIGHT_SIDE], least * least * solve->norms[SPEED]);
+    return fmax(solve->norms[RIGHT_SIDE_NORM], least * least * solve->norms[SPEED_NORM]);
 }
 
 // True of NaN too, on which no more work should be spent.
 static bool is_solved(const struct solve *solve) {
-    return !(solve->norms[RESIDUAL] > TOLERANCE * TOLERANCE * reference_of(solve));
+    return !(solve->norms[RESIDUAL_NORM] > TOLERANCE * TOLERANCE * reference_of(solve));
 }
 
 // The last pressure is worse than none when what caused it has stopped.
@@ -55,7 +55,7 @@ static bool start(struct solve *solve, struct error *error) {
     struct air *air = solve->air;
     if (!measure(solve, error))
         return false;
-    if (solve->norms[RESIDUAL] <= solve->norms[RIGHT_SIDE])
+    if (solve->norms[RESIDUAL_NORM] <= solve->norms[RIGHT_SIDE_NORM])
         return true;
     DEVICE_RUN(air->device, smoke_clear, grid_cells(&air->grid, 0.1f), .grid = air->grid,
                .field = air->pressure);
@@ -81,8 +81,8 @@ static bool iterate_conjugate_gradients(struct solve *solve, struct error *error
                .direction = solve->direction, .product = solve->product, .pressure = air->pressure,
                .residual = solve->residual, .guess = solve->guess, .progress = progress,
                .curvature = curvature, .sums = air->sums.partial);
-    sums_add_up(&air->sums, 1, air->totals + RESIDUAL);
-    return sums_read(&air->sums, air->totals + RESIDUAL, 1, solve->norms + RESIDUAL, error);
+    sums_add_up(&air->sums, 1, air->totals + RESIDUAL_NORM);
+    return sums_read(&air->sums, air->totals + RESIDUAL_NORM, 1, solve->norms + RESIDUAL_NORM, error);
 }
 
 // The slowest error is half a wave along the longest axis.
@@ -108,8 +108,14 @@ static bool iterate_sor(struct solve *solve, struct error *error) {
 static struct solve lend_arrays(struct air *air) {
     float *const *first = air->spare[0].along, *const *second = air->spare[1].along;
     struct multigrid_level *finest = &air->multigrid.levels[0];
-    const struct solve solve = {air,       finest->level, first[0],  first[1], first[2],
-                                second[0], second[1],     second[2], {0}};
+    const struct solve solve = {.air = air,
+                                .level = finest->level,
+                                .b = first[0],
+                                .residual = first[1],
+                                .guess = first[2],
+                                .preconditioned = second[0],
+                                .direction = second[1],
+                                .product = second[2]};
     finest->b = solve.residual;
     finest->x = solve.guess;
     finest->other_x = solve.preconditioned;
@@ -125,13 +131,13 @@ bool pressure_project(struct air *air, struct error *error) {
         working = by_sor ? iterate_sor(&solve, error) : iterate_conjugate_gradients(&solve, error);
     if (!working)
         return false;
-    if (!isfinite(solve.norms[RESIDUAL] + solve.norms[RIGHT_SIDE] + solve.norms[SPEED]))
+    if (!isfinite(solve.norms[RESIDUAL_NORM] + solve.norms[RIGHT_SIDE_NORM] + solve.norms[SPEED_NORM]))
         return FAIL(error, ERROR_FAULTED,
                     "the air's velocity is no longer finite: lower the smoke's vorticity or buoyancy, or the "
                     "speed, temperature or suction of what drives it");
     air->capped_steps[CAP_PRESSURE] += !is_solved(&solve);
     const double reference = reference_of(&solve);
-    air->pressure_residual = reference > 0 ? sqrt(solve.norms[RESIDUAL] / reference) : 0;
+    air->pressure_residual = reference > 0 ? sqrt(solve.norms[RESIDUAL_NORM] / reference) : 0;
 
     grid_wrap(&air->grid, air->device, air->pressure);
     DEVICE_RUN(air->device, smoke_project, air_faces(air, 0.8f), .grid = air->grid, .flags = air->flags,

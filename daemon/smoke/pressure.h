@@ -4,7 +4,7 @@
 #include "daemon/smoke/air.h"
 
 // Gives the right-hand side for air with no sources, to which the caller may add some. The grid's own
-// faces must hold their velocity.
+// faces must hold their velocity. It leaves partial sums for pressure_project(), so sum nothing in between.
 float *pressure_begin(struct air *air);
 
 // False if the flow is not finite, or the device has failed.

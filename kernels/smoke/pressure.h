@@ -5,24 +5,34 @@
 #include "kernels/smoke/multigrid.h"
 #include "kernels/smoke/sums.h"
 
+// The squared norms that say when a solve is done, as places among the sums.
+enum { RESIDUAL_NORM, RIGHT_SIDE_NORM, SPEED_NORM, NORM_COUNT };
+
 struct smoke_divergence_args {
     struct grid_level level;
     struct components velocity;
     float *b, *pressure;
+    struct partial_sums sums; // of velocity², which stay until the solve ends
 };
 
 // The last step's pressure is the first guess. Fading it keeps the free constant of a sealed space
 // from drifting until it costs precision.
 KERNEL(smoke_divergence) {
-    const int32_t cell = cell_at(&args->level.grid, item);
-    const mask solved = level_diagonal(&args->level, true, cell) > 0.0f;
-    lanes inflow = splat(0);
-    UNROLLED_FOR (int axis = 0; axis < 3; axis++) {
-        const float *low = args->velocity.along[axis] + cell;
-        inflow = inflow + (load(low) - load(low + stride_of(&args->level.grid, axis)));
+    lanes speed_sum = splat(0);
+    EACH_TERM (part, item, &args->level.grid) {
+        const int32_t cell = cell_at(&args->level.grid, part);
+        const mask solved = level_diagonal(&args->level, true, cell) > 0.0f;
+        const lanes3 velocity = load_components(&args->velocity, cell);
+        lanes inflow = splat(0);
+        UNROLLED_FOR (int axis = 0; axis < 3; axis++) {
+            const float *low = args->velocity.along[axis] + cell;
+            inflow = inflow + (load(low) - load(low + stride_of(&args->level.grid, axis)));
+        }
+        store(args->b + cell, only_where(solved, inflow));
+        store(args->pressure + cell, only_where(solved, load(args->pressure + cell) * (1 - 1.0f / 8192)));
+        speed_sum = speed_sum + only_where(solved, dot(velocity, velocity));
     }
-    store(args->b + cell, only_where(solved, inflow));
-    store(args->pressure + cell, only_where(solved, load(args->pressure + cell) * (1 - 1.0f / 8192)));
+    store_partial(&args->sums, SPEED_NORM, item, speed_sum);
 }
 
 struct smoke_clear_args {
@@ -37,28 +47,24 @@ KERNEL(smoke_clear) {
 struct smoke_residual_args {
     struct grid_level level;
     const float *b, *pressure;
-    struct components velocity;
     float *residual, *guess;
-    struct partial_sums sums; // of residual², b² and velocity²
+    struct partial_sums sums; // of residual² and b²
 };
 
 KERNEL(smoke_residual) {
-    lanes residual_sum = splat(0), b_sum = splat(0), speed_sum = splat(0);
+    lanes residual_sum = splat(0), b_sum = splat(0);
     EACH_TERM (part, item, &args->level.grid) {
         const int32_t cell = cell_at(&args->level.grid, part);
         const struct matrix_row row = level_row(&args->level, true, args->pressure, cell);
         const lanes diagonal = row.diagonal, residual = residual_of(row, args->b + cell);
         const lanes b = only_where(diagonal > 0.0f, load(args->b + cell));
-        const lanes3 velocity = load_components(&args->velocity, cell);
         store(args->residual + cell, residual);
         store(args->guess + cell, first_guess(residual, diagonal));
         residual_sum = residual_sum + residual * residual;
         b_sum = b_sum + b * b;
-        speed_sum = speed_sum + only_where(diagonal > 0.0f, dot(velocity, velocity));
     }
-    store_partial(&args->sums, 0, item, residual_sum);
-    store_partial(&args->sums, 1, item, b_sum);
-    store_partial(&args->sums, 2, item, speed_sum);
+    store_partial(&args->sums, RESIDUAL_NORM, item, residual_sum);
+    store_partial(&args->sums, RIGHT_SIDE_NORM, item, b_sum);
 }
 
 // The three kernels of a conjugate-gradient iteration. Its scalars stay on the device.
