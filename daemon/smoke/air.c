@@ -45,12 +45,23 @@ void air_destroy(struct air *air) {
     device_release(air->device, air->memory);
 }
 
+static bool is_same_face(const struct boundary_def *one, const struct boundary_def *other) {
+    bool same = one->type == other->type;
+    for (int axis = 0; axis < 3; axis++)
+        same = same && one->velocity[axis] == other->velocity[axis];
+    return same;
+}
+
 bool air_configure(struct air *air, const struct smoke_def *def, double seconds) {
     bool changed = false;
     for (int axis = 0; axis < 3; axis++) {
         air->grid.periodic[axis] = def->boundary[axis][0].type == BOUNDARY_PERIODIC;
-        for (int side = 0; side < 2; side++)
-            changed |= !air_face_is(air, axis, side, def->boundary[axis][side].type);
+        for (int side = 0; side < 2; side++) {
+            const struct boundary_def *last = &air->def.boundary[axis][side],
+                                      *face = &def->boundary[axis][side];
+            changed |= last->type != face->type;
+            air->is_bounded &= is_same_face(last, face);
+        }
     }
     air->def = *def;
     air->seconds = seconds;

@@ -34,6 +34,7 @@ struct air {
     uint64_t abandoning_steps; // in which surfaces left much smoke behind: see handover.h
 
     int32_t *flags;
+    bool is_bounded;            // the velocity's ghosts are as the grid's faces now ask
     float softness;             // of the faces that cloth closes, or 0 if there is no cloth
     struct components spare[2]; // hold nothing between the parts of a step, and trade places with the state
     struct sums sums;

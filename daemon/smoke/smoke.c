@@ -76,7 +76,8 @@ static bool lay_out_step(struct smoke *smoke, const struct scene *scene, const s
 
 static bool move_air(struct smoke *smoke, const struct scene *scene, struct error *error) {
     struct air *air = &smoke->air;
-    velocity_bound(air, &air->velocity); // a patch may have changed the grid's faces
+    if (!air->is_bounded)
+        velocity_bound(air, &air->velocity);
     velocity_advect(air);
     obstacles_drag(&smoke->obstacles, air);
     velocity_bound(air, &air->velocity);
@@ -93,6 +94,7 @@ static bool move_air(struct smoke *smoke, const struct scene *scene, struct erro
         return false;
     sails_feel(&smoke->obstacles, air);
     velocity_bound(air, &air->velocity);
+    air->is_bounded = true;
     return true;
 }
 
