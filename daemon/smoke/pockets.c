@@ -1,6 +1,5 @@
 #include "daemon/smoke/pockets.h"
 
-#include "daemon/smoke/walls.h"
 #include "kernels/list.h"
 
 enum { RUN_NS = 50 };
@@ -10,28 +9,25 @@ enum { STRETCH = 8 }; // cells that are looked at together
 static bool merely_extends(const int32_t *flags) {
     int32_t exceptions = 0;
     for (int k = 0; k < STRETCH; k++)
-        exceptions |= walls_vent(flags[k]) | (~flags[k] & FACE_LINKED(0, 0));
+        exceptions |= vents_of(flags[k]) | (~flags[k] & FACE_LINKED(0, 0));
     return !exceptions;
 }
 
-// The run that starts at a cell of air, in a row that stops before `row_end`.
-static struct pocket_run run_from(const int32_t *flags, int32_t first, int32_t row_end) {
-    int32_t vents = walls_vent(flags[first]), end = first + 1;
+// Adds the run that starts at a cell of air, and gives where it ends.
+static int32_t add_run(struct pockets *pockets, const int32_t *flags, int32_t first, int32_t row_end) {
+    int32_t vents = vents_of(flags[first]), end = first + 1;
     while (end + STRETCH <= row_end && merely_extends(flags + end))
         end += STRETCH;
     for (; end < row_end && flags[end] & FACE_LINKED(0, 0); end++)
-        vents |= walls_vent(flags[end]);
-    return (struct pocket_run){first, end - first, .is_open = vents != 0};
+        vents |= vents_of(flags[end]);
+    const uint32_t index = pockets->runs.count;
+    BATCH_ADD(&pockets->runs, (struct pocket_run){first, end - first, .root = index, .is_open = vents != 0});
+    return end;
 }
 
 static void find_runs_in_row(struct pockets *pockets, const int32_t *flags, int32_t cell, int32_t end) {
-    for (; cell < end; cell++)
-        if (flags[cell] & CELL_AIR) {
-            struct pocket_run run = run_from(flags, cell, end);
-            run.root = pockets->runs.count;
-            BATCH_ADD(&pockets->runs, run);
-            cell += run.count - 1;
-        }
+    while (cell < end)
+        cell = flags[cell] & CELL_AIR ? add_run(pockets, flags, cell, end) : cell + 1;
 }
 
 static void find_runs(struct pockets *pockets, const struct smoke_grid *grid, const int32_t *flags) {

@@ -68,7 +68,7 @@ static bool copy_fields(struct air *air, struct archive *archive, struct error *
 
 static uint8_t stored_cell(int32_t flags) {
     return (uint8_t)((flags & ALL_LINKED) | (flags & CELL_AIR ? STORED_AIR : 0) |
-                     (walls_vent(flags) ? STORED_VENT : 0));
+                     (vents_of(flags) ? STORED_VENT : 0));
 }
 
 // Only good for walls_restart(), which comes first in the next step. Which face vents is no matter to it.

@@ -46,7 +46,7 @@ void walls_clear(const struct air *air, int32_t *flags) {
 
 static void restart_block(int32_t *restrict flags, const int32_t *restrict fixed) {
     for (int cell = 0; cell < MAX_LANES; cell++) {
-        const int32_t links = flags[cell] & ALL_LINKED, vents = walls_vent(flags[cell]);
+        const int32_t links = flags[cell] & ALL_LINKED, vents = vents_of(flags[cell]);
         flags[cell] = fixed[cell] | links << WAS_LINKED_SHIFT | (flags[cell] & CELL_AIR ? CELL_WAS_AIR : 0) |
                       (vents ? CELL_WAS_VENT : 0);
     }

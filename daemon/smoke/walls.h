@@ -16,11 +16,6 @@ enum {
 
 _Static_assert(FIRST_HOST_FLAG == 1 << WAS_LINKED_SHIFT, "the host's flags follow the kernels'");
 
-// The faces of a cell that are open but lead out of the grid, as FACE_LINKED bits.
-static inline int32_t walls_vent(int32_t flags) {
-    return (flags >> OPEN_SHIFT ^ flags) & ALL_LINKED;
-}
-
 // `flags` is an array over the grid on the host, addressed like the others.
 
 // Draws only the grid's own faces.

@@ -75,6 +75,11 @@ INLINE mask has_flag(ints flags, int32_t flag) {
     return (flags & flag) == flag;
 }
 
+// The faces that are open but lead out of the grid, as FACE_LINKED bits.
+INLINE ints vents_of(ints flags) {
+    return (flags >> (int32_t)OPEN_SHIFT ^ flags) & (int32_t)ALL_LINKED;
+}
+
 INLINE lanes open_count(ints flags) {
     return to_lanes((flags & (int32_t)OPEN_COUNT) >> (int32_t)OPEN_COUNT_SHIFT);
 }

@@ -218,40 +218,56 @@ INLINE mask leaves_coarse_cell(const struct smoke_coarsen_args *args, struct ite
            (splat_int(args->coarse.grid.cells[axis]) > 1);
 }
 
-INLINE void coarsen_level(const struct smoke_coarsen_args *args, bool finest, struct item item) {
-    enum { OUTFLOW = 6 };
-
-    const mask inside = counting_from(item.x) < args->coarse.grid.cells[0];
-    lanes sums[7][2]; // for the six faces and the outflow, in two halves
-    for (int half = 0; half < 2; half++) {
-        UNROLLED_FOR (int face = 0; face <= OUTFLOW; face++)
-            sums[face][half] = splat(0);
-        UNROLLED_FOR (int row = 0; row < 4; row++) {
-            if (!any(inside))
-                break;
-            const struct item fine = finer_item(item, half, row);
-            const int32_t cell = cell_at(&args->fine.grid, fine);
-            lanes linked = splat(0);
-            UNROLLED_FOR (int face = 0; face < 6; face++) {
-                const lanes weight = level_weight(&args->fine, finest, cell, face / 2, face % 2);
-                sums[face][half] =
-                    sums[face][half] + only_where(leaves_coarse_cell(args, fine, face / 2, face % 2), weight);
-                linked = linked + weight;
-            }
-            const lanes diagonal = level_diagonal(&args->fine, finest, cell);
-            const mask vents = diagonal - linked > 1e-5f * diagonal; // and that is not just rounding
-            sums[OUTFLOW][half] = sums[OUTFLOW][half] + only_where(vents, diagonal - linked);
-        }
+// The weights of the finer faces that make up one face of a coarse cell, added up.
+INLINE lanes weight_across(const struct smoke_coarsen_args *args, bool finest, struct item item, int axis,
+                           int side) {
+    lanes halves[2] = {splat(0), splat(0)};
+    UNROLLED_FOR (int k = 0; k < 8; k++) {
+        const struct item fine = finer_item(item, k % 2, k / 2);
+        const mask leaves = leaves_coarse_cell(args, fine, axis, side);
+        if (any(leaves))
+            halves[k % 2] =
+                halves[k % 2] + only_where(leaves, level_weight(&args->fine, finest,
+                                                                cell_at(&args->fine.grid, fine), axis, side));
     }
+    return add_pairs(halves[0], halves[1]);
+}
+
+// What a cell's diagonal holds beyond the weights of its faces, which is its conductance to the outside.
+INLINE lanes vent_weight(const struct grid_level *level, bool finest, int32_t cell) {
+    if (finest && !any(vents_of(load_ints(level->flags + cell)) != 0))
+        return splat(0);
+    lanes linked = splat(0);
+    UNROLLED_FOR (int face = 0; face < 6; face++)
+        linked = linked + level_weight(level, finest, cell, face / 2, face % 2);
+    const lanes diagonal = level_diagonal(level, finest, cell);
+    return only_where(diagonal - linked > 1e-5f * diagonal, diagonal - linked); // less is rounding error
+}
+
+INLINE lanes weight_to_outside(const struct grid_level *fine, bool finest, struct item item) {
+    lanes halves[2] = {splat(0), splat(0)};
+    for (int row = 0; row < 4; row++)
+        UNROLLED_FOR (int half = 0; half < 2; half++)
+            halves[half] =
+                halves[half] + vent_weight(fine, finest, cell_at(&fine->grid, finer_item(item, half, row)));
+    return add_pairs(halves[0], halves[1]);
+}
+
+INLINE void coarsen_level(const struct smoke_coarsen_args *args, bool finest, struct item item) {
     const int32_t cell = cell_at(&args->coarse.grid, item);
+    const mask inside = counting_from(item.x) < args->coarse.grid.cells[0];
+    if (!any(inside)) {
+        store_components(&args->coarse.weights, cell, zero3());
+        return;
+    }
     lanes linked = splat(0);
     UNROLLED_FOR (int face = 0; face < 6; face++) {
-        const lanes weight = only_where(inside, 0.5f * add_pairs(sums[face][0], sums[face][1]));
+        const lanes weight = only_where(inside, 0.5f * weight_across(args, finest, item, face / 2, face % 2));
         if (face % 2 == 0)
             store(args->coarse.weights.along[face / 2] + cell, weight);
         linked = linked + weight;
     }
-    const lanes outflow = only_where(inside, add_pairs(sums[OUTFLOW][0], sums[OUTFLOW][1]));
+    const lanes outflow = only_where(inside, weight_to_outside(&args->fine, finest, item));
     store(args->coarse.diagonal + cell, linked + args->outflow_share * outflow);
 }
 
