@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from flows import EVERYWHERE, air, ball, centres, imbalance, ledger, plume, smoke_in, warnings
 from harness import refused
+from keeping import restore, save
 
 AXES = "xyz"
 
@@ -104,6 +105,23 @@ def test_inflow_flushes_smoke_through_any_face(sim, axis, sign):
     world.update(emitters=None).step(80)
     assert ledger(world)["vented"] == pytest.approx(ledger(world)["emitted"], rel=1e-4)
     assert np.allclose(world["smoke.velocity"], flow, atol=2e-3)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("field, source", [("density", {"density": 60}), ("temperature", {"temperature": 5})])
+def test_fast_puff_enters_empty_layers_as_it_does_empty_rows(sim, field, source, sign):
+    def after_blowing(axis):
+        """Transport skips what is out of reach along z, and nothing along y."""
+        along = np.eye(3, dtype=int)[axis]
+        scene = air((8 + 32 * along).tolist(), 0.1, buoyancy=0, boundary="outflow")
+        puff = {"puff": ball(0.2, 0.4 + along * (1.6 - sign), **source)}
+        world = sim.create(AXES[axis], **scene, emitters=puff).step()
+        world.update(emitters=None, air={"wind": 27 * sign * along}).step(4)
+        assert world.info()["smoke"]["transport_substeps"] == 5
+        return world[f"smoke.{field}"]
+
+    along_y, along_z = after_blowing(1), after_blowing(2)
+    assert along_y.max() > 0.5 and np.allclose(along_z.swapaxes(0, 1), along_y, atol=1e-5)
 
 
 @pytest.mark.parametrize("axis", range(3))
@@ -219,3 +237,12 @@ def test_boundaries_can_change_while_running(sim):
     for boundary in ["periodic", "outflow", "no_slip", "periodic", "free_slip"]:
         world.update(smoke={"boundary": boundary}).step(15)
     assert ledger(world)["vented"] > 0 and imbalance(world) < 1e-5 and not warnings(world)
+
+
+@pytest.mark.parametrize("face", [{"type": "inflow", "velocity": [2, 1, 0]}, {"type": "no_slip"}])
+def test_changed_face_acts_in_the_next_step_as_it_does_after_a_restore(sim, face):
+    duct = faces(0, {"type": "inflow", "velocity": [1, 0, 0]}, "outflow")
+    world = sim.create(**plume(8, boundary=duct)).step(5).update(smoke={"boundary": {"x_min": face}})
+    stored, expected = save(world), world.step()["smoke.velocity"]
+    world.call("destroy")
+    assert np.array_equal(restore(sim, stored).step()["smoke.velocity"], expected)
