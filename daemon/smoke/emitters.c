@@ -38,7 +38,7 @@ static void find_point_on(const struct outline *mesh, coords at) {
 
 // For a shape that holds no centre of air.
 static void settle_slight(struct spots *spots, const struct outline *outline, double volume) {
-    const bool is_shell = outline->is_mesh && outline->closure == CLOSURE_OPEN;
+    const bool is_shell = outline_is_shell(outline);
     coords low, high, middle, size;
     outline_bounds(outline, low, high);
     coords_subtract(high, low, size);
@@ -99,7 +99,7 @@ static struct emitter_cells gather_cells(struct gathering *gathering, const stru
         refine_sources(gathering, outline, &placed);
     if (placed.is_whole || isinf(volume))
         return placed;
-    const bool is_shell = outline->is_mesh && outline->closure == CLOSURE_OPEN;
+    const bool is_shell = outline_is_shell(outline);
     settle_slight(&emitters->spots, outline, volume);
     placed.runs = list_settled(emitters, 1);
     placed.sources = is_shell ? placed.runs : list_settled(emitters, INFINITY);
@@ -112,7 +112,7 @@ static bool misses_grid(const struct outline *outline, const struct smoke_grid *
     coords low, high;
     outline_bounds(outline, low, high);
     for (int axis = 0; axis < 3 && !outline->is_cavity; axis++)
-        if (high[axis] < -0.501 || low[axis] > grid->cells[axis] - 0.499)
+        if (high[axis] < -LATTICE_RIM || low[axis] > grid->cells[axis] - 1 + LATTICE_RIM)
             return true;
     return false;
 }

@@ -17,7 +17,7 @@ static uint64_t scramble(uint64_t value) {
     return value ^ value >> 32;
 }
 
-// Equal for vertices that are within a millionth or so of the mesh's size.
+// Equal for vertices that round to one point of a fine lattice. Two that differ at all may round apart.
 static uint64_t place_key(const float position[3], double steps_per_unit) {
     uint64_t key = 0;
     for (int axis = 0; axis < 3; axis++)

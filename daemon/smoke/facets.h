@@ -21,8 +21,8 @@ struct facets {
 
 size_t facets_footprint(const struct mesh_def *mesh);
 
-// Drops doubled triangles, as cloth's contact does. Costs nothing if the mesh is the last call's. False
-// when memory runs out.
+// Drops doubled triangles, unless the mesh is closed only with them, as solids that share a wall are. Costs
+// nothing if the mesh is the last call's. False when memory runs out.
 bool facets_find(struct facets *facets, const struct mesh_def *mesh);
 
 void facets_free(struct facets *facets);

@@ -52,7 +52,7 @@ static inline int32_t grid_coordinate(const struct smoke_grid *grid, int32_t cel
 
 // The cell beyond a face of `cell`: across the grid if the axis is periodic, and otherwise maybe a ghost.
 static inline int32_t grid_beyond(const struct smoke_grid *grid, int32_t cell, int axis, int side) {
-    const int32_t step = side ? grid->stride[axis] : -grid->stride[axis], last = grid->cells[axis] - 1;
+    const int32_t step = step_across(grid, axis, side), last = grid->cells[axis] - 1;
     if (grid->periodic[axis] && grid_coordinate(grid, cell, axis) == (side ? last : 0))
         return cell - last * step;
     return cell + step;

@@ -1,6 +1,7 @@
 #include "daemon/smoke/lattice.h"
 
 #include "daemon/geometry/pose.h"
+#include "daemon/smoke/chord.h"
 #include "kernels/smoke/ghosts.h"
 
 #include <stdlib.h>
@@ -61,7 +62,7 @@ static bool clip_line(const struct outline *outline, const coords at, int axis, 
     direction[axis] = 1;
     pose_apply(&inverse, start, start);
     pose_rotate(&inverse, direction, direction);
-    return outline_clip(&outline->primitive, start, direction, ends);
+    return chord_find(&outline->primitive, start, direction, ends);
 }
 
 static struct span span_of(const struct smoke_grid *grid, const struct outline *outline, double margin) {

@@ -22,6 +22,9 @@ struct span {
     int32_t first[3], end[3];
 };
 
+// In cells, from the outermost centres to the grid's faces, and enough more that a shape on a face is within.
+#define LATTICE_RIM 0.501
+
 // How many of a line's centres lie below a coordinate.
 static inline int32_t lattice_count_below(double coordinate, int32_t cells) {
     return coordinate > 0 ? coordinate < cells ? (int32_t)coordinate + 1 : cells : 0;

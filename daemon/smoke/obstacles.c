@@ -92,7 +92,7 @@ static void push_air(const struct drawing *drawing, const struct crossing *cross
     const bool is_soft = drawing->is_soft && drawing->flags[low] & drawing->flags[high] & CELL_AIR;
     if (is_soft)
         soften(drawing, crossing, low, high, face.push);
-    const bool has_inside = !drawing->to->is_mesh || drawing->to->closure != CLOSURE_OPEN;
+    const bool has_inside = !outline_is_shell(drawing->to);
     for (int side = 0; side < 2; side++) {
         const struct wetted_cell wetted = {side ? high : low,
                                            {(float)velocity[0], (float)velocity[1], (float)velocity[2]}};

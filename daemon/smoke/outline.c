@@ -97,7 +97,7 @@ static double mesh_volume(const struct outline *outline) {
 }
 
 double outline_volume(const struct outline *outline) {
-    if (outline->is_mesh && outline->closure == CLOSURE_OPEN)
+    if (outline_is_shell(outline))
         return 0;
     if (outline->is_cavity || is_plane(&outline->primitive))
         return INFINITY;
@@ -116,64 +116,4 @@ double outline_distance(const struct outline *outline, const coords at, coords n
         primitive_surface(&outline->primitive, vector((float)local[0], (float)local[1], (float)local[2]));
     pose_rotate(&outline->pose, (coords){surface.normal.x, surface.normal.y, surface.normal.z}, normal);
     return surface.distance;
-}
-
-// Keeps the part of t[] where start + t·direction ≤ limit.
-static void clip_below(double start, double direction, double limit, double t[2]) {
-    if (direction > 0)
-        t[1] = fmin(t[1], (limit - start) / direction);
-    else if (direction < 0)
-        t[0] = fmax(t[0], (limit - start) / direction);
-    else if (start > limit)
-        t[1] = -INFINITY;
-}
-
-static void clip_slab(double start, double direction, double half_width, double t[2]) {
-    clip_below(start, direction, half_width, t);
-    clip_below(-start, -direction, half_width, t);
-}
-
-// Sets t[] to where the line is within `radius` of the origin.
-static void clip_round(const coords start, const coords direction, double radius, double t[2]) {
-    const double pace = coords_dot(direction, direction);
-    const double nearest = pace > 0 ? -coords_dot(start, direction) / pace : 0;
-    coords closest;
-    for (int axis = 0; axis < 3; axis++)
-        closest[axis] = start[axis] + nearest * direction[axis];
-    const double depth = radius * radius - coords_dot(closest, closest);
-    const double half_chord = depth > 0 ? sqrt(depth / pace) : -INFINITY;
-    t[0] = nearest - half_chord;
-    t[1] = nearest + half_chord;
-}
-
-// A capsule is convex, so its stretch spans those of its tube and its two balls.
-static void clip_capsule(const struct primitive *shape, const coords start, const coords direction,
-                         double t[2]) {
-    clip_round((coords){start[0], 0, start[2]}, (coords){direction[0], 0, direction[2]}, shape->radius, t);
-    if (t[0] >= t[1])
-        return;
-    clip_slab(start[1], direction[1], shape->half_size[1], t);
-    for (int end = -1; end <= 1; end += 2) {
-        double ball[2];
-        clip_round((coords){start[0], start[1] + end * (double)shape->half_size[1], start[2]}, direction,
-                   shape->radius, ball);
-        const bool found = t[0] < t[1];
-        t[0] = found ? fmin(t[0], ball[0]) : ball[0];
-        t[1] = found ? fmax(t[1], ball[1]) : ball[1];
-    }
-}
-
-bool outline_clip(const struct primitive *shape, const coords start, const coords direction, double t[2]) {
-    t[0] = -INFINITY;
-    t[1] = INFINITY;
-    if (is_plane(shape)) {
-        const coords normal = {shape->normal[0], shape->normal[1], shape->normal[2]};
-        clip_below(coords_dot(start, normal), coords_dot(direction, normal), 0, t);
-    } else if (shape->radius > 0) {
-        clip_capsule(shape, start, direction, t);
-    } else {
-        for (int axis = 0; axis < 3; axis++)
-            clip_slab(start[axis], direction[axis], shape->half_size[axis], t);
-    }
-    return t[0] <= t[1] && t[1] > -INFINITY;
 }

@@ -19,6 +19,11 @@ struct outline {
     enum closure closure;
 };
 
+// An open mesh, which has no inside.
+static inline bool outline_is_shell(const struct outline *outline) {
+    return outline->is_mesh && outline->closure == CLOSURE_OPEN;
+}
+
 // A point of the world in the grid's coordinates.
 void outline_locate(const struct smoke_def *def, const double world[3], coords located);
 
@@ -37,10 +42,6 @@ void outline_swept_bounds(const struct outline *from, const struct outline *to, 
 
 // In cells; infinite for a plane or a cavity, and zero for a shell.
 double outline_volume(const struct outline *outline);
-
-// The stretch of the line start + t·direction, in a primitive's own frame, that lies within its surface.
-// False if there is none.
-bool outline_clip(const struct primitive *shape, const coords start, const coords direction, double t[2]);
 
 // The signed distance from a point to a primitive, and the direction out of its solid.
 double outline_distance(const struct outline *outline, const coords at, coords normal);

@@ -47,10 +47,10 @@ static double length_in_cells(const struct sail *sail, const struct air *air) {
 }
 
 bool sails_place(struct sails *sails, const struct coupling *coupling, struct air *air, bool *changed) {
-    const struct sail *first = coupling->sails.items;
+    const struct sail *cloths = coupling->sails.items;
     size_t node_count = 0;
     for (size_t k = 0; k < coupling->sails.count; k++)
-        node_count += first[k].node_count;
+        node_count += cloths[k].node_count;
     if (!batch_reserve(&sails->vertices, 2 * node_count, sizeof(coords)))
         return false;
     *changed = sails->met_grid;
@@ -58,13 +58,13 @@ bool sails_place(struct sails *sails, const struct coupling *coupling, struct ai
     sails->outlines.count = 0;
     sails->length = SHORTEST_LENGTH;
     coords *vertices = sails->vertices.items;
-    for (size_t k = 0; k < coupling->sails.count; vertices += 2 * (size_t)first[k++].node_count) {
+    for (size_t k = 0; k < coupling->sails.count; vertices += 2 * (size_t)cloths[k++].node_count) {
         struct sail_outlines outlines = {
-            .before = outline_of(first + k, first[k].before, air, vertices),
-            .after = outline_of(first + k, first[k].after, air, vertices + first[k].node_count)};
+            .before = outline_of(cloths + k, cloths[k].before, air, vertices),
+            .after = outline_of(cloths + k, cloths[k].after, air, vertices + cloths[k].node_count)};
         if ((outlines.meets_grid = meets_grid(&outlines, &air->grid))) {
             sails->met_grid = *changed = true;
-            sails->length = fmax(sails->length, length_in_cells(first + k, air));
+            sails->length = fmax(sails->length, length_in_cells(cloths + k, air));
         }
         BATCH_ADD(&sails->outlines, outlines);
     }
@@ -177,8 +177,8 @@ static void gather_pressure(struct sails *sails, const struct sail_outlines *out
 // The inertia acts on the difference from the velocity that the air was given.
 static void find_loads(struct sails *sails, const struct sail *sail, const struct air *air,
                        double air_density) {
-    const double pascals =
-        air_density * air->def.cell_size / air->seconds; // in a unit of the solver's pressure
+    // In one unit of the solver's pressure.
+    const double pascals = air_density * air->def.cell_size / air->seconds;
     for (uint32_t k = 0; k < sail->node_count; k++) {
         const struct sail_node *node = &sails->nodes.items[k];
         const double scale = pascals / (node->weight > LEAST_WEIGHT ? node->weight : LEAST_WEIGHT);

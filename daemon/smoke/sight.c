@@ -1,6 +1,7 @@
 #include "daemon/smoke/sight.h"
 
 #include "daemon/geometry/pose.h"
+#include "daemon/smoke/chord.h"
 
 #include <stdlib.h>
 
@@ -44,16 +45,16 @@ static bool is_in_focus(const struct sight *sight, const struct outline *mesh, c
 }
 
 static void find_screens(struct sight *sight) {
-    const struct outline **first = sight->surfaces.items;
+    const struct outline **surfaces = sight->surfaces.items;
     sight->screens.count = 0;
     for (uint32_t k = 0; k < sight->surfaces.count; k++)
-        if (!first[k]->is_mesh)
-            BATCH_ADD(&sight->screens, (struct screen){first[k], NULL});
+        if (!surfaces[k]->is_mesh)
+            BATCH_ADD(&sight->screens, (struct screen){surfaces[k], NULL});
     const uint32_t primitives = sight->screens.count;
     for (uint32_t k = 0; k < sight->surfaces.count; k++)
-        for (uint32_t triangle = 0; triangle < first[k]->triangle_count; triangle++)
-            if (is_in_focus(sight, first[k], first[k]->triangles[triangle]))
-                BATCH_ADD(&sight->screens, (struct screen){first[k], first[k]->triangles[triangle]});
+        for (uint32_t triangle = 0; triangle < surfaces[k]->triangle_count; triangle++)
+            if (is_in_focus(sight, surfaces[k], surfaces[k]->triangles[triangle]))
+                BATCH_ADD(&sight->screens, (struct screen){surfaces[k], surfaces[k]->triangles[triangle]});
     if ((uint64_t)sight->screens.count * sight->points > MOST_PAIRS)
         sight->screens.count = primitives;
     sight->has_screens = true;
@@ -64,11 +65,11 @@ static bool passes_primitive(struct way *way, const struct outline *outline) {
     coords start, move;
     pose_apply(&inverse, way->from, start);
     pose_rotate(&inverse, way->move, move);
-    double t[2];
-    if (!outline_clip(&outline->primitive, start, move, t) || t[0] > 1 || t[1] < 0)
+    double ends[2];
+    if (!chord_find(&outline->primitive, start, move, ends) || ends[0] > 1 || ends[1] < 0)
         return true;
-    if (outline->is_cavity || t[0] < ON_SURFACE) {
-        way->buried = fmax(way->buried, t[!outline->is_cavity]);
+    if (outline->is_cavity || ends[0] < ON_SURFACE) {
+        way->buried = fmax(way->buried, ends[!outline->is_cavity]);
         return true;
     }
     way->has_detour = true;
@@ -132,7 +133,7 @@ static bool is_in_the_open(const struct sight *sight, const coords at) {
 struct sighting sight_find(struct sight *sight, const coords at, int reach) {
     struct sighting best = {.cell = -1};
     for (int axis = 0; axis < 3; axis++)
-        if (!(at[axis] > -0.501 && at[axis] < sight->grid->cells[axis] - 0.499))
+        if (!(at[axis] > -LATTICE_RIM && at[axis] < sight->grid->cells[axis] - 1 + LATTICE_RIM))
             return best;
     const bool is_open = is_in_the_open(sight, at);
     const struct span span = span_round(sight->grid, at, is_open ? 1 : reach);

@@ -37,7 +37,7 @@ static bool is_within_grid(const struct smoke_grid *grid, const struct outline *
     coords low, high;
     outline_bounds(outline, low, high);
     for (int axis = 0; axis < 3; axis++)
-        if (low[axis] < -0.501 || high[axis] > grid->cells[axis] - 0.499)
+        if (low[axis] < -LATTICE_RIM || high[axis] > grid->cells[axis] - 1 + LATTICE_RIM)
             return false;
     return true;
 }
@@ -60,7 +60,7 @@ void spots_put_along(struct spots *spots, struct outline outline) {
         lattice_cross(grid, &outline, 3, put_at_crossing, spots);
     else
         lattice_fill(grid, &wide, NULL, put_nearest_to_run, &(struct projection){spots, &outline});
-    if (outline.is_mesh && outline.closure == CLOSURE_OPEN)
+    if (outline_is_shell(&outline))
         return;
     const bool has_all = outline.is_mesh || is_within_grid(grid, &outline);
     const double share = outline_volume(&outline) / (has_all ? spots->points.count : outline_volume(&wide));

@@ -1,6 +1,7 @@
 #include "daemon/smoke/sweep.h"
 
 #include "daemon/geometry/pose.h"
+#include "daemon/smoke/chord.h"
 #include "daemon/smoke/lattice.h"
 #include "daemon/smoke/walls.h"
 
@@ -202,8 +203,8 @@ static int32_t miss_primitive(const struct outline *to, const struct pose invers
     const double clearance = distance - sqrt(coords_dot(move, move));
     if (clearance > 0)
         return (int32_t)fmin(clearance / 3, INT16_MAX);
-    double t[2];
-    return outline_clip(&to->primitive, start, move, t) && t[0] <= 1 && t[1] >= 0 ? -1 : 0;
+    double ends[2];
+    return chord_find(&to->primitive, start, move, ends) && ends[0] <= 1 && ends[1] >= 0 ? -1 : 0;
 }
 
 static void sweep_primitive(const struct smoke_grid *grid, const struct outline *from,

@@ -20,7 +20,7 @@ static void draw_grid_face(const struct air *air, int32_t *flags, int axis, int 
         for (int32_t first = 0; first < lines.x; first++) {
             int32_t *cell = flags + line_at(grid, axis, first, second) +
                             side * (grid->cells[axis] - 1) * grid->stride[axis];
-            int32_t *ghost = side ? cell + grid->stride[axis] : cell - grid->stride[axis];
+            int32_t *ghost = cell + step_across(grid, axis, side);
             if (type == BOUNDARY_OUTFLOW) {
                 *cell &= ~FACE_LINKED(axis, side);
                 *ghost = side ? FACE_OPEN(axis, 0) : 0; // it holds the last face of the line

@@ -64,7 +64,7 @@ KERNEL(smoke_exchange) {
     const lanes own = load(args->solved + cell);
     lanes gained = splat(0);
     UNROLLED_FOR (int face = 0; face < 6; face++) {
-        const int32_t step = face % 2 ? stride_of(&args->grid, face / 2) : -stride_of(&args->grid, face / 2);
+        const int32_t step = step_across(&args->grid, face / 2, face % 2);
         gained = gained + only_where(has_flag(flags, CELL_AIR | FACE_LINKED(face / 2, face % 2)),
                                      load(args->solved + cell + step) - own);
     }
@@ -90,7 +90,7 @@ INLINE struct neighbourhood face_neighbourhood(const float *faces, const int32_t
     }
     UNROLLED_FOR (int k = 0; k < 4; k++) {
         const int axis = (component + 1 + k / 2) % 3, side = k % 2;
-        const int32_t step = side ? stride_of(grid, axis) : -stride_of(grid, axis);
+        const int32_t step = step_across(grid, axis, side);
         if (!(sweep->links & FACE_LINKED(axis, side)))
             continue;
         const lanes weight = shear_weight(flags, across, step, FACE_LINKED(axis, side));

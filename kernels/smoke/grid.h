@@ -57,6 +57,11 @@ INLINE int32_t stride_of(const struct smoke_grid *grid, int axis) {
     return axis == 0 ? 1 : grid->stride[axis];
 }
 
+// From a cell to the one beyond a face.
+INLINE int32_t step_across(const struct smoke_grid *grid, int axis, int side) {
+    return side ? stride_of(grid, axis) : -stride_of(grid, axis);
+}
+
 INLINE ints coordinate_of(struct item item, int axis) {
     return axis == 0 ? counting_from(item.x) : splat_int(axis == 1 ? item.y : item.z);
 }
@@ -91,8 +96,7 @@ INLINE lanes only_where(mask where, lanes value) {
 
 // The value beyond a face of the cell at `field`, or zero if the face is not linked.
 INLINE lanes beyond_link(const float *field, const struct smoke_grid *grid, ints flags, int axis, int side) {
-    const int32_t step = side ? stride_of(grid, axis) : -stride_of(grid, axis);
-    return only_where(has_flag(flags, FACE_LINKED(axis, side)), load(field + step));
+    return only_where(has_flag(flags, FACE_LINKED(axis, side)), load(field + step_across(grid, axis, side)));
 }
 
 INLINE lanes linked_pair(const float *field, const struct smoke_grid *grid, ints flags, int axis) {

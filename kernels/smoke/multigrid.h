@@ -37,8 +37,7 @@ INLINE struct matrix_row with_soft_faces(struct matrix_row row, const struct gri
                                          const float *x, int32_t cell) {
     lanes count = splat(0), rise = splat(0);
     UNROLLED_FOR (int face = 0; face < 6; face++) {
-        const int32_t step =
-            face % 2 ? stride_of(&level->grid, face / 2) : -stride_of(&level->grid, face / 2);
+        const int32_t step = step_across(&level->grid, face / 2, face % 2);
         const mask soft = is_soft(level, cell, face / 2, face % 2);
         count = count + only_where(soft, splat(1));
         if (x)

@@ -8,6 +8,8 @@
 // The squared norms that say when a solve is done, as places among the sums.
 enum { RESIDUAL_NORM, RIGHT_SIDE_NORM, SPEED_NORM, NORM_COUNT };
 
+#define PRESSURE_KEPT (1 - 1.0f / 8192) // from one step to the next
+
 struct smoke_divergence_args {
     struct grid_level level;
     struct components velocity;
@@ -29,7 +31,7 @@ KERNEL(smoke_divergence) {
             inflow = inflow + (load(low) - load(low + stride_of(&args->level.grid, axis)));
         }
         store(args->b + cell, only_where(solved, inflow));
-        store(args->pressure + cell, only_where(solved, load(args->pressure + cell) * (1 - 1.0f / 8192)));
+        store(args->pressure + cell, only_where(solved, load(args->pressure + cell) * PRESSURE_KEPT));
         speed_sum = speed_sum + only_where(solved, dot(velocity, velocity));
     }
     store_partial(&args->sums, SPEED_NORM, item, speed_sum);

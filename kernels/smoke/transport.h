@@ -119,8 +119,8 @@ struct smoke_carry_args {
     bool is_first; // of the step's sweeps, so the new fields may hold anything
 };
 
-// How many layers lie between this one and any that smoke or heat can reach by the end of the substep, or
-// less than zero if they can reach it. Each substep takes them one layer further at most.
+// How many layers lie between this one and the nearest that smoke or heat can reach by the end of the
+// substep, or less than zero if they can reach this one. Each substep takes them one layer further at most.
 INLINE int32_t clear_layers(const struct smoke_carry_args *carry, int32_t layer) {
     const struct smoke_grid *grid = &carry->passage.grid;
     if (grid->periodic[2])
