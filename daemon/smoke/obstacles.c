@@ -17,24 +17,39 @@ struct drawing {
     bool is_soft;
 };
 
+bool obstacles_are_in(const struct scene *scene) {
+    return scene->collider_count > 0 || scene->cloth_count > 0;
+}
+
 // The copy of the flags that a GPU needs stands in for the air's own, which is then not in the host's memory.
-size_t obstacles_footprint(const struct smoke_grid *grid) {
-    return grid_values(grid) * sizeof(int32_t);
+size_t obstacles_footprint(const struct scene *scene, const struct smoke_grid *grid) {
+    return obstacles_are_in(scene) ? grid_values(grid) * sizeof(int32_t) : 0;
+}
+
+// Zeroed, and addressed from cell (0, 0, 0). `block` receives what to free. NULL when memory runs out.
+static int32_t *new_flags(const struct smoke_grid *grid, int32_t **block) {
+    *block = calloc(grid_values(grid), sizeof **block);
+    return *block ? *block + grid_lead(grid) : NULL;
 }
 
 bool obstacles_create(struct obstacles *obstacles, const struct air *air) {
-    const struct smoke_grid *grid = &air->grid;
-    const bool shares_flags = air->device->type->is_host;
-    *obstacles = (struct obstacles){.block = calloc(shares_flags ? 1 : 2, obstacles_footprint(grid))};
-    if (!obstacles->block)
-        return false;
-    obstacles->fixed = obstacles->block + grid_lead(grid);
-    obstacles->flags = shares_flags ? air->flags : obstacles->fixed + grid_values(grid);
-    return true;
+    *obstacles = (struct obstacles){0};
+    obstacles->flags =
+        air->device->type->is_host ? air->flags : new_flags(&air->grid, &obstacles->flags_block);
+    return obstacles->flags != NULL;
+}
+
+bool obstacles_admit(struct obstacles *obstacles, const struct air *air) {
+    if (!obstacles->fixed) {
+        obstacles->fixed = new_flags(&air->grid, &obstacles->fixed_block);
+        obstacles_clear_fixed(obstacles, air);
+    }
+    return obstacles->fixed != NULL;
 }
 
 void obstacles_free(struct obstacles *obstacles, struct device *device) {
-    free(obstacles->block);
+    free(obstacles->flags_block);
+    free(obstacles->fixed_block);
     batch_free(&obstacles->driven.batch, device);
     batch_free(&obstacles->wetted.batch, device);
     batch_free(&obstacles->soft.batch, device);
@@ -132,7 +147,8 @@ static void draw(struct drawing *drawing) {
 }
 
 void obstacles_clear_fixed(struct obstacles *obstacles, const struct air *air) {
-    walls_clear(air, obstacles->fixed);
+    if (obstacles->fixed)
+        walls_clear(air, obstacles->fixed);
 }
 
 void obstacles_add_fixed(struct obstacles *obstacles, const struct air *air, const struct outline *outline) {

@@ -20,9 +20,9 @@ struct piercing {
 };
 
 struct obstacles {
-    int32_t *block;
+    int32_t *flags_block, *fixed_block;
     int32_t *flags;                      // the air's, or a copy if the host cannot reach those
-    int32_t *fixed;                      // with only what is at rest
+    int32_t *fixed;                      // with only what is at rest; NULL until obstacles_admit()
     BATCH_OF(struct driven_face) driven; // first those that push air, and then those inside solids
     uint32_t pushing_count;
     BATCH_OF(struct wetted_cell) wetted;
@@ -32,11 +32,17 @@ struct obstacles {
     struct batch scratch;
 };
 
-size_t obstacles_footprint(const struct smoke_grid *grid);
+// Whether the scene has any surface to draw.
+bool obstacles_are_in(const struct scene *scene);
+
+size_t obstacles_footprint(const struct scene *scene, const struct smoke_grid *grid);
 
 // False when memory runs out; it must be freed even then.
 bool obstacles_create(struct obstacles *obstacles, const struct air *air);
 void obstacles_free(struct obstacles *obstacles, struct device *device);
+
+// Must come before any surface is added. False when memory runs out.
+bool obstacles_admit(struct obstacles *obstacles, const struct air *air);
 
 // Whenever what is at rest changes: clear it, and add each surface.
 void obstacles_clear_fixed(struct obstacles *obstacles, const struct air *air);

@@ -12,7 +12,7 @@ size_t smoke_footprint(const struct scene *scene) {
     const struct smoke_grid grid = grid_of(&scene->smoke);
     // The lists grow with surfaces and with rows; this allows for a few of the first, and a byte a cell.
     const size_t lists = grid_values(&grid) + 256 * (size_t)grid.cells[1] * grid.cells[2];
-    return sizeof(struct smoke) + air_footprint(&scene->smoke) + obstacles_footprint(&grid) +
+    return sizeof(struct smoke) + air_footprint(&scene->smoke) + obstacles_footprint(scene, &grid) +
            colliders_footprint(scene) + lists +
            (scene->cloth_count > 0 ? grid_values(&grid) * sizeof(float) : 0);
 }
@@ -28,6 +28,11 @@ struct smoke *smoke_create(struct device *device, const struct smoke_def *def) {
     smoke->colliders.fixed_changed = true;
     smoke->placement_revision = revision_next();
     return smoke;
+}
+
+bool smoke_make_room(struct smoke *smoke, const struct scene *scene) {
+    return (scene->cloth_count == 0 || air_admit_cloth(&smoke->air)) &&
+           (!obstacles_are_in(scene) || obstacles_admit(&smoke->obstacles, &smoke->air));
 }
 
 void smoke_destroy(struct smoke *smoke) {

@@ -19,6 +19,9 @@ size_t smoke_footprint(const struct scene *scene);
 // NULL when memory runs out.
 struct smoke *smoke_create(struct device *device, const struct smoke_def *def);
 
+// Makes the arrays that only colliders and cloth need, if the scene has any. False when memory runs out.
+bool smoke_make_room(struct smoke *smoke, const struct scene *scene);
+
 // Accepts NULL.
 void smoke_destroy(struct smoke *smoke);
 

@@ -70,7 +70,7 @@ static bool prepare(void *state, const struct scene *next, struct error *error) 
                AT_KEY(error, "smoke.cells");
     if (!solver->smoke || !is_same_grid(&solver->smoke->air.def, &next->smoke))
         solver->next = smoke_create(solver->device, &next->smoke);
-    if (solver->next && (next->cloth_count == 0 || air_admit_cloth(&solver->next->air)) &&
+    if (solver->next && smoke_make_room(solver->next, next) &&
         colliders_prepare(&solver->next_colliders, &solver->next->colliders, next))
         return true;
     abandon(solver);

@@ -31,25 +31,33 @@ static void draw_grid_face(const struct air *air, int32_t *flags, int axis, int 
         }
 }
 
-void walls_clear(const struct air *air, int32_t *flags) {
+// Onto flags that hold only the host's bits.
+static void draw_empty_grid(const struct air *air, int32_t *flags) {
     const struct smoke_grid *grid = &air->grid;
-    memset(flags - grid_lead(grid), 0, grid_values(grid) * sizeof *flags);
     for (int32_t z = 0; z < grid->cells[2]; z++)
         for (int32_t y = 0; y < grid->cells[1]; y++)
             for (int32_t x = 0; x < grid->cells[0]; x++)
-                flags[grid_index(grid, (int32_t[]){x, y, z})] =
+                flags[grid_index(grid, (int32_t[]){x, y, z})] |=
                     CELL_AIR | ALL_LINKED | ALL_OPEN | 6 * ONE_OPEN;
     for (int face = 0; face < 6; face++)
         if (!grid->periodic[face / 2])
             draw_grid_face(air, flags, face / 2, face % 2);
 }
 
+void walls_clear(const struct air *air, int32_t *flags) {
+    memset(flags - grid_lead(&air->grid), 0, grid_values(&air->grid) * sizeof *flags);
+    draw_empty_grid(air, flags);
+}
+
+// What the next step keeps of a cell's flags.
+static inline int32_t remembered(int32_t flags) {
+    return (flags & ALL_LINKED) << WAS_LINKED_SHIFT | (flags & CELL_AIR ? CELL_WAS_AIR : 0) |
+           (vents_of(flags) ? CELL_WAS_VENT : 0);
+}
+
 static void restart_block(int32_t *restrict flags, const int32_t *restrict fixed) {
-    for (int cell = 0; cell < MAX_LANES; cell++) {
-        const int32_t links = flags[cell] & ALL_LINKED, vents = vents_of(flags[cell]);
-        flags[cell] = fixed[cell] | links << WAS_LINKED_SHIFT | (flags[cell] & CELL_AIR ? CELL_WAS_AIR : 0) |
-                      (vents ? CELL_WAS_VENT : 0);
-    }
+    for (int cell = 0; cell < MAX_LANES; cell++)
+        flags[cell] = fixed[cell] | remembered(flags[cell]);
 }
 
 // Whole arrays, from their first ghosts.
@@ -65,9 +73,15 @@ static void restart_blocks(void *context, uint32_t first, uint32_t end) {
 }
 
 void walls_restart(const struct air *air, int32_t *flags, const int32_t *fixed) {
-    const size_t lead = grid_lead(&air->grid);
+    const size_t lead = grid_lead(&air->grid), count = grid_values(&air->grid);
+    if (!fixed) {
+        for (int32_t *cell = flags - lead; cell < flags - lead + count; cell++)
+            *cell = remembered(*cell);
+        draw_empty_grid(air, flags);
+        return;
+    }
     device_spread(air->device, restart_blocks, &(struct restart){flags - lead, fixed - lead},
-                  (uint32_t)(grid_values(&air->grid) / MAX_LANES), 0.4f * MAX_LANES);
+                  (uint32_t)(count / MAX_LANES), 0.4f * MAX_LANES);
 }
 
 void walls_close(const struct smoke_grid *grid, int32_t *flags, int32_t cell, int axis, int side) {

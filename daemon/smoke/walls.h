@@ -21,7 +21,8 @@ _Static_assert(FIRST_HOST_FLAG == 1 << WAS_LINKED_SHIFT, "the host's flags follo
 // Draws only the grid's own faces.
 void walls_clear(const struct air *air, int32_t *flags);
 
-// Starts a step from the flags in `fixed`, and remembers the last step's.
+// Starts a step from the flags in `fixed`, or from the grid's own faces if that is NULL, and remembers the
+// last step's.
 void walls_restart(const struct air *air, int32_t *flags, const int32_t *fixed);
 
 // Closes one face of a cell of the grid, from both sides.

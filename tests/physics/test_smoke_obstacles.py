@@ -16,6 +16,7 @@ from flows import (
     smoke_in,
     warnings,
 )
+from keeping import restore, save
 
 FOG = {"fog": EVERYWHERE | {"density": 60, "temperature": 1}}
 BARRIERS = {
@@ -164,6 +165,13 @@ def test_teleport_and_new_colliders_push_no_air_and_lose_no_smoke(sim):
     world.update(colliders={"ball": {"position": [0.7, 0.5, 0.5]}}, teleport=True).step()
     assert not world["smoke.velocity"].any() and imbalance(world) < 1e-5
     assert not world["smoke.density"][np.linalg.norm(centres(world) - [0.7, 0.5, 0.5], axis=-1) < 0.19].any()
+
+
+def test_last_collider_leaves_a_restored_grid_as_it_leaves_a_live_one(sim):
+    world = foggy(sim, colliders={"ball": ball(0.2, [0.5] * 3)}).update(colliders=None)
+    stored, expected = save(world), world.step()["smoke.temperature"]
+    world.call("destroy")
+    assert expected.min() == 1 and np.array_equal(restore(sim, stored).step()["smoke.temperature"], expected)
 
 
 @pytest.mark.parametrize("cavity", [{"sphere": {"radius": 0.4}}, cube_mesh(0.7)])
