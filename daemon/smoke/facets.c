@@ -6,6 +6,10 @@
 
 typedef uint32_t corners[3];
 
+// Vertices are welded on a lattice, with this many steps to the mesh's largest coordinate.
+#define LATTICE_STEPS 0x1p18
+#define WELD_REACH 0.125 // steps; vertices this close differ by rounding, though they may be in two cells
+
 // A mesh is closed if its edges pair up, which sums of their hashes tell.
 struct edge_sums {
     uint64_t unpaired, unopposed;
@@ -17,12 +21,17 @@ static uint64_t scramble(uint64_t value) {
     return value ^ value >> 32;
 }
 
-// Equal for vertices that round to one point of a fine lattice. Two that differ at all may round apart.
-static uint64_t place_key(const float position[3], double steps_per_unit) {
+// The offset keeps it positive, and keeps round coordinates away from the lattice's planes.
+static int64_t lattice_step(float coordinate, double steps_per_unit, double shift) {
+    return (int64_t)(coordinate * steps_per_unit + shift + (16 * LATTICE_STEPS + 0.41));
+}
+
+// The key of the lattice cell that holds a position, once that is moved by `shift` steps along each axis.
+static uint32_t place_key(const float position[3], double steps_per_unit, const double shift[3]) {
     uint64_t key = 0;
     for (int axis = 0; axis < 3; axis++)
-        key = scramble(key + (uint64_t)(int64_t)(position[axis] * steps_per_unit + 0x1p22 + 0.41));
-    return key;
+        key = scramble(key + (uint64_t)lattice_step(position[axis], steps_per_unit, shift[axis]));
+    return (uint32_t)key;
 }
 
 static double steps_per_unit_of(const struct mesh_def *mesh) {
@@ -30,7 +39,40 @@ static double steps_per_unit_of(const struct mesh_def *mesh) {
     float size = 1e-30f;
     for (size_t k = 0; k < 3 * (size_t)mesh->positions.rows; k++)
         size = fabsf(positions[k]) > size ? fabsf(positions[k]) : size;
-    return 0x1p18 / size;
+    return LATTICE_STEPS / size;
+}
+
+// The node of a cell that is within reach of a position, or -1 if none has one yet.
+static int32_t node_near(const struct cell_map *places, const float position[3], double steps_per_unit) {
+    int straddled = 0; // a bit for each axis along which the reach spans two cells
+    for (int axis = 0; axis < 3; axis++)
+        straddled |= (lattice_step(position[axis], steps_per_unit, -WELD_REACH) !=
+                      lattice_step(position[axis], steps_per_unit, WELD_REACH))
+                     << axis;
+    int32_t node = -1;
+    for (int corner = 0; node < 0 && corner < 8; corner++) {
+        if (corner & ~straddled)
+            continue;
+        double shift[3];
+        for (int axis = 0; axis < 3; axis++)
+            shift[axis] = corner >> axis & 1 ? WELD_REACH : -WELD_REACH;
+        node = *cell_map_at(places, place_key(position, steps_per_unit, shift));
+    }
+    return node;
+}
+
+// Vertices in one cell always share a node, which is named by its first vertex.
+static void weld(struct facets *facets, const struct mesh_def *mesh) {
+    const float(*positions)[3] = mesh->positions.data;
+    const double steps_per_unit = steps_per_unit_of(mesh);
+    for (uint32_t vertex = 0; vertex < mesh->positions.rows; vertex++) {
+        const int32_t near = node_near(&facets->places, positions[vertex], steps_per_unit);
+        int32_t *node =
+            cell_map_at(&facets->places, place_key(positions[vertex], steps_per_unit, (double[3]){0}));
+        if (*node < 0)
+            *node = near < 0 ? (int32_t)vertex : near;
+        facets->node_keys.items[vertex] = scramble((uint64_t)*node + 1);
+    }
 }
 
 static void add_edges(struct edge_sums *sums, const uint64_t keys[3]) {
@@ -58,16 +100,14 @@ static bool is_new(struct facets *facets, const uint64_t keys[3]) {
 }
 
 static void sift(struct facets *facets, const struct mesh_def *mesh) {
-    const float(*positions)[3] = mesh->positions.data;
     const corners *given = mesh->triangles.data;
     corners *kept = facets->triangles.items;
-    const double steps_per_unit = steps_per_unit_of(mesh);
     struct edge_sums of_given = {0}, of_kept = {0};
     uint32_t count = 0;
     for (uint32_t triangle = 0; triangle < mesh->triangles.rows; triangle++) {
         uint64_t keys[3];
         for (int k = 0; k < 3; k++)
-            keys[k] = place_key(positions[given[triangle][k]], steps_per_unit);
+            keys[k] = facets->node_keys.items[given[triangle][k]];
         add_edges(&of_given, keys);
         if (is_new(facets, keys)) {
             add_edges(&of_kept, keys);
@@ -83,7 +123,8 @@ static void sift(struct facets *facets, const struct mesh_def *mesh) {
 }
 
 size_t facets_footprint(const struct mesh_def *mesh) {
-    return mesh->triangles.rows * (sizeof(corners) + 2 * sizeof(uint64_t));
+    return mesh->triangles.rows * (sizeof(corners) + 2 * sizeof(uint64_t)) +
+           mesh->positions.rows * (sizeof(uint64_t) + 2 * sizeof(struct cell_entry));
 }
 
 bool facets_find(struct facets *facets, const struct mesh_def *mesh) {
@@ -92,9 +133,12 @@ bool facets_find(struct facets *facets, const struct mesh_def *mesh) {
         return true;
     facets->seen.count = 2 * mesh->triangles.rows + 1;
     if (!batch_reserve(&facets->triangles, mesh->triangles.rows, sizeof(corners)) ||
-        !batch_reserve(&facets->seen.batch, facets->seen.count, sizeof *facets->seen.items))
+        !batch_reserve(&facets->seen.batch, facets->seen.count, sizeof *facets->seen.items) ||
+        !batch_reserve(&facets->node_keys.batch, mesh->positions.rows, sizeof *facets->node_keys.items) ||
+        !cell_map_clear(&facets->places, mesh->positions.rows))
         return false;
     memset(facets->seen.items, 0, facets->seen.count * sizeof *facets->seen.items);
+    weld(facets, mesh);
     sift(facets, mesh);
     facets->positions_revision = mesh->positions.revision;
     facets->triangles_revision = mesh->triangles.revision;
@@ -104,4 +148,6 @@ bool facets_find(struct facets *facets, const struct mesh_def *mesh) {
 void facets_free(struct facets *facets) {
     free(facets->triangles.items);
     free(facets->seen.items);
+    free(facets->node_keys.items);
+    free(facets->places.slots.items);
 }

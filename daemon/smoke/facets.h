@@ -2,7 +2,7 @@
 // every step, so this goes by hashes of the vertices' places, with no sort and no new memory.
 #pragma once
 
-#include "daemon/smoke/batch.h"
+#include "daemon/smoke/cell_map.h"
 #include "proto/scene.h"
 
 enum closure {
@@ -15,7 +15,9 @@ enum closure {
 struct facets {
     struct batch triangles; // uint32_t[3]
     enum closure closure;
-    BATCH_OF(uint64_t) seen; // a hash table of the triangles, in which zero is a free slot
+    BATCH_OF(uint64_t) seen;      // a hash table of the triangles, in which zero is a free slot
+    BATCH_OF(uint64_t) node_keys; // by vertex; equal for those that are welded
+    struct cell_map places;       // from a cell of the welding lattice to its node
     uint64_t positions_revision, triangles_revision;
 };
 

@@ -140,6 +140,16 @@ def test_closed_mesh_with_doubled_faces_is_solid(sim, flaw):
     assert smoke_in(source.step()) == pytest.approx(0.5**3)
 
 
+def test_mesh_whose_seams_differ_by_rounding_is_solid(sim):
+    for seed in range(20):
+        cube, random = cube_mesh(0.5) | {"position": [0.5] * 3}, np.random.default_rng(seed)
+        turned = cube["mesh"]["positions"] @ np.linalg.qr(random.normal(size=(3, 3)))[0]
+        cube["mesh"]["positions"] = turned + random.uniform(-3e-8, 3e-8, turned.shape)
+        world = foggy(sim, 16, colliders={"cube": cube})
+        assert smoke_in(world) == pytest.approx(1 - 0.5**3, abs=0.01), seed
+        world.call("destroy")
+
+
 def test_two_sided_sheet_emits_as_a_plain_one(sim):
     source = sheet_mesh(0.5) | {"position": [0.5, 0.47, 0.5], "density": 60}
     source["mesh"]["triangles"] += [corners[::-1] for corners in source["mesh"]["triangles"]]
