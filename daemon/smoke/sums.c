@@ -33,7 +33,7 @@ static void fold(const struct sums *sums, int total_count, bool largest, float *
     int32_t count = sums->range.x * sums->range.y * sums->range.z;
     for (; count > FEW_ENOUGH; values += count, count = folded_count(count)) {
         const struct range range = {MAX_LANES, folded_count(count) / MAX_LANES, total_count,
-                                    0.1f * FOLD_FACTOR};
+                                    0.2f * FOLD_FACTOR};
         DEVICE_RUN(sums->device, smoke_fold, range, values, values + count, count, sums->partial.stride[0],
                    largest);
     }
@@ -46,8 +46,8 @@ void sums_add_up(const struct sums *sums, int count, float *totals) {
     fold(sums, count, false, totals);
 }
 
-void sums_find_largest(const struct sums *sums, float *largest) {
-    fold(sums, 1, true, largest);
+void sums_find_largest(const struct sums *sums, int count, float *totals) {
+    fold(sums, count, true, totals);
 }
 
 bool sums_read(const struct sums *sums, const float *totals, int count, float *values, struct error *error) {

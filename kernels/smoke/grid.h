@@ -57,6 +57,11 @@ INLINE int32_t stride_of(const struct smoke_grid *grid, int axis) {
     return axis == 0 ? 1 : grid->stride[axis];
 }
 
+// From a cell to the one beyond a face.
+INLINE int32_t step_across(const struct smoke_grid *grid, int axis, int side) {
+    return side ? stride_of(grid, axis) : -stride_of(grid, axis);
+}
+
 INLINE ints coordinate_of(struct item item, int axis) {
     return axis == 0 ? counting_from(item.x) : splat_int(axis == 1 ? item.y : item.z);
 }
@@ -75,6 +80,11 @@ INLINE mask has_flag(ints flags, int32_t flag) {
     return (flags & flag) == flag;
 }
 
+// The faces that are open but lead out of the grid, as FACE_LINKED bits.
+INLINE ints vents_of(ints flags) {
+    return (flags >> (int32_t)OPEN_SHIFT ^ flags) & (int32_t)ALL_LINKED;
+}
+
 INLINE lanes open_count(ints flags) {
     return to_lanes((flags & (int32_t)OPEN_COUNT) >> (int32_t)OPEN_COUNT_SHIFT);
 }
@@ -86,12 +96,16 @@ INLINE lanes only_where(mask where, lanes value) {
 
 // The value beyond a face of the cell at `field`, or zero if the face is not linked.
 INLINE lanes beyond_link(const float *field, const struct smoke_grid *grid, ints flags, int axis, int side) {
-    const int32_t step = side ? stride_of(grid, axis) : -stride_of(grid, axis);
-    return only_where(has_flag(flags, FACE_LINKED(axis, side)), load(field + step));
+    return only_where(has_flag(flags, FACE_LINKED(axis, side)), load(field + step_across(grid, axis, side)));
 }
 
 INLINE lanes linked_pair(const float *field, const struct smoke_grid *grid, ints flags, int axis) {
     return beyond_link(field, grid, flags, axis, 0) + beyond_link(field, grid, flags, axis, 1);
+}
+
+// The same where both faces are known to be linked.
+INLINE lanes plain_pair(const float *field, const struct smoke_grid *grid, int axis) {
+    return load(field - stride_of(grid, axis)) + load(field + stride_of(grid, axis));
 }
 
 // The sum over the linked neighbours of the cell at `field`.

@@ -8,8 +8,8 @@
 struct grid_level {
     struct smoke_grid grid;
     const int32_t *flags;
-    float softness;       // the weight of a soft face, or 0 if there are none
-    float *weights[3][2]; // by axis and side
+    float softness;            // the weight of a soft face, or 0 if there are none
+    struct components weights; // of each cell's low faces
     float *diagonal;
 };
 
@@ -37,8 +37,7 @@ INLINE struct matrix_row with_soft_faces(struct matrix_row row, const struct gri
                                          const float *x, int32_t cell) {
     lanes count = splat(0), rise = splat(0);
     UNROLLED_FOR (int face = 0; face < 6; face++) {
-        const int32_t step =
-            face % 2 ? stride_of(&level->grid, face / 2) : -stride_of(&level->grid, face / 2);
+        const int32_t step = step_across(&level->grid, face / 2, face % 2);
         const mask soft = is_soft(level, cell, face / 2, face % 2);
         count = count + only_where(soft, splat(1));
         if (x)
@@ -57,17 +56,31 @@ INLINE lanes level_diagonal(const struct grid_level *level, bool finest, int32_t
     return may_be_soft(level, cell) ? with_soft_faces(row, level, 0, cell).diagonal : row.diagonal;
 }
 
+INLINE lanes coarse_weight(const struct grid_level *level, int32_t cell, int axis, int side) {
+    return load(level->weights.along[axis] + cell + side * stride_of(&level->grid, axis));
+}
+
+// Zero for a cell that is not part of the level.
 INLINE lanes level_weight(const struct grid_level *level, bool finest, int32_t cell, int axis, int side) {
     if (!finest)
-        return load(level->weights[axis][side] + cell);
+        return only_where(load(level->diagonal + cell) > 0.0f, coarse_weight(level, cell, axis, side));
+    const lanes soft = may_be_soft(level, cell)
+                           ? only_where(is_soft(level, cell, axis, side), splat(level->softness))
+                           : splat(0);
     return choose(has_flag(load_ints(level->flags + cell), CELL_AIR | FACE_LINKED(axis, side)), splat(1),
-                  only_where(is_soft(level, cell, axis, side), splat(level->softness)));
+                  soft);
 }
 
 INLINE lanes weighted_pair(const struct grid_level *level, const float *x, int32_t cell, int axis) {
     const int32_t next = stride_of(&level->grid, axis);
-    return load(level->weights[axis][0] + cell) * load(x + cell - next) +
-           load(level->weights[axis][1] + cell) * load(x + cell + next);
+    return coarse_weight(level, cell, axis, 0) * load(x + cell - next) +
+           coarse_weight(level, cell, axis, 1) * load(x + cell + next);
+}
+
+// Whether every lane is linked along y and z, and has no soft face. Most are, and need fewer masks.
+INLINE bool is_clear_across(ints flags) {
+    const int32_t across = ALL_LINKED & ~(FACE_LINKED(0, 0) | FACE_LINKED(0, 1));
+    return !any((flags & (across | CELL_STIRRED)) != across);
 }
 
 INLINE struct matrix_row level_row(const struct grid_level *level, bool finest, const float *x,
@@ -82,6 +95,12 @@ INLINE struct matrix_row level_row(const struct grid_level *level, bool finest, 
     }
     const ints flags = load_ints(level->flags + cell);
     row.diagonal = open_count(flags);
+    if (is_clear_across(flags)) {
+        row.product = row.diagonal * load(x + cell) -
+                      (linked_pair(x + cell, &level->grid, flags, 0) + plain_pair(x + cell, &level->grid, 1) +
+                       plain_pair(x + cell, &level->grid, 2));
+        return row;
+    }
     row.product = row.diagonal * load(x + cell) - linked_sum(x + cell, &level->grid, flags);
     return may_be_soft(level, cell) ? with_soft_faces(row, level, x, cell) : row;
 }
@@ -144,13 +163,15 @@ struct restriction {
 
 INLINE void restrict_residual(const struct restriction *args, bool finest, struct item item) {
     lanes halves[2] = {splat(0), splat(0)};
-    UNROLLED_FOR (int k = 0; k < 8; k++) {
-        const int32_t cell = cell_at(&args->fine.grid, finer_item(item, k % 2, k / 2));
-        halves[k % 2] = halves[k % 2] +
-                        residual_of(level_row(&args->fine, finest, args->fine_x, cell), args->fine_b + cell);
-    }
+    const mask inside = counting_from(item.x) < args->coarse.grid.cells[0];
+    if (any(inside))
+        UNROLLED_FOR (int k = 0; k < 8; k++) {
+            const int32_t cell = cell_at(&args->fine.grid, finer_item(item, k % 2, k / 2));
+            halves[k % 2] = halves[k % 2] + residual_of(level_row(&args->fine, finest, args->fine_x, cell),
+                                                        args->fine_b + cell);
+        }
     const int32_t cell = cell_at(&args->coarse.grid, item);
-    const lanes b = add_pairs(halves[0], halves[1]);
+    const lanes b = only_where(inside, add_pairs(halves[0], halves[1]));
     store(args->b + cell, b);
     store(args->x + cell, first_guess(b, load(args->coarse.diagonal + cell)));
 }
@@ -196,37 +217,56 @@ INLINE mask leaves_coarse_cell(const struct smoke_coarsen_args *args, struct ite
            (splat_int(args->coarse.grid.cells[axis]) > 1);
 }
 
-INLINE void coarsen_level(const struct smoke_coarsen_args *args, bool finest, struct item item) {
-    enum { OUTFLOW = 6 };
-
-    lanes sums[7][2]; // for the six faces and the outflow, in two halves
-    for (int half = 0; half < 2; half++) {
-        UNROLLED_FOR (int face = 0; face <= OUTFLOW; face++)
-            sums[face][half] = splat(0);
-        for (int row = 0; row < 4; row++) {
-            const struct item fine = finer_item(item, half, row);
-            const int32_t cell = cell_at(&args->fine.grid, fine);
-            lanes linked = splat(0);
-            UNROLLED_FOR (int face = 0; face < 6; face++) {
-                const lanes weight = level_weight(&args->fine, finest, cell, face / 2, face % 2);
-                sums[face][half] =
-                    sums[face][half] + only_where(leaves_coarse_cell(args, fine, face / 2, face % 2), weight);
-                linked = linked + weight;
-            }
-            const lanes diagonal = level_diagonal(&args->fine, finest, cell);
-            const mask vents = diagonal - linked > 1e-5f * diagonal; // and that is not just rounding
-            sums[OUTFLOW][half] = sums[OUTFLOW][half] + only_where(vents, diagonal - linked);
-        }
+// The weights of the finer faces that make up one face of a coarse cell, added up.
+INLINE lanes weight_across(const struct smoke_coarsen_args *args, bool finest, struct item item, int axis,
+                           int side) {
+    lanes halves[2] = {splat(0), splat(0)};
+    UNROLLED_FOR (int k = 0; k < 8; k++) {
+        const struct item fine = finer_item(item, k % 2, k / 2);
+        const mask leaves = leaves_coarse_cell(args, fine, axis, side);
+        if (any(leaves))
+            halves[k % 2] =
+                halves[k % 2] + only_where(leaves, level_weight(&args->fine, finest,
+                                                                cell_at(&args->fine.grid, fine), axis, side));
     }
+    return add_pairs(halves[0], halves[1]);
+}
+
+// What a cell's diagonal holds beyond the weights of its faces, which is its conductance to the outside.
+INLINE lanes vent_weight(const struct grid_level *level, bool finest, int32_t cell) {
+    if (finest && !any(vents_of(load_ints(level->flags + cell)) != 0))
+        return splat(0);
+    lanes linked = splat(0);
+    UNROLLED_FOR (int face = 0; face < 6; face++)
+        linked = linked + level_weight(level, finest, cell, face / 2, face % 2);
+    const lanes diagonal = level_diagonal(level, finest, cell);
+    return only_where(diagonal - linked > 1e-5f * diagonal, diagonal - linked); // less is rounding error
+}
+
+INLINE lanes weight_to_outside(const struct grid_level *fine, bool finest, struct item item) {
+    lanes halves[2] = {splat(0), splat(0)};
+    for (int row = 0; row < 4; row++)
+        UNROLLED_FOR (int half = 0; half < 2; half++)
+            halves[half] =
+                halves[half] + vent_weight(fine, finest, cell_at(&fine->grid, finer_item(item, half, row)));
+    return add_pairs(halves[0], halves[1]);
+}
+
+INLINE void coarsen_level(const struct smoke_coarsen_args *args, bool finest, struct item item) {
     const int32_t cell = cell_at(&args->coarse.grid, item);
     const mask inside = counting_from(item.x) < args->coarse.grid.cells[0];
+    if (!any(inside)) {
+        store_components(&args->coarse.weights, cell, zero3());
+        return;
+    }
     lanes linked = splat(0);
     UNROLLED_FOR (int face = 0; face < 6; face++) {
-        const lanes weight = only_where(inside, 0.5f * add_pairs(sums[face][0], sums[face][1]));
-        store(args->coarse.weights[face / 2][face % 2] + cell, weight);
+        const lanes weight = only_where(inside, 0.5f * weight_across(args, finest, item, face / 2, face % 2));
+        if (face % 2 == 0)
+            store(args->coarse.weights.along[face / 2] + cell, weight);
         linked = linked + weight;
     }
-    const lanes outflow = only_where(inside, add_pairs(sums[OUTFLOW][0], sums[OUTFLOW][1]));
+    const lanes outflow = only_where(inside, weight_to_outside(&args->fine, finest, item));
     store(args->coarse.diagonal + cell, linked + args->outflow_share * outflow);
 }
 

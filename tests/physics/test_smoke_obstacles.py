@@ -16,6 +16,7 @@ from flows import (
     smoke_in,
     warnings,
 )
+from keeping import restore, save
 
 FOG = {"fog": EVERYWHERE | {"density": 60, "temperature": 1}}
 BARRIERS = {
@@ -139,6 +140,16 @@ def test_closed_mesh_with_doubled_faces_is_solid(sim, flaw):
     assert smoke_in(source.step()) == pytest.approx(0.5**3)
 
 
+def test_mesh_whose_seams_differ_by_rounding_is_solid(sim):
+    for seed in range(20):
+        cube, random = cube_mesh(0.5) | {"position": [0.5] * 3}, np.random.default_rng(seed)
+        turned = cube["mesh"]["positions"] @ np.linalg.qr(random.normal(size=(3, 3)))[0]
+        cube["mesh"]["positions"] = turned + random.uniform(-3e-8, 3e-8, turned.shape)
+        world = foggy(sim, 16, colliders={"cube": cube})
+        assert smoke_in(world) == pytest.approx(1 - 0.5**3, abs=0.01), seed
+        world.call("destroy")
+
+
 def test_two_sided_sheet_emits_as_a_plain_one(sim):
     source = sheet_mesh(0.5) | {"position": [0.5, 0.47, 0.5], "density": 60}
     source["mesh"]["triangles"] += [corners[::-1] for corners in source["mesh"]["triangles"]]
@@ -164,6 +175,13 @@ def test_teleport_and_new_colliders_push_no_air_and_lose_no_smoke(sim):
     world.update(colliders={"ball": {"position": [0.7, 0.5, 0.5]}}, teleport=True).step()
     assert not world["smoke.velocity"].any() and imbalance(world) < 1e-5
     assert not world["smoke.density"][np.linalg.norm(centres(world) - [0.7, 0.5, 0.5], axis=-1) < 0.19].any()
+
+
+def test_last_collider_leaves_a_restored_grid_as_it_leaves_a_live_one(sim):
+    world = foggy(sim, colliders={"ball": ball(0.2, [0.5] * 3)}).update(colliders=None)
+    stored, expected = save(world), world.step()["smoke.temperature"]
+    world.call("destroy")
+    assert expected.min() == 1 and np.array_equal(restore(sim, stored).step()["smoke.temperature"], expected)
 
 
 @pytest.mark.parametrize("cavity", [{"sphere": {"radius": 0.4}}, cube_mesh(0.7)])
