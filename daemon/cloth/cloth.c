@@ -9,7 +9,7 @@
 
 // As many tiles as are still worth a thread each and much wider than their seams.
 static void cut_into_tiles(struct cloth *cloth) {
-    enum { LEAST_NODES = 900, LEAST_ROWS = 20 };
+    enum { LEAST_NODES = 800, LEAST_ROWS = 20 };
     const uint32_t count = cloth->sheet.mesh.node_count, end = whole_blocks(count);
     cloth->tile_count = 1;
     while (cloth->tile_count < MAX_TILES &&

@@ -12,7 +12,8 @@
 
 enum {
     MAX_TILES = 64,
-    PADDING_APART = 8, // nodes, so that each tile's padding has its own cache lines
+    PADDING_APART = 16,   // nodes, so that each tile's padding has its own cache lines
+    PADDING_BEYOND = 128, // and is out of reach of the last tile's prefetching
 };
 
 struct cloth_method;
@@ -123,7 +124,8 @@ static inline uint32_t cloth_tile_of(const struct cloth *cloth, uint32_t node) {
 }
 
 static inline uint32_t cloth_padding_node(const struct cloth *cloth, uint32_t tile) {
-    return cloth->tile_starts[cloth->tile_count] + tile * PADDING_APART;
+    return cloth->tile_starts[cloth->tile_count] + (cloth->tile_count > 1 ? PADDING_BEYOND : 0) +
+           tile * PADDING_APART;
 }
 
 // For a pass in which each node reads only its own tile.

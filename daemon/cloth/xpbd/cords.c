@@ -17,11 +17,14 @@ bool struts_create(struct elements *struts, const struct elements *triangles, co
     for (uint32_t slot = 0; listed && slot < elements_slot_count(triangles); slot++)
         for (int k = 0; k < 3 && triangles->sources[slot] != NO_INDEX; k++)
             wanted[mesh->triangle_edges[triangles->sources[slot]][k]] = true;
-    for (const struct edge *edge = mesh->edges; listed && edge < mesh->edges + mesh->edge_count; edge++)
-        listed = !wanted[edge - mesh->edges] ||
+    // In the order of the cloth's tree, so that a block's struts lie close together, and are taut together.
+    for (uint32_t k = 0; listed && k < mesh->edge_count; k++) {
+        const struct edge *edge = &mesh->edges[cloth->body.edges[k]];
+        listed = !wanted[cloth->body.edges[k]] ||
                  thread_draft_add(
                      &threads, (struct element){{edge->nodes[0], edge->nodes[1]}, .source = edge->sides[0]},
                      link_size(&cloth->sheet, edge->nodes));
+    }
     free(wanted);
     return thread_draft_finish(struts, &threads, listed, cloth, &(struct strips){0});
 }
