@@ -69,8 +69,14 @@ void device_queue(struct device *device, uint32_t kernel, struct range range, co
 
 void device_queue_tiles(struct device *device, uint32_t kernel, struct tiles tiles, float item_ns,
                         const void *args, size_t bytes) {
+    assert(tiles.count > 1 || tiles.gap == 0);
     const struct range range = {(int32_t)(tiles.starts[tiles.count] - tiles.starts[0]), 1, 1, item_ns};
     queue(device, kernel, range, tiles.count > 1 ? tiles : (struct tiles){0}, args, bytes);
+}
+
+uint32_t device_tile_gap(const struct device *device, size_t block_bytes) {
+    enum { PAGE_BYTES = 4096 };
+    return device->type->is_host ? (uint32_t)((PAGE_BYTES + block_bytes - 1) / block_bytes) * MAX_LANES : 0;
 }
 
 struct spread {

@@ -23,6 +23,7 @@ struct tiles {
     const void *family;
     uint32_t count;
     const uint32_t *starts; // multiples of MAX_LANES, on the host; they must last until the passes have run
+    uint32_t gap; // items at the end of each tile that has any, which are not run: see device_tile_gap()
 };
 
 struct pass {
@@ -96,6 +97,11 @@ void device_queue(struct device *device, uint32_t kernel, struct range range, co
 
 void device_queue_tiles(struct device *device, uint32_t kernel, struct tiles tiles, float item_ns,
                         const void *args, size_t bytes);
+
+// How many items to leave unused between tiles that passes write, where MAX_LANES of them take `block_bytes`.
+// A core fetches ahead to the end of a page, and would otherwise keep taking the next tile from its owner.
+// It is 0 unless the device is the host.
+uint32_t device_tile_gap(const struct device *device, size_t block_bytes);
 
 // Does irregular work on the host, at once: calls `task` for runs of the items 0 to count - 1, on as
 // many threads as are free and worth it. Results must not depend on how the items fall into runs.

@@ -126,21 +126,26 @@ static struct stage stage_at(const struct job *job, uint32_t first) {
     return stage;
 }
 
-static void run_piece(const struct job *job, const struct stage *stage, int64_t piece, int64_t pieces) {
-    const uint32_t tiles = stage->passes->tiles.count;
-    const uint32_t first_tile = (uint32_t)(tiles * piece / pieces),
-                   end_tile = (uint32_t)(tiles * (piece + 1) / pieces);
+static void run_tile(const struct job *job, const struct stage *stage, int64_t tile) {
     for (const struct pass *pass = stage->passes; pass < stage->passes + stage->pass_count; pass++) {
         const uint32_t *starts = pass->tiles.starts;
-        int64_t first = 0, end = range_blocks(pass->range);
-        if (tiles) {
-            first = (starts[first_tile] - starts[0]) / MAX_LANES;
-            end = (starts[end_tile] - starts[0]) / MAX_LANES;
-        } else if (pieces > 1) {
-            first = end * piece / pieces;
-            end = end * (piece + 1) / pieces;
-        }
-        job->kernels[pass->kernel](pass, first, end);
+        if (starts[tile + 1] > starts[tile])
+            job->kernels[pass->kernel](pass, (starts[tile] - starts[0]) / MAX_LANES,
+                                       (starts[tile + 1] - pass->tiles.gap - starts[0]) / MAX_LANES);
+    }
+}
+
+static void run_piece(const struct job *job, const struct stage *stage, int64_t piece, int64_t pieces) {
+    const int64_t tiles = stage->passes->tiles.count;
+    for (int64_t tile = tiles * piece / pieces; tile < tiles * (piece + 1) / pieces; tile++)
+        run_tile(job, stage, tile);
+    for (const struct pass *pass = stage->passes; !tiles && pass < stage->passes + stage->pass_count;
+         pass++) {
+        const int64_t blocks = range_blocks(pass->range);
+        if (pieces > 1)
+            job->kernels[pass->kernel](pass, blocks * piece / pieces, blocks * (piece + 1) / pieces);
+        else
+            job->kernels[pass->kernel](pass, 0, blocks);
     }
 }
 

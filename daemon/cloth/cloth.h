@@ -130,7 +130,7 @@ static inline uint32_t cloth_padding_node(const struct cloth *cloth, uint32_t ti
 
 // For a pass in which each node reads only its own tile.
 static inline struct tiles cloth_tiles(const struct cloth *cloth) {
-    return (struct tiles){cloth, cloth->tile_count, cloth->tile_starts};
+    return (struct tiles){cloth, cloth->tile_count, cloth->tile_starts, .gap = 0};
 }
 
 static inline struct range cloth_range(const struct cloth *cloth, float node_ns) {

@@ -59,6 +59,7 @@ bool colouring_run(struct colouring *colouring, const struct element *elements, 
     colouring->cursors.count = colours->starts.count = 0;
     colours->tile_count = tile_count;
     colours->has_tiled_seams = false;
+    colours->gap = tile_count > 1 ? colouring->gap : 0;
     if (!colour_kind(colouring, elements, corners, INNER_COLOURS) ||
         !colour_kind(colouring, elements, corners, SEAM_COLOURS))
         return false;
@@ -68,7 +69,8 @@ bool colouring_run(struct colouring *colouring, const struct element *elements, 
         const uint32_t members = cursors[part];
         if (!LIST_APPEND(&colours->starts, cursors[part] = start))
             return false;
-        start += whole_blocks(members * slots_each);
+        const bool has_gap = members > 0 && part / tile_count < colours->first[SEAM_COLOURS];
+        start += whole_blocks(members * slots_each) + (has_gap ? colours->gap : 0);
     }
     for (size_t k = 0; k < count; k++) {
         uint32_t *cursor = &cursors[colouring->slots.items[k]];

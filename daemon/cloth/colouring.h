@@ -23,6 +23,7 @@ enum colour_kind { INNER_COLOURS, SEAM_COLOURS };
 struct colours {
     uint32_t tile_count;
     bool has_tiled_seams;
+    uint32_t gap;          // slots after each tile of an inner colour, unless it is empty
     uint32_t first[3];     // colour of each kind, and then the end
     LIST(uint32_t) starts; // slot, by colour and then tile, and then the end
 };
@@ -35,6 +36,7 @@ struct node_colours {
 
 // Zero to begin with. It keeps its memory, so colouring again allocates only to grow.
 struct colouring {
+    uint32_t gap;   // see device_tile_gap()
     bool by_blocks; // each element stands for a whole block
     struct colours colours;
     LIST(uint32_t) slots; // by element
@@ -51,10 +53,17 @@ static inline uint32_t colours_slot_count(const struct colours *colours) {
     return colours->starts.items[colours->starts.count - 1];
 }
 
+// The slot after the last block of a part, which is one colour's share of one tile; its start if it has none.
+static inline uint32_t colours_part_end(const struct colours *colours, size_t part) {
+    const uint32_t start = colours->starts.items[part], next = colours->starts.items[part + 1];
+    return next > start && part / colours->tile_count < colours->first[SEAM_COLOURS] ? next - colours->gap
+                                                                                     : next;
+}
+
 // One colour's tiles, for a pass. Its first slot is starts[0].
 static inline struct tiles colour_tiles(const struct colours *colours, uint32_t colour, const void *family) {
     const bool is_inner = colour < colours->first[SEAM_COLOURS];
-    return (struct tiles){is_inner ? family : NULL,
-                          is_inner || colours->has_tiled_seams ? colours->tile_count : 1,
-                          colours->starts.items + (size_t)colour * colours->tile_count};
+    return (struct tiles){
+        is_inner ? family : NULL, is_inner || colours->has_tiled_seams ? colours->tile_count : 1,
+        colours->starts.items + (size_t)colour * colours->tile_count, is_inner ? colours->gap : 0};
 }

@@ -4,7 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 from harness import Daemon, refused
+from keeping import assert_same
 from rig import ON_STANDIN, needs_standin
 
 pytestmark = needs_standin
@@ -49,6 +51,13 @@ def test_without_a_usable_gpu_cuda_is_refused_and_auto_takes_the_cpu(launch, set
     with refused("unavailable", "backend", reason):
         sim.create(backend="cuda", **sheet(4))
     assert sim.create(backend="auto", **sheet(70)).info()["backend"] == "cpu"
+
+
+@pytest.mark.parametrize("name", ["cloth_strips", "cloth_cut"])
+def test_the_gaps_that_only_the_cpu_leaves_between_tiles_change_no_bit(launch, name):
+    sim = launch("--threads", 2, **ON_STANDIN)
+    scene = yaml.safe_load((Path(__file__).parent / f"scenes/{name}.yaml").read_text())
+    assert_same(*(sim.create(backend, backend=backend, **scene).step(8) for backend in ("cpu", "cuda")))
 
 
 def test_a_scene_names_its_gpu(launch):

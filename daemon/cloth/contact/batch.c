@@ -52,7 +52,7 @@ static void pack_group(const struct batch *batch, const struct touch_group *grou
     for (size_t part = 0; part + 1 < colouring->colours.starts.count; part++) {
         if (starts[part + 1] == starts[part])
             continue;
-        struct contact_block *last = &blocks[starts[part + 1] / MAX_LANES - 1];
+        struct contact_block *last = &blocks[colours_part_end(&colouring->colours, part) / MAX_LANES - 1];
         const uint32_t padding = batch->padding_nodes.items[part % batch->padding_nodes.count];
         memset(last, 0, sizeof *last);
         for (int k = 0; k < 4 * MAX_LANES; k++)
@@ -97,6 +97,7 @@ bool batch_fill(struct batch *batch, const struct search *search, uint32_t node_
         return false;
     for (uint32_t corners = 1; corners <= 4; corners++) {
         struct touch_group *group = &batch->groups[corners - 1];
+        group->colouring.gap = device_tile_gap(device, sizeof(struct contact_block));
         if (!colouring_run(&group->colouring, group->elements.items, group->elements.count, corners,
                            node_count, (uint32_t)batch->padding_nodes.count))
             return false;

@@ -25,7 +25,7 @@ static void write_list(const struct elements *elements, const struct element_dra
     index_row *table = draft->table;
     for (size_t part = 0; part + 1 < colours->starts.count; part++) {
         const uint32_t padding = cloth_padding_node(cloth, (uint32_t)(part % colours->tile_count)),
-                       end = colours->starts.items[part + 1];
+                       end = colours_part_end(colours, part);
         for (uint32_t k = 0; end > colours->starts.items[part] && k < elements->corners * MAX_LANES; k++)
             table[(end / MAX_LANES - 1) * rows + k / MAX_LANES][k % MAX_LANES] = padding;
     }
@@ -35,7 +35,8 @@ static void write_list(const struct elements *elements, const struct element_dra
                 draft->list.items[k].nodes[corner];
 }
 
-static bool lay_out_list(struct elements *elements, struct element_draft *draft, const struct cloth *cloth) {
+static bool lay_out_list(struct elements *elements, struct element_draft *draft, const struct cloth *cloth,
+                         uint32_t gap) {
     for (struct element *element = draft->list.items; element < draft->list.items + draft->list.count;
          element++) {
         element->tile = cloth_tile_of(cloth, element->nodes[0]);
@@ -43,7 +44,7 @@ static bool lay_out_list(struct elements *elements, struct element_draft *draft,
             element->tile =
                 cloth_tile_of(cloth, element->nodes[k]) == element->tile ? element->tile : ON_SEAM;
     }
-    struct colouring colouring = {0};
+    struct colouring colouring = {.gap = gap};
     const bool done = colouring_run(&colouring, draft->list.items, draft->list.count, elements->corners,
                                     cloth->sheet.mesh.node_count, cloth->tile_count) &&
                       adopt(elements, draft, &colouring, LISTED_ROWS(elements->corners) * sizeof(index_row));
@@ -55,9 +56,9 @@ static bool lay_out_list(struct elements *elements, struct element_draft *draft,
 }
 
 static bool lay_out_bundles(struct elements *elements, struct element_draft *draft,
-                            const struct strips *strips) {
+                            const struct strips *strips, uint32_t gap) {
     struct bundling bundling = {0};
-    struct colouring colouring = {.by_blocks = true};
+    struct colouring colouring = {.gap = gap, .by_blocks = true};
     const bool done = NEW(draft->slots, draft->list.count) &&
                       bundling_run(&bundling, strips, draft->list.items, draft->list.count, elements->corners,
                                    draft->slots) &&
@@ -78,7 +79,9 @@ bool elements_lay_out(struct elements *elements, struct element_draft *draft, co
     *elements = (struct elements){.corners = corners,
                                   .block_bytes = (uint32_t)block_bytes,
                                   .family = strips->width ? strips_tiles(strips).family : cloth};
-    if (!(strips->width ? lay_out_bundles(elements, draft, strips) : lay_out_list(elements, draft, cloth)))
+    const uint32_t gap = draft->is_constant ? 0 : device_tile_gap(cloth->device, block_bytes);
+    if (!(strips->width ? lay_out_bundles(elements, draft, strips, gap)
+                        : lay_out_list(elements, draft, cloth, gap)))
         return false;
     const size_t slot_count = elements_slot_count(elements),
                  numbers = block_count(elements) * block_bytes / sizeof(float);

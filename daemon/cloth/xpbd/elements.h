@@ -19,7 +19,8 @@ struct elements {
 // The list while it is made, on the host.
 struct element_draft {
     LIST(struct element) list;
-    void *blocks; // with every row 1, which padding keeps
+    bool is_constant; // no sweep writes its blocks
+    void *blocks;     // with every row 1, which padding keeps
     void *table;
     uint32_t *slots; // by place in the list
 };

@@ -8,19 +8,30 @@ bool strips_suit(const struct sheet *sheet) {
 
 static void list_nodes(const struct strips *strips, const struct cloth *cloth, index_row *nodes) {
     for (uint32_t rank = 0; rank < strips_rank_count(strips); rank++)
-        for (uint32_t lane = 0; lane < MAX_LANES; lane++) {
-            const uint32_t column = lane * strips->width + rank % strips->width;
-            nodes[rank][lane] = column < strips->columns
-                                    ? rank / strips->width * strips->columns + column
-                                    : cloth_padding_node(cloth, strips_tile_of(strips, rank));
-        }
+        for (uint32_t lane = 0; lane < MAX_LANES; lane++)
+            nodes[rank][lane] = cloth_padding_node(cloth, strips_tile_of(strips, rank));
+    for (uint32_t node = 0; node < strips->rows * strips->columns; node++) {
+        const uint32_t place = strips_place_of(strips, node);
+        nodes[place / RANK_FLOATS][place % RANK_FLOATS] = node;
+    }
+}
+
+// As many as the cloth has, if there are rows for them.
+static void cut_into_bands(struct strips *strips, const struct cloth *cloth) {
+    strips->tile_rows = (strips->rows + cloth->tile_count - 1) / cloth->tile_count;
+    strips->tile_count = (strips->rows + strips->tile_rows - 1) / strips->tile_rows;
+    strips->gap =
+        strips->tile_count > 1 ? device_tile_gap(cloth->device, sizeof(struct rank_vectors)) / MAX_LANES : 0;
+    for (uint32_t tile = 0; tile <= strips->tile_count; tile++) {
+        const uint32_t rows = tile < strips->tile_count ? tile * strips->tile_rows : strips->rows;
+        strips->tile_starts[tile] = (rows * strips->width + tile * strips->gap) * MAX_LANES;
+    }
 }
 
 bool strips_create(struct strips *strips, const struct cloth *cloth) {
-    const uint32_t columns = cloth->sheet.grid[0], rows = cloth->sheet.grid[1], tiles = cloth->tile_count;
-    *strips = (struct strips){columns, rows, whole_blocks(columns) / MAX_LANES, .tile_count = tiles};
-    for (uint32_t tile = 0; tile <= tiles; tile++)
-        strips->tile_starts[tile] = (tile * rows + tiles - 1) / tiles * whole_blocks(columns);
+    const uint32_t columns = cloth->sheet.grid[0];
+    *strips = (struct strips){columns, cloth->sheet.grid[1], .width = whole_blocks(columns) / MAX_LANES};
+    cut_into_bands(strips, cloth);
     const size_t count = strips_rank_count(strips);
     struct ranks *ranks = &strips->ranks;
     index_row *nodes;

@@ -9,6 +9,7 @@ bool thread_draft_add(struct thread_draft *threads, struct element element, stru
 bool thread_draft_finish(struct elements *elements, struct thread_draft *threads, bool listed,
                          const struct cloth *cloth, const struct strips *strips) {
     struct element_draft *draft = &threads->draft;
+    draft->is_constant = true;
     bool made = listed && elements_lay_out(elements, draft, cloth, strips, 2, sizeof(struct thread_block));
     for (size_t k = 0; made && k < draft->list.count; k++) {
         struct thread_block *block = (struct thread_block *)draft->blocks + draft->slots[k] / MAX_LANES;
