@@ -238,3 +238,14 @@ def test_small_tool_that_slides_over_taut_cloth_stays_on_its_side(sim, aside):
     drum = sheet(15, u=(0.2, 0, 0), v=(0, 0, 0.2))
     world = sim.create(cloths={"c": drum}, pins={"p": held(rim)}, colliders={"t": bead}, timeline=strokes)
     assert world.step(14).call("raycast", origin=end, direction=[0, -1, 0]) is not None
+
+
+@pytest.mark.parametrize("nodes, substeps", [(28, "auto"), (40, 8)])
+def test_coarse_cloth_comes_to_rest_on_a_sphere(sim, nodes, substeps):
+    ball = {"sphere": {"radius": 0.25}, "position": [0.5, -0.3, 0.5]}
+    cloth = sheet(nodes, substeps=substeps, self_collision=False)
+    world = sim.create(cloths={"c": cloth}, colliders={"ball": ball}).step(700)
+    before, now, after = (world.step()["c.positions"] for _ in range(3))
+    assert np.abs(before - 2 * now + after).max() < 3e-4
+    middles = now[world["c.triangles"]].mean(axis=1)
+    assert np.linalg.norm(middles - ball["position"], axis=1).min() == pytest.approx(0.251, abs=5e-4)

@@ -151,8 +151,9 @@ static void meet_node(const struct meeting *meeting, uint32_t place) {
     }
 }
 
-static bool is_too_short_to_sag(const struct meeting *meeting, uint32_t from, uint32_t to) {
-    const point span = meeting->cloth->body->from[to] - meeting->cloth->body->from[from];
+// Of an edge, when it is cut into so many parts.
+static bool is_too_short_to_sag(const struct meeting *meeting, uint32_t from, uint32_t to, float parts) {
+    const point span = (meeting->cloth->body->from[to] - meeting->cloth->body->from[from]) / parts;
     const float radius = meeting->sizes[0].radius;
     return point_dot(span, span) <
            lesser(8 * radius * SAG_SHARE * meeting->cloth->radius, FINE_SHARE * FINE_SHARE * radius * radius);
@@ -203,8 +204,15 @@ static void meet_edge(const struct meeting *meeting, const struct edge *of_mesh,
             check_crossing(meeting, (point[]){start, start + span}, 2, of_mesh->sides[0] / 3, nodes);
         return;
     }
-    if (is_too_short_to_sag(meeting, nodes[0], nodes[1]))
+    if (is_too_short_to_sag(meeting, nodes[0], nodes[1], 1))
         return;
+    // Its middle serves if it can. The nearest point moves only from window to window, and cloth rocks on it.
+    if (is_too_short_to_sag(meeting, nodes[0], nodes[1], 2)) {
+        const struct sample sample =
+            sample_of(meeting, of_mesh->sides[0] / 3, nodes, 2, (float[]){0.5f, 0.5f});
+        meet_convex(meeting, &sample, sample.to - sample.from);
+        return;
+    }
     for (int end = 0; end < 2; end++) {
         const point *places = end ? body->to : body->from;
         const point first = inward(&meeting->frames[end], places[nodes[0]]);
@@ -229,8 +237,9 @@ static void meet_face(const struct meeting *meeting, uint32_t face, point tip) {
         check_crossing(meeting, (point[]){tip, tip}, 1, face, nodes);
         return;
     }
-    if (is_too_short_to_sag(meeting, nodes[0], nodes[1]) &&
-        is_too_short_to_sag(meeting, nodes[1], nodes[2]) && is_too_short_to_sag(meeting, nodes[2], nodes[0]))
+    if (is_too_short_to_sag(meeting, nodes[0], nodes[1], 2) &&
+        is_too_short_to_sag(meeting, nodes[1], nodes[2], 2) &&
+        is_too_short_to_sag(meeting, nodes[2], nodes[0], 2))
         return;
     point corners[2][3];
     float weights[3];
