@@ -46,7 +46,7 @@ def widths() -> Table:
     with ExitStack() as stack:
         started = [stack.enter_context(daemon(SIMD_CPU=width)) for width in WIDTHS]
         sims = {sim.call("server.info")["backends"]["cpu"]["reason"]: sim for sim in started}
-        table = [["World", *(f"`{width}`" for width in list(sims)[1:]), "Target for `avx512` over `avx2`"]]
+        table = [["World", *(f"`{width}`" for width in list(sims)[1:]), "Most that `avx2` may lag `avx512`"]]
         for name, scene in (
             ("128² sheet", sheet(128)),
             ("Dress", garment(4000)),

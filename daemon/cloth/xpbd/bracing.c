@@ -4,12 +4,13 @@
 
 // Each comes in when a sweep reaches less than this share of the fabric's modulus.
 #define CORDED_SHARE 0.8
-#define LIMITED_SHARE 0.02
+#define LIMITED_SHARE 0.1
+#define SHORT_CORDED_SHARE 0.02
 #define STRUTTED_SHARE 0.02 // in a triangle's stretch and shear alike; struts are always limited
 
 static const uint32_t thread_cord_lengths[] = {36, 12, 4, 0};
 // In strips, where they cost little. The shortest would unsettle cords that can reach their share.
-static const uint32_t limited_grid_cord_lengths[] = {36, 12, 4, 2, 0};
+static const uint32_t short_grid_cord_lengths[] = {36, 12, 4, 2, 0};
 static const uint32_t strut_cord_lengths[] = {6, 0};
 
 // What a step is planned from.
@@ -44,7 +45,7 @@ static bool make_grid_cords(struct bracing *bracing, const struct outlook *outlo
         return true;
     threads_release(cords, outlook->cloth->device);
     bracing->shortfalls[way] = octave;
-    const uint32_t *lengths = octave * LIMITED_SHARE > 1 ? limited_grid_cord_lengths : thread_cord_lengths;
+    const uint32_t *lengths = octave * SHORT_CORDED_SHARE > 1 ? short_grid_cord_lengths : thread_cord_lengths;
     return way == WARP ? row_cords_create(&cords->elements, lengths, octave, outlook->cloth, outlook->strips)
                        : column_cords_create(&cords->elements, lengths, outlook->cloth, outlook->strips);
 }

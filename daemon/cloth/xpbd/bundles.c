@@ -5,8 +5,8 @@
 
 // The bundles that start from each rank, chained.
 struct chains {
-    uint32_t *latest;       // by rank: 1 + a bundle, or 0
-    LIST(uint32_t) earlier; // the same, by bundle
+    uint32_t *latest;  // by rank: 1 + a bundle, or 0
+    uint32_t *earlier; // the same, by bundle
 };
 
 // The bundle that would hold an element by itself. Returns its lane there.
@@ -43,31 +43,32 @@ static uint32_t find(const struct bundling *bundling, const struct chains *chain
     uint32_t found = chains->latest[wanted->starts[0] / RANK_FLOATS];
     while (found &&
            memcmp(bundling->bundles.items[found - 1].starts, wanted->starts, sizeof wanted->starts) != 0)
-        found = chains->earlier.items[found - 1];
+        found = chains->earlier[found - 1];
     return found;
 }
 
 bool bundling_run(struct bundling *bundling, const struct strips *strips, const struct element *elements,
                   size_t count, uint32_t corners, uint32_t *places) {
     struct chains chains = {0};
-    bool done = NEW(chains.latest, strips_rank_count(strips));
+    bool done = NEW(chains.latest, strips_rank_count(strips)) && NEW(chains.earlier, count);
     for (size_t k = 0; done && k < count; k++) {
         struct bundle bundle = {0};
         const uint32_t lane = bundle_for(strips, elements[k].nodes, corners, &bundle);
         uint32_t found = find(bundling, &chains, &bundle);
         if (!found) {
             uint32_t *latest = &chains.latest[bundle.starts[0] / RANK_FLOATS];
-            done = LIST_APPEND(&bundling->bundles, bundle) && LIST_APPEND(&chains.earlier, *latest) &&
+            done = LIST_APPEND(&bundling->bundles, bundle) &&
                    LIST_APPEND(&bundling->over_ranks, over_ranks(strips, &bundle, corners));
             if (!done)
                 break;
+            chains.earlier[bundling->bundles.count - 1] = *latest;
             found = *latest = (uint32_t)bundling->bundles.count;
         }
         bundling->bundles.items[found - 1].present |= 1u << lane;
         places[k] = (found - 1) * MAX_LANES + lane;
     }
     free(chains.latest);
-    free(chains.earlier.items);
+    free(chains.earlier);
     return done;
 }
 

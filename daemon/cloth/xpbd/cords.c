@@ -50,7 +50,7 @@ static point span_from(const struct sheet *sheet, uint32_t end) {
 }
 
 // Pairs the links at a node, the straightest first.
-static void pair_ends(struct cord_maker *maker, const struct node_ends *node) {
+static void pair_ends(const struct cord_maker *maker, const struct node_ends *node) {
     point directions[MOST_LINKS];
     for (uint32_t k = 0; k < node->count; k++)
         directions[k] = point_unit(span_from(maker->sheet, node->ends[k]));

@@ -37,7 +37,8 @@ static bool cord_row(struct thread_draft *threads, const struct sheet *sheet, co
     const uint32_t hop = stops > 2 ? 1 : links / width * 2 + 1;
     bool listed = true;
     for (uint32_t from = 0, stop = hop; listed && from < row->links; stop += hop) {
-        uint32_t to = (uint32_t)fmin(stop * width / stops, row->links);
+        const uint32_t at_stop = stop * width / stops;
+        uint32_t to = at_stop < row->links ? at_stop : row->links;
         if ((to - from) % width == 0)
             to--;
         listed = add_straight(threads, sheet, row, from, to);
