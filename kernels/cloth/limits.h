@@ -6,9 +6,8 @@
 
 #include <math.h>
 
-// Blocks that have a thread stretched beyond this are marked, and swept again for the excess (Provot 1995).
-#define STRAIN_LIMIT 0.04f
-
+// Blocks that have a thread stretched beyond a limit are marked, and swept again for the excess (Provot
+// 1995).
 struct clear_marks_args {
     uint32_t *marks;
 };
@@ -23,6 +22,7 @@ struct taut_threads {
     const struct thread_block *blocks;
     uint32_t *marks; // by block
     uint32_t mark;   // the round, from 1
+    float limit;     // as a multiple of the length at rest
 };
 
 struct find_taut_threads_args {
@@ -35,7 +35,7 @@ KERNEL(find_taut_threads) {
     struct element_corners ends;
     find_corners(&threads->sweep, threads->corners, item, 2, &ends);
     lanes3 span = span_between(&threads->sweep, &ends, 2, 0, 1);
-    lanes taut = load(block->length + ends.lane) * (1 + STRAIN_LIMIT);
+    lanes taut = load(block->length + ends.lane) * threads->limit;
     if (any((dot(span, span) > taut * taut) & (load(block->gain + ends.lane) > 0.0f)))
         *BLOCK_OF(threads->marks, item) = threads->mark;
 }
@@ -65,7 +65,7 @@ INLINE void span_taut_thread(const struct limit_threads_args *args, struct item 
 
 INLINE void find_excess(const struct limit_threads_args *args, struct limit_threads_work *work) {
     const int32_t lane = work->ends.lane;
-    lanes length = length_of(work->span), longest = load(work->block->length + lane) * (1 + STRAIN_LIMIT);
+    lanes length = length_of(work->span), longest = load(work->block->length + lane) * args->threads.limit;
     // Between two held nodes, a pull would add to their pins' forces and shorten nothing.
     lanes gain = choose(thread_mobility(&args->threads.sweep, &work->ends) > 0.0f,
                         load(work->block->gain + lane), splat(0));

@@ -34,12 +34,20 @@ bool threads_begin_limits(struct threads *threads, struct device *device) {
     return true;
 }
 
+// The sweep's own stretch grows with the width of the mesh, and only the worst of it is worth taking up.
+static float strain_limit(const struct cloth *cloth) {
+    return greater(0.02f, lesser(0.001f * sqrtf((float)cloth->sheet.mesh.node_count), 0.06f));
+}
+
 void threads_limit(const struct threads *threads, const struct cloth *cloth, struct sweep sweep,
                    enum colour_kind kind, bool begins_round) {
     EACH_COLOUR (pass, &threads->elements, kind) {
-        const struct taut_threads taut = {sweep, pass.table, pass.blocks,
+        const struct taut_threads taut = {sweep,
+                                          pass.table,
+                                          pass.blocks,
                                           threads->marks + pass.tiles.starts[0] / MAX_LANES,
-                                          cloth->rounds_begun};
+                                          cloth->rounds_begun,
+                                          1 + strain_limit(cloth)};
         if (begins_round)
             DEVICE_RUN_TILES(cloth->device, find_taut_threads, pass.tiles, 0.7f, taut);
         DEVICE_RUN_TILES(cloth->device, limit_threads, pass.tiles, 0.3f, taut);

@@ -24,6 +24,6 @@ void threads_sweep(const struct threads *threads, const struct cloth *cloth, str
 // Begins a step in which they are limited. False when memory runs out.
 bool threads_begin_limits(struct threads *threads, struct device *device);
 
-// Takes up stretch beyond STRAIN_LIMIT, where there was any as the round began.
+// Takes up stretch beyond a limit, where there was any as the round began.
 void threads_limit(const struct threads *threads, const struct cloth *cloth, struct sweep sweep,
                    enum colour_kind kind, bool begins_round);
