@@ -36,7 +36,8 @@ KERNEL(find_taut_threads) {
     find_corners(&threads->sweep, threads->corners, item, 2, &ends);
     lanes3 span = span_between(&threads->sweep, &ends, 2, 0, 1);
     lanes taut = load(block->length + ends.lane) * threads->limit;
-    if (any((dot(span, span) > taut * taut) & (load(block->gain + ends.lane) > 0.0f)))
+    mask is_taut = dot(span, span) > taut * taut, is_there = load(block->gain + ends.lane) > 0.0f;
+    if (any(is_taut & is_there))
         *BLOCK_OF(threads->marks, item) = threads->mark;
 }
 

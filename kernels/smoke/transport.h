@@ -60,7 +60,8 @@ KERNEL(smoke_outflow) {
         const lanes along_y = leaving[1] + maximum(net[0], net[2]);
         const lanes along_z = leaving[2] + maximum(net[0] + net[1], splat(0));
         fastest = maximum(maximum(fastest, along_x), maximum(along_y, along_z));
-        const mask holds = (load(args->density + cell) != 0.0f) | (load(args->heat + cell) != 0.0f);
+        const lanes density = load(args->density + cell), heat = load(args->heat + cell);
+        const mask holds = (density != 0.0f) | (heat != 0.0f);
         occupied = choose(holds & (counting_from(part.x) < cells[0]), splat(1), occupied);
         if (args->vented)
             store(args->vented + cell, splat(0));
