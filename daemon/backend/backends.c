@@ -9,15 +9,15 @@
 // What `auto` reckons with. Until a world is large, a GPU's time goes on launching passes and not on
 // running them, so its cost is a constant, and the CPU's grows with the world.
 enum {
-    USEFUL_THREADS = 8,     // past this, barriers and memory hold back a world near the break-even size
-    USUAL_SUBSTEPS = 50,    // of a cloth that leaves them to `auto`
-    CPU_NODE_NS = 15,       // for each substep, on one thread
-    GPU_SUBSTEP_NS = 60000, // of one cloth
-    CPU_CELL_NS = 100,      // for each step, on one thread
-    GPU_SMOKE_NS = 1000000, // for each step
-    NODE_BYTES = 2048,      // at most
-    CELL_BYTES = 120,       // at most
-    SPARE_BYTES = 64 << 20, // for the driver's own needs
+    USEFUL_THREADS = 8,      // past this, barriers and memory hold back a world near the break-even size
+    USUAL_SUBSTEPS = 50,     // of a cloth that leaves them to `auto`
+    CPU_NODE_NS = 15,        // for each substep, on one thread
+    GPU_SUBSTEP_NS = 200000, // of one cloth
+    CPU_CELL_NS = 40,        // for each step, on one thread
+    GPU_SMOKE_NS = 600000,   // for each step
+    NODE_BYTES = 2048,       // at most
+    CELL_BYTES = 120,        // at most
+    SPARE_BYTES = 64 << 20,  // for the driver's own needs
 };
 
 struct backends {

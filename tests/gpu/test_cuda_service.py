@@ -28,7 +28,7 @@ def test_auto_loads_the_driver_only_for_a_world_that_gains(launch):
     sim = launch("--threads", 1, **ON_STANDIN)
     assert sim.create("small", backend="auto", **sheet(16)).step().info()["backend"] == "cpu"
     assert not has_driver(sim)
-    assert sim.create("large", backend="auto", **sheet(70)).info()["backend"] == "cuda"
+    assert sim.create("large", backend="auto", **sheet(120)).info()["backend"] == "cuda"
     assert has_driver(sim)
     assert sim.call("server.info")["backends"]["cuda"] == {
         "available": True,
@@ -50,7 +50,7 @@ def test_without_a_usable_gpu_cuda_is_refused_and_auto_takes_the_cpu(launch, set
     assert not status["available"] and reason in status["reason"]
     with refused("unavailable", "backend", reason):
         sim.create(backend="cuda", **sheet(4))
-    assert sim.create(backend="auto", **sheet(70)).info()["backend"] == "cpu"
+    assert sim.create(backend="auto", **sheet(120)).info()["backend"] == "cpu"
 
 
 @pytest.mark.parametrize("name", ["cloth_strips", "cloth_cut"])
@@ -58,6 +58,13 @@ def test_the_gaps_that_only_the_cpu_leaves_between_tiles_change_no_bit(launch, n
     sim = launch("--threads", 2, **ON_STANDIN)
     scene = yaml.safe_load((Path(__file__).parent / f"scenes/{name}.yaml").read_text())
     assert_same(*(sim.create(backend, backend=backend, **scene).step(8) for backend in ("cpu", "cuda")))
+
+
+def test_a_field_that_threads_copy_out_arrives_whole(launch):
+    sim = launch("--threads", 2, **ON_STANDIN)
+    grid = {"nodes": [300, 299], "origin": [1, 2, 3]}
+    scene = {"cloths": {"sheet": sheet(2)["cloths"]["sheet"] | {"grid": grid}}}
+    assert_same(*(sim.create(backend, backend=backend, **scene) for backend in ("cpu", "cuda")))
 
 
 def test_a_scene_names_its_gpu(launch):
@@ -72,10 +79,10 @@ def test_a_full_gpu_refuses_only_what_does_not_fit(launch):
     sim = launch("--threads", 1, SIMD_STANDIN_MEMORY="1000000", **ON_STANDIN)
     small, twin = sim.create("small", backend="cuda", **sheet(8)), sim.create("twin", **sheet(8))
     with refused("limit", saying="memory"):
-        sim.create(backend="cuda", **sheet(70))
+        sim.create(backend="cuda", **sheet(120))
     with refused("limit", saying="memory"):
         small.update(cloths={"more": sheet(70)["cloths"]["sheet"]})
-    assert sim.create(backend="auto", **sheet(70)).info()["backend"] == "cpu"
+    assert sim.create(backend="auto", **sheet(120)).info()["backend"] == "cpu"
     assert np.array_equal(small.step(5)["sheet.positions"], twin.step(5)["sheet.positions"])
 
 

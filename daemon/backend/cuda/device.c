@@ -143,6 +143,7 @@ struct device *cuda_open(int32_t ordinal, size_t free_bytes, struct error *error
         return NULL;
     }
     cuda->device.type = &cuda_type;
+    cuda->exports.device = &cuda->device;
     if (!(cuda->gpu = gpu_join(ordinal, free_bytes, error))) {
         free(cuda);
         return NULL;

@@ -5,6 +5,8 @@
 
 enum {
     ALIGNMENT = 256,
+    PIECE_BYTES = 256 << 10, // of a large copy, which threads share
+    PIECE_NS = 30000,
     CRATE_BYTES = 64 << 10,     // the least
     BACKGROUND_BYTES = 1 << 20, // from here, copying out of pinned memory takes longer than waking a thread
 };
@@ -93,10 +95,23 @@ CUresult exports_add(struct exports *exports, void *host, size_t bytes, void **r
     return CUDA_SUCCESS;
 }
 
+static void copy_pieces(void *context, uint32_t first, uint32_t end) {
+    const struct delivery *delivery = context;
+    const size_t from = (size_t)first * PIECE_BYTES, to = (size_t)end * PIECE_BYTES;
+    memcpy((char *)delivery->to + from, (const char *)delivery->from + from,
+           (to < delivery->bytes ? to : delivery->bytes) - from);
+}
+
+// One thread would take several times as long over a large grid as the GPU takes to step it.
 static void deliver(void *argument) {
     const struct exports *exports = argument;
-    for (size_t k = 0; k < exports->delivery_count; k++)
-        memcpy(exports->deliveries[k].to, exports->deliveries[k].from, exports->deliveries[k].bytes);
+    for (struct delivery *each = exports->deliveries; each < exports->deliveries + exports->delivery_count;
+         each++)
+        if (each->bytes < BACKGROUND_BYTES)
+            memcpy(each->to, each->from, each->bytes);
+        else
+            device_spread(exports->device, copy_pieces, each,
+                          (uint32_t)((each->bytes + PIECE_BYTES - 1) / PIECE_BYTES), PIECE_NS);
 }
 
 CUresult exports_send(struct exports *exports, CUstream packing) {

@@ -3,8 +3,10 @@
 #pragma once
 
 #include "daemon/backend/cuda/staging.h"
+#include "daemon/backend/device.h"
 
 struct exports {
+    struct device *device; // whose idle threads help to copy
     CUstream stream;
     CUevent packed;
     struct crate *crates;
