@@ -6,6 +6,7 @@
 #include "daemon/backend/device.h"
 #include "daemon/coupling.h"
 #include "daemon/report.h"
+#include "daemon/troubles.h"
 #include "proto/error.h"
 #include "proto/frame.h"
 #include "proto/scene.h"
@@ -51,8 +52,13 @@ struct solver_type {
     // Writes a listed field to `data`, either at once or through device_export().
     void (*write_field)(void *solver, const struct scene *scene, const struct field *field, void *data);
 
-    // Adds its warnings and its figures for the last step.
+    // Adds its figures for the last step, and warnings about how it is set up now.
     void (*report)(const void *solver, struct report *report);
+
+    // May be NULL. Notes what went wrong in the step that has just ended, which then stays in the warnings.
+    // It is called once after each step that succeeds, and for step 0 after the first commit of a world that
+    // is created or reset. It is not called after `load`: the world stores what was noted.
+    void (*list_troubles)(const void *solver, struct troubles *troubles);
 
     // Stores all that later steps and the next frame depend on, beyond `scene`, and changes none of it.
     // Patches may have been committed since the last step. `error` is the archive's own.
@@ -62,6 +68,10 @@ struct solver_type {
     // prepared and committed with `scene` less its pins, since what a pin holds depends on the state.
     // After a failure it is only destroyed.
     bool (*load)(void *solver, const struct scene *scene, struct archive *archive, struct error *error);
+
+    // May be NULL. Adopts the troubles that an archive holds in the solver's own section, and not the
+    // world's.
+    bool (*load_troubles)(struct archive *archive, struct troubles *troubles);
 };
 
 extern const struct solver_type cloth_solver_type, smoke_solver_type;

@@ -3,10 +3,11 @@
 //     struct cool_args { float *heat; float factor; };
 //     KERNEL(cool) { store(args->heat + item.x, load(args->heat + item.x) * args->factor); }
 //
-// Items run in any order and at once, so none may read what another writes. Its family's list.h names
+// Items run in any order and at once, so none may read what another writes, and only the updates of atomics.h
+// and accumulate_quads() may meet in one word. Its family's list.h names
 // it as WIDE, to be called with item.x a multiple of LANES and do that many items, or as SCALAR, to be
-// called for each item, with plain floats and no lanes. A wide kernel's range is a multiple of MAX_LANES
-// along x.
+// called for each item; any lanes that it uses are its own, as with EACH_VECTOR. A wide kernel's range is a
+// multiple of MAX_LANES along x.
 #pragma once
 
 #include "kernels/vector.h"
@@ -44,12 +45,9 @@ INLINE struct item item_of_pair(struct item item, int32_t which) {
     return item;
 }
 
-// A wide kernel in stages. It does the items of which wanted(args, item) holds, which is the same through a
-// block, and goes in pairs where `in_pairs` holds of its arguments.
-#define SPARSE_STAGED_KERNEL(name, wanted, first, STAGES, in_pairs)                                         \
+// A wide kernel in stages. It goes in pairs where `in_pairs` holds of its arguments.
+#define STAGED_KERNEL(name, first, STAGES, in_pairs)                                                        \
     INLINE void name(const struct name##_args *args, struct item item) {                                    \
-        if (!wanted(args, item))                                                                            \
-            return;                                                                                         \
         struct name##_work work;                                                                            \
         first(args, item, &work);                                                                           \
         STAGES(STAGE_FOR_ONE)                                                                               \
@@ -57,14 +55,14 @@ INLINE struct item item_of_pair(struct item item, int32_t which) {
     INLINE void name##_pairs(const struct name##_args *args, struct item item, int32_t end) {               \
         while (item.x < end) {                                                                              \
             const struct item next = item_of_pair(item, 1);                                                 \
-            if (next.x < end && wanted(args, item) && wanted(args, next)) {                                 \
+            if (next.x < end) {                                                                             \
                 struct name##_work one, other;                                                              \
                 first(args, item_of_pair(item, 0), &one);                                                   \
                 first(args, next, &other);                                                                  \
                 STAGES(STAGE_FOR_PAIR)                                                                      \
                 item.x += 2 * LANES;                                                                        \
             } else {                                                                                        \
-                if (LANES == MAX_LANES) /* else the pair is in one block, which is not wanted */            \
+                if (LANES == MAX_LANES) /* narrower lanes fill each block with whole pairs */               \
                     name(args, item);                                                                       \
                 item.x += MAX_LANES;                                                                        \
             }                                                                                               \
@@ -75,8 +73,7 @@ INLINE struct item item_of_pair(struct item item, int32_t which) {
             struct name##_work work[STAGE_BATCH];                                                           \
             int32_t count = 0;                                                                              \
             for (; count < STAGE_BATCH && item.x < end; item.x += LANES)                                    \
-                if (wanted(args, item))                                                                     \
-                    first(args, item, &work[count++]);                                                      \
+                first(args, item, &work[count++]);                                                          \
             STAGES(STAGE_FOR_BATCH)                                                                         \
         }                                                                                                   \
     }                                                                                                       \
@@ -87,7 +84,3 @@ INLINE struct item item_of_pair(struct item item, int32_t which) {
         else                                                                                                \
             name##_batches(args, item, end);                                                                \
     }
-
-#define EVERY_ITEM(args, item) true
-#define STAGED_KERNEL(name, first, STAGES, in_pairs) \
-    SPARSE_STAGED_KERNEL(name, EVERY_ITEM, first, STAGES, in_pairs)

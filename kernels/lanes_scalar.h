@@ -18,7 +18,7 @@ typedef struct {
 } lanes4;
 
 // One lane of a `lanes`, `ints` or `mask` variable.
-#define LANE(value, lane) (value)
+#define LANE(value, lane) (&(value))[0 * (lane)]
 
 INLINE lanes splat(float value) {
     return value;
@@ -73,6 +73,10 @@ INLINE lanes gather(const float *base, ints index) {
     return base[index];
 }
 
+INLINE ints gather_ints(const int32_t *base, ints index) {
+    return base[index];
+}
+
 INLINE lanes4 load_quads(const struct quad *from) {
     struct quad quad = *from;
     lanes4 value = {quad.x, quad.y, quad.z, quad.w};
@@ -113,6 +117,26 @@ INLINE void scatter_quads(struct quad *base, const uint32_t *index, lanes4 value
     store_quads(base + *index, value);
 }
 
+// As load_packed(), in floats.
+INLINE lanes4 load_packed_fixed(const struct fixed_quad *from) {
+    lanes4 value = {(float)from->x, (float)from->y, (float)from->z, (float)from->w};
+    return value;
+}
+
+// Whether any of LANES quads is not zero. Like any(), it may only choose between paths that give the same
+// bits.
+INLINE bool any_fixed_quads(const struct fixed_quad *from) {
+    return (from->x | from->y | from->z | from->w) != 0;
+}
+
+// accumulate() for base[index[lane]], in each lane that `bits` has.
+INLINE void accumulate_quads(struct fixed_quad *base, const uint32_t *index, uint32_t bits, lanes4 value) {
+    const float parts[4] = {value.x, value.y, value.z, value.w};
+    for (int k = 0; bits && k < 4; k++)
+        if (parts[k] != 0)
+            accumulate(&base[*index].x + k, parts[k]);
+}
+
 INLINE lanes choose(mask where, lanes yes, lanes no) {
 #ifdef __CUDA_ARCH__
     // nvcc would turn `a < 0 ? a : 0` into its own min, which gives -0 where the comparison gives +0.
@@ -130,6 +154,11 @@ INLINE ints choose_ints(mask where, ints yes, ints no) {
 // Lane k is set if bit k is.
 INLINE mask bits_set(uint32_t bits) {
     return (mask)(bits & 1);
+}
+
+// Bit k is set if lane k is.
+INLINE uint32_t bits_of(mask where) {
+    return where != 0;
 }
 
 INLINE mask invert(mask where) {

@@ -127,6 +127,13 @@ INLINE lanes gather(const float *base, ints index) {
 #endif
 }
 
+INLINE ints gather_ints(const int32_t *base, ints index) {
+    ints value = {0};
+    EACH_LANE (lane)
+        value[lane] = base[index[lane]];
+    return value;
+}
+
 // Transposes each 4×4 block of four vectors.
 INLINE lanes4 transpose_fours(lanes a, lanes b, lanes c, lanes d) {
     lanes ab_low = SHUFFLE(a, b, ZIP_LOW), ab_high = SHUFFLE(a, b, ZIP_HIGH);
@@ -189,6 +196,25 @@ INLINE void store_quads(struct quad *to, lanes4 value) {
     scatter_quads(to, in_order, value);
 }
 
+INLINE lanes4 load_packed_fixed(const struct fixed_quad *from) {
+    const int32_t *words = &from->x;
+    return (lanes4){__builtin_convertvector(load_ints(words), lanes),
+                    __builtin_convertvector(load_ints(words + LANES), lanes),
+                    __builtin_convertvector(load_ints(words + 2 * LANES), lanes),
+                    __builtin_convertvector(load_ints(words + 3 * LANES), lanes)};
+}
+
+INLINE void accumulate_quads(struct fixed_quad *base, const uint32_t *index, uint32_t bits, lanes4 value) {
+    typedef uint32_t four __attribute__((vector_size(16), may_alias));
+    const lanes4 rows = transpose_fours(value.x, value.y, value.z, value.w);
+    const ints whole[4] = {__builtin_convertvector(rows.x, ints), __builtin_convertvector(rows.y, ints),
+                           __builtin_convertvector(rows.z, ints), __builtin_convertvector(rows.w, ints)};
+    for (; bits; bits &= bits - 1) {
+        const int lane = __builtin_ctz(bits);
+        *(four *)(base + index[lane]) += ((const four *)&whole[lane % 4])[lane / 4];
+    }
+}
+
 INLINE lanes4 load_packed(const struct quad *from) {
     const float *floats = (const float *)from;
     return (lanes4){load(floats), load(floats + LANES), load(floats + 2 * LANES), load(floats + 3 * LANES)};
@@ -231,6 +257,19 @@ INLINE mask bits_set(uint32_t bits) {
     return (splat_int((int32_t)bits) & each) == each;
 }
 
+INLINE uint32_t bits_of(mask where) {
+#if defined(X86) && LANES == 16
+    return _mm512_movepi32_mask((__m512i)where);
+#elif defined(X86)
+    return (uint32_t)X86(movemask_ps)((lanes)where);
+#else
+    uint32_t bits = 0;
+    EACH_LANE (lane)
+        bits |= (uint32_t)(where[lane] & 1) << lane;
+    return bits;
+#endif
+}
+
 INLINE mask invert(mask where) {
     return ~where;
 }
@@ -246,6 +285,12 @@ INLINE bool any(mask where) {
         found |= where[lane];
     return found != 0;
 #endif
+}
+
+INLINE bool any_fixed_quads(const struct fixed_quad *from) {
+    const int32_t *words = &from->x;
+    return any((load_ints(words) | load_ints(words + LANES) | load_ints(words + 2 * LANES) |
+                load_ints(words + 3 * LANES)) != 0);
 }
 
 INLINE int32_t first_where(mask where, ints value) {

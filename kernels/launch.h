@@ -15,6 +15,7 @@ struct launch {
     // A grid may be 2³¹ − 1 blocks long, but only 65,535 high and deep. Past that, all the blocks are
     // launched in one row, and these say how many belong along x and y. Otherwise they are zero.
     uint32_t folded_x, folded_y;
+    const uint32_t *count; // if not NULL, only the blocks of MAX_LANES items that hold so many are run
 };
 
 // The item of one thread. False if the thread lies outside the range.
@@ -31,5 +32,6 @@ INLINE bool launch_item(struct launch launch, struct extent block, struct extent
     item->x = (int32_t)x;
     item->y = (int32_t)y;
     item->z = (int32_t)z;
-    return x < launch.items.x && y < launch.items.y && z < launch.items.z;
+    return x < launch.items.x && y < launch.items.y && z < launch.items.z &&
+           (!launch.count || x - x % MAX_LANES < *launch.count);
 }

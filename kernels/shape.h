@@ -12,6 +12,12 @@ struct primitive {
     float sign;      // -1 for a cavity, else 1
 };
 
+// A collider at one moment.
+struct collider_frame {
+    struct rigid pose;
+    struct primitive size;
+};
+
 struct surface {
     lanes distance;
     lanes3 normal; // out of the solid
@@ -23,6 +29,13 @@ INLINE bool is_plane(const struct primitive *shape) {
 
 INLINE lanes sign_of(lanes value) {
     return choose(value < 0.0f, splat(-1), splat(1));
+}
+
+// How far a sphere, a capsule or a box reaches along a unit vector.
+INLINE lanes primitive_support(const struct primitive *shape, lanes3 direction) {
+    return dot(splat3(shape->half_size),
+               vector(magnitude(direction.x), magnitude(direction.y), magnitude(direction.z))) +
+           shape->radius;
 }
 
 // The nearest surface to a point in the shape's own frame.

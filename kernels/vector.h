@@ -84,6 +84,40 @@ INLINE lanes3 choose3(mask where, lanes3 yes, lanes3 no) {
     return vector(choose(where, yes.x, no.x), choose(where, yes.y, no.y), choose(where, yes.z, no.z));
 }
 
+INLINE lanes3 mix3(lanes3 from, lanes3 to, lanes fraction) {
+    return add_scaled(from, subtract(to, from), fraction);
+}
+
+INLINE lanes3 minimum3(lanes3 a, lanes3 b) {
+    return vector(minimum(a.x, b.x), minimum(a.y, b.y), minimum(a.z, b.z));
+}
+
+INLINE lanes3 maximum3(lanes3 a, lanes3 b) {
+    return vector(maximum(a.x, b.x), maximum(a.y, b.y), maximum(a.z, b.z));
+}
+
+INLINE lanes3 negate_where(mask where, lanes3 a) {
+    return choose3(where, negate(a), a);
+}
+
+// A unit vector in 3 × `bits` bits, and back. What comes back is only nearly of unit length.
+INLINE ints pack_direction(lanes3 direction, int bits) {
+    const float half = (float)((1 << (bits - 1)) - 1);
+    const lanes parts[3] = {direction.x, direction.y, direction.z};
+    ints packed = splat_int(0);
+    for (int axis = 0; axis < 3; axis++)
+        packed = packed | to_ints(clamp(parts[axis], splat(-1), splat(1)) * half + (half + 0.5f))
+                              << (axis * bits);
+    return packed;
+}
+
+INLINE lanes3 unpack_direction(ints packed, int bits) {
+    const int32_t half = (1 << (bits - 1)) - 1, all = (1 << bits) - 1;
+    return scale(vector(to_lanes((packed & all) - half), to_lanes((packed >> bits & all) - half),
+                        to_lanes((packed >> 2 * bits & all) - half)),
+                 splat(1.0f / (float)half));
+}
+
 // Float by float, for quads from load_packed().
 INLINE lanes4 packed_add(lanes4 a, lanes4 b) {
     lanes4 sum = {a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w};
@@ -98,6 +132,17 @@ INLINE lanes4 packed_subtract(lanes4 a, lanes4 b) {
 INLINE lanes4 packed_multiply(lanes4 a, lanes4 b) {
     lanes4 product = {a.x * b.x, a.y * b.y, a.z * b.z, a.w * b.w};
     return product;
+}
+
+// `yes` where `where` is not zero.
+INLINE lanes4 packed_choose(lanes4 where, lanes4 yes, lanes4 no) {
+    lanes4 chosen = {choose(where.x != 0.0f, yes.x, no.x), choose(where.y != 0.0f, yes.y, no.y),
+                     choose(where.z != 0.0f, yes.z, no.z), choose(where.w != 0.0f, yes.w, no.w)};
+    return chosen;
+}
+
+INLINE bool packed_any(lanes4 a) {
+    return any((a.x != 0.0f) | (a.y != 0.0f) | (a.z != 0.0f) | (a.w != 0.0f));
 }
 
 // a + b·factor in x, y and z, and a's own w.

@@ -14,6 +14,7 @@ enum key_type {
     KEY_MATERIAL,  // struct fabric, from a preset's name
     KEY_NAME,      // char[NAME_SIZE]
     KEY_REFERENCE, // a 32-bit index into `section`, from a name; -1 if absent
+    KEY_NAMES,     // struct names, from a list of `item`, a reference; only as a key of a named object
     KEY_TEXT,      // fills nothing
     KEY_BYTES,     // bin; fills nothing
     KEY_FLOATS,    // struct array of `count` columns
@@ -50,6 +51,7 @@ struct key {
 
     const char *const *choices; // ends with NULL
     const char *section;
+    const char *other_section; // where an item of KEY_NAMES may also be
     const struct key *members; // ends with a key that has no name
     const struct key *item;
     size_t item_bytes, count_offset; // of KEY_OBJECTS: one struct's size, and where their number goes

@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 enum { NAME_SIZE = MAX_NAME_BYTES + 1 };
 
@@ -14,6 +15,12 @@ struct array {
     const void *data;
     uint32_t rows;
     uint64_t revision; // equal revisions hold equal data
+};
+
+// Names of objects in the scene, in the order of their bytes. A name may occur more than once.
+struct names {
+    const char **items;
+    uint32_t count;
 };
 
 struct pose {
@@ -75,8 +82,25 @@ struct cloth_def {
     double tear;              // the strain at which it rips
     bool tears;               // whether that is given
     bool self_collision;
+    int32_t layer;       // of two crossed cloths, the higher goes outside
+    struct names ignore; // the colliders and other cloths that it passes through
     bool publish_velocities, publish_strain;
 };
+
+// Whether its `ignore` lists this collider or cloth, by binary search.
+static inline bool cloth_def_ignores(const struct cloth_def *def, const char *name) {
+    for (uint32_t low = 0, high = def->ignore.count; low < high;) {
+        const uint32_t middle = low + (high - low) / 2;
+        const int order = strcmp(name, def->ignore.items[middle]);
+        if (order == 0)
+            return true;
+        if (order < 0)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return false;
+}
 
 struct pin_def {
     char name[NAME_SIZE];

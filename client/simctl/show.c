@@ -4,15 +4,19 @@
 #include "client/common/terminal.h"
 
 #include <inttypes.h>
+#include <string.h>
 
-void show_warnings(const struct simd_value *info) {
+void show_warnings(const struct simd_value *info, const char *failure) {
     const struct simd_value *warnings = simd_get(info, "warnings");
-    for (size_t i = 0; i < simd_count(warnings); i++)
-        terminal_complain("warning: %s", simd_text(simd_item(warnings, i)));
+    for (size_t i = 0; i < simd_count(warnings); i++) {
+        const char *warning = simd_text(simd_item(warnings, i));
+        if (!strstr(failure, warning))
+            terminal_complain("warning: %s", warning);
+    }
 }
 
 void show_created(const struct simd_value *info) {
-    show_warnings(info);
+    show_warnings(info, "");
     terminal_put(simd_text(simd_get(info, "name")), stdout);
     putchar('\n');
 }

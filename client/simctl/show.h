@@ -6,8 +6,8 @@
 // A new world's name. Its warnings go to standard error.
 void show_created(const struct simd_value *info);
 
-// A world's warnings, on standard error.
-void show_warnings(const struct simd_value *info);
+// A world's warnings, on standard error, except one that the message `failure` holds, as it does a fault.
+void show_warnings(const struct simd_value *info, const char *failure);
 
 // Text, and spaces to fill this many columns.
 void show_padded(const char *text, int columns);

@@ -8,6 +8,8 @@
 #include <inttypes.h>
 #include <signal.h>
 
+enum { INFO_PATIENCE_MS = 1000 }; // after a failure, which may be that the daemon does not answer
+
 static bool read_formats(struct take *take, const char *list) {
     for (const char *word = list;; word += strcspn(word, ",") + 1) {
         word += strspn(word, " ");
@@ -75,9 +77,8 @@ static void print_json_summary(const struct take *take, const struct simd_value 
     puts(info ? "}" : "[]}");
 }
 
-static void print_summary(const struct take *take, const struct simd_value *info) {
+static void print_summary(const struct take *take) {
     static const char *const subjects[FORMAT_COUNT] = {"field", "cloth", "cloth", "cloth or smoke", "smoke"};
-    show_warnings(info);
     for (int format = 0; format < FORMAT_COUNT; format++)
         if (take->bake.formats[format] && take->bake.file_counts[format] == 0)
             terminal_complain("warning: nothing was written as %s, because the world had no %s",
@@ -94,12 +95,16 @@ bool take_end(struct take *take, const char *world, bool ok) {
     bake_close(&take->bake);
     if (!ok && take->bake.frames > 0)
         failure_prefix(&invocation->error, "stopped after the frame of step %" PRIu64 ": ", take->last_step);
-    if (!ok)
-        return false;
-    if (take->bake.frames == 0)
-        return FAILURE(&invocation->error, ERROR_UNAVAILABLE, "it ended before there was a frame to write");
-    struct simd_message *info = simd_call(invocation->client, "world.info", world, NULL, NULL);
-    (invocation->options[OPTION_JSON] ? print_json_summary : print_summary)(take, info ? info->value : NULL);
-    simd_message_free(info);
-    return true;
+    if (ok && take->bake.frames == 0)
+        ok = FAILURE(&invocation->error, ERROR_UNAVAILABLE, "it ended before there was a frame to write");
+    const uint32_t request = simd_send(invocation->client, "world.info", world, NULL, NULL);
+    struct simd_message *reply = simd_await(invocation->client, request, ok ? -1 : INFO_PATIENCE_MS, NULL);
+    const struct simd_value *info = reply ? reply->value : NULL;
+    show_warnings(info, ok ? "" : invocation->error.message);
+    if (ok && invocation->options[OPTION_JSON])
+        print_json_summary(take, info);
+    else if (ok)
+        print_summary(take);
+    simd_message_free(reply);
+    return ok;
 }

@@ -28,5 +28,6 @@ uint64_t take_next(const struct take *take, uint64_t step);
 
 bool take_write(struct take *take, const struct simd_frame *frame);
 
-// Closes the bake, and prints the world's warnings and a summary. Returns `ok`, unless that fails.
+// Closes the bake, and prints the world's warnings on standard error and then, if `ok`, a summary. Returns
+// `ok`, unless no frame was written.
 bool take_end(struct take *take, const char *world, bool ok);

@@ -15,7 +15,7 @@ enum {
     GPU_SUBSTEP_NS = 200000, // of one cloth
     CPU_CELL_NS = 40,        // for each step, on one thread
     GPU_SMOKE_NS = 600000,   // for each step
-    NODE_BYTES = 2048,       // at most
+    NODE_BYTES = 3072,       // at most
     CELL_BYTES = 120,        // at most
     SPARE_BYTES = 64 << 20,  // for the driver's own needs
 };

@@ -43,13 +43,13 @@ void device_download(struct device *device, void *to, const void *from, size_t b
 }
 
 // One step's list is mostly the last one's. What is not written again stays in the caches of all the threads.
-static void renew(void *kept, const void *wanted, size_t bytes) {
+static inline __attribute__((always_inline)) void renew(void *kept, const void *wanted, size_t bytes) {
     if (memcmp(kept, wanted, bytes) != 0)
         memcpy(kept, wanted, bytes);
 }
 
 static void queue(struct device *device, uint32_t kernel, struct range range, struct tiles tiles,
-                  const void *args, size_t bytes) {
+                  const uint32_t *count, const void *args, size_t bytes) {
     assert(bytes <= QUEUE_ARGS_BYTES);
     if (range.x <= 0 || range.y <= 0 || range.z <= 0)
         return;
@@ -57,21 +57,30 @@ static void queue(struct device *device, uint32_t kernel, struct range range, st
         device_flush(device);
     void *kept = device->args + device->args_bytes;
     renew(kept, args, bytes);
-    renew(&device->passes[device->pass_count++], &(struct pass){kernel, (uint32_t)bytes, range, tiles, kept},
-          sizeof(struct pass));
+    renew(&device->passes[device->pass_count++],
+          &(struct pass){kernel, (uint32_t)bytes, range, tiles, kept, count}, sizeof(struct pass));
     device->args_bytes += (uint32_t)(bytes + 15) / 16 * 16;
 }
 
 void device_queue(struct device *device, uint32_t kernel, struct range range, const void *args,
                   size_t bytes) {
-    queue(device, kernel, range, (struct tiles){0}, args, bytes);
+    queue(device, kernel, range, (struct tiles){0}, NULL, args, bytes);
+}
+
+void device_queue_list(struct device *device, uint32_t kernel, struct list_range list, const void *args,
+                       size_t bytes) {
+    assert(list.capacity % MAX_LANES == 0);
+    // The pool never shares out a pass that costs nothing.
+    const float item_ns = list.scatters ? 0 : list.expected_ns / (float)list.capacity;
+    queue(device, kernel, (struct range){(int32_t)list.capacity, 1, 1, item_ns}, (struct tiles){0},
+          list.count, args, bytes);
 }
 
 void device_queue_tiles(struct device *device, uint32_t kernel, struct tiles tiles, float item_ns,
                         const void *args, size_t bytes) {
     assert(tiles.count > 1 || tiles.gap == 0);
     const struct range range = {(int32_t)(tiles.starts[tiles.count] - tiles.starts[0]), 1, 1, item_ns};
-    queue(device, kernel, range, tiles.count > 1 ? tiles : (struct tiles){0}, args, bytes);
+    queue(device, kernel, range, tiles.count > 1 ? tiles : (struct tiles){0}, NULL, args, bytes);
 }
 
 uint32_t device_tile_gap(const struct device *device, size_t block_bytes) {

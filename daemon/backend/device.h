@@ -32,6 +32,16 @@ struct pass {
     struct range range;
     struct tiles tiles; // all zero if it has none
     const void *args;
+    const uint32_t *count; // see struct list_range; NULL if the whole range is run
+};
+
+// A list whose length only the device knows.
+struct list_range {
+    uint32_t capacity; // a multiple of MAX_LANES
+    // On the device. That many items run, rounded up to whole blocks and at most `capacity`.
+    const uint32_t *count;
+    float expected_ns; // of the whole pass, on one core; like `item_ns`, it never decides a result
+    bool scatters;     // it calls accumulate_quads(), which is atomic on a GPU and takes one CPU thread
 };
 
 struct device;
@@ -97,6 +107,14 @@ void device_queue(struct device *device, uint32_t kernel, struct range range, co
 
 void device_queue_tiles(struct device *device, uint32_t kernel, struct tiles tiles, float item_ns,
                         const void *args, size_t bytes);
+
+// The same over a list whose length an earlier pass has left on the device. This pass must not change it.
+#define DEVICE_RUN_LIST(device, kernel, list, ...)                                            \
+    device_queue_list(device, KERNEL_ID_##kernel, list, &(struct kernel##_args){__VA_ARGS__}, \
+                      sizeof(struct kernel##_args))
+
+void device_queue_list(struct device *device, uint32_t kernel, struct list_range list, const void *args,
+                       size_t bytes);
 
 // How many items to leave unused between tiles that passes write, where MAX_LANES of them take `block_bytes`.
 // A core fetches ahead to the end of a page, and would otherwise keep taking the next tile from its owner.

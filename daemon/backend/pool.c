@@ -135,18 +135,24 @@ static void run_tile(const struct job *job, const struct stage *stage, int64_t t
     }
 }
 
+// A list's length is read only here, while its stage is under way: a later pass may change it.
+static void run_blocks(const struct job *job, const struct pass *pass, int64_t piece, int64_t pieces) {
+    const bool is_cut_short = pass->count && *pass->count < (uint32_t)pass->range.x;
+    const int64_t blocks = is_cut_short ? whole_blocks(*pass->count) / MAX_LANES : range_blocks(pass->range);
+    if (pieces > 1)
+        job->kernels[pass->kernel](pass, blocks * piece / pieces, blocks * (piece + 1) / pieces);
+    else if (blocks > 0)
+        job->kernels[pass->kernel](pass, 0, blocks);
+}
+
 static void run_piece(const struct job *job, const struct stage *stage, int64_t piece, int64_t pieces) {
     const int64_t tiles = stage->passes->tiles.count;
-    for (int64_t tile = tiles * piece / pieces; tile < tiles * (piece + 1) / pieces; tile++)
-        run_tile(job, stage, tile);
-    for (const struct pass *pass = stage->passes; !tiles && pass < stage->passes + stage->pass_count;
-         pass++) {
-        const int64_t blocks = range_blocks(pass->range);
-        if (pieces > 1)
-            job->kernels[pass->kernel](pass, blocks * piece / pieces, blocks * (piece + 1) / pieces);
-        else
-            job->kernels[pass->kernel](pass, 0, blocks);
-    }
+    if (tiles > 0)
+        for (int64_t tile = tiles * piece / pieces; tile < tiles * (piece + 1) / pieces; tile++)
+            run_tile(job, stage, tile);
+    else
+        for (uint32_t k = 0; k < stage->pass_count; k++)
+            run_blocks(job, stage->passes + k, piece, pieces);
 }
 
 // Does the chunks of one seat's share that nobody has claimed. False if there were none.

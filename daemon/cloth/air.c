@@ -1,92 +1,97 @@
 #include "daemon/cloth/air.h"
 
-#include "daemon/cloth/saving.h"
+#include "daemon/cloth/particles/schedule.h"
 #include "kernels/list.h"
 
 #include <string.h>
+#include <sys/param.h>
 
-static bool meets_smoke(const struct cast *cast, const struct scene *scene) {
-    return cast->cloth_count > 0 && scene->smoke.cells[0] > 0;
+static bool meets_smoke(const struct particle_system *system, const struct scene *scene) {
+    return system->cloth_count > 0 && scene->smoke.cells[0] > 0;
 }
 
 // Nodes that a cut appends spend their first step in still air.
 static bool make_room(struct cloth *cloth, struct error *error) {
-    const size_t room = cloth->draught.flow ? (size_t)(cloth->draught.load - cloth->draught.flow) : 0;
+    const size_t room =
+        cloth->air.draught.flow ? (size_t)(cloth->air.draught.load - cloth->air.draught.flow) : 0;
     if (room >= cloth->padded_count)
         return true;
-    if (!LIST_RESERVE(&cloth->start, cloth->padded_count))
+    if (!LIST_RESERVE(&cloth->air.start, cloth->padded_count))
         return FAIL_OUT_OF_MEMORY(error);
-    struct quad *both = device_allocate(cloth->device, 2 * cloth->start.room * sizeof *both);
+    struct quad *both = device_allocate(cloth->device, 2 * cloth->air.start.room * sizeof *both);
     if (!both)
         return FAIL_OUT_OF_MEMORY(error);
-    const struct draught old = cloth->draught;
-    cloth->draught = (struct draught){both, both + cloth->start.room};
+    const struct draught old = cloth->air.draught;
+    cloth->air.draught = (struct draught){both, both + cloth->air.start.room};
     bool kept = true;
     for (int part = 0; kept && part < 2; part++) {
-        device_download(cloth->device, cloth->start.items, part ? old.load : old.flow, room * sizeof *both);
+        device_download(cloth->device, cloth->air.start.items, part ? old.load : old.flow,
+                        room * sizeof *both);
         kept = device_wait(cloth->device, error);
-        device_upload(cloth->device, both + part * cloth->start.room, cloth->start.items,
+        device_upload(cloth->device, both + part * cloth->air.start.room, cloth->air.start.items,
                       room * sizeof *both);
     }
     device_release(cloth->device, old.flow);
     return kept;
 }
 
-bool cloth_air_note_start(const struct cast *cast, const struct scene *scene, struct error *error) {
-    if (!meets_smoke(cast, scene))
+bool cloth_air_note_start(const struct particle_system *system, const struct scene *scene,
+                          struct error *error) {
+    if (!meets_smoke(system, scene))
         return true;
-    if (!cast_fetch(cast, error))
+    if (!system_fetch(system, error))
         return false;
-    for (uint32_t k = 0; k < cast->cloth_count; k++) {
-        struct cloth *cloth = cast->cloths[k];
+    for (uint32_t k = 0; k < system->cloth_count; k++) {
+        struct cloth *cloth = system->cloths[k];
         if (!make_room(cloth, error))
             return false;
-        cloth->start.count = cloth->sheet.mesh.node_count;
-        memcpy(cloth->start.items, cloth->host.base, cloth->start.count * sizeof(struct quad));
+        cloth->air.start.count = cloth->rest.mesh.node_count;
+        memcpy(cloth->air.start.items, cloth->host.base, cloth->air.start.count * sizeof(struct quad));
     }
     return true;
 }
 
-bool cloth_air_list_sails(const struct cast *cast, const struct scene *scene, struct coupling *coupling,
-                          struct error *error) {
+bool cloth_air_list_sails(const struct particle_system *system, const struct scene *scene,
+                          struct coupling *coupling, struct error *error) {
     coupling->sails.count = 0;
-    if (!meets_smoke(cast, scene))
+    if (!meets_smoke(system, scene))
         return true;
-    for (uint32_t k = 0; k < cast->cloth_count; k++) {
-        const struct cloth *cloth = cast->cloths[k];
-        const struct mesh *mesh = &cloth->sheet.mesh;
+    for (uint32_t k = 0; k < system->cloth_count; k++) {
+        const struct cloth *cloth = system->cloths[k];
+        const struct mesh *mesh = &cloth->rest.mesh;
         const struct sail sail = {.node_count = mesh->node_count,
                                   .padded_count = cloth->padded_count,
                                   .triangle_count = mesh->triangle_count,
                                   .triangles = mesh->triangles,
-                                  .before = cloth->start.items,
+                                  .before = cloth->air.start.items,
                                   .after = cloth->host.base,
                                   .positions = cloth->nodes.base,
-                                  .draught = cloth->draught};
+                                  .draught = cloth->air.draught};
         if (!LIST_APPEND(&coupling->sails, sail))
             return FAIL_OUT_OF_MEMORY(error);
     }
-    return cast_fetch(cast, error);
+    return system_fetch(system, error);
 }
 
 bool cloth_air_archive(struct cloth *cloth, struct archive *archive, struct error *error) {
-    if (!(archive_is_reading(archive) ? archive_has(archive, "air_flow") : cloth->draught.flow != NULL))
+    if (!(archive_is_reading(archive) ? archive_has(archive, "air_flow") : cloth->air.draught.flow != NULL))
         return true;
     return make_room(cloth, error) &&
-           cloth_archive_quads(cloth, cloth->draught.flow, "air_flow", 4, archive, error) &&
-           cloth_archive_quads(cloth, cloth->draught.load, "air_load", 4, archive, error);
+           cloth_archive_quads(cloth, cloth->air.draught.flow, "air_flow", 4, archive, error) &&
+           cloth_archive_quads(cloth, cloth->air.draught.load, "air_load", 4, archive, error);
 }
 
-void cloth_air_blow(struct cloth *cloth, const struct scene *scene, float seconds) {
+static void blow(struct cloth *cloth, const struct scene *scene, float seconds) {
     const struct smoke_def *smoke = &scene->smoke;
     struct blow_air_args args = {.nodes = cloth->nodes,
                                  .rings = cloth->rings,
                                  .exposure =
                                      (float)(scene->air.density / 2 * seconds / cloth->fabric.density),
                                  .density = (float)cloth->fabric.density,
-                                 .seconds = seconds};
+                                 .seconds = seconds,
+                                 .is_steady = cloth->method->takes_steady_air};
     if (smoke->cells[0] > 0)
-        args.draught = cloth->draught;
+        args.draught = cloth->air.draught;
     for (int axis = 0; axis < 3; axis++) {
         args.wind[axis] = (float)scene->air.wind[axis];
         args.grid_low[axis] = (float)smoke->origin[axis];
@@ -95,4 +100,20 @@ void cloth_air_blow(struct cloth *cloth, const struct scene *scene, float second
     cloth_absorb(cloth);
     DEVICE_RUN_TILES(cloth->device, place_nodes, cloth_tiles(cloth), 0.7f, cloth->nodes);
     device_queue(cloth->device, KERNEL_ID_blow_air, cloth_range(cloth, 4), &args, sizeof args);
+}
+
+// A steady acceleration can be kept through several short outer substeps, and friction can hold cloth against
+// it.
+void cloth_air_blow(struct cloth *cloth, const struct scene *scene, uint32_t outer) {
+    const struct cloth_schedule *schedule = &cloth->schedule;
+    const uint32_t fitting = (uint32_t)(LONGEST_OUTER_SUBSTEP * scene->rate * schedule->outer_substeps),
+                   span = cloth->method->takes_steady_air ? MAX(fitting, 1) : 1;
+    const uint32_t substeps = cloth_outer_start(cloth, MIN(outer + span, schedule->outer_substeps)) -
+                              cloth_outer_start(cloth, outer);
+    if (scene->air.density > 0 && outer % span == 0)
+        blow(cloth, scene, (float)(substeps / (scene->rate * schedule->substeps)));
+    if (scene->air.density == 0 && outer == 0) {
+        cloth_absorb(cloth);
+        DEVICE_RUN_TILES(cloth->device, clear_quads, cloth_tiles(cloth), 0.2f, cloth->nodes.air);
+    }
 }

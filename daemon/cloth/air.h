@@ -2,17 +2,18 @@
 #pragma once
 
 #include "daemon/archive.h"
-#include "daemon/cloth/cast.h"
+#include "daemon/cloth/system.h"
 #include "daemon/coupling.h"
 
 // These two go round a step, and do nothing without smoke. False if memory runs out or the device fails.
-bool cloth_air_note_start(const struct cast *cast, const struct scene *scene, struct error *error);
-bool cloth_air_list_sails(const struct cast *cast, const struct scene *scene, struct coupling *coupling,
+bool cloth_air_note_start(const struct particle_system *system, const struct scene *scene,
                           struct error *error);
+bool cloth_air_list_sails(const struct particle_system *system, const struct scene *scene,
+                          struct coupling *coupling, struct error *error);
 
 // Writes or reads, by vertex and in the archive's present section, what the air will do to the cloth in
 // the next step. False on failure.
 bool cloth_air_archive(struct cloth *cloth, struct archive *archive, struct error *error);
 
-// The change of velocity over one round.
-void cloth_air_blow(struct cloth *cloth, const struct scene *scene, float seconds);
+// Applies drag and lift as this outer substep of the step begins, if they are due.
+void cloth_air_blow(struct cloth *cloth, const struct scene *scene, uint32_t outer);

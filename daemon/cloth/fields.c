@@ -1,6 +1,6 @@
 #include "daemon/cloth/fields.h"
 
-#include "daemon/cloth/strain.h"
+#include "daemon/cloth/particles/strain.h"
 #include "kernels/list.h"
 
 #include <string.h>
@@ -15,20 +15,20 @@ enum field_kind {
     PARENTS,
     WEIGHTS,
     PIN_FORCE,
-    OBSTACLE_FORCE
+    COLLIDER_FORCE
 };
 
 static void list_cloth(const struct cloth *cloth, uint32_t index, const struct cloth_def *def,
                        field_visitor *visit, void *context) {
-    const uint32_t vertices = cloth->sheet.mesh.vertex_count, triangles = cloth->sheet.mesh.triangle_count;
-    const uint64_t revision = cloth->sheet.revision;
+    const uint32_t vertices = cloth->rest.mesh.vertex_count, triangles = cloth->rest.mesh.triangle_count;
+    const uint64_t revision = cloth->rest.revision;
     const char *name = cloth->name;
     visit(context,
           &(struct field){name, "triangles", FIELD_UINT32, 2, {triangles, 3}, revision, TRIANGLES, index});
     visit(context, &(struct field){name, "uvs", FIELD_FLOAT32, 3, {triangles, 3, 2}, revision, UVS, index});
     visit(context, &(struct field){name, "positions", FIELD_FLOAT32, 2, {vertices, 3}, 0, POSITIONS, index});
     visit(context, &(struct field){name, "normals", FIELD_FLOAT32, 2, {vertices, 3}, 0, NORMALS, index});
-    if (vertices > cloth->sheet.given_vertices) {
+    if (vertices > cloth->rest.given_vertices) {
         visit(context,
               &(struct field){name, "parents", FIELD_UINT32, 2, {vertices, 3}, revision, PARENTS, index});
         visit(context,
@@ -41,19 +41,20 @@ static void list_cloth(const struct cloth *cloth, uint32_t index, const struct c
         visit(context, &(struct field){name, "strain", FIELD_FLOAT32, 2, {vertices, 3}, 0, STRAIN, index});
 }
 
-void cast_list_fields(const struct cast *cast, const struct scene *scene, field_visitor *visit,
-                      void *context) {
-    for (uint32_t k = 0; k < cast->cloth_count; k++)
-        list_cloth(cast->cloths[k], k, &scene->cloths[k], visit, context);
-    for (uint32_t k = 0; k < cast->pin_count; k++)
-        visit(context, &(struct field){cast->pins[k]->name, "force", FIELD_FLOAT32, 1, {3}, 0, PIN_FORCE, k});
-    for (uint32_t k = 0; k < cast->obstacle_count; k++)
+void system_list_fields(const struct particle_system *system, const struct scene *scene, field_visitor *visit,
+                        void *context) {
+    for (uint32_t k = 0; k < system->cloth_count; k++)
+        list_cloth(system->cloths[k], k, &scene->cloths[k], visit, context);
+    for (uint32_t k = 0; k < system->pin_count; k++)
+        visit(context,
+              &(struct field){system->pins[k]->name, "force", FIELD_FLOAT32, 1, {3}, 0, PIN_FORCE, k});
+    for (uint32_t k = 0; k < system->collider_count; k++)
         visit(context, &(struct field){
-                           cast->obstacles[k]->name, "force", FIELD_FLOAT32, 1, {3}, 0, OBSTACLE_FORCE, k});
+                           system->colliders[k]->name, "force", FIELD_FLOAT32, 1, {3}, 0, COLLIDER_FORCE, k});
 }
 
 static void export_by_vertex(const struct cloth *cloth, const struct quad *by_node, void *data) {
-    const uint32_t count = cloth->sheet.mesh.vertex_count;
+    const uint32_t count = cloth->rest.mesh.vertex_count;
     void *by_vertex = device_export(cloth->device, data, count * sizeof(float[3]));
     if (by_vertex)
         DEVICE_RUN(cloth->device, spread_to_vertices, ((struct range){(int32_t)count, 1, 1, 1}), by_node,
@@ -61,26 +62,27 @@ static void export_by_vertex(const struct cloth *cloth, const struct quad *by_no
 }
 
 // A given vertex is its own only parent.
-static void write_lineage(const struct sheet *sheet, enum field_kind kind, uint32_t (*rows)[3]) {
-    for (uint32_t vertex = 0; vertex < sheet->mesh.vertex_count; vertex++) {
+static void write_lineage(const struct rest_mesh *rest, enum field_kind kind, uint32_t (*rows)[3]) {
+    for (uint32_t vertex = 0; vertex < rest->mesh.vertex_count; vertex++) {
         const struct added_vertex own = {{vertex, vertex, vertex}, {1}, 0};
-        const struct added_vertex *added = vertex < sheet->given_vertices ? &own : sheet_added(sheet, vertex);
+        const struct added_vertex *added =
+            vertex < rest->given_vertices ? &own : rest_mesh_added(rest, vertex);
         memcpy(rows[vertex], kind == PARENTS ? (const void *)added->parents : added->weights, sizeof *rows);
     }
 }
 
 static void write_cloth_field(struct cloth *cloth, enum field_kind kind, void *data) {
-    const struct sheet *sheet = &cloth->sheet;
+    const struct rest_mesh *rest = &cloth->rest;
     switch (kind) {
     case TRIANGLES:
-        memcpy(data, sheet->shown, sheet->mesh.triangle_count * sizeof *sheet->shown);
+        memcpy(data, rest->shown, rest->mesh.triangle_count * sizeof *rest->shown);
         break;
     case UVS:
-        memcpy(data, sheet->uvs, sheet->mesh.triangle_count * sizeof *sheet->uvs);
+        memcpy(data, rest->uvs, rest->mesh.triangle_count * sizeof *rest->uvs);
         break;
     case PARENTS:
     case WEIGHTS:
-        write_lineage(sheet, kind, data);
+        write_lineage(rest, kind, data);
         break;
     case NORMALS:
         DEVICE_RUN(cloth->device, find_normals, cloth_range(cloth, 3), cloth->nodes, cloth->rings);
@@ -90,15 +92,15 @@ static void write_cloth_field(struct cloth *cloth, enum field_kind kind, void *d
         strain_by_vertex(cloth, data);
         break;
     default:
-        export_by_vertex(cloth, kind == POSITIONS ? cloth->nodes.base : cloth->nodes.pace, data);
+        export_by_vertex(cloth, kind == POSITIONS ? cloth->nodes.base : cloth->nodes.mean_velocity, data);
     }
 }
 
-void cast_write_field(const struct cast *cast, const struct field *field, void *data) {
+void system_write_field(const struct particle_system *system, const struct field *field, void *data) {
     if (field->kind == PIN_FORCE)
-        memcpy(data, cast->pins[field->index]->force, sizeof(float[3]));
-    else if (field->kind == OBSTACLE_FORCE)
-        memcpy(data, cast->obstacles[field->index]->force, sizeof(float[3]));
+        memcpy(data, system->pins[field->index]->force, sizeof(float[3]));
+    else if (field->kind == COLLIDER_FORCE)
+        memcpy(data, system->colliders[field->index]->force, sizeof(float[3]));
     else
-        write_cloth_field(cast->cloths[field->index], field->kind, data);
+        write_cloth_field(system->cloths[field->index], field->kind, data);
 }

@@ -1,69 +1,69 @@
-// cast_follow_cuts(): brings along all that hangs on a cloth's triangles.
-#include "daemon/cloth/cast.h"
+// system_follow_cuts(): brings along all that hangs on a cloth's triangles.
+#include "daemon/cloth/system.h"
 
 // A new node lies and moves as its parents do.
 static void inherit_motion(const struct cloth *cloth, uint32_t node) {
-    const struct mesh *mesh = &cloth->sheet.mesh;
-    const struct added_vertex *added = sheet_added(&cloth->sheet, mesh->vertex_of_node[node]);
+    const struct mesh *mesh = &cloth->rest.mesh;
+    const struct added_vertex *added = rest_mesh_added(&cloth->rest, mesh->vertex_of_node[node]);
     const struct nodes *host = &cloth->host;
     const uint32_t first = mesh->node_of_vertex[added->parents[0]];
-    point offset = {0}, velocity = {0}, pace = {0};
+    point offset = {0}, velocity = {0}, mean_velocity = {0};
     for (int k = 0; k < 3; k++) {
         const uint32_t parent = mesh->node_of_vertex[added->parents[k]];
         offset += (point_of_quad(host->base[parent]) - point_of_quad(host->base[first]) +
-                   point_of_quad(host->moved[parent])) *
+                   point_of_quad(host->displacement[parent])) *
                   added->weights[k];
         velocity += point_of_quad(host->velocity[parent]) * added->weights[k];
-        pace += point_of_quad(host->pace[parent]) * added->weights[k];
+        mean_velocity += point_of_quad(host->mean_velocity[parent]) * added->weights[k];
     }
     const point base = point_of_quad(host->base[first]);
     nodes_put(
         host, node,
         (double[]){(double)base[0] + offset[0], (double)base[1] + offset[1], (double)base[2] + offset[2]});
     quad_set(&host->velocity[node], velocity);
-    quad_set(&host->pace[node], pace);
+    quad_set(&host->mean_velocity[node], mean_velocity);
 }
 
 // Area has moved between the nodes round a cut, and the momentum that went with it is handed back to them.
 static void keep_momentum(const struct cloth *cloth) {
     const struct nodes *host = &cloth->host;
-    const float *area = cloth->sheet.area;
+    const float *area = cloth->rest.area;
     point lost = {0};
     float changed = 0;
-    for (uint32_t node = 0; node < cloth->sheet.mesh.node_count; node++) {
+    for (uint32_t node = 0; node < cloth->rest.mesh.node_count; node++) {
         lost += point_of_quad(host->velocity[node]) * (host->base[node].w - area[node]);
         changed += host->base[node].w != area[node] ? area[node] : 0;
     }
-    for (uint32_t node = 0; node < cloth->sheet.mesh.node_count; node++)
+    for (uint32_t node = 0; node < cloth->rest.mesh.node_count; node++)
         if (host->base[node].w != area[node]) {
             quad_set(&host->velocity[node], point_of_quad(host->velocity[node]) + lost / changed);
             host->base[node].w = area[node];
         }
 }
 
-bool cast_follow_cuts(struct cast *cast, const struct scene *scene, struct error *error) {
+bool system_follow_cuts(struct particle_system *system, const struct scene *scene, struct error *error) {
     bool any_cut = false;
-    for (uint32_t k = 0; k < cast->cloth_count; k++)
-        any_cut |= cast->cloths[k]->uncut_nodes > 0;
+    for (uint32_t k = 0; k < system->cloth_count; k++)
+        any_cut |= system->cloths[k]->cuts.uncut_nodes > 0;
     if (!any_cut)
         return true;
-    if (!cast_reseat(cast, scene, error))
+    if (!system_reseat(system, scene, error))
         return false;
-    for (uint32_t k = 0; k < cast->pin_count; k++)
-        if (cast->pins[k]->cloth->uncut_nodes > 0 && !pin_follow_cuts(cast->pins[k], error))
+    for (uint32_t k = 0; k < system->pin_count; k++)
+        if (system->pins[k]->cloth->cuts.uncut_nodes > 0 && !pin_follow_cuts(system->pins[k], error))
             return false;
-    for (uint32_t k = 0; k < cast->cloth_count; k++) {
-        struct cloth *cloth = cast->cloths[k];
-        if (cloth->uncut_nodes == 0)
+    for (uint32_t k = 0; k < system->cloth_count; k++) {
+        struct cloth *cloth = system->cloths[k];
+        if (cloth->cuts.uncut_nodes == 0)
             continue;
-        for (uint32_t node = cloth->uncut_nodes; node < cloth->sheet.mesh.node_count; node++)
+        for (uint32_t node = cloth->cuts.uncut_nodes; node < cloth->rest.mesh.node_count; node++)
             inherit_motion(cloth, node);
         keep_momentum(cloth);
         cloth_send(cloth, true);
-        cloth->uncut_nodes = 0;
+        cloth->cuts.uncut_nodes = 0;
     }
-    if (!cast_plan_claims(cast, error))
+    if (!system_plan_claims(system, error))
         return false;
-    cast_take_over(cast);
+    system_take_over(system);
     return true;
 }

@@ -1,7 +1,7 @@
 #include "daemon/cloth/saving.h"
 
 #include "daemon/cloth/air.h"
-#include "daemon/cloth/cut/cut.h"
+#include "daemon/cloth/cutting.h"
 
 #include <string.h>
 
@@ -30,25 +30,25 @@ static bool copy_pattern(struct archive *archive, const struct pattern *pattern)
                         added);
 }
 
-static bool save_pattern(const struct sheet *sheet, struct archive *archive) {
-    const struct mesh *mesh = &sheet->mesh;
-    const struct pattern pattern = {mesh->triangle_count, mesh->vertex_count - sheet->given_vertices,
-                                    sheet->shown,         sheet->uvs,
-                                    sheet->threads,       mesh->severed,
-                                    sheet->added};
+static bool save_pattern(const struct rest_mesh *rest, struct archive *archive) {
+    const struct mesh *mesh = &rest->mesh;
+    const struct pattern pattern = {mesh->triangle_count, mesh->vertex_count - rest->given_vertices,
+                                    rest->shown,          rest->uvs,
+                                    rest->threads,        mesh->severed,
+                                    rest->added};
     uint32_t *welded = copy_pattern(archive, &pattern)
                            ? archive_add(archive, "welded", ARCHIVE_U32, pattern.added_count)
                            : NULL;
     for (uint32_t k = 0; welded && k < pattern.added_count; k++)
-        welded[k] = k > 0 && sheet->added[k].node == sheet->added[k - 1].node;
+        welded[k] = k > 0 && rest->added[k].node == rest->added[k - 1].node;
     return welded != NULL;
 }
 
-// Numbers the added vertices' nodes, and checks all that sheet_recut() relies on.
-static bool check_pattern(struct pattern *pattern, const struct sheet *sheet, const uint32_t *welded,
+// Numbers the added vertices' nodes, and checks all that rest_mesh_recut() relies on.
+static bool check_pattern(struct pattern *pattern, const struct rest_mesh *rest, const uint32_t *welded,
                           struct archive *archive) {
-    const uint32_t given = sheet->given_vertices;
-    for (uint32_t k = 0, node = sheet->mesh.node_count; k < pattern->added_count; k++) {
+    const uint32_t given = rest->given_vertices;
+    for (uint32_t k = 0, node = rest->mesh.node_count; k < pattern->added_count; k++) {
         struct added_vertex *added = &pattern->added[k];
         added->node = k > 0 && welded[k] ? node - 1 : node++;
         if (!archive_check_below(archive, "parents", added->parents, 3, given + k))
@@ -65,7 +65,7 @@ static bool check_pattern(struct pattern *pattern, const struct sheet *sheet, co
         for (int k = 0; k < 3; k++) {
             const uint32_t vertex = pattern->shown[triangle][k];
             nodes[k] =
-                vertex < given ? sheet->mesh.node_of_vertex[vertex] : pattern->added[vertex - given].node;
+                vertex < given ? rest->mesh.node_of_vertex[vertex] : pattern->added[vertex - given].node;
         }
         if (nodes[0] == nodes[1] || nodes[1] == nodes[2] || nodes[2] == nodes[0])
             return archive_refuse(archive, "triangles", "has a triangle with two corners at one node");
@@ -73,79 +73,99 @@ static bool check_pattern(struct pattern *pattern, const struct sheet *sheet, co
     return pattern->triangle_count > 0 || archive_refuse(archive, "triangles", "is empty");
 }
 
-static bool load_pattern(struct cast *cast, const struct scene *scene, uint32_t index,
+static bool load_pattern(struct particle_system *system, const struct scene *scene, uint32_t index,
                          struct archive *archive, struct error *error) {
-    const struct sheet *sheet = &cast->cloths[index]->sheet;
-    const size_t most_added = cutting_vertex_limit(sheet->given_vertices) - sheet->given_vertices;
+    const struct rest_mesh *rest = &system->cloths[index]->rest;
+    const size_t most_added = cutting_vertex_limit(rest->given_vertices) - rest->given_vertices;
     size_t added, triangles;
     const uint32_t *welded = archive_get_rows(archive, "welded", ARCHIVE_U32, 1, most_added, &added);
     if (!welded || !archive_get_rows(archive, "severed", ARCHIVE_U32, 1,
-                                     sheet->mesh.triangle_count + 2 * added, &triangles))
+                                     rest->mesh.triangle_count + 2 * added, &triangles))
         return false;
     struct pattern pattern;
     const bool loaded =
         (pattern_create(&pattern, (uint32_t)triangles, (uint32_t)added) || FAIL_OUT_OF_MEMORY(error)) &&
-        copy_pattern(archive, &pattern) && check_pattern(&pattern, sheet, welded, archive) &&
-        cloth_recut(cast->cloths[index], &scene->cloths[index], &pattern, error);
+        copy_pattern(archive, &pattern) && check_pattern(&pattern, rest, welded, archive) &&
+        cloth_recut(system->cloths[index], &scene->cloths[index], &pattern, error);
     pattern_release(&pattern);
     return loaded;
 }
 
-bool cloth_archive_quads(const struct cloth *cloth, struct quad *on_device, const char *name, size_t columns,
-                         struct archive *archive, struct error *error) {
-    const struct mesh *mesh = &cloth->sheet.mesh;
-    const bool reading = archive_is_reading(archive);
-    const size_t numbers = columns * mesh->vertex_count, bytes = mesh->node_count * sizeof(struct quad);
-    struct quad *by_node;
-    float *stored = NULL;
-    if (!NEW(by_node, mesh->node_count))
-        return FAIL_OUT_OF_MEMORY(error);
-    device_download(cloth->device, by_node, on_device, bytes);
-    if (device_wait(cloth->device, error))
-        stored = reading ? (float *)archive_get(archive, name, ARCHIVE_F32, numbers)
-                         : archive_add(archive, name, ARCHIVE_F32, numbers);
-    for (uint32_t vertex = 0; stored && vertex < mesh->vertex_count; vertex++) {
-        void *node = &by_node[mesh->node_of_vertex[vertex]], *row = stored + columns * vertex;
-        memcpy(reading ? node : row, reading ? row : node, columns * sizeof(float));
-    }
-    if (stored && reading)
-        device_upload(cloth->device, on_device, by_node, bytes);
-    free(by_node);
-    return stored != NULL;
-}
-
 static bool copy_fronts(struct cloth *cloth, struct archive *archive, struct error *error) {
-    const struct mesh *mesh = &cloth->sheet.mesh;
-    size_t count = cloth->fronts.count;
+    const struct mesh *mesh = &cloth->rest.mesh;
+    size_t count = cloth->cuts.fronts.count;
     if (!archive_is_reading(archive)) {
         uint32_t *vertices = archive_add(archive, "fronts", ARCHIVE_U32, count);
         for (size_t k = 0; vertices && k < count; k++)
-            vertices[k] = mesh->vertex_of_node[cloth->fronts.items[k]];
+            vertices[k] = mesh->vertex_of_node[cloth->cuts.fronts.items[k]];
         return vertices != NULL;
     }
     const uint32_t *vertices = archive_get_rows(archive, "fronts", ARCHIVE_U32, 1, MAX_NODES, &count);
     if (!vertices || !archive_check_below(archive, "fronts", vertices, count, mesh->vertex_count))
         return false;
     for (size_t k = 0; k < count; k++)
-        if (!LIST_APPEND(&cloth->fronts, mesh->node_of_vertex[vertices[k]]))
+        if (!LIST_APPEND(&cloth->cuts.fronts, mesh->node_of_vertex[vertices[k]]))
             return FAIL_OUT_OF_MEMORY(error);
     return true;
 }
 
-static bool copy_cloth(struct cloth *cloth, struct archive *archive, struct error *error) {
+static bool copy_loads(struct cloth_contact *contact, uint32_t collider_count, struct archive *archive,
+                       struct error *error) {
+    size_t count = contact->loads.count;
+    if (archive_is_reading(archive)) {
+        const uint32_t *colliders =
+            archive_get_rows(archive, "loaded_colliders", ARCHIVE_U32, 1, collider_count, &count);
+        if (!colliders || !archive_check_below(archive, "loaded_colliders", colliders, count, collider_count))
+            return false;
+    }
+    if (!LIST_RESERVE(&contact->loads, count + 1))
+        return FAIL_OUT_OF_MEMORY(error);
+    struct collider_load *loads = contact->loads.items;
+    contact->loads.count = count;
+    return copy_columns(archive, "loaded_colliders", ARCHIVE_U32, &loads->collider, sizeof *loads, 1,
+                        count) &&
+           copy_columns(archive, "loads", ARCHIVE_F32, loads->force, sizeof *loads, 3, count);
+}
+
+// Without these arrays the cloth is as if it had just been disturbed.
+static bool copy_contact_and_sleep(const struct particle_system *system, struct cloth *cloth,
+                                   struct archive *archive, struct error *error) {
+    if (archive_is_reading(archive) && !archive_has(archive, "calm_seconds"))
+        return true;
+    uint32_t may_be_tangled = cloth->contact.may_be_tangled;
+    const bool copied = ARCHIVE_COPY(archive, "calm_seconds", &cloth->sleep.calm_seconds, 1) &&
+                        ARCHIVE_COPY(archive, "surroundings", &cloth->sleep.surroundings, 1) &&
+                        cloth_archive_quads(cloth, cloth->nodes.anchor, "anchors", 3, archive, error) &&
+                        ARCHIVE_COPY(archive, "contacts", &cloth->contact.contacts, 1) &&
+                        ARCHIVE_COPY(archive, "crossings", &cloth->contact.crossings, 1) &&
+                        ARCHIVE_COPY(archive, "may_be_tangled", &may_be_tangled, 1) &&
+                        ARCHIVE_COPY(archive, "unchecked_seconds", &cloth->contact.unchecked_seconds, 1) &&
+                        copy_loads(&cloth->contact, system->collider_count, archive, error);
+    cloth->contact.may_be_tangled = may_be_tangled != 0;
+    if (copied && cloth->contact.unchecked_seconds < 0)
+        return archive_refuse(archive, "unchecked_seconds", "is negative");
+    if (!copied || !system->collision)
+        return copied;
+    const struct contact_history *history = &system->collision->history;
+    return cloth_archive_quads(cloth, history->now + cloth->first, "contact_history", 3, archive, error) &&
+           cloth_archive_quads(cloth, history->hold + cloth->first, "contact_hold", 4, archive, error);
+}
+
+static bool copy_cloth(const struct particle_system *system, struct cloth *cloth, struct archive *archive,
+                       struct error *error) {
     const struct nodes *nodes = &cloth->nodes;
-    uint32_t is_cut_to_limit = cloth->is_cut_to_limit;
-    const bool copied = cloth_archive_quads(cloth, nodes->base, "positions", 3, archive, error) &&
-                        cloth_archive_quads(cloth, nodes->moved, "remainders", 3, archive, error) &&
-                        cloth_archive_quads(cloth, nodes->velocity, "velocities", 3, archive, error) &&
-                        cloth_archive_quads(cloth, nodes->pace, "published_velocities", 3, archive, error) &&
-                        copy_fronts(cloth, archive, error) &&
-                        ARCHIVE_COPY(archive, "tear_wait", &cloth->tear_wait, 1) &&
-                        ARCHIVE_COPY(archive, "cut_to_limit", &is_cut_to_limit, 1);
-    cloth->is_cut_to_limit = is_cut_to_limit != 0;
+    uint32_t is_cut_to_limit = cloth->cuts.is_cut_to_limit;
+    const bool copied =
+        cloth_archive_quads(cloth, nodes->base, "positions", 3, archive, error) &&
+        cloth_archive_quads(cloth, nodes->displacement, "remainders", 3, archive, error) &&
+        cloth_archive_quads(cloth, nodes->velocity, "velocities", 3, archive, error) &&
+        cloth_archive_quads(cloth, nodes->mean_velocity, "published_velocities", 3, archive, error) &&
+        copy_fronts(cloth, archive, error) && ARCHIVE_COPY(archive, "tear_wait", &cloth->cuts.tear_wait, 1) &&
+        ARCHIVE_COPY(archive, "cut_to_limit", &is_cut_to_limit, 1);
+    cloth->cuts.is_cut_to_limit = is_cut_to_limit != 0;
     return copied &&
            (!cloth->method->archive || cloth->method->archive(cloth->method_state, cloth, archive, error)) &&
-           cloth_air_archive(cloth, archive, error);
+           cloth_air_archive(cloth, archive, error) && copy_contact_and_sleep(system, cloth, archive, error);
 }
 
 static bool copy_pose(struct archive *archive, struct pose *pose) {
@@ -167,14 +187,14 @@ static bool copy_pin(struct pin *pin, struct archive *archive) {
     return copied;
 }
 
-static bool load_pin(struct cast *cast, const struct pin_def *def, struct archive *archive,
+static bool load_pin(struct particle_system *system, const struct pin_def *def, struct archive *archive,
                      struct error *error) {
-    struct cloth *cloth = cast->cloths[def->cloth];
+    struct cloth *cloth = system->cloths[def->cloth];
     size_t count;
     archive_enter(archive, "pins.%s", def->name);
     const uint32_t *vertices = archive_get_rows(archive, "vertices", ARCHIVE_U32, 1, UINT32_MAX, &count);
     if (!vertices ||
-        !archive_check_below(archive, "vertices", vertices, count, cloth->sheet.mesh.vertex_count))
+        !archive_check_below(archive, "vertices", vertices, count, cloth->rest.mesh.vertex_count))
         return false;
     const struct pin_def listed = {.nodes = {vertices, (uint32_t)count, 0}, .optional = true};
     struct pin *pin = pin_create(cloth, cloth->host.base, &listed, &def->placement.pose, error);
@@ -183,74 +203,95 @@ static bool load_pin(struct cast *cast, const struct pin_def *def, struct archiv
     memcpy(pin->name, def->name, sizeof pin->name);
     pin->shape = def->shape;
     pin->users = 1;
-    cast->pins[cast->pin_count++] = pin;
+    system->pins[system->pin_count++] = pin;
     if (!copy_pin(pin, archive) || !pin_check_targets(pin, def, error))
         return false;
-    if (pin->cloth_vertices < cloth->sheet.given_vertices ||
-        pin->cloth_vertices > cloth->sheet.mesh.vertex_count)
+    if (pin->cloth_vertices < cloth->rest.given_vertices ||
+        pin->cloth_vertices > cloth->rest.mesh.vertex_count)
         return archive_refuse(archive, "cloth_vertices", "is not a count that the cloth has had");
-    cast->last_pin_age = pin->age > cast->last_pin_age ? pin->age : cast->last_pin_age;
+    system->last_pin_age = pin->age > system->last_pin_age ? pin->age : system->last_pin_age;
     return pin_follow_cuts(pin, error);
 }
 
-static bool copy_obstacle(struct obstacle *obstacle, struct archive *archive, struct error *error) {
-    struct primitive *size = &obstacle->primitives[0];
-    const uint32_t vertices = obstacle->shape.mesh.positions.rows;
-    archive_enter(archive, "colliders.%s", obstacle->name);
-    if (!copy_pose(archive, &obstacle->poses[0]) || !ARCHIVE_COPY(archive, "half_size", size->half_size, 3) ||
-        !ARCHIVE_COPY(archive, "radius", &size->radius, 1) ||
-        !ARCHIVE_COPY(archive, "normal", size->normal, 3) ||
-        !ARCHIVE_COPY(archive, "force", obstacle->force, 3))
-        return false;
-    if (obstacle->shape.kind == SHAPE_MESH &&
-        (!copy_columns(archive, "vertices", ARCHIVE_F32, obstacle->vertices[0], sizeof(point), 3, vertices) ||
-         !ARCHIVE_COPY(archive, "welded_at", obstacle->welded_at[0], 3 * (size_t)vertices)))
-        return false;
-    return !archive_is_reading(archive) || obstacle_resume(obstacle) || FAIL_OUT_OF_MEMORY(error);
+// Where a snapshot lacks them, the motion starts from rest.
+static bool copy_trends(struct archive *archive, const char *velocities, const char *gains,
+                        struct trend *trends, size_t count) {
+    return (archive_is_reading(archive) && !archive_has(archive, velocities)) ||
+           (copy_columns(archive, velocities, ARCHIVE_F32, &trends->velocity, sizeof *trends, 3, count) &&
+            copy_columns(archive, gains, ARCHIVE_F32, &trends->gain, sizeof *trends, 3, count));
 }
 
-bool cast_save(const struct cast *cast, struct archive *archive, struct error *error) {
+static bool copy_motion(struct collider *collider, struct archive *archive) {
+    if (archive_is_reading(archive))
+        collider->has_deformed =
+            collider->shape.kind == SHAPE_MESH && archive_has(archive, "vertex_velocities");
+    return copy_trends(archive, "velocity", "velocity_gain", &collider->shift, 1) &&
+           copy_trends(archive, "spin", "spin_gain", &collider->turn, 1) &&
+           (!collider->has_deformed ||
+            copy_trends(archive, "vertex_velocities", "vertex_gains", collider->vertex_trends,
+                        collider->shape.mesh.positions.rows));
+}
+
+static bool copy_collider(struct collider *collider, struct archive *archive, struct error *error) {
+    struct primitive *size = &collider->primitives[0];
+    const uint32_t vertices = collider->shape.mesh.positions.rows;
+    archive_enter(archive, "colliders.%s", collider->name);
+    if (!copy_pose(archive, &collider->poses[0]) || !ARCHIVE_COPY(archive, "half_size", size->half_size, 3) ||
+        !ARCHIVE_COPY(archive, "radius", &size->radius, 1) ||
+        !ARCHIVE_COPY(archive, "normal", size->normal, 3) ||
+        !ARCHIVE_COPY(archive, "force", collider->force, 3) || !copy_motion(collider, archive))
+        return false;
+    if (collider->shape.kind == SHAPE_MESH &&
+        (!copy_columns(archive, "vertices", ARCHIVE_F32, collider->vertices[0], sizeof(point), 3, vertices) ||
+         !ARCHIVE_COPY(archive, "welded_at", collider->welded_at[0], 3 * (size_t)vertices)))
+        return false;
+    return !archive_is_reading(archive) || collider_resume(collider) || FAIL_OUT_OF_MEMORY(error);
+}
+
+bool system_save(const struct particle_system *system, struct archive *archive, struct error *error) {
     bool saved = true;
-    for (uint32_t k = 0; saved && k < cast->cloth_count; k++) {
-        struct cloth *cloth = cast->cloths[k];
+    for (uint32_t k = 0; saved && k < system->cloth_count; k++) {
+        struct cloth *cloth = system->cloths[k];
         archive_enter(archive, "cloths.%s", cloth->name);
-        saved = (!cloth->sheet.mesh.severed || save_pattern(&cloth->sheet, archive)) &&
-                copy_cloth(cloth, archive, error);
+        saved = (!cloth->rest.mesh.severed || save_pattern(&cloth->rest, archive)) &&
+                copy_cloth(system, cloth, archive, error);
     }
-    for (uint32_t k = 0; saved && k < cast->pin_count; k++) {
-        struct pin *pin = cast->pins[k];
+    for (uint32_t k = 0; saved && k < system->pin_count; k++) {
+        struct pin *pin = system->pins[k];
         archive_enter(archive, "pins.%s", pin->name);
         saved = ARCHIVE_PUT(archive, "vertices", pin->vertices, pin->caught_count) && copy_pin(pin, archive);
     }
-    for (uint32_t k = 0; saved && k < cast->obstacle_count; k++)
-        saved = copy_obstacle(cast->obstacles[k], archive, error);
+    for (uint32_t k = 0; saved && k < system->collider_count; k++)
+        saved = copy_collider(system->colliders[k], archive, error);
     return saved;
 }
 
-bool cast_load(struct cast *cast, const struct scene *scene, struct archive *archive, struct error *error) {
-    for (uint32_t k = 0; k < cast->cloth_count; k++) {
-        archive_enter(archive, "cloths.%s", cast->cloths[k]->name);
-        if (archive_has(archive, "severed") && !load_pattern(cast, scene, k, archive, error))
+bool system_load(struct particle_system *system, const struct scene *scene, struct archive *archive,
+                 struct error *error) {
+    for (uint32_t k = 0; k < system->cloth_count; k++) {
+        archive_enter(archive, "cloths.%s", system->cloths[k]->name);
+        if (archive_has(archive, "severed") && !load_pattern(system, scene, k, archive, error))
             return false;
     }
-    if (!cast_follow_cuts(cast, scene, error))
+    if (!system_follow_cuts(system, scene, error))
         return false;
-    for (uint32_t k = 0; k < cast->cloth_count; k++) {
-        archive_enter(archive, "cloths.%s", cast->cloths[k]->name);
-        if (!copy_cloth(cast->cloths[k], archive, error))
+    system_disturb(system);
+    for (uint32_t k = 0; k < system->cloth_count; k++) {
+        archive_enter(archive, "cloths.%s", system->cloths[k]->name);
+        if (!copy_cloth(system, system->cloths[k], archive, error))
             return false;
     }
-    free(cast->pins);
-    if (!NEW(cast->pins, scene->pin_count))
+    free(system->pins);
+    if (!NEW(system->pins, scene->pin_count))
         return FAIL_OUT_OF_MEMORY(error);
     for (uint32_t k = 0; k < scene->pin_count; k++)
-        if (!load_pin(cast, &scene->pins[k], archive, error))
+        if (!load_pin(system, &scene->pins[k], archive, error))
             return false;
-    for (uint32_t k = 0; k < cast->obstacle_count; k++)
-        if (!copy_obstacle(cast->obstacles[k], archive, error))
+    for (uint32_t k = 0; k < system->collider_count; k++)
+        if (!copy_collider(system->colliders[k], archive, error))
             return false;
-    if (!cast_plan_claims(cast, error))
+    if (!system_plan_claims(system, error))
         return false;
-    cast_take_over(cast);
+    system_take_over(system);
     return true;
 }

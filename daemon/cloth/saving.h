@@ -3,11 +3,8 @@
 #pragma once
 
 #include "daemon/archive.h"
-#include "daemon/cloth/cast.h"
+#include "daemon/cloth/system.h"
 
-bool cast_save(const struct cast *cast, struct archive *archive, struct error *error);
-bool cast_load(struct cast *cast, const struct scene *scene, struct archive *archive, struct error *error);
-
-// Writes or reads, by vertex, the first `columns` floats of a quad that each node has on the device.
-bool cloth_archive_quads(const struct cloth *cloth, struct quad *on_device, const char *name, size_t columns,
-                         struct archive *archive, struct error *error);
+bool system_save(const struct particle_system *system, struct archive *archive, struct error *error);
+bool system_load(struct particle_system *system, const struct scene *scene, struct archive *archive,
+                 struct error *error);

@@ -1,47 +1,49 @@
 // The cloth solver as a world sees it.
 #include "daemon/cloth/air.h"
 #include "daemon/cloth/fields.h"
+#include "daemon/cloth/methods.h"
 #include "daemon/cloth/saving.h"
 #include "daemon/cloth/step.h"
 #include "daemon/cloth/teleport.h"
 #include "daemon/cloth/warnings.h"
 
+#include <string.h>
+
 // At the peak. tests/memory holds these to what is measured.
 enum {
     BYTES_PER_VERTEX = 500,
     BYTES_PER_TRIANGLE = 600,
-    BYTES_PER_HULL_TRIANGLE = 300,
-    BYTES_PER_TOUCH = 600,
-    BYTES_PER_CLOTH = 64 << 10
+    BYTES_PER_COLLIDER_TRIANGLE = 300,
+    BYTES_PER_COLLIDER = 8 << 10,
+    BYTES_PER_CLOTH = 80 << 10
 };
 
 struct cloth_solver_state {
     struct device *device;
-    struct cast cast, prepared;
+    struct particle_system system, prepared;
     bool has_prepared;
     struct stepper stepper;
 };
 
 static size_t footprint(const struct scene *scene) {
-    size_t bytes = 0, nodes = 0, hull_triangles = 0;
-    bool touches = scene->cloth_count > 1 || scene->collider_count > 0;
+    size_t bytes = 0, nodes = 0, triangles = 0, collider_vertices = 0, collider_triangles = 0;
     for (const struct cloth_def *def = scene->cloths; def < scene->cloths + scene->cloth_count; def++) {
         const size_t grid_nodes = (size_t)def->grid.nodes[0] * def->grid.nodes[1];
         const size_t vertices = grid_nodes + def->mesh.positions.rows;
         const size_t growth =
             cutting_threatens(scene, def) ? cutting_vertex_limit((uint32_t)vertices) - vertices : 0;
         nodes += vertices + growth;
-        touches |= def->self_collision;
-        bytes += BYTES_PER_CLOTH + (vertices + growth) * BYTES_PER_VERTEX +
-                 (2 * (grid_nodes + growth) + def->mesh.triangles.rows) * BYTES_PER_TRIANGLE;
+        triangles += 2 * (grid_nodes + growth) + def->mesh.triangles.rows;
     }
     for (uint32_t k = 0; k < scene->collider_count; k++) {
-        const struct mesh_def *mesh = &scene->colliders[k].shape.mesh;
-        hull_triangles += mesh->triangles.rows;
-        bytes += sizeof(struct obstacle) +
-                 ((size_t)mesh->triangles.rows + mesh->positions.rows) * BYTES_PER_HULL_TRIANGLE;
+        collider_vertices += scene->colliders[k].shape.mesh.positions.rows;
+        collider_triangles += scene->colliders[k].shape.mesh.triangles.rows;
     }
-    return bytes + (touches && nodes > 0 ? search_most_touches(nodes, hull_triangles) * BYTES_PER_TOUCH : 0);
+    if (scene_has_contact(scene))
+        bytes += collision_workspace_footprint(nodes, triangles, collider_vertices, collider_triangles);
+    return bytes + (size_t)scene->cloth_count * BYTES_PER_CLOTH + nodes * BYTES_PER_VERTEX +
+           triangles * BYTES_PER_TRIANGLE + (size_t)scene->collider_count * BYTES_PER_COLLIDER +
+           (collider_vertices + collider_triangles) * BYTES_PER_COLLIDER_TRIANGLE;
 }
 
 static void *create(struct device *device) {
@@ -53,14 +55,14 @@ static void *create(struct device *device) {
 
 static void abandon(void *state) {
     struct cloth_solver_state *solver = state;
-    cast_release(&solver->prepared, solver->device);
+    system_release(&solver->prepared, solver->device);
     solver->has_prepared = false;
 }
 
 static void destroy(void *state) {
     struct cloth_solver_state *solver = state;
     abandon(solver);
-    cast_release(&solver->cast, solver->device);
+    system_release(&solver->system, solver->device);
     stepper_release(&solver->stepper);
     free(solver);
 }
@@ -68,57 +70,99 @@ static void destroy(void *state) {
 static bool prepare(void *state, const struct scene *next, struct error *error) {
     struct cloth_solver_state *solver = state;
     solver->has_prepared = cloth_methods_admit(solver->device, next, error) &&
-                           cast_create(&solver->prepared, &solver->cast, next, solver->device, error);
+                           system_create(&solver->prepared, &solver->system, next, solver->device, error);
     if (!solver->has_prepared)
         abandon(solver);
     return solver->has_prepared;
 }
 
+// For two scenes with the same cloths.
+static bool meet_the_same(const struct scene *previous, const struct scene *next) {
+    for (uint32_t k = 0; k < next->collider_count; k++)
+        if (previous->collider_count != next->collider_count ||
+            previous->colliders[k].sharp != next->colliders[k].sharp)
+            return false;
+    for (uint32_t k = 0; k < next->cloth_count; k++) {
+        const struct cloth_def *before = &previous->cloths[k], *after = &next->cloths[k];
+        if (before->self_collision != after->self_collision || before->ignore.count != after->ignore.count)
+            return false;
+        for (uint32_t name = 0; name < after->ignore.count; name++)
+            if (strcmp(before->ignore.items[name], after->ignore.items[name]) != 0)
+                return false;
+    }
+    return true;
+}
+
 static void commit(void *state, const struct scene *previous, const struct scene *next, bool teleport) {
     struct cloth_solver_state *solver = state;
-    const struct cast old = solver->cast;
-    solver->cast = solver->prepared;
+    const struct particle_system old = solver->system;
+    solver->system = solver->prepared;
     solver->prepared = old;
+    const bool disturbs = !previous || teleport || solver->system.store != old.store ||
+                          solver->system.collision != old.collision || !meet_the_same(previous, next);
     abandon(solver);
-    cast_take_over(&solver->cast);
+    system_take_over(&solver->system);
     if (teleport && previous)
-        teleport_cast(&solver->cast, previous, next);
+        system_teleport(&solver->system, previous, next);
+    if (disturbs) {
+        struct error left_for_the_next_step;
+        system_disturb(&solver->system);
+        stepper_count_crossings(&solver->stepper, &solver->system, next, &left_for_the_next_step);
+    }
 }
 
 static bool step(void *state, const struct scene *scene, struct coupling *coupling, struct error *error) {
     struct cloth_solver_state *solver = state;
-    return cloth_air_note_start(&solver->cast, scene, error) &&
-           stepper_step(&solver->stepper, &solver->cast, scene, error) &&
-           cloth_air_list_sails(&solver->cast, scene, coupling, error);
+    return cloth_air_note_start(&solver->system, scene, error) &&
+           stepper_step(&solver->stepper, &solver->system, scene, error) &&
+           cloth_air_list_sails(&solver->system, scene, coupling, error);
 }
 
 static bool end_step(void *state, const struct scene *scene, struct error *error) {
     struct cloth_solver_state *solver = state;
-    return stepper_end_step(&solver->stepper, &solver->cast, scene, error);
+    return stepper_end_step(&solver->stepper, &solver->system, scene, error);
 }
 
 static bool save(void *state, const struct scene *scene, struct archive *archive, struct error *error) {
     (void)scene;
-    return cast_save(&((struct cloth_solver_state *)state)->cast, archive, error);
+    return system_save(&((struct cloth_solver_state *)state)->system, archive, error);
+}
+
+// A snapshot may lack the counts of crossings.
+static bool has_crossings(const struct particle_system *system, struct archive *archive) {
+    for (uint32_t k = 0; k < system->cloth_count; k++) {
+        archive_enter(archive, "cloths.%s", system->cloths[k]->name);
+        if (!archive_has(archive, "crossings"))
+            return false;
+    }
+    return true;
 }
 
 static bool restore(void *state, const struct scene *scene, struct archive *archive, struct error *error) {
-    return cast_load(&((struct cloth_solver_state *)state)->cast, scene, archive, error);
+    struct cloth_solver_state *solver = state;
+    return system_load(&solver->system, scene, archive, error) &&
+           (has_crossings(&solver->system, archive) ||
+            stepper_count_crossings(&solver->stepper, &solver->system, scene, error));
 }
 
 static void list_fields(const void *state, const struct scene *scene, field_visitor *visit, void *context) {
     const struct cloth_solver_state *solver = state;
-    cast_list_fields(solver->has_prepared ? &solver->prepared : &solver->cast, scene, visit, context);
+    system_list_fields(solver->has_prepared ? &solver->prepared : &solver->system, scene, visit, context);
 }
 
 static void write_field(void *state, const struct scene *scene, const struct field *field, void *data) {
     (void)scene;
-    cast_write_field(&((struct cloth_solver_state *)state)->cast, field, data);
+    system_write_field(&((struct cloth_solver_state *)state)->system, field, data);
 }
 
 static void report(const void *state, struct report *report) {
     const struct cloth_solver_state *solver = state;
-    cast_report(&solver->cast, &solver->stepper.contact.tally, report);
+    system_report(&solver->system, &solver->stepper.figures, report);
+}
+
+static void list_troubles(const void *state, struct troubles *troubles) {
+    const struct cloth_solver_state *solver = state;
+    system_list_troubles(&solver->system, &solver->stepper.figures, troubles);
 }
 
 const struct solver_type cloth_solver_type = {
@@ -135,4 +179,5 @@ const struct solver_type cloth_solver_type = {
     .list_fields = list_fields,
     .write_field = write_field,
     .report = report,
+    .list_troubles = list_troubles,
 };

@@ -1,210 +1,273 @@
 #include "daemon/cloth/step.h"
 
 #include "daemon/cloth/air.h"
+#include "daemon/cloth/collision/collision.h"
+#include "daemon/cloth/particles/schedule.h"
+#include "daemon/cloth/sleep.h"
 #include "daemon/geometry/pose.h"
 #include "kernels/list.h"
 
-// In seconds. Contact needs substeps this short, and air needs such rounds, however coarse the mesh.
-#define LONGEST_SUBSTEP (1.0 / 1920)
-#define LONGEST_ROUND (1.0 / 480)
-// `auto` goes below this only for stability, and otherwise leaves a very stiff fabric softer, and says so.
-#define SHORTEST_SUBSTEP (1.0 / 24000)
+#include <assert.h>
+#include <string.h>
 
-// A scene that gives under one in HASTY of the substeps that its fabric needs has chosen speed. Its rounds
-// are then longer too, by up to MOST_LEEWAY, which leaves bending softer as well.
-#define HASTY 8
-#define MOST_LEEWAY 4
+#define EACH_ISLAND(island, islands)                    \
+    for (struct island *island = (islands)->list.items; \
+         (island) < (islands)->list.items + (islands)->list.count; (island)++)
 
-static uint32_t count_in(double seconds, double each) {
-    return (uint32_t)fmax(1, fmin(ceil(seconds / each - 1e-6), MAX_SUBSTEPS));
-}
-
-// As short as the fabric needs, and the same number in each round.
-static void choose_auto_substeps(struct cloth *cloth, const struct time_scales *scales, double seconds) {
-    const double accurate = fmax(scales->substep, SHORTEST_SUBSTEP);
-    const uint32_t least = count_in(seconds, fmin(fmin(accurate, scales->stable_substep), LONGEST_SUBSTEP));
-    cloth->leeway = 1;
-    cloth->rounds = even_parts(least, count_in(seconds, fmin(scales->round, LONGEST_ROUND)));
-    cloth->substeps = (uint32_t)fmin(cloth->rounds * ceil((double)least / cloth->rounds), MAX_SUBSTEPS);
-}
-
-static void take_substeps(struct cloth *cloth, uint32_t given, const struct time_scales *scales,
-                          double seconds) {
-    cloth->substeps = given;
-    cloth->leeway = fmin(fmax(cloth->needed_substeps / given / HASTY, 1), MOST_LEEWAY);
-    uint32_t rounds = count_in(seconds, fmin(scales->round, LONGEST_ROUND) * cloth->leeway);
-    if (cloth->leeway > 1) // even rounds by making them longer, and not shorter
-        rounds = (uint32_t)fmax(given / ceil((double)given / rounds), 1);
-    cloth->rounds = even_parts(given, rounds);
-}
-
-static void divide_step(struct cloth *cloth, uint32_t given, double seconds) {
-    const struct time_scales scales = cloth->method->time_scales(cloth->method_state, &cloth->fabric);
-    cloth->needed_substeps = ceil(seconds / scales.substep - 1e-6);
-    cloth->substeps_are_auto = !given;
-    if (given)
-        take_substeps(cloth, given, &scales, seconds);
-    else
-        choose_auto_substeps(cloth, &scales, seconds);
-}
-
-static bool weigh(struct cloth *cloth, const struct cast *cast) {
+static void weigh(struct cloth *cloth, const struct particle_system *system) {
     DEVICE_RUN(cloth->device, weigh_nodes, cloth_range(cloth, 1), cloth->nodes, (float)cloth->fabric.density);
-    cloth->held.count = 0;
-    for (uint32_t k = 0; k < cast->pin_count; k++)
-        if (cast->pins[k]->cloth == cloth && !pin_hold(cast->pins[k]))
-            return false;
+    for (uint32_t k = 0; k < system->pin_count; k++)
+        if (system->pins[k]->cloth == cloth)
+            pin_hold(system->pins[k]);
     cloth->weighings++;
     cloth->needs_weighing = false;
-    return true;
 }
 
-// False when memory runs out.
-static bool read_scene(const struct cast *cast, const struct scene *scene) {
-    for (uint32_t k = 0; k < cast->cloth_count; k++) {
-        struct cloth *cloth = cast->cloths[k];
+static void read_scene(const struct particle_system *system, const struct scene *scene) {
+    for (uint32_t k = 0; k < system->cloth_count; k++) {
+        struct cloth *cloth = system->cloths[k];
         const struct cloth_def *def = &scene->cloths[k];
         cloth->needs_weighing |= cloth->fabric.density != def->fabric.density;
         cloth->fabric = def->fabric;
-        cloth->self_collision = def->self_collision;
-        divide_step(cloth, def->substeps, 1 / scene->rate);
-        if (cloth->needs_weighing && !weigh(cloth, cast))
-            return false;
+        cloth_divide_step(cloth, def->substeps, 1 / scene->rate);
+        if (cloth->needs_weighing)
+            weigh(cloth, system);
     }
-    for (uint32_t k = 0; k < cast->pin_count; k++) {
+    for (uint32_t k = 0; k < system->pin_count; k++) {
         const struct pose pose = pose_in_world(scene, &scene->pins[k].placement);
-        pin_set_goal(cast->pins[k], &scene->pins[k], &pose);
+        pin_set_goal(system->pins[k], &scene->pins[k], &pose);
     }
-    return true;
 }
 
 static struct step_plan plan_for(const struct cloth *cloth, const struct scene *scene) {
-    return (struct step_plan){1 / scene->rate, cloth->substeps, cloth->rounds, scene, cloth->leeway};
+    return (struct step_plan){1 / scene->rate, cloth->schedule.substeps, cloth->schedule.outer_substeps,
+                              .scene = scene};
 }
 
-static void aim_pins(const struct cast *cast, const struct cloth *cloth, const struct step_plan *plan,
-                     uint32_t first, uint32_t end) {
-    for (uint32_t k = 0; k < cast->pin_count; k++)
-        if (cast->pins[k]->cloth == cloth)
-            pin_aim(cast->pins[k], plan, first, end);
-}
-
-static void begin_round(const struct cast *cast, struct cloth *cloth, const struct step_plan *plan) {
-    const uint32_t first = cloth_round_start(cloth, cloth->rounds_begun),
-                   end = cloth_round_start(cloth, ++cloth->rounds_begun);
-    cloth->round_seconds = (float)(plan->seconds * (end - first) / plan->substeps);
-    aim_pins(cast, cloth, plan, first, end);
-    if (cloth->rounds_begun == cloth->rounds && cloth->method->begin_round) {
-        cloth_expose(cloth);
-        DEVICE_RUN_TILES(cloth->device, mark_nodes, cloth_tiles(cloth), 0.5f, cloth->nodes);
-    }
-    if (plan->scene->air.density > 0)
-        cloth_air_blow(cloth, plan->scene, cloth->round_seconds);
-    if (cloth->method->begin_round)
-        cloth->method->begin_round(cloth->method_state, cloth, cloth->round_seconds);
+static bool bears_on_a_collider(const struct island *island) {
+    const struct cloth_contact *contact = &island->cloths[0]->contact;
+    for (size_t k = 0; k < contact->loads.count; k++)
+        for (int axis = 0; axis < 3; axis++)
+            if (contact->loads.items[k].force[axis] != 0)
+                return true;
+    return false;
 }
 
 // Cloths that may touch go in step with each other, at the most substeps that any of them has.
-static bool begin_step(const struct island *island, const struct scene *scene, struct error *error) {
+static void share_substeps(const struct island *island) {
     uint32_t substeps = 0;
-    for (uint32_t k = 0; k < island->count; k++)
-        substeps = island->cloths[k]->substeps > substeps ? island->cloths[k]->substeps : substeps;
-    for (uint32_t k = 0; k < island->count; k++) {
-        struct cloth *cloth = island->cloths[k];
-        cloth->substeps = substeps;
-        cloth->rounds = even_parts(substeps, cloth->rounds);
-        cloth->rounds_begun = 0;
-        const struct step_plan plan = plan_for(cloth, scene);
-        if (!cloth->method->begin_step(cloth->method_state, cloth, &plan))
-            return FAIL_OUT_OF_MEMORY(error);
+    for (uint32_t k = 0; k < island->cloth_count; k++)
+        substeps =
+            island->cloths[k]->schedule.substeps > substeps ? island->cloths[k]->schedule.substeps : substeps;
+    for (uint32_t k = 0; k < island->cloth_count; k++) {
+        struct cloth_schedule *schedule = &island->cloths[k]->schedule;
+        schedule->substeps = substeps;
+        schedule->outer_substeps = even_parts(substeps, schedule->outer_substeps);
+        schedule->outer_substeps_begun = 0;
     }
-    return true;
 }
 
-static bool advance(struct contact *contact, const struct cast *cast, const struct island *island,
-                    const struct scene *scene, struct error *error) {
+static void aim_pins(const struct particle_system *system, const struct cloth *cloth,
+                     const struct step_plan *plan, uint32_t first, uint32_t end) {
+    for (uint32_t k = 0; k < system->pin_count; k++)
+        if (system->pins[k]->cloth == cloth)
+            pin_aim(system->pins[k], plan, first, end);
+}
+
+static void begin_outer_substep(const struct particle_system *system, struct cloth *cloth,
+                                const struct step_plan *plan) {
+    struct cloth_schedule *schedule = &cloth->schedule;
+    const uint32_t first = cloth_outer_start(cloth, schedule->outer_substeps_begun),
+                   end = cloth_outer_start(cloth, ++schedule->outer_substeps_begun);
+    schedule->outer_seconds = (float)(plan->seconds * (end - first) / plan->substeps);
+    aim_pins(system, cloth, plan, first, end);
+    if (schedule->outer_substeps_begun == schedule->outer_substeps && cloth->method->begin_outer_substep) {
+        cloth_expose(cloth, NULL);
+        DEVICE_RUN_TILES(cloth->device, copy_quads, cloth_tiles(cloth), 0.5f, cloth->nodes.mean_velocity,
+                         cloth->nodes.displacement);
+    }
+    cloth_air_blow(cloth, plan->scene, schedule->outer_substeps_begun - 1);
+    if (cloth->method->begin_outer_substep)
+        cloth->method->begin_outer_substep(cloth->method_state, cloth, schedule->outer_seconds);
+}
+
+static bool advance(struct island *island, const struct particle_system *system, const struct scene *scene,
+                    struct error *error) {
     struct cloth *const *cloths = island->cloths;
+    for (uint32_t k = 0; k < island->cloth_count; k++) {
+        struct step_plan plan = plan_for(cloths[k], scene);
+        plan.is_supported = bears_on_a_collider(island);
+        if (!cloths[k]->method->begin_step(cloths[k]->method_state, cloths[k], &plan))
+            return FAIL_OUT_OF_MEMORY(error);
+    }
     const struct step_plan shared = plan_for(cloths[0], scene);
     if (cloths[0]->method->whole_step) {
-        aim_pins(cast, cloths[0], &shared, 0, shared.substeps);
+        aim_pins(system, cloths[0], &shared, 0, shared.substeps);
         return cloths[0]->method->whole_step(cloths[0]->method_state, cloths[0], &shared, error);
     }
-    if (!contact_begin_step(contact, cast, island, &shared))
+    struct collision collision;
+    const bool collides = collision_is_needed(island, scene);
+    if (collides && !collision_begin_step(&collision, system->collision, island, &shared))
         return FAIL_OUT_OF_MEMORY(error);
     for (uint32_t substep = 0; substep < shared.substeps; substep++) {
-        for (uint32_t k = 0; k < island->count; k++)
-            if (substep == cloth_round_start(cloths[k], cloths[k]->rounds_begun))
-                begin_round(cast, cloths[k], &shared);
-        if (!contact_before_substep(contact, substep, error))
-            return false;
-        for (uint32_t k = 0; k < island->count; k++)
+        for (uint32_t k = 0; k < island->cloth_count; k++)
+            if (substep == cloth_outer_start(cloths[k], cloths[k]->schedule.outer_substeps_begun))
+                begin_outer_substep(system, cloths[k], &shared);
+        if (collides)
+            collision_before_substep(&collision, substep);
+        for (uint32_t k = 0; k < island->cloth_count; k++)
             cloths[k]->method->substep(cloths[k]->method_state, cloths[k], &shared);
-        if (!contact_after_substep(contact, substep, error))
+        if (collides)
+            collision_after_substep(&collision, substep);
+    }
+    if (collides)
+        collision_end_step(&collision);
+    return true;
+}
+
+// Puts the held nodes on their targets, and the step's displacements into `base`.
+static void land(struct cloth *cloth, const struct particle_system *system, const struct scene *scene) {
+    const struct step_plan plan = plan_for(cloth, scene);
+    cloth_absorb(cloth);
+    for (uint32_t k = 0; k < system->pin_count; k++)
+        if (system->pins[k]->cloth == cloth)
+            pin_land(system->pins[k], &plan);
+    // What acts once an outer substep makes the velocity ripple, even at rest, so its mean over that time is
+    // published.
+    DEVICE_RUN_TILES(cloth->device, rebase_nodes, cloth_tiles(cloth), 1.5f, cloth->nodes,
+                     cloth->method->begin_outer_substep ? 1 / cloth->schedule.outer_seconds : 0, SPEED_LIMIT,
+                     cloth->summary.diverged);
+    device_download(cloth->device, &cloth->summary.has_diverged, cloth->summary.diverged,
+                    sizeof cloth->summary.has_diverged);
+}
+
+static void note_crossings(const struct island *island) {
+    for (uint32_t k = 0; k < island->cloth_count; k++)
+        island->cloths[k]->contact.crossings = k == 0 ? island->tally.crossings : 0;
+}
+
+// False when memory runs out.
+static bool note_contact(const struct island *island, double seconds, struct contact_figures *figures) {
+    const struct collision_tally *tally = &island->tally;
+    uint32_t leaves = 0;
+    note_crossings(island);
+    for (uint32_t k = 0; k < island->cloth_count; k++) {
+        struct cloth_contact *contact = &island->cloths[k]->contact;
+        contact->contacts = k == 0 ? tally->most_contacts : 0;
+        contact->may_be_tangled =
+            tally->crossings || tally->collider_crossings || tally->buried_nodes || tally->has_yielded;
+        contact->loads.count = 0;
+        leaves += island->cloths[k]->bvh.view.leaf_count;
+    }
+    assert(leaves > 0);
+    figures->searches += (tally->searched_leaves + leaves - 1) / leaves;
+    figures->crossings_undone += tally->crossings_undone;
+    figures->overflowed |= tally->overflowed != 0;
+    for (uint32_t k = 0; k < island->collider_count; k++) {
+        struct collider_load load = {.collider = island->colliders[k].index};
+        for (int axis = 0; axis < 3; axis++)
+            load.force[axis] =
+                (float)((double)(int64_t)island->impulses[k][axis] * island->impulse_unit / seconds);
+        if (!LIST_APPEND(&island->cloths[0]->contact.loads, load))
             return false;
     }
     return true;
 }
 
-static bool land(const struct cast *cast, const struct scene *scene, struct error *error) {
-    for (uint32_t k = 0; k < cast->cloth_count; k++)
-        cloth_absorb(cast->cloths[k]);
-    for (uint32_t k = 0; k < cast->pin_count; k++) {
-        const struct step_plan plan = plan_for(cast->pins[k]->cloth, scene);
-        pin_land(cast->pins[k], &plan);
+// Takes in what the device has sent about an island that was awake.
+static bool take_results(const struct island *island, const struct particle_system *system,
+                         const struct scene *scene, struct contact_figures *figures, struct error *error) {
+    for (uint32_t k = 0; k < island->cloth_count; k++) {
+        if (island->cloths[k]->summary.has_diverged)
+            return cloth_fail_diverged(island->cloths[k], error);
+        for (uint32_t pin = 0; pin < system->pin_count; pin++)
+            if (system->pins[pin]->cloth == island->cloths[k])
+                pin_end_step(system->pins[pin], 1 / scene->rate);
     }
-    for (uint32_t k = 0; k < cast->cloth_count; k++) {
-        struct cloth *cloth = cast->cloths[k];
-        // What acts once a round makes the velocity ripple, even at rest, so the round's mean is published.
-        DEVICE_RUN_TILES(cloth->device, rebase_nodes, cloth_tiles(cloth), 1.5f, cloth->nodes,
-                         cloth->method->begin_round ? 1 / cloth->round_seconds : 0, SPEED_LIMIT,
-                         cloth->diverged);
-        device_download(cloth->device, &cloth->has_diverged, cloth->diverged, sizeof cloth->has_diverged);
-    }
-    if (!device_wait(cast->cloths[0]->device, error))
+    return note_contact(island, 1 / scene->rate, figures) || FAIL_OUT_OF_MEMORY(error);
+}
+
+static bool step_cloths(struct stepper *stepper, const struct particle_system *system,
+                        const struct scene *scene, struct error *error) {
+    const bool has_smoke = scene->smoke.cells[0] > 0;
+    read_scene(system, scene);
+    if (!islands_find(&stepper->islands, system, scene, error))
         return false;
-    for (uint32_t k = 0; k < cast->cloth_count; k++)
-        if (cast->cloths[k]->has_diverged)
-            return cloth_fail_diverged(cast->cloths[k], error);
-    for (uint32_t k = 0; k < cast->pin_count; k++)
-        pin_end_step(cast->pins[k], 1 / scene->rate);
+    EACH_ISLAND (island, &stepper->islands) {
+        share_substeps(island);
+        sleep_begin_step(island, system, scene);
+        if (!island->is_asleep && !advance(island, system, scene, error))
+            return false;
+        for (uint32_t k = 0; k < island->cloth_count; k++) {
+            if (!island->is_asleep)
+                land(island->cloths[k], system, scene);
+            if (!island->is_asleep || has_smoke)
+                cloth_survey(island->cloths[k], has_smoke);
+        }
+    }
+    if (!device_wait(system->cloths[0]->device, error))
+        return false;
+    EACH_ISLAND (island, &stepper->islands) {
+        for (uint32_t k = 0; k < island->cloth_count; k++)
+            cloth_take_survey(island->cloths[k]);
+        if (!island->is_asleep && !take_results(island, system, scene, &stepper->figures, error))
+            return false;
+        sleep_end_step(island, scene);
+    }
     return true;
 }
 
-static bool step_cloths(struct stepper *stepper, const struct cast *cast, const struct scene *scene,
-                        struct error *error) {
-    if (!read_scene(cast, scene))
-        return FAIL_OUT_OF_MEMORY(error);
-    if (!islands_find(&stepper->islands, cast, scene, error))
-        return false;
-    for (size_t k = 0; k < stepper->islands.list.count; k++) {
-        if (!begin_step(&stepper->islands.list.items[k], scene, error) ||
-            !advance(&stepper->contact, cast, &stepper->islands.list.items[k], scene, error))
-            return false;
-    }
-    return land(cast, scene, error);
+// Sleeping cloth goes on bearing on its colliders.
+static void sum_collider_forces(const struct particle_system *system) {
+    for (uint32_t k = 0; k < system->collider_count; k++)
+        memset(system->colliders[k]->force, 0, sizeof system->colliders[k]->force);
+    for (uint32_t k = 0; k < system->cloth_count; k++)
+        for (size_t place = 0; place < system->cloths[k]->contact.loads.count; place++) {
+            const struct collider_load *load = &system->cloths[k]->contact.loads.items[place];
+            for (int axis = 0; axis < 3; axis++)
+                system->colliders[load->collider]->force[axis] += load->force[axis];
+        }
 }
 
-bool stepper_step(struct stepper *stepper, const struct cast *cast, const struct scene *scene,
+bool stepper_step(struct stepper *stepper, const struct particle_system *system, const struct scene *scene,
                   struct error *error) {
-    stepper->contact.tally = (struct contact_tally){0};
-    for (uint32_t k = 0; k < cast->obstacle_count; k++)
-        if (!obstacle_begin_step(cast->obstacles[k], scene, &scene->colliders[k]))
+    stepper->figures = (struct contact_figures){0};
+    for (uint32_t k = 0; k < system->collider_count; k++)
+        if (!collider_begin_step(system->colliders[k], scene, &scene->colliders[k]))
             return FAIL_OUT_OF_MEMORY(error);
-    return cast->cloth_count == 0 ||
-           (cutting_note_start(cast, scene, error) && step_cloths(stepper, cast, scene, error));
+    if (system->cloth_count > 0 &&
+        !(cutting_note_start(system, scene, error) && step_cloths(stepper, system, scene, error)))
+        return false;
+    sum_collider_forces(system);
+    return true;
 }
 
-bool stepper_end_step(struct stepper *stepper, struct cast *cast, const struct scene *scene,
+bool stepper_end_step(struct stepper *stepper, struct particle_system *system, const struct scene *scene,
                       struct error *error) {
-    if (!cutting_apply(&stepper->cutting, cast, scene, error))
+    if (!cutting_apply(&stepper->cutting, system, scene, error))
         return false;
-    for (uint32_t k = 0; k < cast->obstacle_count; k++)
-        obstacle_end_step(cast->obstacles[k], 1 / scene->rate);
+    for (uint32_t k = 0; k < system->collider_count; k++)
+        collider_end_step(system->colliders[k]);
+    return true;
+}
+
+bool stepper_count_crossings(struct stepper *stepper, const struct particle_system *system,
+                             const struct scene *scene, struct error *error) {
+    if (system->cloth_count == 0)
+        return true;
+    if (!islands_find(&stepper->islands, system, scene, error))
+        return false;
+    EACH_ISLAND (island, &stepper->islands)
+        if (system->collision && !collision_count_crossings(system->collision, island, scene))
+            return FAIL_OUT_OF_MEMORY(error);
+    if (!device_wait(system->cloths[0]->device, error))
+        return false;
+    EACH_ISLAND (island, &stepper->islands)
+        note_crossings(island);
     return true;
 }
 
 void stepper_release(struct stepper *stepper) {
     islands_release(&stepper->islands);
-    contact_release(&stepper->contact);
     cutting_release(&stepper->cutting);
 }

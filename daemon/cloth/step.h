@@ -1,20 +1,31 @@
 // The order of a cloth step.
 #pragma once
 
-#include "daemon/cloth/cast.h"
-#include "daemon/cloth/contact/contact.h"
-#include "daemon/cloth/cut/cut.h"
+#include "daemon/cloth/cutting.h"
+#include "daemon/cloth/islands.h"
 
-// What steps keep only so as not to allocate again. Zero to begin with.
+// Of the last step, over all islands.
+struct contact_figures {
+    uint32_t searches; // of the whole cloth, or as many leaves
+    uint32_t crossings_undone;
+    bool overflowed;
+};
+
+// Beyond the figures, what steps keep only so as not to allocate again. Zero to begin with.
 struct stepper {
     struct islands islands;
-    struct contact contact;
     struct cutting cutting;
+    struct contact_figures figures;
 };
 
 // Both are false to fault the world. The second ends a step once the air has had its turn.
-bool stepper_step(struct stepper *stepper, const struct cast *cast, const struct scene *scene,
+bool stepper_step(struct stepper *stepper, const struct particle_system *system, const struct scene *scene,
                   struct error *error);
-bool stepper_end_step(struct stepper *stepper, struct cast *cast, const struct scene *scene,
+bool stepper_end_step(struct stepper *stepper, struct particle_system *system, const struct scene *scene,
                       struct error *error);
+
+// Counts the cloths' crossings between steps. False if memory runs out or the device fails.
+bool stepper_count_crossings(struct stepper *stepper, const struct particle_system *system,
+                             const struct scene *scene, struct error *error);
+
 void stepper_release(struct stepper *stepper);

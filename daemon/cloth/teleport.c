@@ -46,22 +46,23 @@ static void plan_jump(struct pin *pin, bool jumps) {
     memcpy(pin->jump.centre, centre, sizeof centre);
     pin->jump.happens = jumps;
     for (uint32_t k = 0; k < pin->driven_count; k++)
-        pin->jump.pieces[k] = pin->cloth->sheet.pieces[pin->driven_nodes[k]];
+        pin->jump.pieces[k] = pin->cloth->rest.pieces[pin->driven_nodes[k]];
     qsort(pin->jump.pieces, pin->driven_count, sizeof(uint32_t), compare_indices);
 }
 
 // A node goes with the pins that hold its piece, and most with the nearest. If they all jump alike,
 // the piece moves rigidly.
-static void carry_node(const struct cast *cast, const struct cloth *cloth, uint32_t node) {
-    const point base = point_of_quad(cloth->host.base[node]), moved = point_of_quad(cloth->host.moved[node]);
+static void carry_node(const struct particle_system *system, const struct cloth *cloth, uint32_t node) {
+    const point base = point_of_quad(cloth->host.base[node]),
+                displacement = point_of_quad(cloth->host.displacement[node]);
     const point velocity = point_of_quad(cloth->host.velocity[node]);
-    const double place[3] = {(double)base[0] + moved[0], (double)base[1] + moved[1],
-                             (double)base[2] + moved[2]};
+    const double place[3] = {(double)base[0] + displacement[0], (double)base[1] + displacement[1],
+                             (double)base[2] + displacement[2]};
     double total = 0, goal[3] = {0}, goal_velocity[3] = {0};
     bool carried = false;
-    for (uint32_t k = 0; k < cast->pin_count; k++) {
-        struct pin *pin = cast->pins[k];
-        if (pin->cloth != cloth || !bsearch(&cloth->sheet.pieces[node], pin->jump.pieces, pin->driven_count,
+    for (uint32_t k = 0; k < system->pin_count; k++) {
+        struct pin *pin = system->pins[k];
+        if (pin->cloth != cloth || !bsearch(&cloth->rest.pieces[node], pin->jump.pieces, pin->driven_count,
                                             sizeof(uint32_t), compare_indices))
             continue;
         const point apart = point_between(pin->jump.centre, place);
@@ -83,18 +84,18 @@ static void carry_node(const struct cast *cast, const struct cloth *cloth, uint3
 }
 
 // Held nodes end exactly on their targets, or stay if their pin does.
-static void carry_cloth(const struct cast *cast, const struct cloth *cloth) {
-    for (uint32_t k = 0; k < cast->pin_count; k++) {
-        struct pin *pin = cast->pins[k];
+static void carry_cloth(const struct particle_system *system, const struct cloth *cloth) {
+    for (uint32_t k = 0; k < system->pin_count; k++) {
+        struct pin *pin = system->pins[k];
         for (uint32_t place = 0; pin->cloth == cloth && place < pin->driven_count; place++)
             quad_set(&pin->staging[place], pin->jump.happens
                                                ? pin_target(pin, place)
                                                : point_of_quad(cloth->host.base[pin->driven_nodes[place]]));
     }
-    for (uint32_t node = 0; node < cloth->sheet.mesh.node_count; node++)
-        carry_node(cast, cloth, node);
-    for (uint32_t k = 0; k < cast->pin_count; k++) {
-        const struct pin *pin = cast->pins[k];
+    for (uint32_t node = 0; node < cloth->rest.mesh.node_count; node++)
+        carry_node(system, cloth, node);
+    for (uint32_t k = 0; k < system->pin_count; k++) {
+        const struct pin *pin = system->pins[k];
         for (uint32_t place = 0; pin->cloth == cloth && place < pin->driven_count; place++) {
             const struct quad target = pin->staging[place];
             nodes_put(&cloth->host, pin->driven_nodes[place], (double[]){target.x, target.y, target.z});
@@ -103,33 +104,35 @@ static void carry_cloth(const struct cast *cast, const struct cloth *cloth) {
     cloth_send(cloth, false);
 }
 
-static void teleport_obstacles(const struct cast *cast, const struct scene *previous,
+static void teleport_colliders(const struct particle_system *system, const struct scene *previous,
                                const struct scene *next) {
-    for (uint32_t k = 0; k < cast->obstacle_count; k++) {
+    for (uint32_t k = 0; k < system->collider_count; k++) {
         const struct collider_def *def = &next->colliders[k];
         const struct collider_def *old =
             find_def(previous->colliders, previous->collider_count, sizeof *old, def->name);
         const struct pose to = pose_in_world(next, &def->placement),
                           from = old ? pose_in_world(previous, &old->placement) : to;
         if (old && !(pose_equal(&from, &to) && shape_equal(&old->shape, &def->shape)))
-            obstacle_jump(cast->obstacles[k], def, &to);
+            collider_jump(system->colliders[k], def, &to);
     }
 }
 
-void teleport_cast(const struct cast *cast, const struct scene *previous, const struct scene *next) {
-    teleport_obstacles(cast, previous, next);
+void system_teleport(const struct particle_system *system, const struct scene *previous,
+                     const struct scene *next) {
+    teleport_colliders(system, previous, next);
     struct error kept_for_the_next_step;
-    if (cast->pin_count == 0 || !cast_fetch(cast, &kept_for_the_next_step))
+    if (system->pin_count == 0 || !system_fetch(system, &kept_for_the_next_step))
         return;
-    for (uint32_t k = 0; k < cast->pin_count; k++) {
-        struct pin *pin = cast->pins[k];
+    for (uint32_t k = 0; k < system->pin_count; k++) {
+        struct pin *pin = system->pins[k];
         const bool jumps = pin_jumps(previous, next, &next->pins[k]);
         const struct pose pose = pose_in_world(next, &next->pins[k].placement);
         if (jumps)
             pin_set_goal(pin, &next->pins[k], &pose);
         plan_jump(pin, jumps);
         pin->from = pin->to;
+        pin->place_change = 0;
     }
-    for (uint32_t k = 0; k < cast->cloth_count; k++)
-        carry_cloth(cast, cast->cloths[k]);
+    for (uint32_t k = 0; k < system->cloth_count; k++)
+        carry_cloth(system, system->cloths[k]);
 }

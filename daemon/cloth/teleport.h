@@ -1,7 +1,8 @@
-// Jumps: pins and obstacles that a patch moves without sweeping, and the cloth that the pins hold.
+// Jumps: pins and colliders that a patch moves without sweeping, and the cloth that the pins hold.
 #pragma once
 
-#include "daemon/cloth/cast.h"
+#include "daemon/cloth/system.h"
 
-// `cast` has taken over, for `next`.
-void teleport_cast(const struct cast *cast, const struct scene *previous, const struct scene *next);
+// `system` has taken over, for `next`.
+void system_teleport(const struct particle_system *system, const struct scene *previous,
+                     const struct scene *next);

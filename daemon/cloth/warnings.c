@@ -1,8 +1,10 @@
 #include "daemon/cloth/warnings.h"
 
-#include "daemon/cloth/cut/cut.h"
+#include "daemon/cloth/constraints/xpbd.h"
+#include "daemon/cloth/sleep.h"
 
-#include "daemon/cloth/method.h"
+#define TINY_SPACING 2e-4f
+#define FAR_TOO_FEW 0.25 // of the substeps that a fabric needs
 
 static void report_repairs(const char *section, const char *name, const struct mesh_repairs *repairs,
                            struct report *report) {
@@ -23,43 +25,62 @@ static void report_repairs(const char *section, const char *name, const struct m
 }
 
 static void report_cloth(const struct cloth *cloth, struct report *report) {
-    report->figure(report, "cloths", cloth->name, "nodes", cloth->sheet.mesh.node_count);
-    report->figure(report, "cloths", cloth->name, "substeps", cloth->substeps);
-    if (cloth->substeps_are_auto && cloth->substeps < cloth->needed_substeps)
+    report->figure(report, "cloths", cloth->name, "nodes", cloth->rest.mesh.node_count);
+    report->figure(report, "cloths", cloth->name, "substeps", cloth->schedule.substeps);
+    report->figure(report, "cloths", cloth->name, "asleep", cloth_is_asleep(cloth));
+    if (cloth->schedule.substeps_are_auto && cloth->schedule.substeps < cloth->schedule.needed_substeps)
         report_warning(report,
                        "cloths.%s.substeps: auto stops at %u, so the fabric is softer than given; its full "
-                       "stiffness takes %.0f",
-                       cloth->name, cloth->substeps, cloth->needed_substeps);
+                       "stiffness takes %.0f%s",
+                       cloth->name, cloth->schedule.substeps, cloth->schedule.needed_substeps,
+                       cloth->rest.spacing < TINY_SPACING
+                           ? "; its nodes are under 0.2 mm apart, so is its scale right?"
+                           : "");
     if (cloth->method->report)
         cloth->method->report(cloth->method_state, cloth, report);
-    if (cloth->leeway > 1 && cloth->method == &xpbd_method)
+    if (!cloth->schedule.substeps_are_auto && cloth->method == &xpbd_method &&
+        cloth->schedule.substeps < FAR_TOO_FEW * cloth->schedule.needed_substeps)
         report_warning(report,
-                       "cloths.%s.substeps: with so few, the fabric is softer than given, in bending too; "
-                       "its full stiffness takes %.0f",
-                       cloth->name, cloth->needed_substeps);
-    if (cloth->is_cut_to_limit)
+                       "cloths.%s.substeps: with so few, the fabric is softer than given; its full "
+                       "stiffness takes %.0f",
+                       cloth->name, cloth->schedule.needed_substeps);
+    if (cloth->cuts.is_cut_to_limit)
         report_warning(
             report, "cloths.%s: cuts and tears have reached its limit of %u vertices, so it parts no further",
-            cloth->name, cutting_vertex_limit(cloth->sheet.given_vertices));
-    report_repairs("cloths", cloth->name, &cloth->sheet.mesh.repairs, report);
+            cloth->name, cutting_vertex_limit(cloth->rest.given_vertices));
+    report_repairs("cloths", cloth->name, &cloth->rest.mesh.repairs, report);
 }
 
-void cast_report(const struct cast *cast, const struct contact_tally *tally, struct report *report) {
-    if (tally->reached_cap)
-        report_warning(report, "contacts: too many to find or keep, so cloth may pass through cloth; is it "
-                               "crushed, yanked without teleport, or far thicker than its mesh is fine?");
-    if (tally->unresolved > 0)
-        report_warning(report, "contacts: cloth was forced through a surface in %u places",
-                       tally->unresolved);
-    for (uint32_t k = 0; k < cast->cloth_count; k++)
-        report_cloth(cast->cloths[k], report);
-    for (uint32_t k = 0; k < cast->obstacle_count; k++)
-        if (cast->obstacles[k]->shape.kind == SHAPE_MESH)
-            report_repairs("colliders", cast->obstacles[k]->name, &cast->obstacles[k]->hull.mesh.repairs,
-                           report);
-    if (cast->cloth_count > 0) {
-        report->figure(report, "contact", NULL, "contacts", tally->most_contacts);
-        report->figure(report, "contact", NULL, "searches", tally->searches);
-        report->figure(report, "contact", NULL, "crossings_undone", tally->undone);
+void system_report(const struct particle_system *system, const struct contact_figures *figures,
+                   struct report *report) {
+    uint32_t contacts = 0, crossings = 0;
+    for (uint32_t k = 0; k < system->cloth_count; k++) {
+        report_cloth(system->cloths[k], report);
+        contacts += system->cloths[k]->contact.contacts;
+        crossings += system->cloths[k]->contact.crossings;
     }
+    for (uint32_t k = 0; k < system->collider_count; k++)
+        report_repairs("colliders", system->colliders[k]->name, &system->colliders[k]->surface.mesh.repairs,
+                       report);
+    if (system->cloth_count > 0) {
+        report->figure(report, "contact", NULL, "contacts", contacts);
+        report->figure(report, "contact", NULL, "crossings", crossings);
+        report->figure(report, "contact", NULL, "crossings_undone", figures->crossings_undone);
+        report->figure(report, "contact", NULL, "searches", figures->searches);
+    }
+}
+
+void system_list_troubles(const struct particle_system *system, const struct contact_figures *figures,
+                          struct troubles *troubles) {
+    if (figures->overflowed)
+        troubles_note(troubles, "contact.overflow",
+                      "contacts: too many to find or keep, so cloth may pass through cloth; is it crushed, "
+                      "yanked without teleport, or far thicker than its mesh is fine?");
+    for (uint32_t k = 0; k < system->cloth_count; k++)
+        if (system->cloths[k]->contact.crossings > 0)
+            troubles_note(troubles, "contact.crossings",
+                          "contacts: cloth \"%s\" %swas crossed, with %u edges through faces; "
+                          "it comes apart once it has room",
+                          system->cloths[k]->name, system->cloth_count > 1 ? "or one near it " : "",
+                          system->cloths[k]->contact.crossings);
 }

@@ -147,6 +147,7 @@ static void write_forms(struct context context, const struct key *key) {
     case KEY_MAP:
     case KEY_OBJECTS:
     case KEY_LIST:
+    case KEY_NAMES:
         write_container(context, key);
         if (key->spreads)
             write_choices(writer, key);

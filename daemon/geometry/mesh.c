@@ -46,7 +46,7 @@ bool mesh_link(struct mesh *mesh) {
         pair_sides(mesh, sides, ends);
     free(sides);
     free(ends);
-    return linked;
+    return linked && RESIZE(mesh->edges, mesh->edge_count);
 }
 
 bool mesh_grid(struct mesh *mesh, uint32_t nu, uint32_t nv) {

@@ -27,7 +27,8 @@ struct mesh {
     uint32_t (*triangle_edges)[3]; // by side
     uint32_t *severed; // by triangle, a bit for each side that is joined to no other; NULL if none is cut
     struct edge *edges;
-    bool closed; // it has no border
+    uint32_t two_sided_count; // a collider's last so many triangles are pairs, back to back
+    bool closed;              // it has no border or, from mesh_repair_collider(), it is a solid
     struct mesh_repairs repairs;
 };
 
@@ -35,6 +36,13 @@ struct mesh {
 // the nodes so that neighbours are near in memory. False when memory runs out; release it either way.
 bool mesh_repair(struct mesh *mesh, const double (*vertices)[3], uint32_t vertex_count,
                  const uint32_t (*triangles)[3], uint32_t triangle_count);
+
+// The same for a collider or a pin's shape, which is `closed` just when smoke takes it for a solid. If it
+// needs its doubled faces for that, as solids that share a wall do, they are kept as `two_sided_count` says.
+// A point is inside where a ray's signed count of crossings is not zero. The other faces of a connected
+// solid all face out or all face in, which the sign of its volume tells.
+bool mesh_repair_collider(struct mesh *mesh, const double (*vertices)[3], uint32_t vertex_count,
+                          const uint32_t (*triangles)[3], uint32_t triangle_count);
 
 // Whether a face with these two sides is too thin to have a direction.
 bool mesh_face_is_degenerate(point first, point second);

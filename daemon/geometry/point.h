@@ -1,6 +1,8 @@
 // Points and boxes for work on the host. The fourth lane of a point is always zero.
 #pragma once
 
+#include "kernels/lanes.h"
+
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -73,15 +75,6 @@ static inline bool point_any(point_mask where) {
 }
 #endif
 
-// Unlike fminf and fmaxf, these compile to one instruction.
-static inline float lesser(float a, float b) {
-    return a < b ? a : b;
-}
-
-static inline float greater(float a, float b) {
-    return a > b ? a : b;
-}
-
 static inline float within_unit(float value) {
     return lesser(greater(value, 0), 1);
 }
@@ -113,32 +106,4 @@ static inline bool boxes_meet(struct box a, struct box b) {
 static inline int box_longest_axis(struct box box) {
     const point size = box.high - box.low;
     return size[0] >= size[1] && size[0] >= size[2] ? 0 : size[1] >= size[2] ? 1 : 2;
-}
-
-static inline struct box box_of_three(const point *points, const uint32_t index[3]) {
-    return box_with(box_with((struct box){points[index[0]], points[index[0]]}, points[index[1]]),
-                    points[index[2]]);
-}
-
-// A box that goes straight from one to the other, and so holds points that do.
-struct moving_box {
-    struct box from, to;
-};
-
-static inline struct moving_box moving_box_union(struct moving_box a, struct moving_box b) {
-    return (struct moving_box){box_union(a.from, b.from), box_union(a.to, b.to)};
-}
-
-static inline struct moving_box moving_box_grown(struct moving_box box, float margin) {
-    return (struct moving_box){box_grown(box.from, margin), box_grown(box.to, margin)};
-}
-
-// The axes along which they are apart all the way, however far they go together.
-static inline point_mask moving_boxes_apart(struct moving_box a, struct moving_box b) {
-    return ((a.from.low > b.from.high) & (a.to.low > b.to.high)) |
-           ((b.from.low > a.from.high) & (b.to.low > a.to.high));
-}
-
-static inline bool moving_boxes_meet(struct moving_box a, struct moving_box b) {
-    return !point_any(moving_boxes_apart(a, b));
 }

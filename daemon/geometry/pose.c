@@ -1,6 +1,7 @@
 #include "daemon/geometry/pose.h"
 
 #include <math.h>
+#include <string.h>
 
 const struct pose pose_identity = {.rotation = {0, 0, 0, 1}};
 
@@ -59,6 +60,24 @@ double pose_angle(const struct pose *from, const struct pose *to) {
     for (int k = 0; k < 4; k++)
         chord[k] = from->rotation[k] - sign * to->rotation[k];
     return 4 * asin(sqrt(quaternion_dot(chord, chord)) / 2);
+}
+
+void pose_arc(const struct pose *from, const struct pose *to, double arc[3]) {
+    const struct pose inverse = pose_inverse(from), turn = pose_compose(to, &inverse);
+    const double angle = pose_angle(from, to),
+                 factor = angle > 0 ? copysign(angle / sin(angle / 2), turn.rotation[3]) : 0;
+    for (int axis = 0; axis < 3; axis++)
+        arc[axis] = turn.rotation[axis] * factor;
+}
+
+struct pose pose_turned(const struct pose *pose, const double arc[3]) {
+    const double angle = sqrt(arc[0] * arc[0] + arc[1] * arc[1] + arc[2] * arc[2]),
+                 factor = angle > 0 ? sin(angle / 2) / angle : 0;
+    const struct pose turn = {
+        .rotation = {arc[0] * factor, arc[1] * factor, arc[2] * factor, cos(angle / 2)}};
+    struct pose turned = pose_compose(&turn, pose);
+    memcpy(turned.position, pose->position, sizeof turned.position);
+    return turned;
 }
 
 struct pose pose_between(const struct pose *from, const struct pose *to, double fraction) {

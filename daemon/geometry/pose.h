@@ -17,6 +17,10 @@ struct pose pose_between(const struct pose *from, const struct pose *to, double 
 // The angle of the shortest arc between two poses' rotations, in radians.
 double pose_angle(const struct pose *from, const struct pose *to);
 
+// The same arc as a rotation vector, in the outer frame; and a pose turned by one about its own origin.
+void pose_arc(const struct pose *from, const struct pose *to, double arc[3]);
+struct pose pose_turned(const struct pose *pose, const double arc[3]);
+
 void pose_rotate(const struct pose *pose, const double vector[3], double rotated[3]);
 void pose_apply(const struct pose *pose, const double point[3], double placed[3]);
 

@@ -3,77 +3,25 @@
 
 #include "daemon/geometry/order.h"
 #include "daemon/geometry/point.h"
+#include "daemon/geometry/weld.h"
 #include "daemon/list.h"
 
-#include <string.h>
-
-#define WELD_SHARE 1e-6f   // of the mesh's diagonal: vertices closer than this differ only by rounding
 #define SLIVER_SHARE 1e-5f // of a face's longest side: a face lower than this has no direction
-enum { CELL_WELDS = 16 };  // a hash cell's width, in weld distances
 
-struct welder {
+// A mesh as it was given, and what welding found in it.
+struct soup {
     const double (*vertices)[3];
-    float distance;
-    uint32_t *heads, *next; // chains of the nodes in each bucket
-    uint32_t bucket_mask;
+    const uint32_t (*triangles)[3];
+    uint32_t vertex_count, triangle_count;
+    struct weld weld;
 };
-
-// The bucket of the cell that holds a vertex, after the vertex is moved by `shift` weld distances.
-static uint32_t bucket_of(const struct welder *welder, uint32_t vertex, const int shift[3]) {
-    uint64_t hash = 0;
-    for (int axis = 0; axis < 3; axis++) {
-        const double steps = (welder->vertices[vertex][axis] - welder->vertices[0][axis]) / welder->distance;
-        hash = (hash + (uint64_t)llround((steps + shift[axis]) / CELL_WELDS)) * 0x9e3779b97f4a7c15;
-        hash ^= hash >> 29;
-    }
-    return (uint32_t)hash & welder->bucket_mask;
-}
-
-static uint32_t find_twin(const struct welder *welder, const struct mesh *mesh, uint32_t vertex) {
-    uint32_t searched = NO_INDEX;
-    for (int corner = 0; corner < 8; corner++) {
-        const int shift[3] = {corner & 1 ? 1 : -1, corner & 2 ? 1 : -1, corner & 4 ? 1 : -1};
-        const uint32_t bucket = bucket_of(welder, vertex, shift);
-        for (uint32_t node = bucket == searched ? NO_INDEX : welder->heads[bucket]; node != NO_INDEX;
-             node = welder->next[node]) {
-            const point apart =
-                point_between(welder->vertices[vertex], welder->vertices[mesh->vertex_of_node[node]]);
-            if (point_length(apart) <= welder->distance)
-                return node;
-        }
-        searched = bucket;
-    }
-    return NO_INDEX;
-}
-
-static bool weld(struct mesh *mesh, const double (*vertices)[3], float distance) {
-    struct welder welder = {vertices, greater(distance, 1e-30f), .bucket_mask = 1};
-    while (welder.bucket_mask < mesh->vertex_count)
-        welder.bucket_mask = 2 * welder.bucket_mask + 1;
-    const bool have_memory =
-        NEW(welder.heads, welder.bucket_mask + 1) && NEW(welder.next, mesh->vertex_count);
-    if (have_memory)
-        memset(welder.heads, 0xff, (welder.bucket_mask + 1) * sizeof *welder.heads);
-    for (uint32_t vertex = 0; have_memory && vertex < mesh->vertex_count; vertex++) {
-        uint32_t node = find_twin(&welder, mesh, vertex);
-        if (node == NO_INDEX) {
-            uint32_t *head = &welder.heads[bucket_of(&welder, vertex, (int[3]){0})];
-            node = mesh->node_count++;
-            mesh->vertex_of_node[node] = vertex;
-            welder.next[node] = *head;
-            *head = node;
-        }
-        mesh->node_of_vertex[vertex] = node;
-    }
-    mesh->repairs.welded_vertices = mesh->vertex_count - mesh->node_count;
-    free(welder.heads);
-    free(welder.next);
-    return have_memory;
-}
 
 // Numbers the nodes in slabs along the longest axis: threads then share a pass by slabs, and rarely
 // touch the same nodes.
-static bool renumber(struct mesh *mesh, const double (*vertices)[3], struct box bounds) {
+static bool renumber(struct mesh *mesh, const double (*vertices)[3]) {
+    struct box bounds = box_empty();
+    for (uint32_t vertex = 0; vertex < mesh->vertex_count; vertex++)
+        bounds = box_with(bounds, point_between(vertices[0], vertices[vertex]));
     const int axis = box_longest_axis(bounds);
     const float length = bounds.high[axis] - bounds.low[axis] + 1e-30f;
     uint32_t *slabs, *renumbered = NULL;
@@ -98,60 +46,44 @@ bool mesh_face_is_degenerate(point first, point second) {
     return !(point_length(point_cross(first, second)) > SLIVER_SHARE * longest_squared);
 }
 
-static bool is_degenerate(const struct mesh *mesh, const double (*vertices)[3], const uint32_t nodes[3]) {
-    const double *first = vertices[mesh->vertex_of_node[nodes[0]]];
-    return mesh_face_is_degenerate(point_between(first, vertices[mesh->vertex_of_node[nodes[1]]]),
-                                   point_between(first, vertices[mesh->vertex_of_node[nodes[2]]]));
-}
-
-// Marks each face that has the same three nodes as an earlier one.
-static bool mark_doubles(const struct mesh *mesh, uint32_t count, bool *doubled) {
-    uint32_t(*sorted)[3] = NULL, *order = order_create(count);
-    bool done = order && NEW(sorted, count);
-    for (uint32_t face = 0; done && face < count; face++) {
-        const uint32_t a = mesh->triangles[face][0], b = mesh->triangles[face][1],
-                       c = mesh->triangles[face][2];
-        sorted[face][(a > b) + (a > c)] = a;
-        sorted[face][(b >= a) + (b > c)] = b;
-        sorted[face][(c >= a) + (c >= b)] = c;
-    }
+static bool is_degenerate(const struct mesh *mesh, const struct soup *soup, uint32_t face) {
+    const double *corners[3];
     for (int k = 0; k < 3; k++)
-        done = done && order_by_key(order, count, &sorted[0][k], 3, mesh->node_count);
-    for (uint32_t k = 1; done && k < count; k++)
-        doubled[order[k]] = memcmp(sorted[order[k]], sorted[order[k - 1]], sizeof *sorted) == 0;
-    free(order);
-    free(sorted);
-    return done;
+        corners[k] = soup->vertices[mesh->vertex_of_node[mesh->node_of_vertex[soup->triangles[face][k]]]];
+    return mesh_face_is_degenerate(point_between(corners[0], corners[1]),
+                                   point_between(corners[0], corners[2]));
 }
 
-static bool keep_sound_faces(struct mesh *mesh, const double (*vertices)[3], const uint32_t (*given)[3],
-                             uint32_t count) {
-    for (uint32_t face = 0; face < count; face++)
-        for (int k = 0; k < 3; k++)
-            mesh->triangles[face][k] = mesh->node_of_vertex[given[face][k]];
-    bool *doubled;
-    const bool done = NEW(doubled, count) && mark_doubles(mesh, count, doubled);
-    for (uint32_t face = 0; done && face < count; face++) {
-        if (is_degenerate(mesh, vertices, mesh->triangles[face])) {
-            mesh->repairs.degenerate_faces++;
-        } else if (doubled[face]) {
-            mesh->repairs.doubled_faces++;
-        } else {
-            for (uint32_t k = 0; k < 3; k++) {
-                mesh->triangles[mesh->triangle_count][k] = mesh->triangles[face][k];
-                mesh->given_corners[mesh->triangle_count][k] = 3 * face + k;
-            }
-            mesh->triangle_count++;
-        }
+static void keep_face(struct mesh *mesh, const struct soup *soup, uint32_t face) {
+    for (uint32_t k = 0; k < 3; k++) {
+        mesh->triangles[mesh->triangle_count][k] = mesh->node_of_vertex[soup->triangles[face][k]];
+        mesh->given_corners[mesh->triangle_count][k] = 3 * face + k;
     }
-    free(doubled);
-    return done;
+    mesh->triangle_count++;
+}
+
+// Keeps each face that is neither degenerate nor doubled, nor marked in `is_wall`, which may be NULL.
+static void keep_sound_faces(struct mesh *mesh, const struct soup *soup, const bool *is_wall) {
+    for (uint32_t face = 0; face < soup->triangle_count; face++) {
+        if (is_degenerate(mesh, soup, face))
+            mesh->repairs.degenerate_faces++;
+        else if (soup->weld.original_face.items[face] != face)
+            mesh->repairs.doubled_faces++;
+        else if (!is_wall || !is_wall[face])
+            keep_face(mesh, soup, face);
+    }
 }
 
 static void flip(uint32_t corners[3]) {
     const uint32_t second = corners[1];
     corners[1] = corners[2];
     corners[2] = second;
+}
+
+static void flip_face(struct mesh *mesh, uint32_t face) {
+    flip(mesh->triangles[face]);
+    flip(mesh->given_corners[face]);
+    mesh->repairs.flipped_faces++;
 }
 
 // Walks the piece of `seed` into `piece`, giving each face +1 if it is wound as the seed and else -1.
@@ -181,11 +113,8 @@ static bool wind_alike(struct mesh *mesh) {
         for (uint32_t k = 0; k < count; k++)
             votes += winding[piece[k]];
         for (uint32_t k = 0; k < count; k++)
-            if ((winding[piece[k]] > 0) != (votes >= 0)) {
-                flip(mesh->triangles[piece[k]]);
-                flip(mesh->given_corners[piece[k]]);
-                mesh->repairs.flipped_faces++;
-            }
+            if ((winding[piece[k]] > 0) != (votes >= 0))
+                flip_face(mesh, piece[k]);
     }
     free(winding);
     free(piece);
@@ -204,15 +133,85 @@ static bool count_loose(struct mesh *mesh) {
     return true;
 }
 
+// Gives the mesh its nodes, and room for its faces.
+static bool weld_nodes(struct mesh *mesh, struct soup *soup, enum weld_kind kind) {
+    *mesh = (struct mesh){.vertex_count = soup->vertex_count};
+    struct weld *weld = &soup->weld;
+    if (!NEW(mesh->node_of_vertex, soup->vertex_count) || !NEW(mesh->vertex_of_node, soup->vertex_count) ||
+        !NEW(mesh->triangles, soup->triangle_count) || !NEW(mesh->given_corners, soup->triangle_count) ||
+        !weld_mesh(weld, kind, soup->vertices, soup->vertex_count, soup->triangles, soup->triangle_count))
+        return false;
+    mesh->node_count = (uint32_t)weld->vertex_of_node.count;
+    mesh->repairs.welded_vertices = mesh->vertex_count - mesh->node_count;
+    for (uint32_t vertex = 0; vertex < mesh->vertex_count; vertex++)
+        mesh->node_of_vertex[vertex] = weld->node_of_vertex.items[vertex];
+    for (uint32_t node = 0; node < mesh->node_count; node++)
+        mesh->vertex_of_node[node] = weld->vertex_of_node.items[node];
+    return renumber(mesh, soup->vertices);
+}
+
 bool mesh_repair(struct mesh *mesh, const double (*vertices)[3], uint32_t vertex_count,
                  const uint32_t (*triangles)[3], uint32_t triangle_count) {
-    *mesh = (struct mesh){.vertex_count = vertex_count};
-    struct box bounds = box_empty();
-    for (uint32_t vertex = 0; vertex < vertex_count; vertex++)
-        bounds = box_with(bounds, point_between(vertices[0], vertices[vertex]));
-    return NEW(mesh->node_of_vertex, vertex_count) && NEW(mesh->vertex_of_node, vertex_count) &&
-           NEW(mesh->triangles, triangle_count) && NEW(mesh->given_corners, triangle_count) &&
-           weld(mesh, vertices, WELD_SHARE * point_length(bounds.high - bounds.low)) &&
-           renumber(mesh, vertices, bounds) && keep_sound_faces(mesh, vertices, triangles, triangle_count) &&
-           mesh_link(mesh) && wind_alike(mesh) && count_loose(mesh);
+    struct soup soup = {vertices, triangles, vertex_count, .triangle_count = triangle_count};
+    const bool is_welded = weld_nodes(mesh, &soup, WELD_CLOTH);
+    if (is_welded)
+        keep_sound_faces(mesh, &soup, NULL);
+    weld_release(&soup.weld);
+    return is_welded && mesh_link(mesh) && wind_alike(mesh) && count_loose(mesh);
+}
+
+// Marks the original of each face that is given an even number of times. Without those, solids that share
+// walls are the one closed surface of their union.
+static void mark_walls(const struct soup *soup, bool *is_wall) {
+    for (uint32_t face = 0; face < soup->triangle_count; face++) {
+        const uint32_t original = soup->weld.original_face.items[face];
+        is_wall[original] = original != face && !is_wall[original];
+    }
+}
+
+// For two faces with the same nodes.
+static bool are_wound_alike(const uint32_t a[3], const uint32_t b[3]) {
+    const int start = b[0] == a[0] ? 0 : b[1] == a[0] ? 1 : 2;
+    return b[(start + 1) % 3] == a[1];
+}
+
+// Appends each wall as two faces back to back, which cancel in a ray's signed count of crossings. They cannot
+// be left out, since a two-sided fin on a solid is marked too, and must stop cloth.
+static bool keep_walls(struct mesh *mesh, const struct soup *soup, bool *is_wall) {
+    for (uint32_t face = 0; face < soup->triangle_count; face++) {
+        const uint32_t original = soup->weld.original_face.items[face], front = mesh->triangle_count;
+        if (original == face || !is_wall[original] || is_degenerate(mesh, soup, original) ||
+            is_degenerate(mesh, soup, face))
+            continue;
+        is_wall[original] = false;
+        keep_face(mesh, soup, original);
+        keep_face(mesh, soup, face);
+        if (are_wound_alike(mesh->triangles[front], mesh->triangles[front + 1]))
+            flip_face(mesh, front + 1);
+        mesh->two_sided_count += 2;
+        mesh->repairs.doubled_faces--;
+    }
+    return mesh_link(mesh);
+}
+
+bool mesh_repair_collider(struct mesh *mesh, const double (*vertices)[3], uint32_t vertex_count,
+                          const uint32_t (*triangles)[3], uint32_t triangle_count) {
+    struct soup soup = {vertices, triangles, vertex_count, .triangle_count = triangle_count};
+    bool *is_wall = NULL;
+    bool done =
+        weld_nodes(mesh, &soup, WELD_COLLIDER) && (!soup.weld.needs_doubles || NEW(is_wall, triangle_count));
+    if (is_wall)
+        mark_walls(&soup, is_wall);
+    if (done)
+        keep_sound_faces(mesh, &soup, is_wall);
+    // An oriented surface keeps its winding. Where solids touch along an edge, mesh_link() may pair a face
+    // of one with a face of the other, and wind_alike() would then turn one of them inside out.
+    done = done && mesh_link(mesh) &&
+           (weld_closure_of(mesh->triangles, mesh->triangle_count) == CLOSURE_ORIENTED || wind_alike(mesh)) &&
+           (!is_wall || keep_walls(mesh, &soup, is_wall)) && count_loose(mesh);
+    mesh->closed =
+        soup.weld.closure != CLOSURE_OPEN; // even if dropping a sliver has left a border of no area
+    free(is_wall);
+    weld_release(&soup.weld);
+    return done;
 }

@@ -30,8 +30,6 @@ struct air {
     double wind[3];          // that the air has been brought to
     uint64_t steps;
     struct ledger ledger;
-    uint64_t capped_steps[CAP_COUNT];
-    uint64_t abandoning_steps; // in which surfaces left much smoke behind: see handover.h
 
     int32_t *flags;
     bool is_bounded;            // the velocity's ghosts are as the grid's faces now ask
@@ -44,6 +42,8 @@ struct air {
     double pressure_residual; // over the right-hand side
     uint32_t pressure_iterations, transport_substeps;
     double cfl;
+    bool is_capped[CAP_COUNT];
+    bool has_abandoned_smoke; // surfaces left much of it behind: see handover.h
 };
 
 size_t air_footprint(const struct smoke_def *def);

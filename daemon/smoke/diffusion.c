@@ -27,7 +27,7 @@ static struct plan plan_sweeps(struct air *air, double coefficient, double error
     double left = rate;
     for (; left > error_left && sweeps < MAX_RELAXATION_SWEEPS; sweeps++)
         left *= rate;
-    air->capped_steps[cap] += left > error_left || wanted > spread;
+    air->is_capped[cap] |= left > error_left || wanted > spread;
     int32_t links = 0;
     for (int axis = 0; axis < 3; axis++)
         if (!air->grid.periodic[axis] || air->grid.cells[axis] > 1)

@@ -173,7 +173,7 @@ void handovers_account(struct handovers *handovers, struct air *air) {
     }
     handovers->evictions.count = 0;
     air->ledger.vented += vented * air_cell_volume(air);
-    air->abandoning_steps += abandoned * air_cell_volume(air) > NOTABLE_SHARE * air->ledger.present;
+    air->has_abandoned_smoke |= abandoned * air_cell_volume(air) > NOTABLE_SHARE * air->ledger.present;
 }
 
 void handovers_free(struct handovers *handovers, struct device *device) {

@@ -135,7 +135,7 @@ bool pressure_project(struct air *air, struct error *error) {
         return FAIL(error, ERROR_FAULTED,
                     "the air's velocity is no longer finite: lower the smoke's vorticity or buoyancy, or the "
                     "speed, temperature or suction of what drives it");
-    air->capped_steps[CAP_PRESSURE] += !is_solved(&solve);
+    air->is_capped[CAP_PRESSURE] |= !is_solved(&solve);
     const double reference = reference_of(&solve);
     air->pressure_residual = reference > 0 ? sqrt(solve.norms[RESIDUAL_NORM] / reference) : 0;
 

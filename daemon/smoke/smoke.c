@@ -7,6 +7,7 @@
 #include "daemon/smoke/velocity.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 size_t smoke_footprint(const struct scene *scene) {
     const struct smoke_grid grid = grid_of(&scene->smoke);
@@ -121,6 +122,8 @@ static bool move_contents(struct smoke *smoke, const struct scene *scene, struct
 bool smoke_step(struct smoke *smoke, const struct scene *scene, const struct coupling *coupling,
                 struct error *error) {
     struct air *air = &smoke->air;
+    memset(air->is_capped, 0, sizeof air->is_capped);
+    air->has_abandoned_smoke = false;
     if (!lay_out_step(smoke, scene, coupling))
         return FAIL(error, ERROR_LIMIT, "out of memory for the smoke's obstacles and emitters");
     emitters_emit(&smoke->emitters, scene, air);

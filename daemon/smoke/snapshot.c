@@ -95,11 +95,7 @@ static bool copy_walls(const struct smoke_grid *grid, int32_t *flags, struct arc
 
 static bool copy_figures(struct air *air, struct archive *archive) {
     struct ledger *ledger = &air->ledger;
-    const bool has_abandoned =
-        archive_is_reading(archive) ? archive_has(archive, "abandoning_steps") : air->abandoning_steps > 0;
     return ARCHIVE_COPY(archive, "steps", &air->steps, 1) && ARCHIVE_COPY(archive, "wind", air->wind, 3) &&
-           ARCHIVE_COPY(archive, "capped_steps", air->capped_steps, CAP_COUNT) &&
-           (!has_abandoned || ARCHIVE_COPY(archive, "abandoning_steps", &air->abandoning_steps, 1)) &&
            ARCHIVE_COPY(archive, "emitted", &ledger->emitted, 1) &&
            ARCHIVE_COPY(archive, "vented", &ledger->vented, 1) &&
            ARCHIVE_COPY(archive, "sucked", &ledger->sucked, 1) &&

@@ -145,6 +145,12 @@ static void report(const void *state, struct report *report) {
     report->figure(report, "smoke", "ledger", "present", air->ledger.present);
 }
 
+static void list_troubles(const void *state, struct troubles *troubles) {
+    const struct smoke_solver *solver = state;
+    if (solver->smoke)
+        smoke_list_troubles(solver->smoke, troubles);
+}
+
 static bool save_or_load(void *state, const struct scene *scene, struct archive *archive,
                          struct error *error) {
     struct smoke_solver *solver = state;
@@ -161,5 +167,7 @@ const struct solver_type smoke_solver_type = {.footprint = footprint,
                                               .list_fields = list_fields,
                                               .write_field = write_field,
                                               .report = report,
+                                              .list_troubles = list_troubles,
                                               .save = save_or_load,
-                                              .load = save_or_load};
+                                              .load = save_or_load,
+                                              .load_troubles = smoke_load_troubles};

@@ -31,7 +31,7 @@ bool transport_plan(struct air *air, float *cells_per_speed, struct error *error
     // At the cap the smoke falls behind the air, but stays conserved and positive.
     const double needed = ceil(air->cfl / MOST_LOST);
     air->transport_substeps = (uint32_t)fmin(needed, MAX_TRANSPORT_SUBSTEPS);
-    air->capped_steps[CAP_TRANSPORT] += needed > MAX_TRANSPORT_SUBSTEPS;
+    air->is_capped[CAP_TRANSPORT] |= needed > MAX_TRANSPORT_SUBSTEPS;
     *cells_per_speed = (float)(air_cells_per_speed(air) / fmax(needed, 1));
     return true;
 }

@@ -1,25 +1,26 @@
 #include "daemon/smoke/warnings.h"
 
-#include <inttypes.h>
+#include <stdio.h>
 
 enum { IDLE_EMITTERS_NAMED = 4 };
 
-static void warn_of_steps(const struct air *air, struct report *report) {
-    static const char *const capped[CAP_COUNT] = {
-        [CAP_PRESSURE] = "the pressure solve stopped at its cap on iterations, short of its tolerance",
-        [CAP_VISCOSITY] = "viscosity was capped, so the air flowed more freely than it should",
-        [CAP_DIFFUSION] = "diffusion was capped, so the smoke spread more slowly than it should",
-        [CAP_TRANSPORT] = "transport reached its cap on substeps, so the smoke fell behind the air"};
-    for (int cap = 0; cap < CAP_COUNT; cap++)
-        if (air->capped_steps[cap] > 0)
-            report_warning(report, "smoke: in %" PRIu64 " of %" PRIu64 " steps, %s", air->capped_steps[cap],
-                           air->steps, capped[cap]);
-    if (air->abandoning_steps > 0)
-        report_warning(report,
-                       "smoke: in %" PRIu64 " of %" PRIu64 " steps, a closed space shut or moved clear of "
-                       "itself, and left its smoke behind; spread such a move over more steps",
-                       air->abandoning_steps, air->steps);
-}
+struct trouble_kind {
+    const char *key, *text;
+};
+
+static const struct trouble_kind caps[CAP_COUNT] = {
+    [CAP_PRESSURE] = {"smoke.pressure",
+                      "smoke: the pressure solve stopped at its cap on iterations, short of its tolerance"},
+    [CAP_VISCOSITY] = {"smoke.viscosity",
+                       "smoke: viscosity was capped, so the air flowed more freely than it should"},
+    [CAP_DIFFUSION] = {"smoke.diffusion",
+                       "smoke: diffusion was capped, so the smoke spread more slowly than it should"},
+    [CAP_TRANSPORT] = {"smoke.transport",
+                       "smoke: transport reached its cap on substeps, so the smoke fell behind the air"}};
+
+static const struct trouble_kind abandonment = {
+    "smoke.abandoned", "smoke: a closed space shut or moved clear of itself, and left its smoke behind; "
+                       "spread such a move over more steps"};
 
 static void warn_of_face(const struct smoke_def *def, int axis, int side, struct report *report) {
     const struct boundary_def *face = &def->boundary[axis][side];
@@ -38,22 +39,52 @@ static void warn_of_face(const struct smoke_def *def, int axis, int side, struct
                        side ? "max" : "min", reason);
 }
 
-static void warn_of_emitters(const struct emitters *emitters, struct report *report) {
+void smoke_warn(const struct smoke *smoke, struct report *report) {
+    for (int face = 0; face < 6; face++)
+        warn_of_face(&smoke->air.def, face / 2, face % 2, report);
+}
+
+static void note_caps(const struct air *air, struct troubles *troubles) {
+    for (int cap = 0; cap < CAP_COUNT; cap++)
+        if (air->is_capped[cap])
+            troubles_note(troubles, caps[cap].key, "%s", caps[cap].text);
+}
+
+static void note_idle_emitters(const struct emitters *emitters, struct troubles *troubles) {
     uint32_t idle = 0;
     for (uint32_t k = 0; k < emitters->placed.count; k++) {
         const struct emitter_cells *placed = &emitters->placed.items[k];
-        if (placed->runs.count == 0 && idle++ < IDLE_EMITTERS_NAMED)
-            report_warning(report, "emitters.%s: did nothing in the last step, since %s", placed->name,
-                           placed->is_outside ? "it is outside the smoke's grid"
-                                              : "it reaches no cell of air; is it buried in a collider?");
+        if (placed->runs.count > 0 || idle++ >= IDLE_EMITTERS_NAMED)
+            continue;
+        char key[TROUBLE_KEY_SIZE];
+        snprintf(key, sizeof key, "emitters.%s", placed->name);
+        troubles_note(troubles, key, "%s: did nothing, since %s", key,
+                      placed->is_outside ? "it is outside the smoke's grid"
+                                         : "it reaches no cell of air; is it buried in a collider?");
     }
     if (idle > IDLE_EMITTERS_NAMED)
-        report_warning(report, "emitters: %u more did nothing in the last step", idle - IDLE_EMITTERS_NAMED);
+        troubles_note(troubles, "emitters", "emitters: %u more did nothing", idle - IDLE_EMITTERS_NAMED);
 }
 
-void smoke_warn(const struct smoke *smoke, struct report *report) {
-    warn_of_steps(&smoke->air, report);
-    for (int face = 0; face < 6; face++)
-        warn_of_face(&smoke->air.def, face / 2, face % 2, report);
-    warn_of_emitters(&smoke->emitters, report);
+void smoke_list_troubles(const struct smoke *smoke, struct troubles *troubles) {
+    note_caps(&smoke->air, troubles);
+    if (smoke->air.has_abandoned_smoke)
+        troubles_note(troubles, abandonment.key, "%s", abandonment.text);
+    note_idle_emitters(&smoke->emitters, troubles);
+}
+
+static bool adopt_counts(struct archive *archive, const char *name, const struct trouble_kind *kinds,
+                         size_t count, struct troubles *troubles) {
+    if (!archive_has(archive, name))
+        return true;
+    const uint64_t *steps = archive_get(archive, name, ARCHIVE_U64, count);
+    for (size_t k = 0; steps && k < count; k++)
+        troubles_adopt(troubles, kinds[k].key, kinds[k].text, steps[k]);
+    return steps != NULL;
+}
+
+bool smoke_load_troubles(struct archive *archive, struct troubles *troubles) {
+    archive_enter(archive, "smoke");
+    return adopt_counts(archive, "capped_steps", caps, CAP_COUNT, troubles) &&
+           adopt_counts(archive, "abandoning_steps", &abandonment, 1, troubles);
 }

@@ -36,6 +36,11 @@ void history_note_skip(struct history *history, const struct timed_patch *skippe
     memcpy(history->skips[history->skip_count++ % SKIPS_SHOWN], note.message, strlen(note.message) + 1);
 }
 
+void history_note_troubles(struct history *history) {
+    history->troubles.step = history->step;
+    solvers_list_troubles(&history->solvers, &history->troubles);
+}
+
 void history_report(const struct history *history, struct report *report) {
     if (history->is_faulted)
         report_warning(report, "%s", history->fault.message);
@@ -49,5 +54,6 @@ void history_report(const struct history *history, struct report *report) {
     if (history->journal.is_full)
         report_warning(report, "the journal is full, and replays the world only as far as step %" PRIu64,
                        history->journal.end_step);
+    troubles_report(&history->troubles, report);
     solvers_report(&history->solvers, report);
 }

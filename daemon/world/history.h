@@ -19,6 +19,7 @@ struct history {
     struct error fault;
     uint64_t skip_count;
     char skips[SKIPS_SHOWN][WARNING_SIZE]; // a ring of why the latest timed patches were skipped
+    struct troubles troubles;
 };
 
 // One with no scene yet. NULL on failure.
@@ -29,5 +30,8 @@ void history_destroy(struct history *history);
 
 void history_note_skip(struct history *history, const struct timed_patch *skipped, const struct error *cause);
 
-// Adds its own warnings, and then its solvers' warnings and figures.
+// Asks the solvers what went wrong in reaching `step`.
+void history_note_troubles(struct history *history);
+
+// Adds its own warnings, its troubles, and then its solvers' warnings and figures.
 void history_report(const struct history *history, struct report *report);

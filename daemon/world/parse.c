@@ -214,6 +214,7 @@ static bool parse(struct place place, const msgpack_object *object, struct value
     case KEY_OBJECTS:
         return parse_members(place, object, value, error);
     case KEY_LIST:
+    case KEY_NAMES:
         return parse_list(place, object, value, error);
     case KEY_SCENE:
         if (object->type != MSGPACK_OBJECT_MAP)

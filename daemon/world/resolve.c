@@ -1,6 +1,7 @@
 #include "daemon/world/resolve.h"
 
 #include "daemon/geometry/pose.h"
+#include "daemon/list.h"
 #include "daemon/world/path.h"
 #include "daemon/world/rules.h"
 #include "proto/materials.h"
@@ -106,28 +107,73 @@ static void fill_leaf(const struct key *key, const struct value *value, void *me
     }
 }
 
+// Whether a tree has an object of this name in a section that the reference may point into.
+static bool has_target(const struct value *tree, const struct key *reference, const char *name) {
+    return value_get(value_get(tree, reference->section), name) ||
+           (reference->other_section && value_get(value_get(tree, reference->other_section), name));
+}
+
+static void offer_names(struct suggestion *suggestion, const struct value *section, const char *except) {
+    for (uint32_t k = 0; section && k < section->count; k++)
+        if (strcmp(section->members[k].name, except) != 0)
+            suggestion_offer(suggestion, section->members[k].name);
+}
+
+// `owner` is the object that holds the reference, and is never suggested from the other section.
+static bool refuse_unknown_name(const struct resolver *resolver, const struct key *reference,
+                                const char *name, const char *owner, const struct path *path) {
+    struct suggestion suggestion = {.text = name};
+    offer_names(&suggestion, value_get(resolver->tree, reference->section), "");
+    const char *other = reference->other_section;
+    if (other)
+        offer_names(&suggestion, value_get(resolver->tree, other), owner);
+    char sections[64];
+    snprintf(sections, sizeof sections, "%s%s%s", reference->section, other ? " or " : "",
+             other ? other : "");
+    if (!suggestion_is_near(&suggestion))
+        return FAIL_AT(path, resolver->error, ERROR_INVALID, "\"%s\" is not among the %s", name, sections);
+    return FAIL_AT(path, resolver->error, ERROR_INVALID, "\"%s\" is not among the %s; did you mean \"%s\"?",
+                   name, sections, suggestion.nearest);
+}
+
 static bool fill_reference(const struct resolver *resolver, const struct key *key, const struct value *name,
                            void *member, const struct path *path) {
-    const struct value *section = value_get(resolver->tree, key->section);
-    const int32_t index = name ? value_find(section, name->text) : -1;
+    const int32_t index = name ? value_find(value_get(resolver->tree, key->section), name->text) : -1;
     store_32(member, index);
     if (!name || index >= 0)
         return true;
-    if (value_get(value_get(resolver->old_tree, key->section), name->text)) {
-        assert(path->parent && path->parent->parent); // only a named object refers to another
-        const char *kind = key_child(&scene_key, path->parent->parent->name)->item->name;
-        return FAIL_AT(path, resolver->error, ERROR_INVALID,
-                       "the patch removes \"%s\", so remove the %s \"%s\" too, or change its %s", name->text,
-                       kind, path->parent->name, key->name);
+    assert(path->parent && path->parent->parent); // only a named object refers to another
+    if (!has_target(resolver->old_tree, key, name->text))
+        return refuse_unknown_name(resolver, key, name->text, path->parent->name, path);
+    const char *kind = key_child(&scene_key, path->parent->parent->name)->item->name;
+    return FAIL_AT(path, resolver->error, ERROR_INVALID,
+                   "the patch removes \"%s\", so remove the %s \"%s\" too, or change its %s", name->text,
+                   kind, path->parent->name, key->name);
+}
+
+static int compare_texts(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+// The tree keeps the list as it was written, so the sorted one is a copy, which resolve_release() frees.
+static bool fill_names(const struct resolver *resolver, const struct key *key, const struct value *list,
+                       struct names *names, const struct path *path) {
+    assert(path->parent); // only a named object refers to others
+    if (!NEW(names->items, list->count))
+        return FAIL_OUT_OF_MEMORY(resolver->error);
+    for (uint32_t k = 0; k < list->count; k++) {
+        const char *name = names->items[names->count++] = list->members[k].value->text;
+        const struct path item = {path, NULL, k};
+        if (has_target(resolver->tree, key->item, name))
+            continue;
+        if (!has_target(resolver->old_tree, key->item, name))
+            return refuse_unknown_name(resolver, key->item, name, path->parent->name, &item);
+        return FAIL_AT(&item, resolver->error, ERROR_INVALID,
+                       "the patch removes \"%s\", so take it out of the %s list of \"%s\" too", name,
+                       key->name, path->parent->name);
     }
-    struct suggestion suggestion = {.text = name->text};
-    for (uint32_t k = 0; section && k < section->count; k++)
-        suggestion_offer(&suggestion, section->members[k].name);
-    if (!suggestion_is_near(&suggestion))
-        return FAIL_AT(path, resolver->error, ERROR_INVALID, "\"%s\" is not among the %s", name->text,
-                       key->section);
-    return FAIL_AT(path, resolver->error, ERROR_INVALID, "\"%s\" is not among the %s; did you mean \"%s\"?",
-                   name->text, key->section, suggestion.nearest);
+    qsort(names->items, names->count, sizeof *names->items, compare_texts);
+    return true;
 }
 
 static bool refuse_without_one_of(const struct key *key, const struct path *path, struct error *error) {
@@ -190,6 +236,8 @@ static bool fill(const struct resolver *resolver, const struct key *key, const s
         return !value || fill_objects(resolver, key, value, base, path);
     if (key->type == KEY_REFERENCE)
         return fill_reference(resolver, key, value, base + key->offset, path);
+    if (key->type == KEY_NAMES)
+        return !value || fill_names(resolver, key, value, (struct names *)(base + key->offset), path);
     fill_leaf(key, value, base + key->offset);
     return true;
 }
@@ -201,10 +249,17 @@ bool resolve_scene(const struct value *tree, const struct value *old_tree, struc
            rules_apply(tree, scene, error);
 }
 
+static void release_objects(const struct key *section, struct objects objects) {
+    for (const struct key *key = section->item->members; key->name; key++)
+        for (uint32_t k = 0; key->type == KEY_NAMES && k < objects.count; k++)
+            free(((struct names *)(objects.first + k * section->item_bytes + key->offset))->items);
+    free(objects.first);
+}
+
 void resolve_release(struct scene *scene) {
     for (const struct key *key = scene_key.members; key->name; key++)
         if (key->type == KEY_OBJECTS)
-            free(objects_of(key, scene).first);
+            release_objects(key, objects_of(key, scene));
 }
 
 void *resolve_locate(const struct scene *scene, const char *const *names, uint32_t depth) {

@@ -5,8 +5,8 @@
 #include "proto/error.h"
 #include "proto/key.h"
 
-// Fills `scene`, whose arrays then point into `tree`. Call resolve_release() even if it fails. `old_tree`
-// is what a patch made it from, or NULL, and only helps to word an error.
+// Fills `scene`, whose arrays and names then point into `tree`. Call resolve_release() even if it fails.
+// `old_tree` is what a patch made it from, or NULL, and only helps to word an error.
 bool resolve_scene(const struct value *tree, const struct value *old_tree, struct scene *scene,
                    struct error *error);
 void resolve_release(struct scene *scene);

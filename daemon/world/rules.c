@@ -84,6 +84,15 @@ static bool check_positions(const struct value *tree, const struct path *object,
                   positions->count, count, things);
 }
 
+static bool check_ignore(const struct value *tree, const struct path *cloth, struct error *error) {
+    const struct value *list = value_get(value_get(value_get(tree, "cloths"), cloth->name), "ignore");
+    for (uint32_t k = 0; list && k < list->count; k++)
+        if (strcmp(list->members[k].value->text, cloth->name) == 0)
+            return FAIL(error, ERROR_INVALID, "a cloth cannot ignore itself; set self_collision to false") ||
+                   AT_KEY(error, "cloths.%s.ignore.%u", cloth->name, k);
+    return true;
+}
+
 static bool check_cloths(const struct value *tree, const struct scene *scene, struct error *error) {
     double total = 0;
     for (uint32_t k = 0; k < scene->cloth_count; k++) {
@@ -97,7 +106,7 @@ static bool check_cloths(const struct value *tree, const struct scene *scene, st
             return false;
         if (is_grid && !spans_an_area(&cloth->grid))
             return REFUSE(&shape, "v", error, ERROR_INVALID, "u and v are parallel, so the grid has no area");
-        if (!check_positions(tree, &path, nodes, "vertices", error))
+        if (!check_positions(tree, &path, nodes, "vertices", error) || !check_ignore(tree, &path, error))
             return false;
     }
     return true;

@@ -84,8 +84,9 @@ bool snapshot_write(struct world *world, struct archive *archive, struct error *
     world_settle(world);
     return world_check(world, error) && snapshot_write_created(world, archive, error) &&
            put_scene(archive, "scene", draft->tree, error) && copy_counts(history, archive) &&
-           put_skips(history, archive) && put_schedule(&history->schedule, archive, error) &&
-           put_journal(&history->journal, archive) && ramps_save(&draft->ramps, archive) &&
+           put_skips(history, archive) && troubles_save(&history->troubles, archive) &&
+           put_schedule(&history->schedule, archive, error) && put_journal(&history->journal, archive) &&
+           ramps_save(&draft->ramps, archive) &&
            solvers_save(&history->solvers, &draft->scene, archive, error);
 }
 
@@ -197,9 +198,10 @@ struct world *snapshot_load(struct snapshot *snapshot, struct resources *resourc
         return world_create(resources, snapshot->created, now_ns, error);
     struct history *history = history_create(error);
     if (history && get_draft(history, snapshot) && copy_counts(history, archive) &&
-        get_skips(history, archive) && get_schedule(history, archive, error) &&
-        get_journal(&history->journal, archive, error) &&
-        ramps_load(history->draft, history->step, archive, error))
+        get_skips(history, archive) && troubles_load(&history->troubles, archive) &&
+        get_schedule(history, archive, error) && get_journal(&history->journal, archive, error) &&
+        ramps_load(history->draft, history->step, archive, error) &&
+        solvers_load_troubles(archive, &history->troubles))
         return world_load(resources, snapshot->created, history, archive, now_ns, error);
     history_destroy(history);
     return NULL;

@@ -66,6 +66,19 @@ void solvers_report(const struct solvers *solvers, struct report *report) {
         solver_types[k]->report(solvers->states[k], report);
 }
 
+void solvers_list_troubles(const struct solvers *solvers, struct troubles *troubles) {
+    for (int k = 0; k < SOLVER_COUNT; k++)
+        if (solver_types[k]->list_troubles)
+            solver_types[k]->list_troubles(solvers->states[k], troubles);
+}
+
+bool solvers_load_troubles(struct archive *archive, struct troubles *troubles) {
+    for (int k = 0; k < SOLVER_COUNT; k++)
+        if (solver_types[k]->load_troubles && !solver_types[k]->load_troubles(archive, troubles))
+            return false;
+    return true;
+}
+
 bool solvers_save(struct solvers *solvers, const struct scene *scene, struct archive *archive,
                   struct error *error) {
     for (int k = 0; k < SOLVER_COUNT; k++)

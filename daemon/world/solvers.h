@@ -5,6 +5,9 @@
 
 enum { SOLVER_CLOTH, SOLVER_SMOKE, SOLVER_COUNT };
 
+// Rises whenever a change makes any solver compute other bits, so that a log's replay is known to differ.
+enum { SOLVER_REVISION = 1 };
+
 extern const struct solver_type *const solver_types[SOLVER_COUNT];
 
 // Starts zeroed.
@@ -27,6 +30,8 @@ void solvers_abandon(struct solvers *solvers);
 
 bool solvers_step(struct solvers *solvers, const struct scene *scene, struct error *error);
 void solvers_report(const struct solvers *solvers, struct report *report);
+void solvers_list_troubles(const struct solvers *solvers, struct troubles *troubles);
+bool solvers_load_troubles(struct archive *archive, struct troubles *troubles);
 
 bool solvers_save(struct solvers *solvers, const struct scene *scene, struct archive *archive,
                   struct error *error);

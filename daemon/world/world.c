@@ -141,6 +141,7 @@ bool world_reset(struct world *world, uint64_t now_ns, struct error *error) {
     scene_of(world)->paused |= old && old->draft->scene.paused;
     history_destroy(old);
     world->resets++;
+    history_note_troubles(world->history);
     publish(world, now_ns);
     world_settle(world);
     return world_check(world, error);
@@ -264,6 +265,7 @@ void world_step(struct world *world, uint64_t due_ns) {
     if (history->is_faulted)
         return;
     history->step++;
+    history_note_troubles(history);
     publish(world, due_ns);
 }
 

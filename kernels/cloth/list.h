@@ -1,49 +1,47 @@
 // Every cloth kernel.
 #pragma once
 
-#include "kernels/cloth/contacts.h"
-#include "kernels/cloth/hinges.h"
-#include "kernels/cloth/limits.h"
+#include "kernels/cloth/constraints/bending.h"
+#include "kernels/cloth/constraints/cell_shear.h"
+#include "kernels/cloth/constraints/distance.h"
+#include "kernels/cloth/constraints/membrane.h"
+#include "kernels/cloth/constraints/simd_layout.h"
 #include "kernels/cloth/nodes.h"
 #include "kernels/cloth/pins.h"
 #include "kernels/cloth/publish.h"
-#include "kernels/cloth/ranks.h"
 #include "kernels/cloth/rings.h"
-#include "kernels/cloth/triangles.h"
-#include "kernels/cloth/weave.h"
+#include "kernels/cloth/survey.h"
 
 // clang-format off
 #define CLOTH_KERNELS(WIDE, SCALAR) \
     WIDE(weigh_nodes)           \
     WIDE(predict_nodes)         \
     WIDE(absorb_corrections)    \
-    WIDE(look_ahead)            \
-    WIDE(steer_nodes)           \
+    WIDE(extrapolate_nodes)            \
+    WIDE(apply_impulses)           \
     WIDE(place_nodes)           \
-    WIDE(mark_nodes)            \
     WIDE(rebase_nodes)          \
-    WIDE(lift_nodes)            \
-    WIDE(lower_nodes)           \
-    WIDE(exchange_vectors)      \
-    WIDE(predict_ranks)         \
-    WIDE(send_ranks_ahead)      \
-    WIDE(steer_ranks)           \
+    WIDE(gather_blocks)         \
+    WIDE(scatter_blocks)        \
+    WIDE(copy_block_vectors)    \
+    WIDE(predict_blocks)        \
+    WIDE(extrapolate_blocks)    \
+    WIDE(apply_block_impulses)  \
     WIDE(find_normals)          \
     WIDE(blow_air)              \
     WIDE(measure_spans)         \
-    WIDE(tune_threads)          \
-    WIDE(stretch_threads)       \
-    WIDE(find_taut_threads)     \
-    WIDE(limit_threads)         \
-    WIDE(shear_cells)           \
-    WIDE(stretch_triangles)     \
-    WIDE(bend_hinges)           \
-    WIDE(keep_apart)            \
+    WIDE(precompute_distances)  \
+    WIDE(solve_distances)       \
+    WIDE(solve_cell_shear)      \
+    WIDE(solve_membrane)        \
+    WIDE(solve_bending)         \
     WIDE(hold_nodes)            \
     WIDE(aim_nodes)             \
     WIDE(land_nodes)            \
-    SCALAR(find_held_bundles)   \
-    SCALAR(clear_marks)         \
-    SCALAR(tether_nodes)        \
+    WIDE(copy_quads)            \
+    WIDE(clear_quads)           \
+    WIDE(halt_nodes)            \
+    SCALAR(survey_nodes)        \
+    SCALAR(find_held_batches)   \
     SCALAR(spread_to_vertices)
 // clang-format on

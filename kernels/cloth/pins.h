@@ -15,7 +15,8 @@ struct hold_nodes_args {
 
 KERNEL(hold_nodes) {
     const uint32_t *node = args->held.nodes + item.x;
-    scatter_quads(args->nodes.moved, node, with_w(xyz(gather_quads(args->nodes.moved, node)), splat(0)));
+    scatter_quads(args->nodes.displacement, node,
+                  with_w(xyz(gather_quads(args->nodes.displacement, node)), splat(0)));
     scatter_quads(args->nodes.velocity, node,
                   with_w(xyz(gather_quads(args->nodes.velocity, node)), splat(0)));
 }
@@ -37,7 +38,8 @@ KERNEL(aim_nodes) {
     lanes3 arc = turn_outward(&args->bow, subtract(target, splat3(args->bow.origin)));
     lanes3 goal =
         add_scaled(choose3(base.w > 0.0f, arc, zero3()), subtract(target, xyz(base)), splat(args->fraction));
-    lanes3 velocity = scale(subtract(goal, xyz(gather_quads(nodes->moved, node))), splat(1 / args->seconds));
+    lanes3 velocity =
+        scale(subtract(goal, xyz(gather_quads(nodes->displacement, node))), splat(1 / args->seconds));
     lanes3 gain = subtract(velocity, xyz(gather_quads(nodes->velocity, node)));
     lanes3 reaction = subtract_scaled(xyz(gather_quads(nodes->reaction, node)), gain, base.w * args->density);
     scatter_quads(nodes->velocity, node, with_w(velocity, splat(0)));
@@ -59,6 +61,6 @@ KERNEL(land_nodes) {
     lanes3 impulse = add_scaled(xyz(gather_quads(nodes->reaction, node)), splat3(args->weight), base.w);
     store_quads(args->impulses + item.x, with_w(impulse, splat(0)));
     scatter_quads(nodes->reaction, node, with_w(zero3(), splat(0)));
-    scatter_quads(nodes->moved, node,
+    scatter_quads(nodes->displacement, node,
                   with_w(subtract(xyz(load_quads(args->held.targets + item.x)), xyz(base)), splat(0)));
 }

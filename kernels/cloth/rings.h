@@ -41,6 +41,9 @@ KERNEL(find_normals) {
 // The first term is a flat plate's drag and, at a slant, its lift. The second is the friction of both sides.
 #define PRESSURE_DRAG 1.2f
 #define SKIN_DRAG 0.04f
+// In m/s: |u| counts as at least this. Slow flow is viscous, and its drag linear. Without it, the last small
+// swings of hanging cloth would go on for minutes.
+#define VISCOUS_SPEED 0.2f
 
 // Needs whole positions in `scratch`.
 struct blow_air_args {
@@ -49,6 +52,7 @@ struct blow_air_args {
     float wind[3];
     float exposure; // ½ × air density × seconds / fabric density
     float density, seconds;
+    bool is_steady;         // it gives an acceleration for those seconds, and not an impulse now
     struct draught draught; // NULL without smoke
     float grid_low[3], grid_high[3];
 };
@@ -78,14 +82,18 @@ KERNEL(blow_air) {
     lanes3 normal = ring_normal(&args->rings, nodes->scratch, item.x, xyz(placed));
     lanes3 flow = subtract(air_velocity(args, item.x, xyz(placed)), xyz(velocity));
     lanes3 across = scale(normal, dot(flow, normal)), along = subtract(flow, across);
-    // Implicit for free nodes, so that even the lightest fabric never overtakes the air.
-    lanes rate = length_of(flow) * args->exposure, pressing = rate * PRESSURE_DRAG,
-          rubbing = rate * SKIN_DRAG;
-    lanes3 gain = add(scale(across, pressing / (1.0f + pressing * velocity.w)),
-                      scale(along, rubbing / (1.0f + rubbing * velocity.w)));
+    // Limited for free nodes, so that even the lightest fabric never overtakes the air.
+    lanes rate = maximum(length_of(flow), splat(VISCOUS_SPEED)) * args->exposure,
+          pressing = rate * PRESSURE_DRAG, rubbing = rate * SKIN_DRAG;
+    lanes3 gain = add(scale(across, pressing / maximum(pressing * velocity.w, splat(1))),
+                      scale(along, rubbing / maximum(rubbing * velocity.w, splat(1))));
     if (args->draught.load)
         gain = add_scaled(gain, normal, pressure_gain(args, item.x, normal, velocity));
-    store_quads(nodes->velocity + item.x, with_w(add_scaled(xyz(velocity), gain, velocity.w), velocity.w));
+    if (args->is_steady)
+        store_quads(nodes->air + item.x, with_w(scale(gain, splat(1 / args->seconds)), splat(0)));
+    else
+        store_quads(nodes->velocity + item.x,
+                    with_w(add_scaled(xyz(velocity), gain, velocity.w), velocity.w));
     if (any(velocity.w == 0.0f)) {
         lanes3 reaction = xyz(load_quads(nodes->reaction + item.x));
         lanes3 pushed = add_scaled(reaction, gain, placed.w * args->density);

@@ -20,22 +20,22 @@ struct links {
     float brace_damping; // s
 };
 
-// Every node's `moved` and velocity, or the rates of change of those.
+// Every node's `displacement` and velocity, or the rates of change of those.
 struct motion {
-    struct quad *moved, *velocity;
+    struct quad *displacement, *velocity;
 };
 
 INLINE lanes3 spring_force(const struct links *links, const struct quad *base, struct motion at,
                            int32_t node) {
     const int32_t block = node / MAX_LANES, lane = node % MAX_LANES;
-    const lanes3 own_base = xyz(load_quads(base + node)), own_moved = xyz(load_quads(at.moved + node));
+    const lanes3 own_base = xyz(load_quads(base + node)), own_moved = xyz(load_quads(at.displacement + node));
     const lanes3 own_velocity = xyz(load_quads(at.velocity + node));
     lanes3 force = zero3();
     for (uint32_t index = links->first_row[block]; index < links->first_row[block + 1]; index++) {
         const struct link_row *row = links->rows + index;
         const uint32_t *other = row->other + lane;
         lanes3 span = add(subtract(xyz(gather_quads(base, other)), own_base),
-                          subtract(xyz(gather_quads(at.moved, other)), own_moved));
+                          subtract(xyz(gather_quads(at.displacement, other)), own_moved));
         lanes3 parting = subtract(xyz(gather_quads(at.velocity, other)), own_velocity);
         lanes stiffness = load(row->stiffness + lane), brace = load(row->brace + lane), pull = brace;
         if (any(stiffness != 0.0f)) { // half the links of a flat sheet are only braces

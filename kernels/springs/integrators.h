@@ -16,7 +16,7 @@ struct spring_stage {
 INLINE lanes3 spring_acceleration(const struct spring_stage *stage, int32_t node) {
     const struct nodes *nodes = &stage->nodes;
     lanes3 force = spring_force(&stage->links, nodes->base, stage->at, node);
-    lanes inverse_mass = load_quads(nodes->moved + node).w;
+    lanes inverse_mass = load_quads(nodes->displacement + node).w;
     mask held = inverse_mass == 0.0f;
     if (any(held)) {
         lanes4 reaction = load_quads(nodes->reaction + node);
@@ -54,10 +54,10 @@ struct springs_drift_args {
 
 KERNEL(springs_drift) {
     lanes4 velocity = load_quads(args->kicked + item.x);
-    lanes4 moved = advanced(args->nodes.moved + item.x, xyz(velocity), args->seconds);
+    lanes4 displacement = advanced(args->nodes.displacement + item.x, xyz(velocity), args->seconds);
     store_quads(args->nodes.velocity + item.x, velocity);
-    store_quads(args->nodes.moved + item.x, moved);
-    store_quads(args->nodes.predicted + item.x, moved);
+    store_quads(args->nodes.displacement + item.x, displacement);
+    store_quads(args->nodes.predicted + item.x, displacement);
 }
 
 // A Runge-Kutta stage before the last: adds its share to the substep's change, and finds where the next
@@ -75,12 +75,13 @@ KERNEL(springs_probe) {
            velocity = xyz(load_quads(stage->at.velocity + item.x));
     lanes3 travel = scale(velocity, splat(stage->seconds)), gain = scale(acceleration, splat(stage->seconds));
     if (!args->is_first) {
-        travel = add(travel, xyz(load_quads(args->change.moved + item.x)));
+        travel = add(travel, xyz(load_quads(args->change.displacement + item.x)));
         gain = add(gain, xyz(load_quads(args->change.velocity + item.x)));
     }
-    store_quads(args->change.moved + item.x, with_w(travel, splat(0)));
+    store_quads(args->change.displacement + item.x, with_w(travel, splat(0)));
     store_quads(args->change.velocity + item.x, with_w(gain, splat(0)));
-    store_quads(args->next.moved + item.x, advanced(stage->nodes.moved + item.x, velocity, args->reach));
+    store_quads(args->next.displacement + item.x,
+                advanced(stage->nodes.displacement + item.x, velocity, args->reach));
     store_quads(args->next.velocity + item.x,
                 advanced(stage->nodes.velocity + item.x, acceleration, args->reach));
 }
@@ -96,10 +97,10 @@ KERNEL(springs_finish) {
     const struct nodes *nodes = &stage->nodes;
     lanes3 acceleration = spring_acceleration(stage, item.x),
            velocity = xyz(load_quads(stage->at.velocity + item.x));
-    lanes3 travel = xyz(advanced(args->change.moved + item.x, velocity, stage->seconds));
+    lanes3 travel = xyz(advanced(args->change.displacement + item.x, velocity, stage->seconds));
     lanes3 gain = xyz(advanced(args->change.velocity + item.x, acceleration, stage->seconds));
-    lanes4 moved = advanced(nodes->moved + item.x, travel, 1);
+    lanes4 displacement = advanced(nodes->displacement + item.x, travel, 1);
     store_quads(nodes->velocity + item.x, advanced(nodes->velocity + item.x, gain, 1));
-    store_quads(nodes->moved + item.x, moved);
-    store_quads(nodes->predicted + item.x, moved);
+    store_quads(nodes->displacement + item.x, displacement);
+    store_quads(nodes->predicted + item.x, displacement);
 }

@@ -1,5 +1,6 @@
 // Drag and lift over one round, as blow_air in kernels/cloth/rings.h.
 uniform vec3 wind;
+uniform float viscous_speed;
 uniform vec3 drag;     // the coefficients across and along the cloth, and half the air's density times seconds
 uniform float density; // of the fabric
 
@@ -23,8 +24,8 @@ void main() {
     vec4 velocity = record(node, VELOCITY);
     vec3 normal = ring_normal(node), flow = wind - velocity.xyz;
     vec3 across = normal * dot(flow, normal), along = flow - across;
-    vec2 rates = drag.xy * (length(flow) * drag.z / density);
-    rates /= 1.0 + rates * velocity.w;
+    vec2 rates = drag.xy * (max(length(flow), viscous_speed) * drag.z / density);
+    rates /= max(rates * velocity.w, 1.0);
     vec4 gain = vec4(across * rates.x + along * rates.y, 0);
     settle(record(node, MOVED), velocity + gain * velocity.w);
     out_reaction = record(node, REACTION) + gain * (base(node).w * density * (1.0 - velocity.w));

@@ -17,25 +17,22 @@ from garment import Array, dress, hung_by_one_side
 from tables import at_least, figure
 from timing import PROGRAMS, daemon, from_the_start
 
-THREADS, STEPS, STEPS_PER_SAMPLE = 2, 180, 6
-JOLT_SUBSTEPS, JOLT_BEND_COMPLIANCE = 20, 4
-SUBSTEPS = (4, 6, 8, 10, 12, 14, 17, 20, 24, 28, 34, 40, 48, 56, 68, 80)
-FABRIC = {"density": 0.2, "stretch": 1e5, "bend": 1e-5, "damping": 0}
-SOFT_SHEAR = 2.5  # N/m, for the sheet: Jolt's diverges at 50
+THREADS, STEPS, STEPS_PER_SAMPLE = 2, 120, 6
+JOLT_SUBSTEPS = (10, 14, 20, 28, 40, 56, 80, 112, 160, 224, 320)
+JOLT_BEND_COMPLIANCE = 4
+COTTON_DENSITY, COTTON_STRETCH, COTTON_SHEAR = 0.2, 2000, 50  # the default fabric, in kg/m² and N/m
 PLUMES = [(64, 120, 20), (128, 30, 15)]  # cells a side, steps, and the ratio to reach
 
 
-def with_cloth(scene: Scene, **keys: object) -> Scene:
-    return scene | {"cloths": {"sheet": scene["cloths"]["sheet"] | FABRIC | keys}}
-
-
-def run_jolt(scene: Scene, rest: Array, triangles: Array, shear_compliance: float) -> tuple[float, Array]:
+def run_jolt(
+    scene: Scene, rest: Array, triangles: Array, shear_compliance: float, substeps: int
+) -> tuple[float, Array]:
     """Its ms a step, and its positions after each step."""
     first, second, third = rest[triangles.T]
-    mass = FABRIC["density"] * np.linalg.norm(np.cross(second - first, third - first), axis=1).sum() / 2
+    mass = COTTON_DENSITY * np.linalg.norm(np.cross(second - first, third - first), axis=1).sum() / 2
     vertices = np.insert(rest, 3, len(rest) / mass, axis=1)
     vertices[scene["pins"]["corners"]["nodes"], 3] = 0
-    counts = len(rest), len(triangles), THREADS, JOLT_SUBSTEPS, STEPS
+    counts = len(rest), len(triangles), THREADS, substeps, STEPS
     request = struct.pack("5I2f", *counts, shear_compliance, JOLT_BEND_COMPLIANCE)
     with tempfile.TemporaryFile() as output:  # a pipe would have this process compete for the cores
         mesh = vertices.astype("f4").tobytes() + triangles.astype("u4").tobytes()
@@ -46,14 +43,14 @@ def run_jolt(scene: Scene, rest: Array, triangles: Array, shear_compliance: floa
 
 
 class Stretch(NamedTuple):
-    """Of the edges, averaged over the swing."""
+    """Of the edges, averaged over the swing. An edge that is compressed counts as not stretched."""
 
     mean: float
     p99: float
     worst: float
 
     def __str__(self) -> str:
-        return f"{self.mean:.1%}, {self.p99:.1%}, {self.worst:.0%}"
+        return f"{self.mean:.2%}, {self.p99:.2%}, {self.worst:.1%}"
 
 
 class Entrant(NamedTuple):
@@ -63,49 +60,51 @@ class Entrant(NamedTuple):
 
 
 def race(sim: Any, scene: Scene, triangles: Array, edges: Array, shear_compliance: float) -> list[Entrant]:
-    """Jolt, and simd at the fewest substeps whose 99th percentile of stretch is no more."""
+    """Jolt at the fewest substeps that stretch no more, by the 99th percentile, and simd at `auto`.
+
+    If none of JOLT_SUBSTEPS is enough, Jolt enters with the most.
+    """
     world = sim.create(**scene)
     rest = world["sheet.positions"]
-    world.call("destroy")
 
     def lengths(positions: Array) -> Array:
         return np.asarray(np.linalg.norm(positions[edges[:, 0]] - positions[edges[:, 1]], axis=1))
 
     def stretch(frames: Any) -> Stretch:
-        strains = np.array([abs(lengths(each) / lengths(rest) - 1) for each in frames])
+        strains = np.array([np.maximum(lengths(each) / lengths(rest) - 1, 0) for each in frames])
         return Stretch(strains.mean(), *np.percentile(strains, [99, 100], axis=1).mean(axis=1))
 
-    jolt_ms, frames = run_jolt(scene, rest, triangles, shear_compliance)
-    allowed = stretch(frames[STEPS_PER_SAMPLE - 1 :: STEPS_PER_SAMPLE])
-    if not allowed.p99 < 0.5:
-        raise Unavailable(f"Jolt stretches this cloth by {allowed.p99:.0%}, which is no basis for comparing.")
-    for substeps in SUBSTEPS:
-        ours = with_cloth(scene, substeps=substeps)
-        world = sim.create(**ours)
-        reached = stretch(world.step(STEPS_PER_SAMPLE)["sheet.positions"] for _ in frames[::STEPS_PER_SAMPLE])
-        world.call("destroy")
-        if reached.p99 <= allowed.p99:
-            return [
-                Entrant(JOLT_SUBSTEPS, allowed, jolt_ms),
-                Entrant(substeps, reached, from_the_start(sim, ours, STEPS)),
-            ]
-    raise Unavailable(
-        f"{substeps} substeps stretch by {reached.p99:.1%}, and Jolt's by only {allowed.p99:.1%}."
+    allowed = stretch(
+        world.step(STEPS_PER_SAMPLE)["sheet.positions"] for _ in range(STEPS // STEPS_PER_SAMPLE)
     )
+    our_substeps = world.info()["cloths"]["sheet"]["substeps"]
+    world.call("destroy")
+    for substeps in JOLT_SUBSTEPS:
+        jolt_ms, frames = run_jolt(scene, rest, triangles, shear_compliance, substeps)
+        with np.errstate(over="ignore", invalid="ignore"):  # with few substeps it may diverge
+            reached = stretch(frames[STEPS_PER_SAMPLE - 1 :: STEPS_PER_SAMPLE])
+        if reached.p99 <= allowed.p99:
+            break
+    if not reached.p99 < 0.5:
+        raise Unavailable(f"Jolt stretches this cloth by {reached.p99:.0%}, which is no basis for comparing.")
+    return [
+        Entrant(substeps, reached, jolt_ms),
+        Entrant(our_substeps, allowed, from_the_start(sim, scene, STEPS)),
+    ]
 
 
 def race_on_sheet(sim: Any, side: int) -> list[Entrant]:
-    """Only warp and weft count as stretch, since the sheet shears freely."""
+    """Only warp and weft count as stretch, since cotton shears easily."""
     nodes = np.arange(side * side).reshape(side, side)
     triangles = nodes[:-1, :-1].reshape(-1, 1) + np.array([0, 1, side + 1, 0, side + 1, side])
-    threads = [np.stack([rows[:, :-1], rows[:, 1:]], axis=-1).reshape(-1, 2) for rows in (nodes, nodes.T)]
-    scene = swinging_sheet(side, shear=SOFT_SHEAR)
-    return race(sim, scene, triangles.reshape(-1, 3), np.concatenate(threads), 1 / SOFT_SHEAR)
+    edges = [np.stack([rows[:, :-1], rows[:, 1:]], axis=-1).reshape(-1, 2) for rows in (nodes, nodes.T)]
+    return race(sim, swinging_sheet(side), triangles.reshape(-1, 3), np.concatenate(edges), 1 / COTTON_SHEAR)
 
 
 def race_on_garment(sim: Any, positions: Array, triangles: Array) -> list[Entrant]:
+    """Jolt's triangles cannot shear without stretching an edge, so the cotton is made isotropic to match."""
     sides = np.stack([triangles, np.roll(triangles, 1, axis=1)], axis=-1).reshape(-1, 2)
-    scene = hung_by_one_side(positions, triangles, shear=FABRIC["stretch"] / 2)
+    scene = hung_by_one_side(positions, triangles, shear=COTTON_STRETCH / 2)
     return race(sim, scene, triangles, np.unique(np.sort(sides), axis=0), 0)
 
 
@@ -136,9 +135,10 @@ def against_jolt() -> Table:
             (name, race_on_garment(sim, positions, triangles), 5),
         ):
             ratio = theirs.ms / ours.ms
+            bound = "" if theirs.stretch.p99 <= ours.stretch.p99 else "over "
             for engine, (substeps, stretch, ms), verdict in (
                 ("Jolt", theirs, ["", ""]),
-                ("simd", ours, [figure(ratio, "×"), at_least(ratio, target, "×")]),
+                ("simd", ours, [bound + figure(ratio, "×"), at_least(ratio, target, "×")]),
             ):
                 table.append([cloth, engine, str(substeps), str(stretch), figure(ms), *verdict])
     return table
@@ -175,6 +175,6 @@ def against_mantaflow() -> Table:
 
 
 EXPERIMENTS = [
-    Study("peer-jolt", "Against Jolt, at equal stretch", against_jolt),
+    Study("peer-jolt", "Against Jolt, at default settings and equal stretch", against_jolt),
     Study("peer-mantaflow", "Against Mantaflow", against_mantaflow),
 ]

@@ -16,7 +16,7 @@ WIDTHS = ("baseline", "avx2", "avx512")
 SUBSTEPS = 40
 
 # The least that a step must do. A node's substep takes this much arithmetic for stretch and shear alone: two
-# threads and a cell in kernels/cloth/weave.h, or two triangles in kernels/cloth/triangles.h.
+# distance constraints and a cell, or two membrane triangles, in kernels/cloth/constraints/.
 GRID_OPERATIONS, MESH_OPERATIONS = 150, 400
 # A cell's velocity, smoke, heat and pressure are read and written once, and its smoke is published.
 CELL_BYTES = 4 * (2 * 6 + 1)

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
+import yaml
 from harness import BIN, BUILD
 
 SCENES = sorted((Path(__file__).parent / "scenes").glob("*.yaml"))
@@ -15,6 +16,11 @@ REAL_GPU = bool(os.environ.get("SIMD_REAL_GPU"))
 TRACED = BIN / "simd-traced" if (BIN / "simd-traced").exists() else BUILD / "tests/simd-traced"
 
 needs_standin = pytest.mark.skipif(not STANDIN.exists(), reason="built without nvcc")
+
+
+def load_scene(name):
+    (scene,) = (scene for scene in SCENES if scene.stem == name)
+    return yaml.safe_load(scene.read_text())
 
 
 def play(daemon, scene, backend):

@@ -1,7 +1,7 @@
 """Every kernel gives the same bits on every backend.
 
 Each scene in scenes/ is played by a daemon that has trace.c around its devices. Where two traces differ,
-both are made again pass by pass, to name the kernel. A kernel that no scene runs is a failure.
+both are made again, pass by pass there, to name the kernel. A kernel that no scene runs is a failure.
 """
 
 import tempfile
@@ -47,11 +47,17 @@ def trace(scene, name, **extra):
         return (folder / "played.trace").read_text().splitlines(), (folder / "kernels").read_text().split()
 
 
-def first_difference(scene, name, **extra):
-    expected, found = (trace(scene, each, SIMD_TRACE_PASSES="1", **extra)[0] for each in (REFERENCE, name))
-    for number, (ours, theirs) in enumerate(zip_longest(expected, found, fillvalue="(end)")):
-        if ours != theirs:
-            return f"{name} first differs from {REFERENCE} at {theirs.split()[0]}, on line {number + 1}"
+def first_unequal_line(expected, found):
+    pairs = enumerate(zip_longest(expected, found, fillvalue="(end)"))
+    return next(((number, theirs) for number, (ours, theirs) in pairs if ours != theirs), None)
+
+
+def first_difference(scene, name, expected, found, **extra):
+    """Explains two traces that differ."""
+    wait = sum(line.startswith("(memory)") for line in expected[: first_unequal_line(expected, found)[0]])
+    detailed = (trace(scene, each, SIMD_TRACE_PASSES=str(wait), **extra)[0] for each in (REFERENCE, name))
+    if unequal := first_unequal_line(*detailed):
+        return f"{name} first differs from {REFERENCE} at {unequal[1].split()[0]}, near wait {wait}"
     return f"{name} differs from {REFERENCE} only when passes run in lists: suspect graphs or barriers"
 
 
@@ -65,8 +71,8 @@ def references():
 def test_backends_give_the_same_bits(references, scene, name):
     expected = references[scene][0]
     assert any(line.startswith("(memory)") for line in expected)
-    if trace(scene, name)[0] != expected:
-        pytest.fail(first_difference(scene, name))
+    if (found := trace(scene, name)[0]) != expected:
+        pytest.fail(first_difference(scene, name, expected, found))
 
 
 def test_every_kernel_is_in_some_scene(references):
@@ -80,5 +86,6 @@ def test_every_kernel_is_in_some_scene(references):
 def test_a_kernel_that_rounds_differently_is_caught_and_named(references):
     scene = next(scene for scene in SCENES if scene.stem == "springs_rk4")
     fault = {"SIMD_STANDIN_MISROUND": "springs_finish"}
-    assert trace(scene, "cuda stand-in", **fault)[0] != references[scene][0]
-    assert " at springs_finish," in first_difference(scene, "cuda stand-in", **fault)
+    expected, found = references[scene][0], trace(scene, "cuda stand-in", **fault)[0]
+    assert found != expected
+    assert " at springs_finish," in first_difference(scene, "cuda stand-in", expected, found, **fault)

@@ -4,10 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import yaml
 from harness import Daemon, refused
 from keeping import assert_same
-from rig import ON_STANDIN, needs_standin
+from rig import ON_STANDIN, load_scene, needs_standin
 
 pytestmark = needs_standin
 
@@ -53,10 +52,10 @@ def test_without_a_usable_gpu_cuda_is_refused_and_auto_takes_the_cpu(launch, set
     assert sim.create(backend="auto", **sheet(120)).info()["backend"] == "cpu"
 
 
-@pytest.mark.parametrize("name", ["cloth_strips", "cloth_cut"])
+@pytest.mark.parametrize("name", ["cloth_simd_layout", "cloth_cut"])
 def test_the_gaps_that_only_the_cpu_leaves_between_tiles_change_no_bit(launch, name):
     sim = launch("--threads", 2, **ON_STANDIN)
-    scene = yaml.safe_load((Path(__file__).parent / f"scenes/{name}.yaml").read_text())
+    scene = load_scene(name)
     assert_same(*(sim.create(backend, backend=backend, **scene).step(8) for backend in ("cpu", "cuda")))
 
 
@@ -84,6 +83,14 @@ def test_a_full_gpu_refuses_only_what_does_not_fit(launch):
         small.update(cloths={"more": sheet(70)["cloths"]["sheet"]})
     assert sim.create(backend="auto", **sheet(120)).info()["backend"] == "cpu"
     assert np.array_equal(small.step(5)["sheet.positions"], twin.step(5)["sheet.positions"])
+
+
+def test_cloth_in_contact_fits_the_gpu_memory_that_auto_asks_for(launch):
+    sim = launch(SIMD_STANDIN_MEMORY=str(3072 * 160 * 160), **ON_STANDIN)
+    cloth = {"grid": {"nodes": [160, 160], "u": [3, 0, 0], "v": [0, 0, 3]}, "substeps": 1}
+    floor = {"plane": {"normal": [0, 1, 0]}, "position": [0, -0.001, 0]}
+    world = sim.create(backend="cuda", cloths={"c": cloth}, colliders={"floor": floor})
+    assert world.step()["floor.force"][1] < 0
 
 
 def test_a_failed_launch_faults_its_world_until_it_is_reset(launch):

@@ -23,8 +23,10 @@ def test_a_snapshot_goes_on_bit_for_bit_on_another_backend(launch):
 
 
 @needs_standin
-def test_a_poisoned_context_loses_nothing_and_faults_only_a_world_that_poisons_it_again(launch):
-    sim = launch(**ON_STANDIN, SIMD_STANDIN_FAIL=f"cuStreamSynchronize:60:{ILLEGAL_ADDRESS}")
+@pytest.mark.parametrize("wait", [60, 61])
+def test_a_poisoned_context_loses_nothing_and_faults_only_a_world_that_poisons_it_again(launch, wait):
+    """One wait is for a step. The other is for its frame, so the step is kept though it had no reply."""
+    sim = launch(**ON_STANDIN, SIMD_STANDIN_FAIL=f"cuStreamSynchronize:{wait}:{ILLEGAL_ADDRESS}")
     scene = {"cloths": {"c": {"grid": {"nodes": [4, 4]}}}}
     twin, world = sim.create("twin", **scene), sim.create(**scene, backend="cuda")
     with pytest.raises(HungUp):
@@ -34,7 +36,9 @@ def test_a_poisoned_context_loses_nothing_and_faults_only_a_world_that_poisons_i
     sim.expect_crash(status=1)
     del sim.environment["SIMD_STANDIN_FAIL"]
     sim.start()
-    assert_same(world, twin)
+    unacknowledged = world.info()["step"] - twin.info()["step"]
+    assert unacknowledged in (0, 1)
+    assert_same(world, twin.step() if unacknowledged else twin)
     assert twin.info()["step"] > 5
 
     sim.kill()

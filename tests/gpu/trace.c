@@ -1,7 +1,8 @@
 // Linked into a test build of the daemon, this wraps each world's device in one that writes down a digest
 // of all its memory whenever the solver waits. Backends that agree write the same lines.
 //     SIMD_TRACE=DIR         the lines go to DIR/WORLD.trace, and the list of kernels to DIR/kernels
-//     SIMD_TRACE_PASSES=1    also after each pass, which is slow, and bypasses CUDA's graphs
+//     SIMD_TRACE_PASSES=N    also after each pass that leads up to wait N or the one before, counted from 0.
+//                            This is slow, and bypasses CUDA's graphs.
 //     SIMD_TRACE_LANES=1|16  CPU worlds run at a width that the daemon does not have on every machine
 #include "daemon/backend/backends.h"
 #include "daemon/backend/cpu.h"
@@ -31,7 +32,8 @@ struct trace {
     struct pool *pool;
     struct region *allocations, *exports;
     FILE *file;
-    bool each_pass, ran[KERNEL_COUNT + 1];
+    long waits, detailed_wait; // the second is negative if there is none
+    bool ran[KERNEL_COUNT + 1];
 };
 
 static void *must(void *result) {
@@ -45,16 +47,33 @@ static void push(struct region **list, struct region region) {
     *list = memcpy(must(malloc(sizeof region)), &region, sizeof region);
 }
 
+static bool traces_each_pass(const struct trace *trace) {
+    return trace->waits == trace->detailed_wait || trace->waits + 1 == trace->detailed_wait;
+}
+
 // An invalid operation gives a different NaN on x86, on Arm and on a GPU.
-static uint64_t digest(uint64_t hash, const unsigned char *data, size_t bytes) {
-    for (size_t at = 0; at < bytes; at += sizeof(uint32_t)) {
-        uint32_t word = 0;
+static uint64_t without_nan_bits(uint32_t word) {
+    return word == 0xffc00000 || word == 0x7fffffff ? 0x7fc00000 : word;
+}
+
+// Tables on the device point into allocations, whose addresses differ from run to run. A pointer counts as
+// its allocation's size and its place in it.
+static uint64_t portable_word(const struct trace *trace, uint64_t word) {
+    const bool may_be_address = word >> 16 != 0 && word >> 48 == 0;
+    for (const struct region *region = trace->allocations; may_be_address && region; region = region->next)
+        if (word - (uintptr_t)region->memory <= region->bytes)
+            return (uint64_t)region->bytes << 32 ^ (word - (uintptr_t)region->memory);
+    return without_nan_bits((uint32_t)(word >> 32)) << 32 | without_nan_bits((uint32_t)word);
+}
+
+static uint64_t digest(const struct trace *trace, uint64_t hash, const unsigned char *data, size_t bytes) {
+    for (size_t at = 0; at < bytes; at += sizeof(uint64_t)) {
+        uint64_t word = 0;
         if (bytes - at >= sizeof word)
             memcpy(&word, data + at, sizeof word);
         else
             memcpy(&word, data + at, bytes - at);
-        word = word == 0xffc00000 || word == 0x7fffffff ? 0x7fc00000 : word;
-        hash = (hash ^ hash >> 32 ^ word) * 0x9e3779b97f4a7c15;
+        hash = (hash ^ hash >> 32 ^ portable_word(trace, word)) * 0x9e3779b97f4a7c15;
     }
     return hash;
 }
@@ -62,7 +81,7 @@ static uint64_t digest(uint64_t hash, const unsigned char *data, size_t bytes) {
 static void write_digest(struct trace *trace, const char *label, const struct region *regions) {
     uint64_t hash = 0;
     for (const struct region *region = regions; region; region = region->next)
-        hash = digest(hash, region->copy, region->bytes);
+        hash = digest(trace, hash, region->copy, region->bytes);
     fprintf(trace->file, "%s %016llx\n", label, (unsigned long long)hash);
     fflush(trace->file);
 }
@@ -117,7 +136,7 @@ static void trace_run(struct device *device, const struct pass *passes, uint32_t
         if (!trace->ran[pass->kernel])
             fprintf(trace->file, "ran %s\n", kernel_names[pass->kernel]);
         trace->ran[pass->kernel] = true;
-        if (!trace->each_pass)
+        if (!traces_each_pass(trace))
             continue;
         struct error error;
         trace->inner->type->run(trace->inner, pass, 1);
@@ -127,7 +146,7 @@ static void trace_run(struct device *device, const struct pass *passes, uint32_t
         if (trace->exports)
             write_digest(trace, kernel_names[pass->kernel], trace->exports);
     }
-    if (!trace->each_pass)
+    if (!traces_each_pass(trace))
         trace->inner->type->run(trace->inner, passes, count);
 }
 
@@ -136,13 +155,14 @@ static bool trace_wait(struct device *device, struct error *error) {
     if (!fetch(trace, trace->allocations, error))
         return false;
     write_digest(trace, "(memory)", trace->allocations);
+    trace->waits++;
     return true;
 }
 
 static void *trace_export_to(struct device *device, void *host, size_t bytes) {
     struct trace *trace = (struct trace *)device;
     void *memory = must(device_export(trace->inner, host, bytes));
-    if (trace->each_pass) { // it is about to be digested while partly filled
+    if (traces_each_pass(trace)) { // it is about to be digested while partly filled
         memset(host, 0, bytes);
         if (memory != host)
             device_upload(trace->inner, memory, host, bytes);
@@ -204,6 +224,7 @@ struct device *__wrap_backends_open(struct backends *backends, const struct scen
     trace->pool = pool;
     trace->device.pool = inner->pool;
     trace->file = open_output(scene->name, ".trace");
-    trace->each_pass = getenv("SIMD_TRACE_PASSES") != NULL;
+    const char *detailed_wait = getenv("SIMD_TRACE_PASSES");
+    trace->detailed_wait = detailed_wait ? strtol(detailed_wait, NULL, 10) : -1;
     return &trace->device;
 }

@@ -17,6 +17,7 @@ from fabrics import (
     move,
     sheet,
 )
+from handling import square
 
 PATCH = sheet(9, (-0.1, 0.02, -0.1), (0.2, 0, 0), (0, 0, 0.2))
 TABLES = {
@@ -100,6 +101,28 @@ def test_tools_neither_slip_between_nodes_nor_tunnel(sim, tool, speed, nodes):
     assert ahead is not None and world["c.positions"][:, 2].max() > travel - 0.04
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_fast_bead_is_not_taken_for_a_trap_in_its_own_pocket(sim, seed):
+    start = np.r_[np.random.default_rng(seed).uniform(0.45, 0.55, 2), -0.02]
+    bead = TOOLS["bead"] | {"position": start}
+    world = sim.create(cloths={"c": sheet(25, v=(0, 1, 0), friction=1)}, colliders={"t": bead}, **WEIGHTLESS)
+    world.update(colliders={"t": {"position": start + [0, 0, 1 / 3]}}, over=2 / 60).step(2)
+    assert world["c.positions"][:, 2].max() > 0.3
+
+
+def test_cloth_that_slides_over_facets_is_not_pushed_into_them(sim):
+    """Its edges pass the ball's nearly in parallel, where the side that they are on turns quickly."""
+    cloth = sheet(17, (-0.25, 0.155, -0.25), (0.5, 0, 0), (0, 0, 0.5), friction=0.05, self_collision=False)
+    ball = {"mesh": fabrics.ball_mesh(0.15, 16), "friction": 0.05}
+    world = sim.create(cloths={"c": cloth}, pins={"p": held([144])}, colliders={"ball": ball}).step(40)
+    undone = 0
+    for step in range(1, 61):
+        undone += world.step(patch={"colliders": {"ball": {"rotation": [0, 12 * step, 0]}}}).info()[
+            "contact"
+        ]["crossings_undone"]
+    assert undone == 0
+
+
 def test_cloth_does_not_tunnel_through_cloth(sim):
     cloths = {
         "c": sheet(15, v=(0, 1, 0)),
@@ -136,6 +159,15 @@ def test_falling_cloth_piles_up_uncrossed_and_rests(sim):
     pile = world["c.positions"]
     assert pile[:, 1].min() > 0 and pile[:, 1].max() < 0.1
     assert np.abs(world.step(30)["c.positions"] - pile).max() < 0.002
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("yaw", [0, 4, 12, 20])
+def test_a_pile_that_an_impact_crushes_flat_comes_out_uncrossed(sim, yaw):
+    gauze = square(21, 0.28, material="gauze", position=[0, 0.17, 0], rotation=[85, 0, 0])
+    cotton = square(21, 0.28, "irregular", position=[0, 0.57, 0], rotation=[85, yaw, 0])
+    world = sim.create(cloths={"a": gauze, "b": cotton}, colliders={"floor": FLOOR}).step(90)
+    assert count_crossings(mesh_of(world, "a"), mesh_of(world, "b")) == 0
 
 
 @pytest.mark.slow
@@ -249,3 +281,12 @@ def test_coarse_cloth_comes_to_rest_on_a_sphere(sim, nodes, substeps):
     assert np.abs(before - 2 * now + after).max() < 3e-4
     middles = now[world["c.triangles"]].mean(axis=1)
     assert np.linalg.norm(middles - ball["position"], axis=1).min() == pytest.approx(0.251, abs=5e-4)
+
+
+def test_mesh_that_moved_while_cloth_was_away_is_solid_where_it_now_is(sim):
+    tray = {"mesh": box_mesh([0.3, 0.02, 0.3]), "position": [0, -0.01, 0]}
+    world = sim.create(cloths={"c": PATCH}, pins={"p": held([0, 8, 72, 80])}, colliders={"t": tray}).step(5)
+    world.update(pins={"p": {"position": [0, 0.4, 0]}}, over=0.5).step(40)
+    world.update(pins={"p": {"position": [0.4, 0.4, 0]}}, over=1)
+    world.update(colliders={"t": {"position": [0.4, -0.01, 0]}}, over=1).step(90)
+    assert world.update(pins=None).step(60)["c.positions"][:, 1].min() > 0

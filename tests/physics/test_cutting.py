@@ -276,6 +276,16 @@ def test_gauze_example_lifts_its_disc_out(sim):
     assert -mean_of(world, "grip.force", 30)[1] == pytest.approx(weight, rel=0.1) and taut > 10 * weight
 
 
+def test_slivers_along_a_cut_stay_calm_with_too_few_substeps(sim):
+    sim.run("simctl", "load", ROOT / "examples/gauze.yaml", "--paused")
+    world = sim.world("gauze").update(cloths={"gauze": {"substeps": 100}})
+    before = world.step(50)["gauze.positions"]
+    assert (
+        len(before) > 33 * 33
+        and np.abs(world.step()["gauze.positions"][: len(before)] - before).max() < 0.001
+    )
+
+
 def test_cut_in_a_stiff_curved_shell_starts_no_vibration(sim):
     shell = {"mesh": fabrics.ball_mesh(0.15, 8), "material": "leather", "self_collision": False}
     scene = {"colliders": {"blade": WIRE | {"position": [0.013, -0.2, 0]}}, "publish": ["c.velocities"]}

@@ -84,22 +84,24 @@ def test_wind_makes_a_flag_fly(sim):
     assert mean_of(world, "hoist.force", 20)[2] < -0.3
 
 
-def test_cords_stiffen_a_sheet_with_few_substeps_but_never_past_its_fabric(sim):
+@pytest.mark.parametrize("kind, nodes", [("grid", 17), ("grid", 33), ("irregular", 33)])
+def test_too_few_substeps_leave_cloth_stable_and_only_softer(sim, kind, nodes):
+    """This fabric needs several hundred substeps, and would then sink by 0.01 mm."""
+
     def sink(substeps):
-        world = sim.create(
-            f"w{substeps}", **hanging(49, stretch=500, substeps=substeps, self_collision=False)
-        )
-        return -mean_of(world.step(60), "c.positions", 30)[-49:, 1].mean()
+        fabric = {"stretch": 1e5, "shear": 5e4, "substeps": substeps}
+        cloth = fabrics.strip(nodes, nodes, (1, 0, 0), (0, -1, 0), kind, **fabric)
+        world = sim.create(f"w{substeps}", cloths={"c": cloth}, pins={"top": held(range(nodes))}, **VACUUM)
+        assert mean_of(world.step(300), "top.force", 120) == pytest.approx([0, -1.962, 0], abs=0.04)
+        before, now, after = (world.step()["c.positions"] for _ in range(3))
+        assert np.abs(before - 2 * now + after).max() < 2e-3
+        assert "softer than given" in world.info()["warnings"][0]
+        return -now[-nodes:, 1].mean() - 1
 
-    assert sink(20) == pytest.approx(0.2 * 9.81 / 1000, rel=0.15)
-
-
-def test_stiff_mesh_with_few_substeps_holds_its_shape_and_weight_and_says_so(sim):
-    cloth = fabrics.strip(33, 33, (1, 0, 0), (0, -1, 0), "irregular", stretch=1e5, shear=5e4, substeps=8)
-    world = sim.create(cloths={"c": cloth}, pins={"top": held(range(33))}).step(60)
-    assert 1 < -mean_of(world, "c.positions", 10)[-33:, 1].mean() < 1.01
-    assert mean_of(world, "top.force", 30) == pytest.approx([0, -1.962, 0], abs=0.02)
-    assert "softer than given" in world.info()["warnings"][0]
+    # A sweep's own compliance goes with the square of the substep.
+    sinks = [sink(substeps) for substeps in (1, 8, 32)]
+    assert sinks[0] > sinks[1] > sinks[2] > 0 and sinks[1] < 0.025
+    assert sinks[1] / sinks[2] == pytest.approx(16, rel=0.1)
 
 
 def test_presets_differ_as_their_fabrics_do(sim):

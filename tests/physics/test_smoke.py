@@ -224,6 +224,11 @@ def test_caps_show_in_warnings_and_lose_no_smoke(sim):
     world = sim.create(**air(8, boundary="periodic", viscosity=1e5), emitters={"gale": gale}).step(2)
     said = " ".join(warnings(world))
     assert "cap on substeps" in said and "viscosity" in said and imbalance(world) < 1e-4
+    world.update(smoke={"viscosity": 0}).step().update(smoke=None, publish=None).step()
+    viscosity, transport = warnings(world)
+    assert viscosity.endswith("(in 2 steps, last at step 2)") and transport.endswith(
+        "(in 3 steps, last at step 3)"
+    )
 
 
 def test_flow_that_blows_up_faults_the_world(sim):

@@ -62,12 +62,15 @@ def test_emission_does_not_depend_on_placement(sim, shape, volume):
     assert imbalance(world) < 1e-5 and not said(world)
 
 
-def test_idle_emitters_are_named_until_they_work(sim):
+def test_idle_emitters_stay_named_until_a_reset(sim):
     emitters = {"far": ball(0.02, [1, 0, 0], density=1), "deep": ball(0.01, [0.16] * 3, suction=0.001)}
     world = sim.create(**ROOM, colliders={"rock": ball(0.12, [0.16] * 3)}, emitters=emitters).step()
     deep, far = said(world).splitlines()
     assert "emitters.deep" in deep and "buried" in deep and "emitters.far" in far and "outside" in far
-    assert not said(world.update(colliders=None, emitters={"far": {"position": [0.1] * 3}}).step())
+    world.step(2).update(colliders=None, emitters={"far": {"position": [0.1] * 3}}).step(4)
+    assert said(world).count("(in 3 steps, last at step 3)") == 2
+    world.call("reset")
+    assert not said(world)
 
 
 @pytest.mark.parametrize(

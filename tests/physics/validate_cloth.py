@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 import fabrics as f
+import handling
 from harness import Daemon
 
 MESHES = ["grid", "irregular"]
@@ -24,6 +25,13 @@ CASES = [
         ("Γ = 20, 75 mm, 24 segments, irregular", f.measure_droop, (24, "irregular", 20, 0.075)),
         ("Γ = 1, 10 m, 12 segments, irregular", f.measure_droop, (12, "irregular", 1, 10)),
     ]),
+    ("Buckling: load on a clamped strip of cotton", "mN/m", 1000, [
+        (f"0.1 m, {n} segments, {kind}", handling.measure_buckling, (n, kind))
+        for kind in MESHES for n in (12, 24)
+    ]),
+    ("Drape: Cusick's coefficient for cotton", "%", 100, [
+        (f"Nodes {mm} mm apart", handling.measure_drape, (mm / 1000,)) for mm in (15, 10, 5)
+    ]),
     ("Damping: decay of a curtain's bounce", "1/s", 1, [
         (f"{n}² grid", f.measure_damping, (n,)) for n in (13, 33)
     ]),
@@ -31,6 +39,9 @@ CASES = [
     ("Friction 0.5: slide in 1 s", "mm", 1000, [
         (f"{degrees}°, on {on}", f.measure_slide, (degrees, on))
         for degrees in (24, 33) for on in ["plane", "mesh", "cloth"]
+    ]),
+    ("Capstan: pull on a band half way round a rod", "mN", 1000, [
+        (f"Friction {friction}", handling.measure_capstan, (friction,)) for friction in (0.1, 0.3, 0.5)
     ]),
     ("Pinch: slip in 5 s", "mm", 1000, [("21² cotton between two boxes", f.measure_pinch, ())]),
 ]  # fmt: skip
@@ -44,5 +55,6 @@ if __name__ == "__main__":
             for name, measure, arguments in rows:
                 measured, expected = measure(sim, *arguments)
                 error = f"{measured / expected - 1:+.1%}" if expected else ""
-                print(f"| {name} | {measured * factor:.4g} | {expected * factor:.4g} | {error} |", flush=True)
+                theory = "" if expected is None else f"{expected * factor:.4g}"
+                print(f"| {name} | {measured * factor:.4g} | {theory} | {error} |", flush=True)
         sim.stop()

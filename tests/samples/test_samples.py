@@ -45,4 +45,5 @@ def test_a_state_file_opens(sim, name):
     sim.start()
     world = sim.world("sample")
     assert world.info()["step"] == 30 and world.scene()["air"]["density"] == 1
+    assert any("other bits" in warning for warning in world.info()["warnings"])
     check_goes_on(world)

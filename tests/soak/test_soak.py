@@ -152,7 +152,9 @@ def test_creating_and_destroying_leave_memory_and_descriptors_flat(sim):
 def test_64_readers_follow_256_worlds_through_a_kill(sim):
     last_step = length(12, 3600)
     ramp = {"step": 0, "over": 1e4 / 60, "patch": {"colliders": {"ball": {"position": [1e4, 9, 0]}}}}
+    cheap = {"ignore": ["ball"], "self_collision": False}  # or so many worlds starve the readers
     scene = TINY | {
+        "cloths": {"c": TINY["cloths"]["c"] | cheap},
         "colliders": {"ball": {"sphere": {"radius": 1}, "position": [0, 9, 0]}},
         "timeline": [ramp],
     }

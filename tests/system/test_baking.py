@@ -245,6 +245,22 @@ def test_record_goes_on_until_something_ends_it(sim, end, status):
     assert len(read_pc2(sim.folder / "out/c.pc2")[2]) == 10
 
 
+@pytest.mark.parametrize("ending", ["summary", "json", "fault"])
+def test_run_ends_with_the_trouble_of_any_step_on_standard_error(sim, ending):
+    lost = {"sphere": {"radius": 0.01}, "position": [9, 0, 0], "density": 1}
+    timeline = [{"step": 2, "patch": {"emitters": {"lost": None}}}]
+    if ending == "fault":
+        timeline.append({"step": 4, "patch": {"smoke": {"vorticity": 1e4, "boundary": "periodic"}}})
+    scene = SMOKY | {"emitters": SMOKY["emitters"] | {"lost": lost}, "timeline": timeline}
+    options = {"summary": "--steps 5", "json": "--steps 5 --json", "fault": "--steps 200"}[ending]
+    done = bake(sim, scene, f"{options} --skip 3", status=int(ending == "fault"))
+    warning = "emitters.lost: did nothing, since it is outside the smoke's grid (in 2 steps, last at step 2)"
+    assert f"warning: {warning}\n" in done.stderr
+    assert done.stderr.count("no longer finite") == (ending == "fault")
+    if ending == "json":
+        assert json.loads(done.stdout)["warnings"] == [warning]
+
+
 @pytest.mark.parametrize(
     ("end", "options", "saying"),
     [("kill", [], "died"), ("kill", ["--steps", 99], "died"), ("stop", [], "was stopped")],

@@ -268,6 +268,15 @@ def test_an_episode_of_the_sweep_is_the_same_on_any_worker(monkeypatch):
     assert np.ptp(second[:, 2]) < 0.7 * fold_sweep.SIDE_M
 
 
+def test_the_dressed_figure_starts_in_clothes_that_stay_on(sim):
+    said = python(ROOT / "examples/python/dressed_figure.py", "--socket", sim.path, "--steps", "20")
+    crossings, step_time = said.splitlines()  # and no warnings
+    assert crossings == "crossings: 0" and "ms a step" in step_time
+    world = sim.world("figure")
+    assert world.info()["step"] == 20  # long enough to fall half a metre
+    assert world["skirt.positions"][:, 1].max() > 1.05 and world["top.positions"][:, 1].max() > 1.44
+
+
 def test_a_stock_library_drives_a_world(sim):
     pytest.importorskip("pynvim")
     assert python(ROOT / "examples/python/stock_rpc.py", sim.path) == "step 60, at 1 s\nwind [0, 0, 3]\n"

@@ -85,6 +85,15 @@ INVALID = [
     (cloth(grid={"nodes": [1, 5]}), "cloths.c.grid.nodes", "from 2"),
     (cloth(grid={"nodes": [2, 2], "v": [2, 0, 0]}), "cloths.c.grid.v", "parallel"),
     (cloth(positions=[]), "cloths.c.positions", "9 vertices"),
+    (cloth(layer=0.5), "cloths.c.layer", "whole"),
+    (cloth(layer=-(2**31)), "cloths.c.layer", "from -1000000"),
+    (ball() | cloth(ignore="b"), "cloths.c.ignore", "a list"),
+    (cloth(ignore=[None]), "cloths.c.ignore.0", "not null"),
+    (cloth(ignore=["a.b"]), "cloths.c.ignore.0", "may not contain"),
+    (ball() | cloth(ignore=["b", "bb"]), "cloths.c.ignore.1", 'did you mean "b"'),
+    ({"cloths": {"c": SHEET | {"ignore": ["cap"]}, "cape": SHEET}}, "cloths.c.ignore.0", 'mean "cape"'),
+    (pin() | cloth(ignore=["p"]), "cloths.c.ignore.0", "not among the colliders or cloths"),
+    (ball() | cloth(ignore=["b", "c"]), "cloths.c.ignore.1", "self_collision"),
     (pin(cloth="d"), "pins.p.cloth", "not among the cloths"),
     (pin(cloth=None), "pins.p.cloth", "missing"),
     (pin(positions=[[0, 0, 0]] * 2), "pins.p.positions", "2 positions for 1 nodes"),
@@ -129,6 +138,32 @@ def test_a_removal_names_what_must_go_with_it(sim):
         world.update(cloths={"c": None, "d": cloth()["cloths"]["c"]})
     with refused("invalid", "pins.p.parent", "or change its parent"):
         world.update(colliders=None)
+
+
+def test_layer_and_ignore_come_back_as_written_and_can_be_patched(sim):
+    cloths = {"c": SHEET | {"layer": -2, "ignore": ["d", "b", "d"]}, "d": SHEET | {"position": [0, 1, 0]}}
+    world = sim.create(cloths=cloths, **ball())
+    assert world.scene()["cloths"] == cloths
+    world.update(cloths={"c": {"layer": 3, "ignore": []}}, over=1)
+    assert world.scene()["cloths"]["c"] == SHEET | {"layer": 3, "ignore": []}
+    assert world.update(cloths={"c": {"layer": None, "ignore": None}}).scene()["cloths"]["c"] == SHEET
+
+
+def test_an_ignored_object_goes_only_with_its_name(sim):
+    removal = {"colliders": {"b": None}}
+    timeline = [{"step": 1, "patch": removal}, {"step": 3, "patch": removal | cloth(ignore=[])}]
+    world = sim.create(**cloth(ignore=["b"]), **ball(position=[0, 9, 0]), timeline=timeline)
+    with refused("invalid", "cloths.c.ignore.0", 'removes "b", so take it out of the ignore list of "c"'):
+        world.update(removal)
+    (warning,) = world.step(2).info()["warnings"]
+    assert warning.startswith("skipped timeline.0 at step 1: cloths.c.ignore.0") and "b.pose" in world.frame()
+    assert world.step(2).scene()["colliders"] == {}
+
+
+def test_a_scene_file_may_ignore_a_name_that_looks_like_a_number(sim):
+    text = "{name: w, colliders: {007: {plane: {}}}, cloths: {c: {grid: {nodes: [2, 2]}, ignore: [007]}}}"
+    sim.run("simctl", "load", "-", input=text)
+    assert sim.world("w").scene()["cloths"]["c"]["ignore"] == ["007"]
 
 
 def test_a_teleport_takes_no_time(sim):

@@ -1,6 +1,7 @@
 """world.save, world.restore and world.journal, and simctl's commands for them."""
 
 import ctypes
+import itertools
 import json
 import random
 import struct
@@ -41,6 +42,56 @@ def test_a_world_restored_before_every_step_goes_on_bit_for_bit(launch, seed):
     assert len(world["sheet.positions"]) > 81 and len(world["strip.positions"]) > 28  # cut, and torn
 
 
+def flat_sheet(nodes, origin, rise=0):
+    return {"grid": {"nodes": [nodes, nodes], "origin": origin, "u": [0.2, rise, 0], "v": [0, 0, 0.2]}}
+
+
+def step_beside_a_restored_copy(world, copy):
+    """Returns the copy, which has been through a snapshot, once both have taken a step."""
+    copy = restore(copy.connection, save(copy), name="copy", replace=True)
+    assert_same(world, copy)
+    assert_same(world.step(), copy.step())
+    for key in "cloths", "contact", "warnings":
+        assert copy.info()[key] == world.info()[key]
+    return copy
+
+
+def test_restored_cloth_falls_asleep_sleeps_and_wakes_bit_for_bit(sim):
+    cloths = {"lower": flat_sheet(7, [0, 0.002, 0]), "upper": flat_sheet(6, [0.01, 0.006, 0.01])}
+    copy = world = sim.create(cloths=cloths, colliders={"floor": {"plane": {"normal": [0, 1, 0]}}})
+    world.update(gravity=[9, -9, 0], at=1.2)
+    asleep = []
+    for _ in range(80):
+        copy = step_beside_a_restored_copy(world, copy)
+        asleep.append(copy.info()["cloths"]["upper"]["asleep"])
+        if asleep[-1]:
+            assert copy["floor.force"][1] < 0
+    assert [state for state, _ in itertools.groupby(asleep)] == [False, True, False]
+
+
+def test_restored_cloth_is_untangled_bit_for_bit(sim):
+    cloths = {"level": flat_sheet(11, [0, 0, 0]), "slanted": flat_sheet(9, [0.013, -0.03, 0.007], rise=0.1)}
+    ball = {"sphere": {"radius": 0.05}, "position": [0.03, -0.03, 0.1]}
+    copy = world = sim.create(cloths=cloths, colliders={"ball": ball}, gravity=[0, -1, 0])
+    crossings = []
+    for _ in range(40):
+        copy = step_beside_a_restored_copy(world, copy)
+        crossings.append(copy.info()["contact"]["crossings"])
+    assert crossings[0] > 0 and crossings[-1] == 0, crossings
+
+
+def test_cloth_that_was_stored_without_its_sleep_starts_awake_and_falls_asleep_again(sim):
+    floor = {"plane": {"normal": [0, 1, 0]}}
+    world = sim.create(cloths={"c": flat_sheet(6, [0, 0.002, 0])}, colliders={"floor": floor}).step(60)
+    arrays, _ = read_archive(save(world))
+    of_sleep = ["calm_seconds", "surroundings", "anchors"]
+    for name in [*of_sleep, "contacts", "may_be_tangled", "loaded_colliders", "loads", "contact_history"]:
+        del arrays[f"cloths.c.{name}"]
+    copy = restore(sim, write_archive(arrays), name="copy")
+    assert world.info()["cloths"]["c"]["asleep"] and not copy.step().info()["cloths"]["c"]["asleep"]
+    assert copy.step(60).info()["cloths"]["c"]["asleep"]
+
+
 def test_saving_changes_nothing_and_a_copy_shows_the_same_frame_and_can_be_reset(sim):
     world, unsaved = sim.create(**busy_scene()), sim.create("unsaved", **busy_scene())
     start = bits(world)
@@ -50,6 +101,47 @@ def test_saving_changes_nothing_and_a_copy_shows_the_same_frame_and_can_be_reset
     assert_same(world.step(5), unsaved.step(25))
     assert copy.call("reset")["name"] == "copy" and bits(copy) == start
     assert_same(copy.step(25), world)
+
+
+def test_trouble_survives_a_snapshot_and_a_crash_and_goes_on_counting(sim):
+    lost = {"sphere": {"radius": 0.01}, "position": [9, 0, 0], "density": 1}
+    world = sim.create(smoke={"cells": [4, 4, 4]}, emitters={"lost": lost})
+    (warning,) = world.step(3).update(emitters=None).step(2).info()["warnings"]
+    assert warning.startswith("emitters.lost") and warning.endswith("(in 3 steps, last at step 3)")
+    copy = restore(sim, save(world), name="copy")
+    assert copy.info()["warnings"] == [warning]
+    sim.kill()
+    sim.start()
+    for each in world, copy:
+        assert each.info()["warnings"] == [warning]
+        (later,) = each.update(emitters={"lost": lost}).step().info()["warnings"]
+        assert later.endswith("(in 4 steps, last at step 6)")
+
+
+def test_smoke_counts_in_place_of_troubles_become_warnings_and_go_on_counting(sim):
+    arrays, _ = read_archive(save(sim.create(smoke={"cells": [32] * 3}).step(9)))
+
+    def restore_with(capped, *abandoning):
+        counts = {"smoke.capped_steps": capped, "smoke.abandoning_steps": abandoning}
+        added = {name: (4, np.array(steps, "<u8").tobytes()) for name, steps in counts.items() if steps}
+        return restore(sim, write_archive(arrays | added), replace=True)
+
+    assert restore_with([0, 0, 0, 0]).info()["warnings"] == []
+    (warning,) = restore_with([0, 0, 0, 1]).info()["warnings"]
+    assert warning.startswith("smoke: transport") and warning.endswith("(in 1 step)")
+    with refused("invalid", saying="smoke.capped_steps has the wrong length"):
+        restore_with([1, 2, 3])
+
+    world = restore_with([2, 3, 4, 5], 6)
+    warnings = world.info()["warnings"]
+    topics = {"the pressure": 2, "viscosity": 3, "diffusion": 4, "transport": 5, "a closed space": 6}
+    for warning, (topic, steps) in zip(warnings, topics.items(), strict=True):
+        assert warning.startswith(f"smoke: {topic}") and warning.endswith(f"(in {steps} steps)")
+    assert restore(sim, save(world), name="copy").info()["warnings"] == warnings
+
+    world.update(smoke={"diffusion": 100}, emitters={"e": {"sphere": {"radius": 0.1}, "density": 1}})
+    warnings[2] = warnings[2].replace("(in 4 steps)", "(in 5 steps, last at step 10)")
+    assert world.step().info()["warnings"] == warnings
 
 
 def test_a_running_world_is_restored_paused_on_the_backend_asked_for(sim):

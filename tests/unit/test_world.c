@@ -9,6 +9,7 @@
 static struct script {
     bool refuses, diverges, loses_export;
     uint32_t rows;
+    int kinds_of_trouble;
     int fixed_writes, living_solvers, steps_during_export;
     float staged, *export_target;
 } script;
@@ -96,9 +97,16 @@ static void write_field(void *steps, const struct scene *scene, const struct fie
         *(float *)device_export(&remote, data, sizeof(float)) = *(float *)steps;
 }
 
+static void list_troubles(const void *steps, struct troubles *troubles) {
+    for (int kind = 0; kind < script.kinds_of_trouble; kind++)
+        for (int note = 1; note <= 2; note++)
+            troubles_note(troubles, (char[]){(char)('a' + kind), '\0'}, "%c%d after %g", 'a' + kind, note,
+                          *(const float *)steps);
+}
+
 #define SCRIPTED .footprint = footprint, create, destroy, prepare, commit, abandon, step
 const struct solver_type cloth_solver_type = {SCRIPTED, .list_fields = list_fields,
-                                              .write_field = write_field};
+                                              .write_field = write_field, .list_troubles = list_troubles};
 const struct solver_type smoke_solver_type = {SCRIPTED, .list_fields = list_nothing};
 
 static struct resources resources;
@@ -183,10 +191,47 @@ START_TEST(a_refused_reset_changes_nothing) {
 }
 END_TEST
 
+static const struct status *troubles_now(void) {
+    static struct status status;
+    status_begin(&status);
+    troubles_report(&world->history->troubles, &status.report);
+    return &status;
+}
+
+START_TEST(trouble_is_counted_by_steps_and_stays_until_a_reset) {
+    for (int round = 0; round < 2; round++) {
+        script.kinds_of_trouble = 1;
+        take_steps(2);
+        script.kinds_of_trouble = 0;
+        take_steps(3);
+    }
+    ck_assert_uint_eq(troubles_now()->warning_count, 1);
+    ck_assert_str_eq(troubles_now()->warnings[0], "a2 after 7 (in 4 steps, last at step 7)");
+    ck_assert(world_reset(world, 0, &error));
+    ck_assert_uint_eq(troubles_now()->warning_count, 0);
+    script.kinds_of_trouble = 1;
+    ck_assert(world_reset(world, 0, &error));
+    ck_assert_str_eq(troubles_now()->warnings[0], "a2 after 0 (in 1 step, last at step 0)");
+}
+END_TEST
+
+START_TEST(troubles_that_find_no_room_share_a_warning) {
+    script.kinds_of_trouble = 26;
+    take_steps(3);
+    const struct status *status = troubles_now();
+    ck_assert_uint_eq(status->warning_count, MAX_TROUBLES + 1);
+    ck_assert_str_eq(status->warnings[1], "b2 after 3 (in 3 steps, last at step 3)");
+    ck_assert_str_eq(status->warnings[MAX_TROUBLES],
+                     "more kinds of trouble, such as z2 after 3 (in 3 steps, last at step 3)");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, a_frame_is_copied_during_the_next_step);
     tcase_add_test(tests, what_has_not_changed_is_written_once_to_each_slot);
     tcase_add_loop_test(tests, a_fault_keeps_the_last_good_frame_until_a_reset, 0, 3);
     tcase_add_test(tests, a_refused_reset_changes_nothing);
+    tcase_add_test(tests, trouble_is_counted_by_steps_and_stays_until_a_reset);
+    tcase_add_test(tests, troubles_that_find_no_room_share_a_warning);
 }

@@ -50,9 +50,9 @@ static void describe(struct call *call, const struct gpu *gpu, const struct pass
     const struct extent block = block_for(items);
     struct extent grid = {(items.x + block.x - 1) / block.x, (items.y + block.y - 1) / block.y,
                           (items.z + block.z - 1) / block.z};
-    call->launch = (struct launch){.items = items};
+    call->launch = (struct launch){.items = items, .count = pass->count};
     if (grid.y > MAX_GRID_HEIGHT || grid.z > MAX_GRID_HEIGHT) {
-        call->launch = (struct launch){items, grid.x, grid.y};
+        call->launch = (struct launch){items, grid.x, grid.y, pass->count};
         grid = (struct extent){grid.x * grid.y * grid.z, 1, 1};
     }
     call->parameters[0] = (void *)pass->args;
@@ -116,7 +116,8 @@ static struct graph *graph_create(const struct gpu *gpu, uint64_t sequence, cons
 
 static bool is_current(const struct pass *kept, const struct pass *pass) {
     return kept->range.x == pass->range.x && kept->range.y == pass->range.y &&
-           kept->range.z == pass->range.z && memcmp(kept->args, pass->args, pass->args_bytes) == 0;
+           kept->range.z == pass->range.z && kept->count == pass->count &&
+           memcmp(kept->args, pass->args, pass->args_bytes) == 0;
 }
 
 // Patches do not reach launches that are already in the stream.
@@ -133,6 +134,7 @@ static CUresult graph_replay(struct graph *graph, const struct gpu *gpu, CUstrea
         if (result != CUDA_SUCCESS)
             return result;
         node->pass.range = passes[k].range;
+        node->pass.count = passes[k].count;
         memcpy((void *)node->pass.args, passes[k].args, passes[k].args_bytes);
     }
     return driver.cuGraphLaunch(graph->executable, stream);

@@ -4,7 +4,7 @@
 
 #include "daemon/backend/embed.h"
 #include "daemon/backend/gles.h"
-#include "daemon/cloth/rings.h"
+#include "daemon/cloth/particles/rings.h"
 #include "daemon/cloth/springs/model.h"
 
 EMBED(nodes_glsl, "shaders/springs/nodes.glsl");
@@ -14,7 +14,7 @@ EMBED(air_vert, "shaders/springs/air.vert");
 
 // A node as shaders/springs/nodes.glsl reads and writes it.
 struct record {
-    struct quad moved, velocity, probe_moved, probe_velocity, travel, gain, reaction;
+    struct quad displacement, velocity, probe_moved, probe_velocity, travel, gain, reaction;
 };
 
 enum { RECORD_QUADS = sizeof(struct record) / sizeof(struct quad) };
@@ -56,7 +56,7 @@ static void shaded_destroy(void *state, struct device *device) {
 static bool make_tables(struct shaded_springs *springs, const struct cloth *cloth, const struct rings *rings,
                         struct error *error) {
     const struct spring_model *model = &springs->model;
-    const size_t nodes = cloth->sheet.mesh.node_count, starts = model->block_count + 1;
+    const size_t nodes = cloth->rest.mesh.node_count, starts = model->block_count + 1;
     const struct {
         enum gles_texel texel;
         size_t count;
@@ -95,9 +95,9 @@ static bool make_objects(struct shaded_springs *springs, const struct cloth *clo
 static void *shaded_create(const struct cloth *cloth, const struct cloth_def *def, struct error *error) {
     struct shaded_springs *springs;
     struct rings rings = {0}; // the cloth's own are being made meanwhile
-    const bool prepared = NEW(springs, 1) && model_create(&springs->model, &cloth->sheet, def->solver) &&
-                          NEW(springs->records, cloth->sheet.mesh.node_count) &&
-                          rings_create(&rings, &cloth->sheet.mesh, cloth->padded_count, cloth->device);
+    const bool prepared = NEW(springs, 1) && model_create(&springs->model, &cloth->rest, def->solver) &&
+                          NEW(springs->records, cloth->rest.mesh.node_count) &&
+                          rings_create(&rings, &cloth->rest.mesh, cloth->padded_count, cloth->device);
     const bool made = (prepared || FAIL_OUT_OF_MEMORY(error)) && make_objects(springs, cloth, &rings, error);
     rings_release(&rings, cloth->device);
     if (made)
@@ -114,10 +114,10 @@ static bool shaded_begin_step(void *state, struct cloth *cloth, const struct ste
 
 static void send_nodes(struct shaded_springs *springs, const struct cloth *cloth) {
     const struct nodes *nodes = &cloth->nodes;
-    for (uint32_t node = 0; node < cloth->sheet.mesh.node_count; node++)
-        springs->records[node] = (struct record){.moved = nodes->moved[node],
+    for (uint32_t node = 0; node < cloth->rest.mesh.node_count; node++)
+        springs->records[node] = (struct record){.displacement = nodes->displacement[node],
                                                  .velocity = nodes->velocity[node],
-                                                 .probe_moved = nodes->moved[node],
+                                                 .probe_moved = nodes->displacement[node],
                                                  .probe_velocity = nodes->velocity[node],
                                                  .reaction = nodes->reaction[node]};
     for (int table = 0; table < TABLE_COUNT; table++)
@@ -132,8 +132,8 @@ static void send_nodes(struct shaded_springs *springs, const struct cloth *cloth
 static void fetch_nodes(struct shaded_springs *springs, const struct cloth *cloth) {
     const struct nodes *nodes = &cloth->nodes;
     gles_table_read(&springs->tables[RECORDS], springs->records);
-    for (uint32_t node = 0; node < cloth->sheet.mesh.node_count; node++) {
-        nodes->moved[node] = nodes->predicted[node] = springs->records[node].moved;
+    for (uint32_t node = 0; node < cloth->rest.mesh.node_count; node++) {
+        nodes->displacement[node] = nodes->predicted[node] = springs->records[node].displacement;
         nodes->velocity[node] = springs->records[node].velocity;
         nodes->reaction[node] = springs->records[node].reaction;
     }
@@ -144,6 +144,7 @@ static void blow(struct shaded_springs *springs, const struct cloth *cloth, cons
     const struct gles_program *program = &springs->blow;
     gles_set_vector(program, "wind", scene->air.wind);
     gles_set_vector(program, "drag", (double[]){PRESSURE_DRAG, SKIN_DRAG, scene->air.density * seconds / 2});
+    gles_set_number(program, "viscous_speed", VISCOUS_SPEED);
     gles_set_number(program, "density", cloth->fabric.density);
     gles_run(program, &springs->tables[RECORDS]);
 }
@@ -166,8 +167,8 @@ static bool shaded_whole_step(void *state, struct cloth *cloth, const struct ste
     send_nodes(springs, cloth);
     gles_set_vector(&springs->integrate, "gravity", plan->scene->gravity);
     gles_set_number(&springs->integrate, "brace_damping", springs->model.links.brace_damping);
-    for (uint32_t round = 0, substep = 0; round < plan->rounds; round++) {
-        const uint32_t end = cloth_round_start(cloth, round + 1);
+    for (uint32_t outer = 0, substep = 0; outer < plan->outer_substeps; outer++) {
+        const uint32_t end = cloth_outer_start(cloth, outer + 1);
         if (plan->scene->air.density > 0)
             blow(springs, cloth, plan->scene, (end - substep) * springs->model.substep);
         for (; substep < end; substep++)

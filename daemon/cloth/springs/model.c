@@ -112,7 +112,7 @@ void model_report(const void *state, const struct cloth *cloth, struct report *r
         report_warning(report,
                        "cloths.%s.damping: %u explicit substeps bear only %.2g s of it in the stiffest "
                        "springs, which will ring for longer; use more substeps, or xpbd",
-                       cloth->name, cloth->substeps, model->weakest_damping);
+                       cloth->name, cloth->schedule.substeps, model->weakest_damping);
 }
 
 // Gives each block as many rows as its busiest node has springs, all of them idle.
@@ -136,10 +136,10 @@ static bool lay_out_links(struct spring_model *model) {
     return true;
 }
 
-bool model_create(struct spring_model *model, const struct sheet *sheet, enum cloth_solver solver) {
+bool model_create(struct spring_model *model, const struct rest_mesh *rest, enum cloth_solver solver) {
     *model = (struct spring_model){.integrator = &integrators[solver],
-                                   .block_count = (sheet->mesh.node_count + MAX_LANES - 1) / MAX_LANES};
-    return network_create(&model->network, sheet) && NEW(model->filled, model->block_count * MAX_LANES) &&
+                                   .block_count = (rest->mesh.node_count + MAX_LANES - 1) / MAX_LANES};
+    return network_create(&model->network, rest) && NEW(model->filled, model->block_count * MAX_LANES) &&
            NEW(model->links.first_row, model->block_count + 1) && lay_out_links(model);
 }
 

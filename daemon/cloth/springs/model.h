@@ -2,7 +2,7 @@
 // stable, and each spring's constants for the present fabric.
 #pragma once
 
-#include "daemon/cloth/method.h"
+#include "daemon/cloth/particles/method.h"
 #include "daemon/cloth/springs/network.h"
 #include "kernels/springs/forces.h"
 
@@ -31,7 +31,7 @@ struct spring_model {
 };
 
 // False when memory runs out. Release the model either way.
-bool model_create(struct spring_model *model, const struct sheet *sheet, enum cloth_solver solver);
+bool model_create(struct spring_model *model, const struct rest_mesh *rest, enum cloth_solver solver);
 void model_release(struct spring_model *model);
 
 // As a method's time_scales and report, for a state that begins with its model.

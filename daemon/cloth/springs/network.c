@@ -14,7 +14,7 @@
 
 struct builder {
     struct network *network;
-    const struct sheet *sheet;
+    const struct rest_mesh *rest;
     uint32_t *first_spring, *valence; // by node
 };
 
@@ -30,7 +30,7 @@ static bool join(struct builder *builder, uint32_t a, uint32_t b, enum spring_te
         index = network->springs.items[index].next;
     if (index == NO_INDEX) {
         const struct spring spring = {.nodes = {owner, other},
-                                      .rest_length = point_length(sheet_span(builder->sheet, a, b)),
+                                      .rest_length = point_length(rest_mesh_span(builder->rest, a, b)),
                                       .next = builder->first_spring[owner]};
         if (!LIST_APPEND(&network->springs, spring))
             return false;
@@ -41,10 +41,10 @@ static bool join(struct builder *builder, uint32_t a, uint32_t b, enum spring_te
 }
 
 // The stiffest that a spring of stretch or shear between two nodes may be.
-static float side_limit(const struct sheet *sheet, uint32_t a, uint32_t b) {
-    return sheet->grid[0]
+static float side_limit(const struct rest_mesh *rest, uint32_t a, uint32_t b) {
+    return rest->grid[0]
                ? INFINITY
-               : FINEST_SHARE * lesser(sheet->area[a], sheet->area[b]) / (sheet->spacing * sheet->spacing);
+               : FINEST_SHARE * lesser(rest->area[a], rest->area[b]) / (rest->spacing * rest->spacing);
 }
 
 // The side that runs along a thread, or -1.
@@ -65,23 +65,23 @@ static int side_along(const point sides[3], point thread) {
 // warp, a weft, and a diagonal that shear γ lengthens by γ·a·b/L. Any other triangle has three structural
 // springs, each between warp and weft as its direction is.
 static bool add_triangle(struct builder *builder, uint32_t triangle) {
-    const struct sheet *sheet = builder->sheet;
-    const uint32_t *nodes = sheet->mesh.triangles[triangle];
-    const float area = point_length(sheet_normal(sheet, triangle)) / 2;
+    const struct rest_mesh *rest = builder->rest;
+    const uint32_t *nodes = rest->mesh.triangles[triangle];
+    const float area = point_length(rest_mesh_normal(rest, triangle)) / 2;
     point sides[3];
     float squares[3];
     for (int k = 0; k < 3; k++) {
-        sides[k] = sheet_span(sheet, nodes[(k + 1) % 3], nodes[(k + 2) % 3]);
+        sides[k] = rest_mesh_span(rest, nodes[(k + 1) % 3], nodes[(k + 2) % 3]);
         squares[k] = point_dot(sides[k], sides[k]);
     }
-    const int warp = side_along(sides, sheet->threads[triangle][0]),
-              weft = side_along(sides, sheet->threads[triangle][1]);
+    const int warp = side_along(sides, rest->threads[triangle][0]),
+              weft = side_along(sides, rest->threads[triangle][1]);
     const bool woven = warp >= 0 && weft >= 0 && warp != weft;
     bool joined = true;
     for (int k = 0; joined && k < 3; k++) {
         const uint32_t a = nodes[(k + 1) % 3], b = nodes[(k + 2) % 3];
-        const float limit = side_limit(sheet, a, b), amount = lesser(area / squares[k], limit);
-        const float along = point_dot(sides[k], sheet->threads[triangle][0]);
+        const float limit = side_limit(rest, a, b), amount = lesser(area / squares[k], limit);
+        const float along = point_dot(sides[k], rest->threads[triangle][0]);
         const float warp_share = woven ? (float)(k == warp) : within_unit(along * along / squares[k]);
         if (woven && k != warp && k != weft)
             joined = join(builder, a, b, TERM_SHEAR,
@@ -101,22 +101,21 @@ struct hinge {
     float rigidity; // its energy is ½ · bend · rigidity · θ²
 };
 
-static float hinge_limit(const struct sheet *sheet, const struct hinge *hinge) {
-    const float cell = sheet->spacing * sheet->spacing / FINEST_SHARE;
+static float hinge_limit(const struct rest_mesh *rest, const struct hinge *hinge) {
+    const float cell = rest->spacing * rest->spacing / FINEST_SHARE;
     float rate = 0;
     for (int k = 0; k < 4; k++)
-        rate += hinge->weights[k] * hinge->weights[k] * cell * (cell / sheet->area[hinge->nodes[k]]);
-    return sheet->grid[0] ? INFINITY : HINGE_RATE / rate;
+        rate += hinge->weights[k] * hinge->weights[k] * cell * (cell / rest->area[hinge->nodes[k]]);
+    return rest->grid[0] ? INFINITY : HINGE_RATE / rate;
 }
 
-static struct hinge hinge_at(const struct sheet *sheet, const struct edge *edge) {
-    struct hinge hinge = {.nodes = {edge->nodes[0], edge->nodes[1],
-                                    mesh_node(&sheet->mesh, edge->sides[0], 0),
-                                    mesh_node(&sheet->mesh, edge->sides[1], 0)}};
-    const point axis = sheet_span(sheet, edge->nodes[0], edge->nodes[1]);
+static struct hinge hinge_at(const struct rest_mesh *rest, const struct edge *edge) {
+    struct hinge hinge = {.nodes = {edge->nodes[0], edge->nodes[1], mesh_node(&rest->mesh, edge->sides[0], 0),
+                                    mesh_node(&rest->mesh, edge->sides[1], 0)}};
+    const point axis = rest_mesh_span(rest, edge->nodes[0], edge->nodes[1]);
     float heights = 0;
     for (int wing = 0; wing < 2; wing++) {
-        const point reach = sheet_span(sheet, edge->nodes[0], hinge.nodes[2 + wing]);
+        const point reach = rest_mesh_span(rest, edge->nodes[0], hinge.nodes[2 + wing]);
         const float foot = point_dot(reach, axis) / point_dot(axis, axis);
         const point arm = reach - axis * foot;
         const float height = greater(point_length(arm), 1e-6f * point_length(axis));
@@ -126,19 +125,19 @@ static struct hinge hinge_at(const struct sheet *sheet, const struct edge *edge)
         hinge.weights[2 + wing] = 1 / height;
         heights += height;
     }
-    hinge.rigidity = lesser(2 * point_length(axis) / heights, hinge_limit(sheet, &hinge)); // |e|²/(A₁ + A₂)
+    hinge.rigidity = lesser(2 * point_length(axis) / heights, hinge_limit(rest, &hinge)); // |e|²/(A₁ + A₂)
     return hinge;
 }
 
 // Since the weights sum to zero, |Σ wᵢxᵢ|² = −Σ wᵢwⱼ|xᵢ − xⱼ|² over the pairs: six springs of no length
 // hold exactly the energy of a flat hinge. A curved one gets a spring between its wings.
 static bool add_hinge(struct builder *builder, const struct edge *edge) {
-    const struct hinge hinge = hinge_at(builder->sheet, edge);
+    const struct hinge hinge = hinge_at(builder->rest, edge);
     const uint32_t *nodes = hinge.nodes;
     if (point_length(hinge.arms[0] + hinge.arms[1]) > FLAT_HINGE) {
         const float sine = greater(point_length(point_cross(hinge.arms[0], hinge.arms[1])), LEAST_HINGE_SINE);
         const float turn = // dθ/dL
-            point_length(sheet_span(builder->sheet, nodes[2], nodes[3])) * hinge.weights[2] *
+            point_length(rest_mesh_span(builder->rest, nodes[2], nodes[3])) * hinge.weights[2] *
             hinge.weights[3] / sine;
         const float sharpest = 2 * (hinge.weights[2] + hinge.weights[3]) / LEAST_HINGE_SINE;
         return join(builder, nodes[2], nodes[3], TERM_CURL,
@@ -153,31 +152,31 @@ static bool add_hinge(struct builder *builder, const struct edge *edge) {
 }
 
 // Gershgorin's bound, term by term: the largest sum along a row of the stiffness matrix, over the mass.
-static bool find_bounds(struct network *network, const struct sheet *sheet) {
+static bool find_bounds(struct network *network, const struct rest_mesh *rest) {
     struct {
         float own, others;
     } * rows;
-    if (!NEW(rows, sheet->mesh.node_count))
+    if (!NEW(rows, rest->mesh.node_count))
         return false;
     for (int term = 0; term < TERM_COUNT; term++) {
-        memset(rows, 0, sheet->mesh.node_count * sizeof *rows);
+        memset(rows, 0, rest->mesh.node_count * sizeof *rows);
         for (size_t k = 0; k < network->springs.count; k++)
             for (int end = 0; end < 2; end++) {
                 const struct spring *spring = &network->springs.items[k];
                 rows[spring->nodes[end]].own += spring->terms[term];
                 rows[spring->nodes[end]].others += fabsf(spring->terms[term]);
             }
-        for (uint32_t node = 0; node < sheet->mesh.node_count; node++)
+        for (uint32_t node = 0; node < rest->mesh.node_count; node++)
             network->bounds[term] = fmax(network->bounds[term], (fabsf(rows[node].own) + rows[node].others) /
-                                                                    (double)sheet->area[node]);
+                                                                    (double)rest->area[node]);
     }
     free(rows);
     return true;
 }
 
-bool network_create(struct network *network, const struct sheet *sheet) {
-    const struct mesh *mesh = &sheet->mesh;
-    struct builder builder = {.network = network, .sheet = sheet};
+bool network_create(struct network *network, const struct rest_mesh *rest) {
+    const struct mesh *mesh = &rest->mesh;
+    struct builder builder = {.network = network, .rest = rest};
     *network = (struct network){0};
     bool built = NEW(builder.first_spring, mesh->node_count) && NEW(builder.valence, mesh->node_count);
     for (uint32_t node = 0; built && node < mesh->node_count; node++)
@@ -190,7 +189,7 @@ bool network_create(struct network *network, const struct sheet *sheet) {
         built = edge->sides[1] == NO_INDEX || add_hinge(&builder, edge);
     free(builder.first_spring);
     free(builder.valence);
-    return built && find_bounds(network, sheet);
+    return built && find_bounds(network, rest);
 }
 
 void network_release(struct network *network) {

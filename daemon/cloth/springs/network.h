@@ -1,8 +1,8 @@
-// Which nodes of a sheet are joined by springs, and how stiff each is for a unit of each of the fabric's
+// Which nodes of a rest mesh are joined by springs, and how stiff each is for a unit of each of the fabric's
 // constants. docs/mass-spring.md derives them.
 #pragma once
 
-#include "daemon/cloth/sheet.h"
+#include "daemon/cloth/particles/rest_mesh.h"
 #include "daemon/list.h"
 
 enum spring_term {
@@ -10,7 +10,7 @@ enum spring_term {
     TERM_WEFT,  // likewise
     TERM_SHEAR, // for each N/m of shear
     TERM_CURL,  // a bend spring across a hinge that is curved at rest, for each N·m
-    TERM_BRACE, // a bend spring of no length, of either sign, where the sheet is flat; for each N·m
+    TERM_BRACE, // a bend spring of no length, of either sign, where the rest mesh is flat; for each N·m
     TERM_COUNT
 };
 
@@ -28,5 +28,5 @@ struct network {
 };
 
 // False when memory runs out. Release the network either way.
-bool network_create(struct network *network, const struct sheet *sheet);
+bool network_create(struct network *network, const struct rest_mesh *rest);
 void network_release(struct network *network);

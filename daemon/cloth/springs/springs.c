@@ -39,7 +39,7 @@ static bool springs_place(struct springs *springs, struct device *device) {
 
 static void *springs_create(const struct cloth *cloth, const struct cloth_def *def, struct error *error) {
     struct springs *springs;
-    if (NEW(springs, 1) && model_create(&springs->model, &cloth->sheet, def->solver) &&
+    if (NEW(springs, 1) && model_create(&springs->model, &cloth->rest, def->solver) &&
         springs_place(springs, cloth->device))
         return springs;
     springs_destroy(springs, cloth->device);
@@ -88,7 +88,7 @@ static void springs_substep(void *state, struct cloth *cloth, const struct step_
     const double *gravity = plan->scene->gravity;
     const struct spring_stage stage = {.nodes = cloth->nodes,
                                        .links = springs->links,
-                                       .at = {cloth->nodes.moved, cloth->nodes.velocity},
+                                       .at = {cloth->nodes.displacement, cloth->nodes.velocity},
                                        .gravity = {(float)gravity[0], (float)gravity[1], (float)gravity[2]},
                                        .seconds = (float)springs->model.substep};
     cloth_absorb(cloth);

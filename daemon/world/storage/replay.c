@@ -16,7 +16,7 @@ struct replay {
     size_t log_bytes;  // of all the whole records
     bool was_reset;    // so the checkpoint is of no use but for its scene
     bool is_damaged;   // something other than a torn end follows the whole records
-    bool is_foreign;   // another release wrote the file
+    bool is_foreign;   // another release, or other solvers, wrote the file
     bool has_crashed;  // the moves that are safe have all been made
     int64_t moves, most_moves;
     struct world *world;
@@ -42,9 +42,11 @@ static bool survey(struct replay *replay, struct packed contents) {
     struct archive *archive = replay->snapshot.archive;
     size_t length;
     const char *release = archive_get_rows(archive, "release", ARCHIVE_BYTES, 1, NAME_SIZE, &length);
-    uint32_t version;
+    uint32_t version, solver_revision = 0;
     archive_enter(archive, "log");
-    if (!ARCHIVE_COPY(archive, "version", &version, 1))
+    if (!ARCHIVE_COPY(archive, "version", &version, 1) ||
+        (archive_has(archive, "solver_revision") &&
+         !ARCHIVE_COPY(archive, "solver_revision", &solver_revision, 1)))
         return false;
     if (version != LOG_VERSION)
         return FAIL(&replay->error, ERROR_UNAVAILABLE,
@@ -62,7 +64,8 @@ static bool survey(struct replay *replay, struct packed contents) {
     replay->log = (struct packed){first, (size_t)(rest.data - first)};
     replay->log_bytes = all.bytes - rest.bytes;
     replay->is_damaged = state == RECORD_DAMAGED;
-    replay->is_foreign = length != strlen(SIMD_VERSION) || memcmp(release, SIMD_VERSION, length) != 0;
+    replay->is_foreign = solver_revision != SOLVER_REVISION || length != strlen(SIMD_VERSION) ||
+                         memcmp(release, SIMD_VERSION, length) != 0;
     return true;
 }
 

@@ -95,6 +95,7 @@ static bool write_archive(struct checkpoint *checkpoint, checkpoint_writer *writ
         return false;
     archive_enter(archive, "log");
     const bool ok = ARCHIVE_PUT(archive, "version", &(uint32_t){LOG_VERSION}, 1) &&
+                    ARCHIVE_PUT(archive, "solver_revision", &(uint32_t){SOLVER_REVISION}, 1) &&
                     write(world, archive, error) && archive_finish(archive);
     archive_close(archive);
     return ok && write_gathered(checkpoint, error);

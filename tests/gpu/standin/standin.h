@@ -11,6 +11,9 @@
 //     SIMD_STANDIN_VERSION=12000     the CUDA version that it claims
 //     SIMD_STANDIN_FAIL=cuInit:1:100 the function, the count of its call that fails, and the CUresult
 //     SIMD_STANDIN_MISROUND=name     a kernel that rounds towards zero
+//     SIMD_STANDIN_WAITS=file        gets a line for each wait: "kernels" or "copies" for a stream, by
+//     whether
+//                                    it has had any kernel, or "context"
 // Programs that link it can also call these.
 #pragma once
 

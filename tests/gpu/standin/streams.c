@@ -10,6 +10,7 @@ struct CUstream_st {
     struct object object;
     struct task *first, *last;
     uint64_t added, done;
+    bool has_had_kernels;
 };
 
 struct CUevent_st {
@@ -27,6 +28,7 @@ CUresult stream_add(CUstream stream, struct task task) {
     *(stream->first ? &stream->last->next : &stream->first) = kept;
     stream->last = kept;
     stream->added++;
+    stream->has_had_kernels |= task.kind == TASK_KERNEL;
     return CUDA_SUCCESS;
 }
 
@@ -93,8 +95,20 @@ static CUresult finish_all(void) {
     return current->poison;
 }
 
+static void log_wait(const char *awaited) {
+    const char *path = getenv("SIMD_STANDIN_WAITS");
+    if (!path)
+        return;
+    FILE *log = fopen(path, "a");
+    if (!log)
+        misuse("cannot write to %s", path);
+    fprintf(log, "%s\n", awaited);
+    fclose(log);
+}
+
 CUresult standin_cuCtxSynchronize(void) {
     CALL(NEEDS_CONTEXT);
+    log_wait("context");
     return finish_all();
 }
 
@@ -120,7 +134,10 @@ CUresult standin_cuStreamDestroy(CUstream stream) {
 
 CUresult standin_cuStreamSynchronize(CUstream stream) {
     CALL(NEEDS_CONTEXT);
-    return object_is(stream, STREAM) ? finish(stream) : CUDA_ERROR_INVALID_HANDLE;
+    if (!object_is(stream, STREAM))
+        return CUDA_ERROR_INVALID_HANDLE;
+    log_wait(stream->has_had_kernels ? "kernels" : "copies");
+    return finish(stream);
 }
 
 CUresult standin_cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {

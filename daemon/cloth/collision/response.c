@@ -1,0 +1,141 @@
+#include "daemon/cloth/collision/response.h"
+
+#include "kernels/list.h"
+
+// With which a collider that sinks through trapped cloth presses on it, in Pa. The solver's
+// second sweep can double it.
+#define TRAPPED_PRESSURE 5000.0f
+
+// In m/s.
+#define ELASTIC_SPEED 0.02f   // the most that overlap from an earlier interval may give a node
+#define LOADED_SPEED 0.005f   // a node that contact gives less in each substep counts as having no load
+#define UNFORESEEN_SPEED 2.0f // the most at which a gap is taken to close, beyond what is predicted
+
+#define UNTANGLING_SHARE 0.2f // of the spacing: how far the untangler moves a node in one interval
+#define PILED_CONTACTS 3      // for each node: with more, cloth counts as a pile
+#define OVERLAP_SECONDS 1e-3f // sets the fixed-point unit for removing overlap
+
+// The most sweeps: after a substep, to remove overlap, and to do so as a period closes.
+enum { SUBSTEP_SWEEPS = 4, OVERLAP_SWEEPS = 6, CLOSING_SWEEPS = MAX_SWEEPS };
+
+struct response response_begin(const struct collidables *collidables, const struct detection *detection,
+                               float substep_seconds) {
+    const struct cloth *first = collidables->island->cloths[0];
+    float density = INFINITY, spacing = INFINITY;
+    for (uint32_t k = 0; k < collidables->island->cloth_count; k++) {
+        density = lesser(density, (float)collidables->island->cloths[k]->fabric.density);
+        spacing = lesser(spacing, collidables->island->cloths[k]->rest.spacing);
+    }
+    return (struct response){collidables,
+                             detection,
+                             first->nodes.displacement - first->first,
+                             substep_seconds,
+                             1 / (density * spacing * spacing),
+                             TRAPPED_PRESSURE * substep_seconds * substep_seconds / density,
+                             UNTANGLING_SHARE * spacing,
+                             island_contacts(collidables->island) > PILED_CONTACTS * collidables->node_count};
+}
+
+static struct list_range contact_range(const struct response *response, const struct sweep_size *size,
+                                       float contact_ns, bool scatters) {
+    const struct detection *detection = response->detection;
+    return (struct list_range){detection->lists.capacity, &size->contacts,
+                               contact_ns * (float)detection->expected_contacts / CONTACT_LISTS, scatters};
+}
+
+static struct list_range whole_list(const struct response *response, uint32_t list, float contact_ns) {
+    return contact_range(response, &response->detection->lists.ledger->sweeps[0][list], contact_ns, false);
+}
+
+static struct contact_sweep sweep_over(const struct response *response, uint32_t list, float seconds) {
+    return (struct contact_sweep){contact_run_of(&response->detection->lists, list), response->displacement,
+                                  response->collidables->workspace->corrections, CORRECTION_UNITS / seconds};
+}
+
+// Ends a sweep whose contacts have been measured. The thread that pushed also moves the nodes, since their
+// corrections are in its cache.
+static void push_and_apply(const struct response *response, struct contact_sweep sweep,
+                           const struct sweep_size *size, bool gives_impulses) {
+    const struct island *island = response->collidables->island;
+    DEVICE_RUN_LIST(island->cloths[0]->device, push_contacts, contact_range(response, size, 0, true), sweep,
+                    response->typical_inverse_mass);
+    for (uint32_t k = 0; k < island->cloth_count; k++) {
+        const struct cloth *cloth = island->cloths[k];
+        const struct list_range nodes = {whole_blocks(cloth->rest.mesh.node_count), &size->nodes, 0, false};
+        DEVICE_RUN_LIST(cloth->device, apply_corrections, nodes, sweep.corrections + cloth->first,
+                        cloth->nodes.displacement, cloth->nodes.reaction, 1 / sweep.units,
+                        gives_impulses ? 1 / (CORRECTION_UNITS * response->typical_inverse_mass) : 0);
+    }
+}
+
+static void build(const struct response *response, struct collision_interval interval) {
+    const struct collision_workspace *workspace = response->collidables->workspace;
+    const struct contact_lists *lists = &response->detection->lists;
+    for (uint32_t list = 0; list < CONTACT_LISTS; list++) {
+        DEVICE_RUN_LIST(workspace->device, build_contacts, whole_list(response, list, 25),
+                        response->collidables->on_device, interval, response->detection->pool.blocks,
+                        contact_run_of(lists, list), &lists->ledger->sweeps[0][list].contacts,
+                        response->displacement, workspace->history.now, response->untangling_step,
+                        UNFORESEEN_SPEED * interval.seconds, response->is_piled);
+        DEVICE_RUN_LIST(workspace->device, spread_support, whole_list(response, list, 6),
+                        contact_run_of(lists, list), workspace->history);
+    }
+    for (uint32_t list = 0; list < CONTACT_LISTS; list++)
+        DEVICE_RUN_LIST(workspace->device, limit_contacts, whole_list(response, list, 4),
+                        contact_run_of(lists, list), lists->ledger, workspace->history, workspace->tally,
+                        ELASTIC_SPEED * response->substep_seconds, response->squeeze_depth);
+}
+
+static void remove_overlap(const struct response *response, int sweeps) {
+    struct contact_ledger *ledger = response->detection->lists.ledger;
+    for (int turn = 0; turn < sweeps; turn++)
+        for (uint32_t list = 0; list < CONTACT_LISTS; list++) {
+            const struct sweep_size *size = &ledger->overlap_sweeps[turn][list];
+            const struct contact_sweep sweep = sweep_over(response, list, OVERLAP_SECONDS);
+            DEVICE_RUN_LIST(response->collidables->workspace->device, measure_overlap,
+                            contact_range(response, size, 0, true), sweep, ledger, turn);
+            push_and_apply(response, sweep, size, false);
+        }
+}
+
+void response_begin_interval(const struct response *response, struct collision_interval interval) {
+    const struct collidables *collidables = response->collidables;
+    const bool is_closing = interval.index == interval.count;
+    build(response, interval);
+    remove_overlap(response, is_closing ? CLOSING_SWEEPS : OVERLAP_SWEEPS);
+    if (is_closing)
+        return;
+    // The next interval looks back to where the nodes are now, and not to where they overlapped.
+    for (uint32_t k = 0; k < collidables->island->cloth_count; k++)
+        collidables_locate_nodes(collidables, k);
+    for (uint32_t list = 0; list < CONTACT_LISTS; list++)
+        DEVICE_RUN_LIST(collidables->workspace->device, anchor_contacts, whole_list(response, list, 3),
+                        sweep_over(response, list, response->substep_seconds),
+                        collidables->workspace->history.hold);
+}
+
+void response_solve(const struct response *response, float progress) {
+    struct contact_ledger *ledger = response->detection->lists.ledger;
+    for (int turn = 0; turn < SUBSTEP_SWEEPS; turn++)
+        for (uint32_t list = 0; list < CONTACT_LISTS; list++) {
+            const struct sweep_size *size = &ledger->sweeps[turn][list];
+            const struct contact_sweep sweep = sweep_over(response, list, response->substep_seconds);
+            DEVICE_RUN_LIST(response->collidables->workspace->device, measure_contacts,
+                            contact_range(response, size, 0, true), sweep, ledger, turn, progress);
+            push_and_apply(response, sweep, size, true);
+        }
+}
+
+double response_impulse_unit(const struct response *response) {
+    return 0x1p-24 / response->typical_inverse_mass;
+}
+
+void response_end_interval(const struct response *response, uint32_t substeps) {
+    const struct collision_workspace *workspace = response->collidables->workspace;
+    const struct contact_lists *lists = &response->detection->lists;
+    for (uint32_t list = 0; list < CONTACT_LISTS; list++)
+        DEVICE_RUN_LIST(workspace->device, retire_contacts, whole_list(response, list, 3),
+                        contact_run_of(lists, list), workspace->history.now, 1 / (float)substeps,
+                        LOADED_SPEED * response->substep_seconds, workspace->impulses,
+                        (float)(1 / (response_impulse_unit(response) * response->substep_seconds)));
+}

@@ -1,0 +1,69 @@
+// The device memory that collision works in. It is made for one set of cloths and colliders, and islands take
+// turns with it. Only `history` bears on a later step.
+#pragma once
+
+#include "daemon/cloth/collision/island.h"
+#include "kernels/cloth/collision/list.h"
+
+enum { MAX_INTERVALS = 16 }; // in one collision period
+
+// A cloth's or a collider's own part.
+struct collidable_memory {
+    struct bvh_view bvh;
+    uint32_t first_particle;
+    uint64_t surface_revision; // of the leaves that `bvh` has
+
+    // For a collider:
+    struct quad *corners[2], *corner_accelerations;
+    uint64_t corners_revision;
+    struct collider_stand { // where its particles and its BVH stand still; all zero if they do not
+        struct pose pose;
+        double origin[3], friction;
+        uint64_t corners_revision;
+    } stand;
+};
+
+// How much an island may have, which grows with its nodes and with the triangles of its colliders.
+struct collision_capacity {
+    uint32_t candidate_blocks, contacts;
+};
+
+struct collision_workspace {
+    uint32_t users; // particle systems that hold it
+    struct device *device;
+    void *arena; // that all device arrays but `ignored` lie in
+
+    struct collidable_memory *cloths, *colliders; // in the scene's order
+    struct particle_paths paths;
+    struct contact_history history;
+    struct fixed_quad *corrections;
+    struct untangler untangler;
+    struct candidate_pool pool;
+    struct contact_lists lists;
+    struct scan_item *scan_values, *scan_sums;
+    struct collision_tally *tally;
+    wide_word (*impulses)[3];
+
+    // The tables of the island in hand, on the device and as they are made on the host.
+    struct collidable *collidables, *staged_collidables;
+    struct collider_frame *frames, *staged_frames;
+    uint32_t *ignored;
+    size_t ignored_room;
+    LIST(uint32_t) staged_ignored;
+    struct quad *staged_corners;
+};
+
+struct collision_capacity collision_capacity_for(size_t nodes, size_t collider_triangles);
+
+// An upper estimate of the bytes that a workspace takes.
+size_t collision_workspace_footprint(size_t nodes, size_t cloth_triangles, size_t collider_vertices,
+                                     size_t collider_triangles);
+
+// The cloths' nodes are to lie one after another. NULL when memory runs out.
+struct collision_workspace *collision_workspace_create(struct device *device, struct cloth *const *cloths,
+                                                       uint32_t cloth_count,
+                                                       struct collider *const *colliders,
+                                                       uint32_t collider_count);
+
+// Accepts NULL.
+void collision_workspace_destroy(struct collision_workspace *workspace);

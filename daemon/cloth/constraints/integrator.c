@@ -1,0 +1,84 @@
+#include "daemon/cloth/constraints/integrator.h"
+
+#include "kernels/list.h"
+
+bool integrator_create(struct integrator *integrator, const struct cloth *cloth, bool is_square) {
+    size_t bytes = cloth->padded_count * sizeof(struct quad);
+    if (is_square && simd_layout_suits(cloth)) {
+        if (!simd_layout_create(&integrator->layout, cloth))
+            return false;
+        bytes = simd_layout_block_count(&integrator->layout) * sizeof(struct vector_block);
+    }
+    return (integrator->mean_acceleration[OUTER_LEVEL] = device_allocate(cloth->device, bytes)) &&
+           (integrator->mean_acceleration[MIDDLE_LEVEL] = device_allocate(cloth->device, bytes));
+}
+
+void integrator_release(struct integrator *integrator, struct device *device) {
+    simd_layout_release(&integrator->layout, device);
+    device_release(device, integrator->mean_acceleration[OUTER_LEVEL]);
+    device_release(device, integrator->mean_acceleration[MIDDLE_LEVEL]);
+}
+
+struct sweep integrator_predict(struct integrator *integrator, struct cloth *cloth, point gravity,
+                                bool with_middle, float seconds) {
+    struct simd_layout *layout = &integrator->layout;
+    const void *outer = integrator->mean_acceleration[OUTER_LEVEL],
+               *middle = with_middle ? integrator->mean_acceleration[MIDDLE_LEVEL] : NULL;
+    if (simd_layout_is_used(layout)) {
+        simd_layout_gather(layout, cloth);
+        DEVICE_RUN_TILES(cloth->device, predict_blocks, simd_layout_tiles(layout), 0.7f, layout->grid,
+                         {outer, middle}, {gravity[0], gravity[1], gravity[2]}, cloth->unabsorbed, seconds);
+    } else {
+        DEVICE_RUN_TILES(cloth->device, predict_nodes, cloth_tiles(cloth), 0.7f, cloth->nodes,
+                         {outer, middle}, {gravity[0], gravity[1], gravity[2]}, cloth->unabsorbed, seconds);
+    }
+    cloth->unabsorbed = 1 / seconds;
+    return (struct sweep){cloth->nodes.displacement, cloth->nodes.reaction, 1 / seconds, layout->grid};
+}
+
+struct sweep integrator_extrapolate(struct integrator *integrator, struct cloth *cloth, float seconds) {
+    struct simd_layout *layout = &integrator->layout;
+    if (simd_layout_is_used(layout)) {
+        simd_layout_gather(layout, cloth);
+        DEVICE_RUN_TILES(cloth->device, extrapolate_blocks, simd_layout_tiles(layout), 0.7f, layout->grid,
+                         cloth->unabsorbed, seconds);
+        cloth->unabsorbed = 0;
+    } else {
+        cloth_absorb(cloth);
+        DEVICE_RUN_TILES(cloth->device, extrapolate_nodes, cloth_tiles(cloth), 0.4f, cloth->nodes, seconds);
+    }
+    return (struct sweep){cloth->nodes.scratch, cloth->nodes.reaction, 1 / seconds, layout->grid};
+}
+
+void integrator_apply_impulses(const struct integrator *integrator, const struct cloth *cloth,
+                               enum slow_level level, float seconds) {
+    const struct simd_layout *layout = &integrator->layout;
+    if (simd_layout_is_used(layout))
+        DEVICE_RUN_TILES(cloth->device, apply_block_impulses, simd_layout_tiles(layout), 0.5f, layout->grid,
+                         integrator->mean_acceleration[level], seconds);
+    else
+        DEVICE_RUN_TILES(cloth->device, apply_impulses, cloth_tiles(cloth), 0.5f, cloth->nodes,
+                         integrator->mean_acceleration[level], seconds);
+}
+
+// Snapshots are in the order of the nodes, so the SIMD layout is converted through `scratch`.
+static bool archive_mean_acceleration(const struct integrator *integrator, const struct cloth *cloth,
+                                      enum slow_level level, const char *name, struct archive *archive,
+                                      struct error *error) {
+    const struct simd_layout *layout = &integrator->layout;
+    if (!simd_layout_is_used(layout))
+        return cloth_archive_quads(cloth, integrator->mean_acceleration[level], name, 3, archive, error);
+    DEVICE_RUN_TILES(cloth->device, copy_block_vectors, simd_layout_tiles(layout), 1, layout->grid,
+                     integrator->mean_acceleration[level], cloth->nodes.scratch, .into_blocks = false);
+    if (!cloth_archive_quads(cloth, cloth->nodes.scratch, name, 3, archive, error))
+        return false;
+    DEVICE_RUN_TILES(cloth->device, copy_block_vectors, simd_layout_tiles(layout), 1, layout->grid,
+                     integrator->mean_acceleration[level], cloth->nodes.scratch, .into_blocks = true);
+    return true;
+}
+
+bool integrator_archive(const struct integrator *integrator, const struct cloth *cloth,
+                        struct archive *archive, struct error *error) {
+    return archive_mean_acceleration(integrator, cloth, OUTER_LEVEL, "steady_bending", archive, error) &&
+           archive_mean_acceleration(integrator, cloth, MIDDLE_LEVEL, "steady_shear", archive, error);
+}

@@ -1,0 +1,14 @@
+#include "daemon/cloth/constraints/kinds.h"
+
+extern const struct constraint_kind bending_kind, cell_shear_kind, membrane_kind, warp_distance_kind,
+    weft_distance_kind;
+
+const struct constraint_kind *const constraint_kinds[] = {
+    &bending_kind,       // bending.c
+    &cell_shear_kind,    // cell_shear.c
+    &membrane_kind,      // membrane.c
+    &warp_distance_kind, // distance.c
+    &weft_distance_kind, // distance.c
+};
+
+const size_t constraint_kind_count = sizeof constraint_kinds / sizeof *constraint_kinds;

@@ -1,0 +1,91 @@
+// The table of constraint kinds, which xpbd.c loops over. A kind is one file here that defines a struct
+// constraint_kind, one row in kinds.c, and its kernel in kernels/cloth/constraints/.
+#pragma once
+
+#include "daemon/cloth/constraints/list.h"
+#include "daemon/cloth/constraints/time_scale.h"
+#include "daemon/cloth/constraints/weave.h"
+
+enum schedule {
+    EVERY_SUBSTEP,
+    // Its time scale limits the outer substep. It must always be damped, since its dashpots stay primed.
+    EVERY_OUTER_SUBSTEP,
+    // As seldom as its time scale allows, between the two above. Such kinds share one rate.
+    AS_NEEDED,
+};
+
+// A cloth's constraints of one kind.
+struct constraint_set {
+    const struct constraint_kind *kind;
+    struct constraint_list list;
+    void *state;       // the kind's `state_bytes`, zero to begin with
+    uint64_t weighing; // the cloth's `weighings` at its last sweep
+};
+
+// What a kind is built from. Kinds may be built at once, on different threads.
+struct constraint_builder {
+    const struct cloth *cloth; // only its rest mesh, tiles and device are ready
+    const struct simd_layout *layout;
+    const struct weave *weave;               // NULL unless the kind has `needs_weave`
+    struct time_scale_histogram *histograms; // by enum modulus_id, for `fill` to add to
+    bool is_recut; // the uncut cloth's time scales are kept, so the histograms are not read
+};
+
+// What a time scale is computed from.
+struct time_scale_inputs {
+    const struct fabric *fabric;
+    const double *unit_seconds; // by enum modulus_id: see time_scale_seconds()
+    double largest_modulus;     // stretch or shear above this, in N/m, is to count as this
+};
+
+// One Gauss-Seidel sweep.
+struct sweep_context {
+    const struct cloth *cloth;
+    struct sweep sweep;
+    bool primed;      // see modulus_over()
+    bool is_reversed; // the colours come last to first
+};
+
+enum { MAX_SNAPSHOT_ARRAYS = 3 };
+
+struct constraint_kind {
+    enum schedule schedule;
+    uint32_t corners;   // nodes in each constraint, up to 4
+    size_t block_bytes; // of its kernel's block
+    size_t state_bytes; // on the host, for its own use
+    bool needs_weave;
+
+    // Creation has two parts, each false when memory runs out. The first appends the constraints to the
+    // draft. The second fills their blocks, once they have been coloured and given slots.
+    bool (*find)(struct constraint_draft *draft, const struct constraint_builder *builder);
+    bool (*fill)(struct constraint_draft *draft, const struct constraint_list *list,
+                 const struct constraint_builder *builder);
+
+    // The longest time between sweeps, in seconds, that gives it its true stiffness.
+    double (*time_scale)(const struct time_scale_inputs *inputs);
+
+    // May be NULL. It comes before each sweep, and before any kind has moved a node in it.
+    void (*prepare)(struct constraint_set *set, const struct sweep_context *context, bool masses_changed);
+
+    // Solves each constraint of one phase of colours once.
+    void (*sweep)(const struct constraint_set *set, const struct sweep_context *context,
+                  enum colour_phase phase);
+
+    struct snapshot_array snapshot_arrays[MAX_SNAPSHOT_ARRAYS]; // unused ones have no name
+};
+
+// In the order of a forward sweep.
+extern const struct constraint_kind *const constraint_kinds[];
+extern const size_t constraint_kind_count;
+
+// The time scale of WARP, WEFT or SHEAR.
+static inline double in_plane_time_scale(const struct time_scale_inputs *inputs, enum modulus_id id) {
+    const struct fabric *fabric = inputs->fabric;
+    const double modulus = id == SHEAR ? fabric->shear : fabric->stretch[id];
+    return inputs->unit_seconds[id] / sqrt(fmin(modulus, inputs->largest_modulus)) * sqrt(fabric->density);
+}
+
+// A modulus with the fabric's damping, in the sweep's units.
+static inline struct modulus damped_modulus(const struct sweep_context *context, double modulus) {
+    return modulus_over(modulus, context->cloth->fabric.damping, context->sweep, context->primed);
+}

@@ -1,0 +1,90 @@
+// Stretch and shear on each triangle that is not part of a cell.
+#include "daemon/cloth/constraints/kinds.h"
+#include "kernels/list.h"
+
+// See time_scale_add(). Triangles also carry load in parallel, and soften by about the square of this share.
+#define COMPLIANCE_SHARE 0.6f
+
+// Goes by edges, which are sorted by their nodes, so that neighbours in the list are near in memory.
+static bool find_triangles(struct constraint_draft *draft, const struct constraint_builder *builder) {
+    const struct mesh *mesh = &builder->cloth->rest.mesh;
+    for (uint32_t k = 0; k < mesh->edge_count; k++)
+        for (int half = 0; half < 2; half++) {
+            const uint32_t side = mesh->edges[k].sides[half];
+            if (side == NO_INDEX || side % 3 != 0 || builder->weave->in_cell[side / 3])
+                continue;
+            const uint32_t *nodes = mesh->triangles[side / 3];
+            if (!LIST_APPEND(&draft->constraints,
+                             (struct constraint){{nodes[0], nodes[1], nodes[2]}, .source = side / 3}))
+                return false;
+        }
+    return true;
+}
+
+static bool fill_triangles(struct constraint_draft *draft, const struct constraint_list *list,
+                           const struct constraint_builder *builder) {
+    (void)list;
+    const struct rest_mesh *rest = &builder->cloth->rest;
+    for (size_t k = 0; k < draft->constraints.count; k++) {
+        const uint32_t *nodes = draft->constraints.items[k].nodes,
+                       triangle = draft->constraints.items[k].source;
+        struct membrane_block *block = (struct membrane_block *)draft->blocks + draft->slots[k] / MAX_LANES;
+        const uint32_t lane = draft->slots[k] % MAX_LANES;
+        const float area = point_length(rest_mesh_normal(rest, triangle)) / 2;
+        const point inverse_area = {1 / rest->area[nodes[0]], 1 / rest->area[nodes[1]],
+                                    1 / rest->area[nodes[2]]};
+        float weights[2][2], inverse_effective_mass[2];
+        rest_mesh_thread_weights(rest, triangle, weights);
+        block->area[lane] = area;
+        for (int side = 0; side < 2; side++) {
+            block->warp[side][lane] = weights[WARP][side];
+            block->weft[side][lane] = weights[WEFT][side];
+        }
+        for (int axis = WARP; axis <= WEFT; axis++) {
+            const point by_corner = {-weights[axis][0] - weights[axis][1], weights[axis][0],
+                                     weights[axis][1]};
+            inverse_effective_mass[axis] = point_dot(by_corner * by_corner, inverse_area);
+            time_scale_add(&builder->histograms[axis], inverse_effective_mass[axis], area, COMPLIANCE_SHARE);
+        }
+        time_scale_add(&builder->histograms[SHEAR],
+                       inverse_effective_mass[WARP] + inverse_effective_mass[WEFT], area, COMPLIANCE_SHARE);
+    }
+    return true;
+}
+
+static double membrane_time_scale(const struct time_scale_inputs *inputs) {
+    return fmin(in_plane_time_scale(inputs, SHEAR),
+                fmin(in_plane_time_scale(inputs, WARP), in_plane_time_scale(inputs, WEFT)));
+}
+
+static void sweep_triangles(const struct constraint_set *set, const struct sweep_context *context,
+                            enum colour_phase phase) {
+    const struct fabric *fabric = &context->cloth->fabric;
+    // π²·bend / side² per length, for a triangle whose area is half its side squared.
+    const float buckling_load =
+        (float)(M_PI * M_PI / 2 * fabric->bend) / (context->sweep.per_second * context->sweep.per_second);
+    EACH_COLOUR (pass, &set->list, phase, context->is_reversed)
+        DEVICE_RUN_TILES(context->cloth->device, solve_membrane, pass.tiles, 7, context->sweep, pass.table,
+                         pass.blocks, damped_modulus(context, fabric->stretch[WARP]),
+                         damped_modulus(context, fabric->stretch[WEFT]),
+                         damped_modulus(context, fabric->shear), buckling_load);
+}
+
+const struct constraint_kind membrane_kind = {
+    .schedule = EVERY_SUBSTEP,
+    .corners = 3,
+    .block_bytes = sizeof(struct membrane_block),
+    .needs_weave = true,
+    .find = find_triangles,
+    .fill = fill_triangles,
+    .time_scale = membrane_time_scale,
+    .sweep = sweep_triangles,
+    .snapshot_arrays =
+        {
+            {"triangle_shears", BY_TRIANGLE, offsetof(struct membrane_block, dashpot_strain[SHEAR_STRAIN])},
+            {"triangle_warp_strains", BY_TRIANGLE,
+             offsetof(struct membrane_block, dashpot_strain[WARP_STRAIN])},
+            {"triangle_weft_strains", BY_TRIANGLE,
+             offsetof(struct membrane_block, dashpot_strain[WEFT_STRAIN])},
+        },
+};

@@ -1,0 +1,20 @@
+// Builds a cloth's constraints of every kind in the table.
+#pragma once
+
+#include "daemon/cloth/constraints/kinds.h"
+
+struct constraint_sets {
+    struct constraint_set *items; // in the table's order
+    size_t count;
+    double unit_seconds[MODULUS_COUNT]; // see time_scale_seconds()
+};
+
+#define EACH_SET(set, sets) \
+    for (struct constraint_set *set = (sets)->items; set < (sets)->items + (sets)->count; set++)
+
+// False when memory runs out. They begin zeroed, and are to be released either way. Given the sets from
+// before a cut, they keep those time scales: the small faces along a cut are left softer, and add no
+// substeps.
+bool constraint_sets_create(struct constraint_sets *sets, const struct cloth *cloth,
+                            const struct simd_layout *layout, const struct constraint_sets *uncut);
+void constraint_sets_release(struct constraint_sets *sets, struct device *device);

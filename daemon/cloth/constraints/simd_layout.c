@@ -1,0 +1,99 @@
+#include "daemon/cloth/constraints/simd_layout.h"
+
+#include "kernels/list.h"
+
+#include <assert.h>
+
+// Whether a constraint would have two corners in one block. A block takes every other row, and corners are up
+// to two columns apart in one row, or two rows and up to one column apart.
+static bool folds_onto_itself(uint32_t columns, uint32_t width) {
+    return width <= 2 || (columns - 1) % width == 0 || columns % width == 0 || (columns + 1) % width == 0;
+}
+
+// The length of the segments if it is better to wrap the grid, and otherwise 0. Tiles are bands of rows, so
+// only a cloth of one tile can be wrapped.
+static uint32_t wrapped_width(const struct cloth *cloth) {
+    enum { LEAST_SIDE = 8 };
+    const uint32_t columns = cloth->rest.grid[0], rows = cloth->rest.grid[1];
+    if (cloth->tiling.tile_count > 1 || columns < LEAST_SIDE || rows < LEAST_SIDE)
+        return 0;
+    uint32_t width = whole_blocks((rows + 1) / 2 * columns) / MAX_LANES;
+    while (folds_onto_itself(columns, width))
+        width++;
+    return columns <= MAX_LANES || 2 * width < rows * whole_blocks(columns) / MAX_LANES ? width : 0;
+}
+
+bool simd_layout_suits(const struct cloth *cloth) {
+    return cloth->rest.grid[0] >= 3 * MAX_LANES / 2 || wrapped_width(cloth) > 0;
+}
+
+static void list_nodes(const struct simd_layout *layout, const struct cloth *cloth, index_row *nodes) {
+    for (uint32_t block = 0; block < simd_layout_block_count(layout); block++)
+        for (uint32_t lane = 0; lane < MAX_LANES; lane++)
+            nodes[block][lane] = cloth_padding_node(cloth, simd_layout_tile_of(layout, block));
+    for (uint32_t node = 0; node < layout->rows * layout->columns; node++) {
+        const uint32_t place = simd_layout_offset_of(layout, node);
+        nodes[place / NODE_BLOCK_FLOATS][place % NODE_BLOCK_FLOATS] = node;
+    }
+}
+
+// Makes as many tiles as the cloth has, if there are enough rows.
+static void cut_into_bands(struct simd_layout *layout, const struct cloth *cloth) {
+    layout->tile_rows = (layout->rows + cloth->tiling.tile_count - 1) / cloth->tiling.tile_count;
+    layout->tile_count = (layout->rows + layout->tile_rows - 1) / layout->tile_rows;
+    layout->gap =
+        layout->tile_count > 1 ? device_tile_gap(cloth->device, sizeof(struct vector_block)) / MAX_LANES : 0;
+    for (uint32_t tile = 0; tile <= layout->tile_count; tile++) {
+        const uint32_t rows = tile < layout->tile_count ? tile * layout->tile_rows : layout->rows;
+        layout->tile_starts[tile] = (rows * layout->width + tile * layout->gap) * MAX_LANES;
+    }
+}
+
+bool simd_layout_create(struct simd_layout *layout, const struct cloth *cloth) {
+    assert(simd_layout_suits(cloth));
+    const uint32_t columns = cloth->rest.grid[0];
+    const uint32_t wrapped = wrapped_width(cloth);
+    *layout =
+        (struct simd_layout){columns,         cloth->rest.grid[1],
+                             wrapped > 0,     .width = wrapped ? wrapped : whole_blocks(columns) / MAX_LANES,
+                             .tile_count = 1, .tile_starts = {0, 2 * wrapped * MAX_LANES}};
+    if (!wrapped)
+        cut_into_bands(layout, cloth);
+    const size_t count = simd_layout_block_count(layout);
+    struct grid_blocks *grid = &layout->grid;
+    index_row *nodes;
+    if (!NEW(nodes, count))
+        return false;
+    list_nodes(layout, cloth, nodes);
+    grid->nodes = device_clone(cloth->device, nodes, count * sizeof *nodes);
+    grid->places = device_allocate(cloth->device, count * sizeof *grid->places);
+    grid->motions = device_allocate(cloth->device, count * sizeof *grid->motions);
+    free(nodes);
+    return grid->nodes && grid->places && grid->motions;
+}
+
+void simd_layout_release(struct simd_layout *layout, struct device *device) {
+    device_release(device, layout->grid.nodes);
+    device_release(device, layout->grid.places);
+    device_release(device, layout->grid.motions);
+}
+
+void simd_layout_gather(struct simd_layout *layout, const struct cloth *cloth) {
+    assert(simd_layout_is_used(layout));
+    if (!layout->has_displacement)
+        DEVICE_RUN_TILES(cloth->device, gather_blocks, simd_layout_tiles(layout), 1, layout->grid,
+                         cloth->nodes, !layout->has_velocity, !layout->has_base, layout->scattered_if);
+    layout->has_base = layout->has_displacement = layout->has_velocity = true;
+}
+
+void simd_layout_scatter(struct simd_layout *layout, const struct cloth *cloth, bool with_velocity,
+                         const uint32_t *only_if) {
+    if (!(with_velocity ? layout->has_velocity : layout->has_displacement || layout->scattered_if))
+        return;
+    simd_layout_gather(layout, cloth);
+    DEVICE_RUN_TILES(cloth->device, scatter_blocks, simd_layout_tiles(layout), 1, layout->grid, cloth->nodes,
+                     with_velocity, cloth->unabsorbed, only_if);
+    layout->scattered_if = only_if;
+    layout->has_displacement = false;
+    layout->has_velocity = !with_velocity;
+}

@@ -1,0 +1,63 @@
+// A grid's nodes in the SIMD layout of kernels/cloth/constraints/simd_layout.h, where they stay between
+// substeps. Pins, air and contact work on the cloth's own arrays, so the nodes are scattered to those and
+// gathered again on demand.
+#pragma once
+
+#include "daemon/cloth/particles/cloth.h"
+#include "kernels/cloth/constraints/simd_layout.h"
+
+// All zero for a cloth that does not use the layout.
+struct simd_layout {
+    uint32_t columns, rows;
+    bool is_wrapped;                                 // see kernels/cloth/constraints/simd_layout.h
+    uint32_t width;                                  // nodes in a segment
+    uint32_t tile_count, tile_starts[MAX_TILES + 1]; // in lanes; tiles are bands of rows
+    uint32_t tile_rows, gap; // rows in each tile but the last; unused blocks after each
+    struct grid_blocks grid;
+    bool has_base;                       // the blocks hold this step's `base` and masses
+    bool has_displacement, has_velocity; // the blocks hold these, and the cloth's own are out of date
+    const uint32_t *scattered_if;        // of the last scatter: see cloth_expose()
+};
+
+// Whether the cloth is a whole grid that fills enough of the lanes.
+bool simd_layout_suits(const struct cloth *cloth);
+
+// False when memory runs out. It begins zeroed, and is to be released either way.
+bool simd_layout_create(struct simd_layout *layout, const struct cloth *cloth);
+void simd_layout_release(struct simd_layout *layout, struct device *device);
+
+// Copies from the cloth's arrays whatever the blocks lack.
+void simd_layout_gather(struct simd_layout *layout, const struct cloth *cloth);
+
+// Brings the cloth's `displacement` up to date, and its velocities if asked, with their corrections.
+void simd_layout_scatter(struct simd_layout *layout, const struct cloth *cloth, bool with_velocity,
+                         const uint32_t *only_if);
+
+static inline bool simd_layout_is_used(const struct simd_layout *layout) {
+    return layout->width > 0;
+}
+
+static inline uint32_t simd_layout_block_count(const struct simd_layout *layout) {
+    return layout->tile_starts[layout->tile_count] / MAX_LANES;
+}
+
+// Where a node is, in floats: its block × NODE_BLOCK_FLOATS + its lane.
+static inline uint32_t simd_layout_offset_of(const struct simd_layout *layout, uint32_t node) {
+    const uint32_t row = node / layout->columns, column = node % layout->columns;
+    if (layout->is_wrapped) {
+        const uint32_t place = row / 2 * layout->columns + column;
+        return (place % layout->width * 2 + row % 2) * NODE_BLOCK_FLOATS + place / layout->width;
+    }
+    const uint32_t block =
+        row * layout->width + row / layout->tile_rows * layout->gap + column % layout->width;
+    return block * NODE_BLOCK_FLOATS + column / layout->width;
+}
+
+static inline uint32_t simd_layout_tile_of(const struct simd_layout *layout, uint32_t block) {
+    return layout->is_wrapped ? 0 : block / (layout->tile_rows * layout->width + layout->gap);
+}
+
+static inline struct tiles simd_layout_tiles(const struct simd_layout *layout) {
+    return (struct tiles){layout->grid.places, layout->tile_count, layout->tile_starts,
+                          layout->gap * MAX_LANES};
+}

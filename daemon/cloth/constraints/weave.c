@@ -1,0 +1,67 @@
+#include "daemon/cloth/constraints/weave.h"
+
+#include "daemon/cloth/constraints/time_scale.h"
+
+#define ALIGNED 1e-3f // the sine below which an edge counts as running along the warp or the weft
+#define MAX_SKEW 0.2f // the cosine between warp and weft above which a cell is not square enough
+
+static inline bool runs_along(point span, point axis) {
+    const point across = point_cross(span, axis);
+    return point_dot(across, across) <= ALIGNED * ALIGNED * point_dot(span, span);
+}
+
+bool weave_is_square(const struct rest_mesh *rest, uint32_t triangle) {
+    return fabsf(point_dot(rest->threads[triangle][WARP], rest->threads[triangle][WEFT])) < MAX_SKEW;
+}
+
+// If the two sides that meet opposite `side` follow the warp and the weft, returns how many corners on from
+// there the far end of the warp is: 1 or 2. Otherwise 0.
+static uint32_t warp_turn(const struct rest_mesh *rest, uint32_t side) {
+    const point *axes = rest->threads[side / 3];
+    const uint32_t apex = mesh_node(&rest->mesh, side, 0);
+    for (uint32_t turn = 1; turn <= 2 && weave_is_square(rest, side / 3); turn++)
+        if (runs_along(rest_mesh_span(rest, apex, mesh_node(&rest->mesh, side, turn)), axes[WARP]) &&
+            runs_along(rest_mesh_span(rest, apex, mesh_node(&rest->mesh, side, 3 - turn)), axes[WEFT]))
+            return turn;
+    return 0;
+}
+
+// Makes a cell of an edge's two triangles, if the edge is the diagonal of one. False when memory runs out.
+static bool try_cell(struct weave *weave, const struct rest_mesh *rest, const struct edge *edge) {
+    const struct mesh *mesh = &rest->mesh;
+    const uint32_t *sides = edge->sides;
+    uint32_t turns[2];
+    if (sides[1] == NO_INDEX || !(turns[0] = warp_turn(rest, sides[0])) ||
+        !(turns[1] = warp_turn(rest, sides[1])))
+        return true;
+    const struct constraint cell = {{mesh_node(mesh, sides[0], 0), mesh_node(mesh, sides[0], turns[0]),
+                                     mesh_node(mesh, sides[0], 3 - turns[0]), mesh_node(mesh, sides[1], 0)},
+                                    .source = sides[0] / 3};
+    const point warp = rest_mesh_span(rest, cell.nodes[0], cell.nodes[1]);
+    if (mesh_node(mesh, sides[1], turns[1]) != cell.nodes[2] ||
+        point_length(warp - rest_mesh_span(rest, cell.nodes[2], cell.nodes[3])) >
+            ALIGNED * point_length(warp))
+        return true;
+    for (int half = 0; half < 2; half++) {
+        const uint32_t triangle = sides[half] / 3, *edges = mesh->triangle_edges[triangle];
+        const float area = point_length(rest_mesh_normal(rest, triangle)) / 2;
+        weave->in_cell[triangle] = true;
+        weave->edge_area[edges[(sides[half] + 3 - turns[half]) % 3]][WARP] += area;
+        weave->edge_area[edges[(sides[half] + turns[half]) % 3]][WEFT] += area;
+    }
+    return LIST_APPEND(&weave->cells, cell);
+}
+
+bool weave_create(struct weave *weave, const struct rest_mesh *rest) {
+    const struct mesh *mesh = &rest->mesh;
+    bool made = NEW(weave->edge_area, mesh->edge_count) && NEW(weave->in_cell, mesh->triangle_count);
+    for (uint32_t k = 0; made && k < mesh->edge_count; k++)
+        made = try_cell(weave, rest, &mesh->edges[k]);
+    return made;
+}
+
+void weave_release(struct weave *weave) {
+    free(weave->cells.items);
+    free(weave->edge_area);
+    free(weave->in_cell);
+}

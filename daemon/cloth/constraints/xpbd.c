@@ -1,0 +1,233 @@
+// Small-step XPBD (Macklin et al. 2019): each substep predicts the positions, and then makes one Gauss-Seidel
+// sweep over the constraints of kinds.h.
+//
+// It is multirate. Softer kinds are swept less often, on positions extrapolated to the end of their longer
+// interval, and their corrections become impulses. Those on the outer level are swept once in each outer
+// substep, and those on the middle level at a rate between that and the substeps'.
+#include "daemon/cloth/constraints/xpbd.h"
+
+#include "daemon/cloth/constraints/integrator.h"
+#include "daemon/cloth/constraints/sets.h"
+
+#include <assert.h>
+
+// `auto` gives a fabric this much stretch or shear, in N/m, however many substeps that takes.
+#define ASSURED_MODULUS 100.0
+
+#define SURPLUS_SUBSTEPS 1.5 // times those needed; see xpbd_substep()
+
+// Each constraint acts on positions that later ones then change, which leaves a small net torque that would
+// spin hanging cloth up. Sweeps in the reverse order have the opposite torque, so the two orders take turns.
+#define REVERSAL_PERIOD 0.4 // s
+#define STILL_SPEED 0.01f   // m/s
+
+struct xpbd {
+    struct integrator integrator;
+    struct constraint_sets sets;
+
+    // How AS_NEEDED kinds are swept in this step. If it is AS_NEEDED, they form the middle level.
+    enum schedule adaptive_schedule;
+    uint32_t middle_sweeps, middle_sweeps_begun, substeps_begun;
+
+    double reversal_phase; // from 0 to 1, through REVERSAL_PERIOD
+
+    // Whether the dashpots hold the strain of the last sweep: those of EVERY_OUTER_SUBSTEP kinds, and those
+    // of all others. If not, the next sweep sets it and damps nothing.
+    bool outer_primed, inner_primed;
+};
+
+static void xpbd_destroy(void *state, struct device *device) {
+    struct xpbd *xpbd = state;
+    constraint_sets_release(&xpbd->sets, device);
+    integrator_release(&xpbd->integrator, device);
+    free(xpbd);
+}
+
+static void *xpbd_create(const struct cloth *cloth, const struct cloth_def *def, struct error *error) {
+    (void)def;
+    const struct xpbd *uncut = cloth->method_state;
+    struct xpbd *xpbd;
+    if (NEW(xpbd, 1) && integrator_create(&xpbd->integrator, cloth, weave_is_square(&cloth->rest, 0)) &&
+        constraint_sets_create(&xpbd->sets, cloth, &xpbd->integrator.layout, uncut ? &uncut->sets : NULL)) {
+        xpbd->reversal_phase = uncut ? uncut->reversal_phase : 0;
+        return xpbd;
+    }
+    if (xpbd)
+        xpbd_destroy(xpbd, cloth->device);
+    error_set(error, ERROR_LIMIT, "out of memory");
+    return NULL;
+}
+
+static struct time_scales xpbd_time_scales(const void *state, const struct fabric *fabric) {
+    const struct xpbd *xpbd = state;
+    const struct time_scale_inputs given = {fabric, xpbd->sets.unit_seconds, INFINITY};
+    const struct time_scale_inputs assured = {fabric, xpbd->sets.unit_seconds, ASSURED_MODULUS};
+    struct time_scales scales = {INFINITY, INFINITY, INFINITY};
+    EACH_SET (set, &xpbd->sets) {
+        const double seconds = set->kind->time_scale(&given);
+        scales.substep = fmin(scales.substep, seconds);
+        scales.stable_substep = fmin(scales.stable_substep, set->kind->time_scale(&assured));
+        if (set->kind->schedule == EVERY_OUTER_SUBSTEP)
+            scales.outer_substep = fmin(scales.outer_substep, seconds);
+    }
+    return scales;
+}
+
+// Chooses how often the AS_NEEDED kinds are swept in this step.
+static void schedule_adaptive_kinds(struct xpbd *xpbd, const struct fabric *fabric,
+                                    const struct step_plan *plan) {
+    const struct time_scale_inputs given = {fabric, xpbd->sets.unit_seconds, INFINITY};
+    double needed = 0;
+    EACH_SET (set, &xpbd->sets)
+        if (set->kind->schedule == AS_NEEDED && constraint_list_slot_count(&set->list) > 0)
+            needed = fmax(needed, ceil(plan->seconds / set->kind->time_scale(&given)));
+    const uint32_t sweeps = needed <= plan->outer_substeps
+                                ? plan->outer_substeps
+                                : even_parts(plan->substeps, (uint32_t)fmin(needed, plan->substeps));
+    assert(sweeps >= 1 && sweeps <= plan->substeps);
+    xpbd->middle_sweeps = sweeps;
+    xpbd->adaptive_schedule = sweeps == plan->substeps         ? EVERY_SUBSTEP
+                              : sweeps == plan->outer_substeps ? EVERY_OUTER_SUBSTEP
+                                                               : AS_NEEDED;
+}
+
+// Each reversal jolts the cloth a little, and would keep it from coming to rest. So there are none where
+// friction resists the torque, where the cloth is all but still, or with too few substeps, when jolts are
+// large.
+static bool needs_reversals(const struct cloth *cloth, const struct step_plan *plan) {
+    return !plan->is_supported && cloth->summary.whole.most[SURVEY_SPEED] > STILL_SPEED * STILL_SPEED &&
+           plan->substeps >= cloth->schedule.needed_substeps;
+}
+
+static bool xpbd_begin_step(void *state, struct cloth *cloth, const struct step_plan *plan) {
+    struct xpbd *xpbd = state;
+    schedule_adaptive_kinds(xpbd, &cloth->fabric, plan);
+    if (needs_reversals(cloth, plan))
+        xpbd->reversal_phase = fmod(xpbd->reversal_phase + fmin(plan->seconds / REVERSAL_PERIOD, 0.5), 1);
+    xpbd->middle_sweeps_begun = xpbd->substeps_begun = 0;
+    // `base` has changed since the last step, so whatever was derived from it is out of date.
+    if (simd_layout_is_used(&xpbd->integrator.layout))
+        xpbd->integrator.layout.has_base = false;
+    else
+        for (enum colour_phase phase = INNER_COLOURS; phase <= BORDER_COLOURS; phase++)
+            EACH_SET (set, &xpbd->sets)
+                constraint_list_measure(&set->list, cloth, phase);
+    return true;
+}
+
+static enum schedule schedule_of(const struct xpbd *xpbd, const struct constraint_set *set) {
+    return set->kind->schedule == AS_NEEDED ? xpbd->adaptive_schedule : set->kind->schedule;
+}
+
+static bool is_primed(const struct xpbd *xpbd, const struct constraint_set *set) {
+    return set->kind->schedule == EVERY_OUTER_SUBSTEP ? xpbd->outer_primed : xpbd->inner_primed;
+}
+
+static void prepare_set(struct constraint_set *set, const struct sweep_context *context) {
+    const bool masses_changed = set->weighing != context->cloth->weighings;
+    set->weighing = context->cloth->weighings;
+    if (set->kind->prepare)
+        set->kind->prepare(set, context, masses_changed);
+    if (masses_changed)
+        constraint_list_find_pins(&set->list, context->cloth->device, context->sweep);
+}
+
+// One Gauss-Seidel sweep over the kinds on a schedule. The inner colours of all kinds are swept together, and
+// so are the border colours, so that each thread stays in its own tile for as long as it can.
+static void solve_constraints(struct xpbd *xpbd, const struct cloth *cloth, enum schedule schedule,
+                              struct sweep sweep) {
+    struct sweep_context context = {
+        .cloth = cloth, .sweep = sweep, .is_reversed = xpbd->reversal_phase >= 0.5};
+    EACH_SET (set, &xpbd->sets)
+        if (schedule_of(xpbd, set) == schedule) {
+            context.primed = is_primed(xpbd, set);
+            prepare_set(set, &context);
+        }
+    const size_t count = xpbd->sets.count;
+    for (size_t turn = 0; turn < 2 * count; turn++) {
+        const size_t place = context.is_reversed ? 2 * count - 1 - turn : turn;
+        const struct constraint_set *set = &xpbd->sets.items[place < count ? place : place - count];
+        context.primed = is_primed(xpbd, set);
+        if (schedule_of(xpbd, set) == schedule)
+            set->kind->sweep(set, &context, place < count ? INNER_COLOURS : BORDER_COLOURS);
+    }
+}
+
+// Solves a slow level for the next `seconds`.
+static void solve_level(struct xpbd *xpbd, struct cloth *cloth, enum slow_level level, float seconds) {
+    const struct sweep extrapolated = integrator_extrapolate(&xpbd->integrator, cloth, seconds);
+    solve_constraints(xpbd, cloth, level == OUTER_LEVEL ? EVERY_OUTER_SUBSTEP : AS_NEEDED, extrapolated);
+    integrator_apply_impulses(&xpbd->integrator, cloth, level, seconds);
+}
+
+static void xpbd_begin_outer_substep(void *state, struct cloth *cloth, float seconds) {
+    struct xpbd *xpbd = state;
+    solve_level(xpbd, cloth, OUTER_LEVEL, seconds);
+    xpbd->outer_primed = true;
+}
+
+static void solve_middle_level_if_due(struct xpbd *xpbd, struct cloth *cloth, float substep_seconds) {
+    const uint32_t first = xpbd->middle_sweeps_begun * cloth->schedule.substeps / xpbd->middle_sweeps;
+    if (xpbd->substeps_begun != first)
+        return;
+    const uint32_t end = ++xpbd->middle_sweeps_begun * cloth->schedule.substeps / xpbd->middle_sweeps;
+    assert(first < end && end <= cloth->schedule.substeps);
+    solve_level(xpbd, cloth, MIDDLE_LEVEL, (float)(end - first) * substep_seconds);
+}
+
+static void xpbd_substep(void *state, struct cloth *cloth, const struct step_plan *plan) {
+    struct xpbd *xpbd = state;
+    const float seconds = (float)(plan->seconds / plan->substeps);
+    const bool has_middle_level = xpbd->adaptive_schedule == AS_NEEDED;
+    if (has_middle_level)
+        solve_middle_level_if_due(xpbd, cloth, seconds);
+    // Dashpots would take a jump in position for a motion within one substep. Unless the springs are about as
+    // stiff as that anyway, they would fling the nodes.
+    if (cloth->has_jumped && plan->substeps > SURPLUS_SUBSTEPS * cloth->schedule.needed_substeps)
+        xpbd->inner_primed = false;
+    cloth->has_jumped = false;
+    const struct sweep predicted = integrator_predict(
+        &xpbd->integrator, cloth, point_of(plan->scene->gravity), has_middle_level, seconds);
+    solve_constraints(xpbd, cloth, EVERY_SUBSTEP, predicted);
+    xpbd->substeps_begun++;
+    xpbd->inner_primed = true;
+}
+
+static bool xpbd_hand_back(void *state, struct cloth *cloth, bool with_velocity, const uint32_t *only_if) {
+    struct simd_layout *layout = &((struct xpbd *)state)->integrator.layout;
+    simd_layout_scatter(layout, cloth, with_velocity, only_if);
+    return simd_layout_is_used(layout);
+}
+
+static bool xpbd_archive(void *state, const struct cloth *cloth, struct archive *archive,
+                         struct error *error) {
+    struct xpbd *xpbd = state;
+    EACH_SET (set, &xpbd->sets) {
+        const struct snapshot_array *arrays = set->kind->snapshot_arrays;
+        for (int k = 0; k < MAX_SNAPSHOT_ARRAYS && arrays[k].name; k++)
+            if (!constraint_list_archive(&set->list, &arrays[k], cloth, archive, error))
+                return false;
+    }
+    if (!integrator_archive(&xpbd->integrator, cloth, archive, error))
+        return false;
+    if ((!archive_is_reading(archive) || archive_has(archive, "reversal_phase")) &&
+        !ARCHIVE_COPY(archive, "reversal_phase", &xpbd->reversal_phase, 1))
+        return false;
+    uint32_t primed[2] = {xpbd->inner_primed, xpbd->outer_primed};
+    const bool copied = ARCHIVE_COPY(archive, "dashpots_primed", primed, 2);
+    xpbd->inner_primed = primed[0] != 0;
+    xpbd->outer_primed = primed[1] != 0;
+    return copied;
+}
+
+const struct cloth_method xpbd_method = {
+    .takes_steady_air = true,
+    .create = xpbd_create,
+    .destroy = xpbd_destroy,
+    .time_scales = xpbd_time_scales,
+    .begin_step = xpbd_begin_step,
+    .begin_outer_substep = xpbd_begin_outer_substep,
+    .substep = xpbd_substep,
+    .hand_back = xpbd_hand_back,
+    .archive = xpbd_archive,
+};

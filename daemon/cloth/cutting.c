@@ -1,0 +1,164 @@
+#include "daemon/cloth/cutting.h"
+
+#include "daemon/cloth/topology/slice.h"
+#include "daemon/cloth/topology/tear.h"
+
+#include <string.h>
+
+// See cutter_begin(). Springs must take substeps as short as their smallest face asks for, so they get larger
+// ones.
+#define SNAP_SHARE 0.05f
+#define SPRINGS_SNAP_SHARE 0.25f
+
+static bool has_blade(const struct scene *scene) {
+    for (uint32_t k = 0; k < scene->collider_count; k++)
+        if (scene->colliders[k].sharp)
+            return true;
+    return false;
+}
+
+bool cutting_threatens(const struct scene *scene, const struct cloth_def *def) {
+    return def->tears || has_blade(scene);
+}
+
+uint32_t cutting_vertex_limit(uint32_t given_vertices) {
+    return (uint32_t)fmin(2.0 * given_vertices + MAX_CUT_VERTICES, MAX_NODES);
+}
+
+bool cutting_note_start(const struct particle_system *system, const struct scene *scene,
+                        struct error *error) {
+    if (system->cloth_count == 0 || !has_blade(scene))
+        return true;
+    if (!system_fetch(system, error))
+        return false;
+    for (uint32_t k = 0; k < system->cloth_count; k++) {
+        struct cloth *cloth = system->cloths[k];
+        if (!LIST_RESERVE(&cloth->cuts.before_blades, cloth->rest.mesh.node_count))
+            return FAIL_OUT_OF_MEMORY(error);
+        memcpy(cloth->cuts.before_blades.items, cloth->host.base,
+               cloth->rest.mesh.node_count * sizeof(struct quad));
+    }
+    return true;
+}
+
+// Fits the cloth's BVH to the whole step, about an origin. False when memory runs out.
+static bool trace_step(struct cutting *cutting, struct cloth *cloth, point origin) {
+    const uint32_t count = cloth->rest.mesh.node_count;
+    if (!LIST_RESERVE(&cutting->paths, 2 * count))
+        return false;
+    point *from = cutting->paths.items, *to = from + count;
+    for (uint32_t node = 0; node < count; node++) {
+        from[node] = point_of_quad(cloth->cuts.before_blades.items[node]) - origin;
+        to[node] = point_of_quad(cloth->host.base[node]) - origin;
+    }
+    return bvh_fit(&cloth->bvh, from, to);
+}
+
+static struct blade_target target_of(const struct slice *slice, const float blade_origin[3]) {
+    const struct cloth *cloth = slice->cloth;
+    const struct nearest_face nearest = bvh_nearest_face(&cloth->bvh.view, blade_origin, cloth->rest.spacing);
+    const uint32_t *nodes =
+        cloth->rest.mesh.triangles[nearest.distance < INFINITY ? cloth->bvh.triangles[nearest.face] : 0];
+    const point *to = slice->to,
+                normal = point_cross(to[nodes[1]] - to[nodes[0]], to[nodes[2]] - to[nodes[0]]);
+    return (struct blade_target){point_unit(normal), to[nodes[0]] - slice->from[nodes[0]],
+                                 cloth->rest.spacing};
+}
+
+// False when memory runs out.
+static bool slice_cloth(struct cutting *cutting, const struct particle_system *system, struct cloth *cloth,
+                        const struct cloth_def *def) {
+    const uint32_t count = cloth->rest.mesh.node_count;
+    const point first = point_of_quad(cloth->host.base[0]);
+    struct box bounds = box_empty();
+    for (uint32_t node = 0; node < count; node++)
+        bounds = box_with(box_with(bounds, point_of_quad(cloth->host.base[node])),
+                          point_of_quad(cloth->cuts.before_blades.items[node]));
+    bool is_traced = false;
+    for (uint32_t k = 0; k < system->collider_count; k++) {
+        const struct collider *collider = system->colliders[k];
+        if (!collider->sharp || cloth_def_ignores(def, collider->name) ||
+            !collider_nears(collider, bounds, &(float){0}))
+            continue;
+        if (!is_traced && !(is_traced = trace_step(cutting, cloth, first)))
+            return false;
+        const struct slice slice = {&cutting->cutter, cloth, cutting->paths.items,
+                                    cutting->paths.items + count, &cutting->fronts};
+        blade_place(&cutting->blade, collider, (double[]){first[0], first[1], first[2]});
+        const struct blade_target target = target_of(&slice, cutting->blade.frames[0].origin);
+        if (!blade_find_edges(&cutting->blade, &target))
+            return false;
+        for (size_t edge = 0; edge < cutting->blade.edges.count; edge++)
+            slice_along(&slice, &cutting->blade.edges.items[edge]);
+    }
+    return true;
+}
+
+// Where a front has been parted, the cut may go on from either lip.
+static bool keep_fronts(struct cloth *cloth, const struct node_list *fronts, uint32_t first_new_vertex) {
+    const struct rest_mesh *rest = &cloth->rest;
+    cloth->cuts.fronts.count = 0;
+    for (size_t k = 0; k < fronts->count; k++) {
+        if (fronts->items[k] >= rest->mesh.node_count)
+            continue;
+        if (!LIST_APPEND(&cloth->cuts.fronts, fronts->items[k]))
+            return false;
+        for (uint32_t vertex = first_new_vertex; vertex < rest->mesh.vertex_count; vertex++) {
+            const struct added_vertex *added = rest_mesh_added(rest, vertex);
+            if (added->weights[0] == 1 && rest->mesh.node_of_vertex[added->parents[0]] == fronts->items[k] &&
+                !LIST_APPEND(&cloth->cuts.fronts, added->node))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool cut_cloth(struct cutting *cutting, struct particle_system *system, const struct scene *scene,
+                      uint32_t index, struct error *error) {
+    struct cloth *cloth = system->cloths[index];
+    const struct cloth_def *def = &scene->cloths[index];
+    struct cutter *cutter = &cutting->cutter;
+    const uint32_t vertex_count = cloth->rest.mesh.vertex_count;
+    cutter_begin(cutter, &cloth->rest, def->solver == SOLVER_XPBD ? SNAP_SHARE : SPRINGS_SNAP_SHARE,
+                 cutting_vertex_limit(cloth->rest.given_vertices) - vertex_count);
+    if (has_blade(scene))
+        cutter->out_of_memory |= !slice_cloth(cutting, system, cloth, def);
+    if (def->tears)
+        tear_cloth(cutter, cloth, (float)def->tear, (float)(1 / scene->rate));
+    cutter_part_lips(cutter);
+    if (cutter->out_of_memory)
+        return FAIL_OUT_OF_MEMORY(error);
+    cloth->cuts.is_cut_to_limit = cutter->added.count > cutter->most_added;
+    if (cutter->has_changed && !cloth->cuts.is_cut_to_limit) {
+        struct pattern pattern;
+        const bool recut = (cutter_pattern(cutter, &pattern) || FAIL_OUT_OF_MEMORY(error)) &&
+                           cloth_recut(cloth, def, &pattern, error);
+        pattern_release(&pattern);
+        if (!recut)
+            return false;
+    }
+    return keep_fronts(cloth, &cutting->fronts, vertex_count) || FAIL_OUT_OF_MEMORY(error);
+}
+
+bool cutting_apply(struct cutting *cutting, struct particle_system *system, const struct scene *scene,
+                   struct error *error) {
+    for (uint32_t k = 0; k < system->cloth_count; k++) {
+        struct cloth *cloth = system->cloths[k];
+        cutting->fronts.count = 0;
+        if (cloth->cuts.is_cut_to_limit || !cutting_threatens(scene, &scene->cloths[k])) {
+            cloth->cuts.fronts.count = 0;
+            continue;
+        }
+        cloth_fetch(cloth);
+        if (!device_wait(cloth->device, error) || !cut_cloth(cutting, system, scene, k, error))
+            return false;
+    }
+    return system_follow_cuts(system, scene, error);
+}
+
+void cutting_release(struct cutting *cutting) {
+    cutter_release(&cutting->cutter);
+    free(cutting->blade.edges.items);
+    free(cutting->fronts.items);
+    free(cutting->paths.items);
+}

@@ -1,0 +1,27 @@
+// Cutting and tearing, which follow each step and change the cloths for the next.
+#pragma once
+
+#include "daemon/cloth/system.h"
+#include "daemon/cloth/topology/blade.h"
+#include "daemon/cloth/topology/cutter.h"
+
+// What cuts keep only so as not to allocate again. Zero to begin with.
+struct cutting {
+    struct cutter cutter;
+    struct blade blade;
+    struct node_list fronts;
+    LIST(point) paths; // by node: where it was as the step began, and after those where it is
+};
+
+// Whether anything in the scene could cut or tear the cloth.
+bool cutting_threatens(const struct scene *scene, const struct cloth_def *def);
+
+// The most vertices that a cloth may come to have.
+uint32_t cutting_vertex_limit(uint32_t given_vertices);
+
+// These two go round a step, within the colliders' own. False faults the world.
+bool cutting_note_start(const struct particle_system *system, const struct scene *scene, struct error *error);
+bool cutting_apply(struct cutting *cutting, struct particle_system *system, const struct scene *scene,
+                   struct error *error);
+
+void cutting_release(struct cutting *cutting);

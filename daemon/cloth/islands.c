@@ -1,0 +1,134 @@
+#include "daemon/cloth/islands.h"
+
+#include "daemon/geometry/order.h"
+
+// Of a cloth's size: how far its own tension might snap it in one step, beyond what else is foreseen.
+#define RECOIL_SHARE 0.05f
+// m/s. Slower cloth counts as this fast, so that its island is the same as it falls asleep.
+#define LEAST_SPEED 0.1f
+
+static struct box bounds_of(const struct cloth *cloth) {
+    const float *most = cloth->summary.whole.most;
+    return (struct box){-point_of_floats(most + SURVEY_LOW), point_of_floats(most + SURVEY_HIGH)};
+}
+
+// A box that the cloth stays in through the step.
+static struct box reach_of(const struct cloth *cloth, const struct particle_system *system,
+                           const struct scene *scene) {
+    const float seconds = (float)(1 / scene->rate);
+    const struct box bounds = bounds_of(cloth);
+    float travel = greater(sqrtf(cloth->summary.whole.most[SURVEY_SPEED]), LEAST_SPEED) * seconds;
+    for (uint32_t k = 0; k < system->pin_count; k++)
+        if (system->pins[k]->cloth == cloth)
+            travel = greater(travel, pin_travel(system->pins[k]));
+    const float slack =
+        (float)cloth->fabric.thickness + RECOIL_SHARE * point_length(bounds.high - bounds.low) +
+        (point_length(point_of(scene->gravity)) * seconds + point_length(point_of(scene->air.wind))) *
+            seconds;
+    const struct box unstruck = box_grown(bounds, travel + slack);
+    for (uint32_t k = 0; k < system->collider_count; k++) {
+        float strike;
+        if (!system->colliders[k]->sharp && collider_nears(system->colliders[k], unstruck, &strike))
+            travel = greater(travel, strike);
+    }
+    return box_grown(bounds, 2 * travel + slack);
+}
+
+static bool survey_disturbed_cloths(const struct particle_system *system, struct error *error) {
+    bool any_stale = false;
+    for (uint32_t k = 0; k < system->cloth_count; k++)
+        if (!system->cloths[k]->summary.is_current) {
+            cloth_survey(system->cloths[k], false);
+            any_stale = true;
+        }
+    if (any_stale && !device_wait(system->cloths[0]->device, error))
+        return false;
+    for (uint32_t k = 0; any_stale && k < system->cloth_count; k++)
+        cloth_take_survey(system->cloths[k]);
+    return true;
+}
+
+static void group_cloths(struct islands *islands, const struct particle_system *system,
+                         const struct scene *scene) {
+    const uint32_t count = system->cloth_count;
+    uint32_t *sets = islands->sets.items;
+    struct box *reaches = islands->reaches.items;
+    for (uint32_t k = 0; k < count; k++) {
+        sets[k] = k;
+        reaches[k] = reach_of(system->cloths[k], system, scene);
+        for (uint32_t other = 0; other < k; other++)
+            if (boxes_meet(reaches[k], reaches[other]) && !cloths_pass_through(scene, k, other))
+                set_join(sets, k, other);
+    }
+    struct cloth **next = islands->members.items;
+    islands->list.count = 0;
+    for (uint32_t first = 0; first < count; first++) {
+        if (set_of(sets, first) != first)
+            continue;
+        struct island *island = &islands->list.items[islands->list.count++];
+        *island = (struct island){.cloths = next, .region = box_empty()};
+        for (uint32_t k = first; k < count; k++)
+            if (set_of(sets, k) == first) {
+                island->cloths[island->cloth_count++] = system->cloths[k];
+                island->region = box_union(island->region, reaches[k]);
+            }
+        next += island->cloth_count;
+    }
+}
+
+static bool is_met(const struct island *island, const struct collider *collider, const struct scene *scene) {
+    for (uint32_t k = 0; k < island->cloth_count && !collider->sharp; k++)
+        if (!cloth_def_ignores(&scene->cloths[island->cloths[k]->index], collider->name))
+            return true;
+    return false;
+}
+
+// Taut cloth that is let go can be snapped by its whole size.
+static bool list_colliders(struct islands *islands, struct island *island,
+                           const struct particle_system *system, const struct scene *scene) {
+    const struct box snapped =
+        box_grown(island->region, point_length(island->region.high - island->region.low) / 2);
+    for (uint32_t k = 0; k < system->collider_count; k++) {
+        struct island_collider near = {.collider = system->colliders[k], .index = k};
+        float travel;
+        if (!is_met(island, near.collider, scene) || !collider_nears(near.collider, snapped, &travel))
+            continue;
+        near.is_close = collider_nears(near.collider, island->region, &travel);
+        if (!LIST_APPEND(&islands->colliders, near))
+            return false;
+        island->collider_count++;
+    }
+    return true;
+}
+
+bool islands_find(struct islands *islands, const struct particle_system *system, const struct scene *scene,
+                  struct error *error) {
+    const uint32_t count = system->cloth_count;
+    if (!LIST_RESERVE(&islands->list, count) || !LIST_RESERVE(&islands->members, count) ||
+        !LIST_RESERVE(&islands->reaches, count) || !LIST_RESERVE(&islands->sets, count) ||
+        !LIST_RESERVE(&islands->colliders, 1))
+        return FAIL_OUT_OF_MEMORY(error);
+    if (!survey_disturbed_cloths(system, error))
+        return false;
+    group_cloths(islands, system, scene);
+    islands->colliders.count = 0;
+    for (size_t k = 0; k < islands->list.count; k++)
+        if (!list_colliders(islands, &islands->list.items[k], system, scene))
+            return FAIL_OUT_OF_MEMORY(error);
+    if (!LIST_RESERVE(&islands->impulses, islands->colliders.count + 1))
+        return FAIL_OUT_OF_MEMORY(error);
+    for (size_t k = 0, first = 0; k < islands->list.count; first += islands->list.items[k++].collider_count) {
+        islands->list.items[k].colliders = islands->colliders.items + first;
+        islands->list.items[k].impulses = &islands->impulses.items[first].along;
+    }
+    return true;
+}
+
+void islands_release(struct islands *islands) {
+    free(islands->list.items);
+    free(islands->members.items);
+    free(islands->colliders.items);
+    free(islands->impulses.items);
+    free(islands->reaches.items);
+    free(islands->sets.items);
+}

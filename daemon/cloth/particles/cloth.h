@@ -1,0 +1,192 @@
+// One cloth of a world.
+#pragma once
+
+#include "daemon/archive.h"
+#include "daemon/backend/device.h"
+#include "daemon/cloth/particles/rest_mesh.h"
+#include "daemon/geometry/bvh.h"
+#include "daemon/list.h"
+#include "kernels/cloth/rings.h"
+#include "kernels/cloth/survey.h"
+
+// No cloth goes this fast, in m/s, unless its solver has diverged.
+#define SPEED_LIMIT 1e6f
+
+enum {
+    MAX_TILES = 64,
+    PADDING_APART = 16,   // nodes, so that each tile's padding has its own cache lines
+    PADDING_BEYOND = 128, // and is out of reach of the last tile's prefetching
+};
+
+struct cloth_method;
+
+struct node_list {
+    uint32_t *items;
+    size_t count, room;
+};
+
+// Nodes are shared among threads by tiles: runs of `tile_nodes`, which are slabs of the cloth.
+struct cloth_tiling {
+    uint32_t tile_nodes, tile_count, tile_starts[MAX_TILES + 1];
+};
+
+// How this step is divided, or the last was.
+struct cloth_schedule {
+    uint32_t substeps, outer_substeps;
+    uint32_t outer_substeps_begun;
+    float outer_seconds;    // of the present one
+    double needed_substeps; // for its true stiffness
+    bool substeps_are_auto;
+};
+
+// Only with smoke.
+struct cloth_air {
+    LIST(struct quad) start; // where the nodes were as the step began
+    struct draught draught;  // on the device: what the air does to them
+};
+
+struct cloth_cuts {
+    LIST(struct quad) before_blades; // `base` as the step began, if the scene has any
+    struct node_list fronts;         // nodes at which cuts wait for their blades to go on
+    float tear_wait;                 // seconds until it may rip in a new place
+    bool is_cut_to_limit;
+    uint32_t uncut_nodes; // how many it had before a cut that its particle system has yet to follow; else 0
+};
+
+// All that the host knows of the nodes' motion between steps: see cloth_survey().
+struct cloth_summary {
+    struct node_survey groups[SURVEY_GROUPS], *device_groups;
+    struct node_survey whole;
+    bool is_current;
+    uint32_t has_diverged, *diverged; // the second is on the device
+};
+
+struct collider_load {
+    uint32_t collider; // in the scene's order
+    float force[3];
+};
+
+// What the last step that it was awake for left. The first cloth of an island has the figures of them all.
+struct cloth_contact {
+    uint32_t contacts, crossings;
+    bool may_be_tangled;      // with cloth or a collider, so the next step runs the untangler
+    double unchecked_seconds; // since it was searched for crossings with colliders
+    LIST(struct collider_load) loads;
+};
+
+struct cloth_sleep {
+    double calm_seconds;   // for which no node has left the neighbourhood of its `anchor`
+    uint64_t surroundings; // a hash of all that acts on its island
+};
+
+struct cloth {
+    char name[NAME_SIZE];
+    uint32_t users; // particle systems that hold it
+    uint32_t index; // in the scene's order
+    struct device *device;
+    struct fabric fabric; // as it stands in this step
+
+    // Its shape, and what follows from that. The last two are on the device.
+    struct rest_mesh rest;
+    struct cloth_tiling tiling;
+    struct bvh bvh;
+    struct rings rings;
+    uint32_t *node_of_vertex;
+
+    // Its share of the world's node arrays. Padding follows the last real node: nodes that are held, at
+    // rest and massless, for the padding of lists to name.
+    struct nodes nodes;
+    struct nodes host; // where the host can reach them: see cloth_fetch()
+    uint32_t first, padded_count;
+    uint32_t seated_count; // of its real nodes there
+    bool needs_weighing;   // its density has changed, or which nodes are held
+    uint64_t weighings;    // how many times it was weighed, for what depends on that to compare
+
+    const struct cloth_method *method;
+    void *method_state;
+    // If not 0, `displacement` may differ from `predicted` by corrections, from a substep that comes this
+    // many times a second, which the velocities still lack.
+    float unabsorbed;
+    bool has_jumped; // since the last substep, contact may have moved nodes without giving them velocity
+
+    struct cloth_schedule schedule;
+    struct cloth_summary summary;
+    struct cloth_contact contact;
+    struct cloth_sleep sleep;
+    struct cloth_air air;
+    struct cloth_cuts cuts;
+};
+
+// A cloth without nodes: node_store_seat() gives it those. NULL on failure.
+struct cloth *cloth_create(struct device *device, const struct cloth_def *def,
+                           const struct cloth_method *method, struct error *error);
+
+// Accepts NULL.
+void cloth_destroy(struct cloth *cloth);
+
+// Changes its rest mesh, and makes anew all that follows from that. system_follow_cuts() must follow.
+// After a failure it can only be destroyed.
+bool cloth_recut(struct cloth *cloth, const struct cloth_def *def, struct pattern *pattern,
+                 struct error *error);
+
+// After a substep, the first brings `displacement` up to date, for contact to correct. It need not if
+// `only_if` points to a zero on the device, which must stay until the next substep. The second also gives the
+// velocities the corrections.
+void cloth_expose(struct cloth *cloth, const uint32_t *only_if);
+void cloth_absorb(struct cloth *cloth);
+
+// Brings `host` up to date by the time that device_wait() returns; the second takes back what the host
+// changed there; `mean_velocity`, which is not fetched, only if asked. On the CPU both are free, as `host` is
+// the device's own memory.
+void cloth_fetch(const struct cloth *cloth);
+void cloth_send(const struct cloth *cloth, bool with_mean_velocity);
+
+// The first has the device sum up the nodes, and the second fills `summary.whole` once device_wait() has
+// returned.
+void cloth_survey(struct cloth *cloth, bool with_air);
+void cloth_take_survey(struct cloth *cloth);
+
+// Its nodes or its surroundings have changed between steps: it wakes, and may be tangled.
+void cloth_disturb(struct cloth *cloth);
+
+// Writes or reads, by vertex, the first `columns` floats of a quad that each node has on the device.
+bool cloth_archive_quads(const struct cloth *cloth, struct quad *on_device, const char *name, size_t columns,
+                         struct archive *archive, struct error *error);
+
+// Sets the error that says so, and is false.
+bool cloth_fail_diverged(const struct cloth *cloth, struct error *error);
+
+// Puts a node, in arrays on the host, at a place that `base` alone would round.
+void nodes_put(const struct nodes *nodes, uint32_t node, const double place[3]);
+
+static inline point point_of_quad(struct quad quad) {
+    return (point){quad.x, quad.y, quad.z};
+}
+
+// Replaces all but w.
+static inline void quad_set(struct quad *quad, point value) {
+    *quad = (struct quad){value[0], value[1], value[2], quad->w};
+}
+
+// The first substep of an outer substep.
+static inline uint32_t cloth_outer_start(const struct cloth *cloth, uint32_t outer) {
+    return outer * cloth->schedule.substeps / cloth->schedule.outer_substeps;
+}
+
+static inline uint32_t cloth_tile_of(const struct cloth *cloth, uint32_t node) {
+    return node / cloth->tiling.tile_nodes;
+}
+
+static inline uint32_t cloth_padding_node(const struct cloth *cloth, uint32_t tile) {
+    return cloth->tiling.tile_starts[cloth->tiling.tile_count] +
+           (cloth->tiling.tile_count > 1 ? PADDING_BEYOND : 0) + tile * PADDING_APART;
+}
+
+// For a pass in which each node reads only its own tile.
+static inline struct tiles cloth_tiles(const struct cloth *cloth) {
+    return (struct tiles){cloth, cloth->tiling.tile_count, cloth->tiling.tile_starts, .gap = 0};
+}
+
+static inline struct range cloth_range(const struct cloth *cloth, float node_ns) {
+    return (struct range){(int32_t)cloth->padded_count, 1, 1, node_ns};
+}

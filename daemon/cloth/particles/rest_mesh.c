@@ -1,0 +1,230 @@
+#include "daemon/cloth/particles/rest_mesh.h"
+
+#include "daemon/geometry/collision_mesh.h"
+#include "daemon/geometry/pose.h"
+#include "daemon/list.h"
+#include "daemon/revision.h"
+
+#include <string.h>
+
+// A node in no triangle falls as a speck with this share of a typical node's area.
+#define SPECK_SHARE 1e-4f
+
+static bool allocate(struct rest_mesh *rest) {
+    const struct mesh *mesh = &rest->mesh;
+    return NEW(rest->positions, mesh->node_count) && NEW(rest->area, mesh->node_count) &&
+           NEW(rest->shown, mesh->triangle_count) && NEW(rest->uvs, mesh->triangle_count) &&
+           (rest->pieces = mesh_pieces(mesh)) && NEW(rest->threads, mesh->triangle_count);
+}
+
+static bool read_grid(struct rest_mesh *rest, const struct grid_def *grid) {
+    const uint32_t nu = rest->grid[0] = grid->nodes[0], nv = rest->grid[1] = grid->nodes[1];
+    if (!mesh_grid(&rest->mesh, nu, nv) || !allocate(rest))
+        return false;
+    for (uint32_t node = 0; node < nu * nv; node++) {
+        const uint32_t column = node % nu, row = node / nu;
+        for (int axis = 0; axis < 3; axis++)
+            rest->positions[node][axis] =
+                grid->origin[axis] + grid->u[axis] * column / (nu - 1) + grid->v[axis] * row / (nv - 1);
+    }
+    for (uint32_t triangle = 0; triangle < rest->mesh.triangle_count; triangle++)
+        for (int k = 0; k < 3; k++) {
+            const uint32_t node = rest->shown[triangle][k] = rest->mesh.triangles[triangle][k],
+                           row = node / nu;
+            rest->uvs[triangle][k][0] = (float)(node % nu) / (float)(nu - 1);
+            rest->uvs[triangle][k][1] = (float)row / (float)(nv - 1);
+        }
+    return true;
+}
+
+static bool read_mesh(struct rest_mesh *rest, const struct mesh_def *def) {
+    const float(*uvs)[2] = def->uvs.data;
+    const uint32_t(*triangles)[3] = def->triangles.data;
+    struct mesh *mesh = &rest->mesh;
+    double(*vertices)[3] = mesh_def_vertices(def);
+    const bool read = vertices &&
+                      mesh_repair(mesh, vertices, def->positions.rows, triangles, def->triangles.rows) &&
+                      allocate(rest);
+    for (uint32_t node = 0; read && node < mesh->node_count; node++)
+        memcpy(rest->positions[node], vertices[mesh->vertex_of_node[node]], sizeof *vertices);
+    for (uint32_t triangle = 0; read && triangle < mesh->triangle_count; triangle++)
+        for (int k = 0; k < 3; k++) {
+            const uint32_t corner = mesh->given_corners[triangle][k];
+            rest->shown[triangle][k] = triangles[corner / 3][corner % 3];
+            if (uvs)
+                memcpy(rest->uvs[triangle][k], uvs[corner], sizeof *uvs);
+        }
+    free(vertices);
+    return read;
+}
+
+// The warp runs along u and the weft along v. Without usable uvs the warp is level, as round a garment
+// that stands along y, and runs along x where the cloth itself is level.
+static void find_threads(const struct rest_mesh *rest, uint32_t triangle, point threads[2]) {
+    const uint32_t *nodes = rest->mesh.triangles[triangle];
+    const point first = rest_mesh_span(rest, nodes[0], nodes[1]),
+                second = rest_mesh_span(rest, nodes[0], nodes[2]);
+    float(*uv)[2] = rest->uvs[triangle];
+    const point first_uv = point_unit((point){uv[1][0] - uv[0][0], uv[2][0] - uv[0][0]});
+    const point second_uv = point_unit((point){uv[1][1] - uv[0][1], uv[2][1] - uv[0][1]});
+    if (fabsf(point_cross(first_uv, second_uv)[2]) > 1e-5f) {
+        threads[0] = point_unit(first * second_uv[1] - second * second_uv[0]);
+        threads[1] = point_unit(second * first_uv[0] - first * first_uv[1]);
+        return;
+    }
+    const point normal = point_unit(point_cross(first, second));
+    const point level = point_cross((point){0, 1, 0}, normal);
+    threads[0] = point_unit(point_length(level) > 0.3f ? level : (point){1, 0, 0} - normal * normal[0]);
+    threads[1] = point_cross(normal, threads[0]);
+}
+
+static void place(struct rest_mesh *rest, const struct pose *pose) {
+    for (uint32_t node = 0; node < rest->mesh.node_count; node++)
+        pose_apply(pose, rest->positions[node], rest->positions[node]);
+    for (uint32_t triangle = 0; triangle < rest->mesh.triangle_count; triangle++)
+        for (point *thread = rest->threads[triangle]; thread < rest->threads[triangle] + 2; thread++) {
+            double turned[3] = {(*thread)[0], (*thread)[1], (*thread)[2]};
+            pose_rotate(pose, turned, turned);
+            *thread = point_of(turned);
+        }
+}
+
+// Each side's two ends take a quarter of the triangle if the angle that faces it is right, and the
+// corner at that angle takes the rest; acute triangles are shared by their circumcentre (Meyer et al. 2003).
+static void share_area(struct rest_mesh *rest, uint32_t triangle) {
+    const float area = point_length(rest_mesh_normal(rest, triangle)) / 2;
+    const uint32_t *nodes = rest->mesh.triangles[triangle];
+    point sides[3];
+    float facing[3]; // for each side: its length squared, times the dot product at the corner that faces it
+    for (int k = 0; k < 3; k++)
+        sides[k] = rest_mesh_span(rest, nodes[(k + 1) % 3], nodes[(k + 2) % 3]);
+    for (int k = 0; k < 3; k++)
+        facing[k] = -point_dot(sides[k], sides[k]) * point_dot(sides[(k + 1) % 3], sides[(k + 2) % 3]);
+    const float total = facing[0] + facing[1] + facing[2];
+    const bool acute = facing[0] > 0 && facing[1] > 0 && facing[2] > 0;
+    for (int k = 0; k < 3; k++)
+        rest->area[nodes[k]] += area * (acute           ? (total - facing[k]) / (2 * total)
+                                        : facing[k] > 0 ? 0.25f
+                                                        : 0.5f);
+}
+
+static float typical_spacing(const struct rest_mesh *rest) {
+    double log_sum = 0;
+    for (uint32_t triangle = 0; triangle < rest->mesh.triangle_count; triangle++)
+        log_sum += logbf(point_length(rest_mesh_normal(rest, triangle))) + 0.5;
+    return (float)exp2(log_sum / rest->mesh.triangle_count / 2);
+}
+
+static void find_areas(struct rest_mesh *rest) {
+    memset(rest->area, 0, rest->mesh.node_count * sizeof *rest->area);
+    for (uint32_t triangle = 0; triangle < rest->mesh.triangle_count; triangle++)
+        share_area(rest, triangle);
+    for (uint32_t node = 0; node < rest->mesh.node_count; node++)
+        rest->area[node] = greater(rest->area[node], SPECK_SHARE * rest->spacing * rest->spacing);
+}
+
+static bool has_area(const struct rest_mesh *rest) {
+    const uint32_t *nodes = rest->mesh.triangles[0];
+    return rest->mesh.triangle_count > 0 && point_length(rest_mesh_normal(rest, 0)) >
+                                                1e-6f *
+                                                    point_length(rest_mesh_span(rest, nodes[0], nodes[1])) *
+                                                    point_length(rest_mesh_span(rest, nodes[0], nodes[2]));
+}
+
+bool rest_mesh_create(struct rest_mesh *rest, const struct cloth_def *def, struct error *error) {
+    *rest = (struct rest_mesh){.revision = revision_next()};
+    const char *key = def->grid.nodes[0] ? "grid" : "mesh";
+    if (!(def->grid.nodes[0] ? read_grid(rest, &def->grid) : read_mesh(rest, &def->mesh)))
+        return FAIL_OUT_OF_MEMORY(error);
+    if (!has_area(rest))
+        return FAIL(error, ERROR_INVALID, "the %s has no area: its points lie on one line", key) ||
+               AT_KEY(error, "cloths.%s.%s", def->name, key);
+    for (uint32_t triangle = 0; triangle < rest->mesh.triangle_count; triangle++)
+        find_threads(rest, triangle, rest->threads[triangle]);
+    place(rest, &def->pose);
+    rest->given_vertices = rest->mesh.vertex_count;
+    rest->spacing = typical_spacing(rest);
+    find_areas(rest);
+    if (!(rest->spacing >= 1e-6f && rest->spacing <= 1e4f))
+        return FAIL(error, ERROR_INVALID,
+                    "its nodes are about %.2g m apart, and must be from 1e-6 to 1e4 m apart",
+                    rest->spacing) ||
+               AT_KEY(error, "cloths.%s.%s", def->name, key);
+    return true;
+}
+
+static bool add_vertices(struct rest_mesh *rest, uint32_t vertex_count) {
+    struct mesh *mesh = &rest->mesh;
+    if (!RESIZE(mesh->node_of_vertex, vertex_count) || !RESIZE(mesh->vertex_of_node, vertex_count) ||
+        !RESIZE(rest->positions, vertex_count) || !RESIZE(rest->area, vertex_count))
+        return false;
+    for (; mesh->vertex_count < vertex_count; mesh->vertex_count++) {
+        const struct added_vertex *added = rest_mesh_added(rest, mesh->vertex_count);
+        mesh->node_of_vertex[mesh->vertex_count] = added->node;
+        if (added->node < mesh->node_count)
+            continue;
+        mesh->vertex_of_node[mesh->node_count++] = mesh->vertex_count;
+        for (int axis = 0; axis < 3; axis++) {
+            const double first = rest->positions[added->node][axis] =
+                rest->positions[mesh->node_of_vertex[added->parents[0]]][axis];
+            for (int k = 1; k < 3; k++)
+                rest->positions[added->node][axis] +=
+                    (rest->positions[mesh->node_of_vertex[added->parents[k]]][axis] - first) *
+                    added->weights[k];
+        }
+    }
+    return true;
+}
+
+bool rest_mesh_recut(struct rest_mesh *rest, struct pattern *pattern) {
+    struct mesh *mesh = &rest->mesh;
+    SWAP(rest->shown, pattern->shown);
+    SWAP(rest->uvs, pattern->uvs);
+    SWAP(rest->threads, pattern->threads);
+    SWAP(rest->added, pattern->added);
+    SWAP(mesh->severed, pattern->severed);
+    rest->grid[0] = rest->grid[1] = 0;
+    rest->revision = revision_next();
+    free(rest->on_cut);
+    if (!NEW(rest->on_cut, rest->given_vertices + pattern->added_count) ||
+        !add_vertices(rest, rest->given_vertices + pattern->added_count) ||
+        !RESIZE(mesh->triangles, pattern->triangle_count))
+        return false;
+    mesh->triangle_count = pattern->triangle_count;
+    for (uint32_t triangle = 0; triangle < mesh->triangle_count; triangle++)
+        for (int k = 0; k < 3; k++) {
+            const uint32_t node = mesh->triangles[triangle][k] =
+                mesh->node_of_vertex[rest->shown[triangle][k]];
+            rest->on_cut[node] |= (mesh->severed[triangle] & ~(1u << k)) != 0;
+        }
+    find_areas(rest);
+    free(rest->pieces);
+    rest->pieces = mesh_link(mesh) ? mesh_pieces(mesh) : NULL;
+    return rest->pieces != NULL;
+}
+
+void rest_mesh_release(struct rest_mesh *rest) {
+    mesh_release(&rest->mesh);
+    free(rest->positions);
+    free(rest->area);
+    free(rest->added);
+    free(rest->on_cut);
+    free(rest->pieces);
+    free(rest->shown);
+    free(rest->uvs);
+    free(rest->threads);
+    *rest = (struct rest_mesh){0};
+}
+
+void rest_mesh_thread_weights(const struct rest_mesh *rest, uint32_t triangle, float weights[2][2]) {
+    const uint32_t *nodes = rest->mesh.triangles[triangle];
+    const point first = rest_mesh_span(rest, nodes[0], nodes[1]),
+                second = rest_mesh_span(rest, nodes[0], nodes[2]);
+    const point normal = point_cross(first, second), warp = rest->threads[triangle][0];
+    const point weft = point_cross(point_unit(normal), warp);
+    const float twice_area = point_length(normal);
+    weights[0][0] = point_dot(second, weft) / twice_area;
+    weights[0][1] = -point_dot(first, weft) / twice_area;
+    weights[1][0] = -point_dot(second, warp) / twice_area;
+    weights[1][1] = point_dot(first, warp) / twice_area;
+}

@@ -1,0 +1,203 @@
+#include "daemon/cloth/system.h"
+
+#include "daemon/cloth/methods.h"
+#include "daemon/geometry/pose.h"
+#include "daemon/list.h"
+
+#include <string.h>
+
+// Cloths, pins and colliders all begin with their names.
+static int compare_name(const void *name, const void *member) {
+    return strcmp(name, *(const char *const *)member);
+}
+
+static void *find_named(const void *members, uint32_t count, const char *name) {
+    void *const *found = count ? bsearch(name, members, count, sizeof(void *), compare_name) : NULL;
+    return found ? *found : NULL;
+}
+
+static bool system_cloths(struct particle_system *system, const struct particle_system *previous,
+                          const struct scene *scene, struct device *device, struct error *error) {
+    bool same = scene->cloth_count == previous->cloth_count;
+    for (const struct cloth_def *def = scene->cloths; system->cloth_count < scene->cloth_count; def++) {
+        struct cloth *cloth = find_named(previous->cloths, previous->cloth_count, def->name);
+        same = same && cloth;
+        if (!cloth && !(cloth = cloth_create(device, def, cloth_method_for(device, def), error)))
+            return false;
+        cloth->users++;
+        system->cloths[system->cloth_count++] = cloth;
+    }
+    if (system->cloth_count == 0)
+        return true;
+    system->store =
+        same ? previous->store
+             : node_store_create(device, system->cloths, scene->cloths, system->cloth_count, error);
+    if (system->store)
+        system->store->users++;
+    return system->store != NULL;
+}
+
+static struct pin *new_pin(struct particle_system *system, const struct scene *scene,
+                           const struct pin_def *def, struct error *error) {
+    struct cloth *cloth = system->cloths[def->cloth];
+    uint32_t first = 0;
+    for (uint32_t k = 0; k < def->cloth; k++)
+        first += system->cloths[k]->padded_count;
+    struct quad *positions = system->store->host.base + first;
+    if (!cloth->device->type->is_host)
+        device_download(cloth->device, positions, system->store->nodes.base + first,
+                        cloth->padded_count * sizeof *positions);
+    const struct pose pose = pose_in_world(scene, &def->placement);
+    struct pin *pin =
+        device_wait(cloth->device, error) ? pin_create(cloth, positions, def, &pose, error) : NULL;
+    if (pin)
+        pin->age = ++system->last_pin_age;
+    return pin;
+}
+
+bool system_plan_claims(struct particle_system *system, struct error *error) {
+    free(system->taken);
+    system->taken = NULL;
+    return !system->store ||
+           (RESIZE(system->pins_by_age, system->pin_count) && NEW(system->taken, system->store->count)) ||
+           FAIL_OUT_OF_MEMORY(error);
+}
+
+static bool system_pins(struct particle_system *system, const struct particle_system *previous,
+                        const struct scene *scene, struct error *error) {
+    bool same = scene->pin_count == previous->pin_count;
+    for (const struct pin_def *def = scene->pins; system->pin_count < scene->pin_count; def++) {
+        struct pin *pin = find_named(previous->pins, previous->pin_count, def->name);
+        if (!pin || !pin_matches(pin, system->cloths[def->cloth], def)) {
+            same = false;
+            if (!(pin = new_pin(system, scene, def, error)))
+                return false;
+        }
+        pin->users++;
+        system->pins[system->pin_count++] = pin;
+        if (!pin_check_targets(pin, def, error))
+            return false;
+    }
+    return same || system_plan_claims(system, error);
+}
+
+static bool system_colliders(struct particle_system *system, const struct particle_system *previous,
+                             const struct scene *scene, struct error *error) {
+    for (const struct collider_def *def = scene->colliders; system->collider_count < scene->collider_count;
+         def++) {
+        if (def->sharp && (def->shape.kind == SHAPE_PLANE || def->shape.inside))
+            return FAIL(error, ERROR_INVALID,
+                        "a plane or a cavity has no edge to cut with; use a thin box") ||
+                   AT_KEY(error, "colliders.%s.sharp", def->name);
+        struct collider *collider = find_named(previous->colliders, previous->collider_count, def->name);
+        if (!(collider && collider_matches(collider, def)) &&
+            !(collider = collider_create(scene, def, error)))
+            return false;
+        collider->users++;
+        system->colliders[system->collider_count++] = collider;
+    }
+    return true;
+}
+
+bool scene_has_contact(const struct scene *scene) {
+    return scene->cloth_count > 1 ||
+           (scene->cloth_count == 1 && (scene->collider_count > 0 || scene->cloths->self_collision));
+}
+
+static bool make_workspace(struct particle_system *system, struct device *device, struct error *error) {
+    system->collision = collision_workspace_create(device, system->cloths, system->cloth_count,
+                                                   system->colliders, system->collider_count);
+    if (system->collision)
+        system->collision->users = 1;
+    return system->collision || FAIL_OUT_OF_MEMORY(error);
+}
+
+static bool system_workspace(struct particle_system *system, const struct particle_system *previous,
+                             const struct scene *scene, struct device *device, struct error *error) {
+    if (!scene_has_contact(scene))
+        return true;
+    if (!previous->collision || system->store != previous->store ||
+        system->collider_count != previous->collider_count ||
+        memcmp(system->colliders, previous->colliders, system->collider_count * sizeof *system->colliders) !=
+            0)
+        return make_workspace(system, device, error);
+    system->collision = previous->collision;
+    system->collision->users++;
+    return true;
+}
+
+bool system_create(struct particle_system *system, const struct particle_system *previous,
+                   const struct scene *scene, struct device *device, struct error *error) {
+    *system = (struct particle_system){.last_pin_age = previous->last_pin_age};
+    if (!NEW(system->cloths, scene->cloth_count) || !NEW(system->pins, scene->pin_count) ||
+        !NEW(system->colliders, scene->collider_count))
+        return FAIL_OUT_OF_MEMORY(error);
+    return system_cloths(system, previous, scene, device, error) &&
+           system_pins(system, previous, scene, error) && system_colliders(system, previous, scene, error) &&
+           system_workspace(system, previous, scene, device, error);
+}
+
+static int compare_ages(const void *a, const void *b) {
+    return (*(struct pin *const *)a)->age < (*(struct pin *const *)b)->age ? -1 : 1;
+}
+
+void system_take_over(struct particle_system *system) {
+    node_store_seat(system->store, system->cloths, system->cloth_count);
+    if (!system->pins_by_age)
+        return;
+    memcpy(system->pins_by_age, system->pins, system->pin_count * sizeof(struct pin *));
+    qsort(system->pins_by_age, system->pin_count, sizeof(struct pin *), compare_ages);
+    for (uint32_t k = 0; k < system->pin_count; k++)
+        pin_claim(system->pins_by_age[k], system->taken + system->pins_by_age[k]->cloth->first);
+    for (uint32_t k = 0; k < system->cloth_count; k++)
+        system->cloths[k]->needs_weighing = true;
+}
+
+void system_disturb(const struct particle_system *system) {
+    for (uint32_t k = 0; k < system->cloth_count; k++)
+        cloth_disturb(system->cloths[k]);
+}
+
+bool system_fetch(const struct particle_system *system, struct error *error) {
+    for (uint32_t k = 0; k < system->cloth_count; k++)
+        cloth_fetch(system->cloths[k]);
+    return device_wait(system->cloths[0]->device, error);
+}
+
+bool system_reseat(struct particle_system *system, const struct scene *scene, struct error *error) {
+    struct device *device = system->cloths[0]->device;
+    struct node_store *store =
+        node_store_create(device, system->cloths, scene->cloths, system->cloth_count, error);
+    if (!store)
+        return false;
+    node_store_destroy(system->store, device);
+    store->users = 1;
+    node_store_seat(system->store = store, system->cloths, system->cloth_count);
+    system_disturb(system);
+    if (!system->collision)
+        return true;
+    collision_workspace_destroy(system->collision);
+    return make_workspace(system, device, error);
+}
+
+void system_release(struct particle_system *system, struct device *device) {
+    for (uint32_t k = 0; k < system->collider_count; k++)
+        if (--system->colliders[k]->users == 0)
+            collider_destroy(system->colliders[k]);
+    for (uint32_t k = 0; k < system->pin_count; k++)
+        if (--system->pins[k]->users == 0)
+            pin_destroy(system->pins[k], device);
+    for (uint32_t k = 0; k < system->cloth_count; k++)
+        if (--system->cloths[k]->users == 0)
+            cloth_destroy(system->cloths[k]);
+    if (system->collision && --system->collision->users == 0)
+        collision_workspace_destroy(system->collision);
+    if (system->store && --system->store->users == 0)
+        node_store_destroy(system->store, device);
+    free(system->cloths);
+    free(system->pins);
+    free(system->colliders);
+    free(system->pins_by_age);
+    free(system->taken);
+    *system = (struct particle_system){0};
+}

@@ -1,0 +1,51 @@
+// Everything that one scene gives the cloth solver. A patch makes a new particle system, which shares with
+// the old one whatever has not changed; then one of the two is released.
+#pragma once
+
+#include "daemon/cloth/collision/workspace.h"
+#include "daemon/cloth/particles/pin.h"
+#include "daemon/cloth/particles/store.h"
+
+// The lists are in the scene's order.
+struct particle_system {
+    struct cloth **cloths;
+    struct pin **pins;
+    struct collider **colliders;
+    uint32_t cloth_count, pin_count, collider_count;
+    struct node_store *store;
+    struct collision_workspace *collision; // NULL if the cloth has nothing to collide with
+    uint64_t last_pin_age;
+
+    // Only where the pins differ from the previous particle system's: room for system_take_over().
+    struct pin **pins_by_age;
+    bool *taken;
+};
+
+// Changes nothing that `previous` holds. False on failure; release the particle system either way.
+bool system_create(struct particle_system *system, const struct particle_system *previous,
+                   const struct scene *scene, struct device *device, struct error *error);
+
+// Puts the particle system to work in place of the one that it was created from.
+void system_take_over(struct particle_system *system);
+
+// Whether its cloths have anything to collide with.
+bool scene_has_contact(const struct scene *scene);
+
+// Calls cloth_disturb() for each.
+void system_disturb(const struct particle_system *system);
+
+// Brings every cloth's `host` arrays up to date. False if the device fails.
+bool system_fetch(const struct particle_system *system, struct error *error);
+
+// Follows cloth_recut() of any of its cloths: gives the new nodes their motion, and their pins. No other
+// particle system may exist. After a failure of this or the next two, the particle system can only be
+// released.
+bool system_follow_cuts(struct particle_system *system, const struct scene *scene, struct error *error);
+
+// Moves the cloths to a new store, and a new workspace for collision.
+bool system_reseat(struct particle_system *system, const struct scene *scene, struct error *error);
+
+// Makes the next system_take_over() settle anew which pin drives which node.
+bool system_plan_claims(struct particle_system *system, struct error *error);
+
+void system_release(struct particle_system *system, struct device *device);

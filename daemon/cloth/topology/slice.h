@@ -1,0 +1,15 @@
+// Follows a blade's edge across a cloth's triangles through one step, and cuts along its way.
+#pragma once
+
+#include "daemon/cloth/particles/cloth.h"
+#include "daemon/cloth/topology/blade.h"
+#include "daemon/cloth/topology/cutter.h"
+
+struct slice {
+    struct cutter *cutter;
+    const struct cloth *cloth; // its BVH is fitted to the step
+    const point *from, *to;    // by node
+    struct node_list *fronts;  // receives the nodes from which the next step's cuts go on
+};
+
+void slice_along(const struct slice *slice, const struct blade_edge *edge);

@@ -1,0 +1,265 @@
+#include "daemon/geometry/bvh.h"
+
+#include "daemon/geometry/order.h"
+#include "daemon/list.h"
+#include "kernels/atomics.h"
+
+#include <assert.h>
+#include <string.h>
+
+enum { LEAVES_AT_NODE = 5 }; // a hub that more leaves touch links only the first of them
+
+#define NOTCH_RADIANS 3.5f // of the faces' angles at a node on a border
+
+// An item is a triangle or, after those, a node that is in none.
+struct builder {
+    struct bvh *bvh;
+    const struct mesh *mesh;
+    const double (*positions)[3];
+    uint32_t item_count;
+    point *centres; // by item
+    uint64_t *keys, *spare;
+    struct node_use {
+        float angle; // the sum over its faces
+        bool is_used, is_on_border;
+        uint32_t leaf_count, leaves[LEAVES_AT_NODE];
+    } * nodes;
+};
+
+// An item in the low half, under its place along an axis.
+static uint64_t key_of(float place, uint32_t item) {
+    return (uint64_t)ordered_word(place) << 32 | item;
+}
+
+// Quickselect: puts the lowest keys before `middle`. Each key is written to both ends of `spare`, and kept at
+// one: a branch would be mispredicted half the time, and swapping in place waits on its own stores.
+static void split_at(uint64_t *keys, uint64_t *spare, uint32_t low, uint32_t end, uint32_t middle) {
+    for (uint32_t random = 1; low < middle && middle < end;) {
+        random = random * 1664525 + 1013904223;
+        const uint32_t chosen = low + (uint32_t)(((uint64_t)(end - low) * random) >> 32);
+        const uint64_t pivot = keys[chosen];
+        keys[chosen] = keys[low];
+        uint32_t below = low, above = end - 1;
+        for (uint32_t k = low + 1; k < end; k++) {
+            const uint64_t key = spare[below] = spare[above] = keys[k];
+            below += key < pivot;
+            above -= key > pivot;
+        }
+        spare[below] = pivot;
+        memcpy(keys + low, spare + low, (end - low) * sizeof *keys);
+        low = middle > below ? below + 1 : low;
+        end = middle > below ? end : below;
+    }
+}
+
+// Splits items at the median of their longest axis, between leaves whose number is a power of two, so that
+// every node of the complete tree is compact.
+static void split_items(const struct builder *builder, uint32_t low, uint32_t end) {
+    if (end - low <= MAX_LANES)
+        return;
+    uint32_t middle = MAX_LANES;
+    while (2 * middle < end - low)
+        middle *= 2;
+    middle += low;
+    uint64_t *keys = builder->keys;
+    struct box bounds = box_empty();
+    for (uint32_t k = low; k < end; k++)
+        bounds = box_with(bounds, builder->centres[(uint32_t)keys[k]]);
+    point direction = {0.003f, 0.002f, 0.001f}; // the slant cuts a row of ties in one place
+    direction[box_longest_axis(bounds)] = 1;
+    for (uint32_t k = low; k < end; k++)
+        keys[k] = key_of(point_dot(builder->centres[(uint32_t)keys[k]], direction), (uint32_t)keys[k]);
+    split_at(keys, builder->spare, low, end, middle);
+    split_items(builder, low, middle);
+    split_items(builder, middle, end);
+}
+
+static point node_place(const struct builder *builder, uint32_t node) {
+    return point_between(builder->positions[0], builder->positions[node]);
+}
+
+static void survey_mesh(struct builder *builder, bool with_loose_nodes) {
+    const struct mesh *mesh = builder->mesh;
+    for (const struct edge *edge = mesh->edges; edge < mesh->edges + mesh->edge_count; edge++)
+        for (int end = 0; end < 2; end++) {
+            struct node_use *use = &builder->nodes[edge->nodes[end]];
+            use->is_used = true;
+            use->is_on_border |= edge->sides[1] == NO_INDEX;
+        }
+    for (uint32_t triangle = 0; triangle < mesh->triangle_count; triangle++) {
+        const uint32_t *nodes = mesh->triangles[triangle];
+        const point at[3] = {node_place(builder, nodes[0]), node_place(builder, nodes[1]),
+                             node_place(builder, nodes[2])};
+        builder->centres[triangle] = (at[0] + at[1] + at[2]) / 3;
+        builder->keys[builder->item_count++] = triangle;
+        for (int k = 0; k < 3; k++)
+            if (builder->nodes[nodes[k]].is_on_border) {
+                const point first = at[(k + 1) % 3] - at[k], second = at[(k + 2) % 3] - at[k];
+                builder->nodes[nodes[k]].angle +=
+                    atan2f(point_length(point_cross(first, second)), point_dot(first, second));
+            }
+    }
+    for (uint32_t node = 0; with_loose_nodes && node < mesh->node_count; node++)
+        if (!builder->nodes[node].is_used) {
+            builder->centres[mesh->triangle_count + node] = node_place(builder, node);
+            builder->keys[builder->item_count++] = mesh->triangle_count + node;
+        }
+}
+
+static void add_neighbour(struct bvh_leaf *leaf, uint32_t other) {
+    for (uint32_t k = 0; k < leaf->neighbour_count; k++)
+        if (leaf->neighbours[k] == other)
+            return;
+    if (leaf->neighbour_count < LEAF_NEIGHBOURS)
+        leaf->neighbours[leaf->neighbour_count++] = other;
+}
+
+// The first triangle to meet a node owns it, and all leaves that meet it are neighbours.
+static void meet_node(const struct builder *builder, uint32_t index, uint32_t lane, uint32_t corner,
+                      uint32_t node) {
+    struct bvh_leaf *leaves = builder->bvh->leaves;
+    struct node_use *use = &builder->nodes[node];
+    leaves[index].corners[corner][lane] = leaves[index].wings[(corner + 2) % 3][lane] = node;
+    leaves[index].has_notch |= use->angle > NOTCH_RADIANS;
+    if (use->leaf_count == 0)
+        leaves[index].owns[FIRST_VERTEX + corner] |= 1u << lane;
+    else if (use->leaves[use->leaf_count - 1] == index)
+        return;
+    for (uint32_t k = 0; k < use->leaf_count; k++) {
+        add_neighbour(&leaves[index], use->leaves[k]);
+        add_neighbour(&leaves[use->leaves[k]], index);
+    }
+    if (use->leaf_count < LEAVES_AT_NODE)
+        use->leaves[use->leaf_count++] = index;
+}
+
+static void place_item(const struct builder *builder, uint32_t place) {
+    const struct mesh *mesh = builder->mesh;
+    const uint32_t item = (uint32_t)builder->keys[place], lane = place % MAX_LANES;
+    const bool is_triangle = item < mesh->triangle_count;
+    struct bvh_leaf *leaf = &builder->bvh->leaves[place / MAX_LANES];
+    builder->bvh->triangles[place] = is_triangle ? item : NO_INDEX;
+    for (uint32_t k = 0; k < 3; k++)
+        meet_node(builder, place / MAX_LANES, lane, k,
+                  is_triangle ? mesh->triangles[item][k] : item - mesh->triangle_count);
+    if (!is_triangle)
+        return;
+    leaf->owns[FACE_FEATURE] |= 1u << lane;
+    leaf->two_sided |= (uint32_t)(item >= mesh->triangle_count - mesh->two_sided_count) << lane;
+    leaf->has_notch |= mesh->severed && mesh->severed[item];
+    for (uint32_t k = 0; k < 3; k++) {
+        const struct edge *edge = &mesh->edges[mesh->triangle_edges[item][k]];
+        const bool is_owner = edge->sides[0] == 3 * item + k;
+        leaf->owns[FIRST_EDGE + k] |= (uint32_t)is_owner << lane;
+        if (edge->sides[is_owner] != NO_INDEX)
+            leaf->wings[k][lane] = mesh_node(mesh, edge->sides[is_owner], 0);
+    }
+}
+
+static void pad_leaf(struct bvh_leaf *leaf, uint32_t used) {
+    for (uint32_t lane = used; lane < MAX_LANES; lane++)
+        for (int k = 0; k < 3; k++) {
+            leaf->corners[k][lane] = leaf->corners[k][0];
+            leaf->wings[k][lane] = leaf->wings[k][0];
+        }
+}
+
+static bool is_connected(const struct bvh_leaf *leaf) {
+    uint32_t reached = 1;
+    for (uint32_t visited = 0; reached & ~visited;) {
+        const int32_t from = lowest_bit(reached & ~visited);
+        visited |= 1u << from;
+        for (int k = 0; k < 3; k++)
+            EACH_BIT (lane, ~reached & ((1u << MAX_LANES) - 1))
+                reached |= (uint32_t)(leaf->corners[0][lane] == leaf->corners[k][from] ||
+                                      leaf->corners[1][lane] == leaf->corners[k][from] ||
+                                      leaf->corners[2][lane] == leaf->corners[k][from])
+                           << lane;
+    }
+    return count_bits(reached) == MAX_LANES;
+}
+
+struct bvh_view bvh_layout(uint32_t leaf_count) {
+    struct bvh_view view = {.leaf_count = leaf_count};
+    for (uint32_t count = leaf_count; count > 1 || (count == 1 && view.level_count == 0);
+         view.level_count++) {
+        assert(view.level_count < BVH_MAX_LEVELS);
+        count = whole_blocks(count) / MAX_LANES;
+        view.level_starts[view.level_count + 1] = view.level_starts[view.level_count] + count;
+    }
+    return view;
+}
+
+static bool make_leaves(struct bvh *bvh, uint32_t count) {
+    *bvh = (struct bvh){.view = bvh_layout(count)};
+    const bool made = NEW(bvh->leaves, count) && NEW(bvh->triangles, count * MAX_LANES);
+    bvh->view.leaves = bvh->leaves;
+    return made;
+}
+
+bool bvh_create(struct bvh *bvh, const struct mesh *mesh, const double (*positions)[3],
+                bool with_loose_nodes) {
+    *bvh = (struct bvh){0};
+    struct builder builder = {.bvh = bvh, .mesh = mesh, .positions = positions};
+    const uint32_t most_items = mesh->triangle_count + mesh->node_count;
+    bool made = NEW(builder.centres, most_items) && NEW(builder.keys, most_items) &&
+                NEW(builder.spare, most_items) && NEW(builder.nodes, mesh->node_count);
+    if (made) {
+        survey_mesh(&builder, with_loose_nodes);
+        split_items(&builder, 0, builder.item_count);
+        made = make_leaves(bvh, whole_blocks(builder.item_count) / MAX_LANES);
+    }
+    for (uint32_t place = 0; made && place < builder.item_count; place++)
+        place_item(&builder, place);
+    if (made && builder.item_count % MAX_LANES)
+        pad_leaf(&bvh->leaves[bvh->view.leaf_count - 1], builder.item_count % MAX_LANES);
+    for (uint32_t leaf = 0; made && leaf < bvh->view.leaf_count; leaf++)
+        bvh->leaves[leaf].is_connected = is_connected(&bvh->leaves[leaf]);
+    free(builder.centres);
+    free(builder.keys);
+    free(builder.spare);
+    free(builder.nodes);
+    return made;
+}
+
+bool bvh_create_core(struct bvh *bvh, uint32_t corner_count) {
+    static const uint32_t box[12][3] = {{0, 2, 3}, {0, 3, 1}, {4, 5, 7}, {4, 7, 6}, {0, 1, 5}, {0, 5, 4},
+                                        {2, 6, 7}, {2, 7, 3}, {0, 4, 6}, {0, 6, 2}, {1, 3, 7}, {1, 7, 5}};
+    if (!make_leaves(bvh, corner_count > 0))
+        return false;
+    const uint32_t segment[3] = {0, corner_count - 1, 0}, count = corner_count == 8 ? 12 : corner_count > 0;
+    struct bvh_leaf *leaf = bvh->leaves;
+    for (uint32_t lane = 0, seen = 0; lane < count; lane++) {
+        const uint32_t *corners = corner_count == 8 ? box[lane] : segment;
+        for (int k = 0; k < 3; k++) {
+            const uint32_t from = corners[(k + 1) % 3], to = corners[(k + 2) % 3];
+            leaf->corners[k][lane] = corners[k];
+            leaf->owns[FIRST_VERTEX + k] |= (~seen >> corners[k] & 1) << lane;
+            leaf->owns[FIRST_EDGE + k] |= (uint32_t)(from < to && count_bits(from ^ to) == 1) << lane;
+            seen |= 1u << corners[k];
+        }
+        leaf->owns[FACE_FEATURE] |= (uint32_t)(corner_count == 8) << lane;
+    }
+    return true;
+}
+
+bool bvh_fit(struct bvh *bvh, const point *from, const point *to) {
+    struct bvh_view *view = &bvh->view;
+    if ((!view->triangles && !NEW(view->triangles, view->leaf_count)) ||
+        (!view->nodes && !NEW(view->nodes, bvh_node_count(view))))
+        return false;
+    for (uint32_t leaf = 0; leaf < view->leaf_count; leaf++)
+        bvh_fit_leaf(view, leaf, (const struct quad *)from, (const struct quad *)to, 0, 0);
+    for (uint32_t level = 0; level + 1 < view->level_count; level++)
+        for (uint32_t node = 0; node < bvh_level_size(view, level); node++)
+            bvh_refit_node(view, level, node);
+    return true;
+}
+
+void bvh_release(struct bvh *bvh) {
+    free(bvh->leaves);
+    free(bvh->triangles);
+    free(bvh->view.triangles);
+    free(bvh->view.nodes);
+    *bvh = (struct bvh){0};
+}

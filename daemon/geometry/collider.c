@@ -1,0 +1,313 @@
+#include "daemon/geometry/collider.h"
+
+#include "daemon/geometry/pose.h"
+#include "daemon/list.h"
+#include "daemon/revision.h"
+
+#include <string.h>
+
+// Beyond these, friction could not hold cloth anyway. They bound how far a path bows.
+#define MOST_ACCELERATION 20.0f          // m/s²
+#define MOST_ANGULAR_ACCELERATION 100.0f // rad/s²
+
+// Takes the shape that the next step ends with.
+static void read_shape(struct collider *collider, const struct shape_def *shape) {
+    collider->shape = *shape;
+    collider->corners_revision = revision_next();
+    if (shape->kind != SHAPE_MESH) {
+        collider->primitives[1] = shape_primitive(shape);
+        return;
+    }
+    point reach = {0};
+    for (uint32_t vertex = 0; vertex < shape->mesh.positions.rows; vertex++) {
+        const point place = collider->vertices[1][vertex] = mesh_def_vertex(&shape->mesh, vertex);
+        reach = point_max(reach, point_max(place, -place));
+    }
+    collider->primitives[1] = (struct primitive){.half_size = {reach[0], reach[1], reach[2]}, .sign = 1};
+}
+
+static void stop_swelling(struct collider *collider) {
+    collider->primitives[0] = collider->primitives[1];
+    collider->swell = 0;
+    collider->corners_revision = revision_next();
+    if (collider->shape.kind == SHAPE_MESH)
+        memcpy(collider->vertices[0], collider->vertices[1],
+               collider->shape.mesh.positions.rows * sizeof(point));
+}
+
+static void forget_deformation(struct collider *collider) {
+    if (collider->has_deformed)
+        memset(collider->vertex_trends, 0, collider->shape.mesh.positions.rows * sizeof(struct trend));
+    collider->has_deformed = false;
+    collider->most_vertex_acceleration = 0;
+}
+
+void collider_jump(struct collider *collider, const struct collider_def *def, const struct pose *pose) {
+    collider->poses[0] = collider->poses[1] = *pose;
+    collider->shift = collider->turn = (struct trend){{0}, {0}, {0}};
+    forget_deformation(collider);
+    collider->may_differ = true; // its welds may have parted
+    read_shape(collider, &def->shape);
+    stop_swelling(collider);
+}
+
+static bool weld(struct collider *collider) {
+    const struct mesh_def *shape = &collider->shape.mesh;
+    const struct mesh_def mesh = {.positions = {collider->welded_at, shape->positions.rows, 0},
+                                  .triangles = {collider->given_triangles, shape->triangles.rows, 0},
+                                  .scale = {1, 1, 1}};
+    collider->surface_revision = collider->corners_revision = revision_next();
+    collision_mesh_release(&collider->surface);
+    if (!collision_mesh_create(&collider->surface, &mesh, false))
+        return false;
+    collider->outward = mesh_outward(&collider->surface.mesh, collider->vertices[1]);
+    return true;
+}
+
+static bool weld_as_it_stands(struct collider *collider) {
+    for (uint32_t vertex = 0; vertex < collider->shape.mesh.positions.rows; vertex++)
+        memcpy(collider->welded_at[vertex], &collider->vertices[1][vertex], sizeof *collider->welded_at);
+    return weld(collider);
+}
+
+static bool build(struct collider *collider, const struct collider_def *def, const struct pose *pose) {
+    const struct mesh_def *mesh = &def->shape.mesh;
+    const bool is_mesh = def->shape.kind == SHAPE_MESH;
+    if (is_mesh && (!NEW(collider->given_triangles, mesh->triangles.rows) ||
+                    !NEW(collider->welded_at, mesh->positions.rows) ||
+                    !NEW(collider->vertex_trends, mesh->positions.rows) ||
+                    !NEW(collider->vertices[0], mesh->positions.rows) ||
+                    !NEW(collider->vertices[1], mesh->positions.rows)))
+        return false;
+    if (is_mesh)
+        memcpy(collider->given_triangles, mesh->triangles.data, mesh->triangles.rows * sizeof(uint32_t[3]));
+    memcpy(collider->name, def->name, sizeof collider->name);
+    collider_jump(collider, def, pose);
+    if (is_mesh)
+        return weld_as_it_stands(collider);
+    collider->surface_revision = revision_next();
+    collider->outward = 1;
+    return bvh_create_core(&collider->surface.bvh, collider_corner_count(collider));
+}
+
+bool collider_resume(struct collider *collider) {
+    collider->may_differ = true;
+    collider->corners_revision = revision_next();
+    return collider->shape.kind != SHAPE_MESH || weld(collider);
+}
+
+struct collider *collider_create(const struct scene *scene, const struct collider_def *def,
+                                 struct error *error) {
+    const struct pose pose = pose_in_world(scene, &def->placement);
+    struct collider *collider;
+    if (NEW(collider, 1) && build(collider, def, &pose))
+        return collider;
+    if (collider)
+        collider_destroy(collider);
+    error_set(error, ERROR_LIMIT, "out of memory");
+    return NULL;
+}
+
+void collider_destroy(struct collider *collider) {
+    collision_mesh_release(&collider->surface);
+    free(collider->given_triangles);
+    free(collider->welded_at);
+    free(collider->vertex_trends);
+    free(collider->vertices[0]);
+    free(collider->vertices[1]);
+    free(collider);
+}
+
+bool collider_matches(const struct collider *collider, const struct collider_def *def) {
+    const struct mesh_def *had = &collider->shape.mesh, *mesh = &def->shape.mesh;
+    if (collider->shape.kind != def->shape.kind || collider->shape.inside != def->shape.inside)
+        return false;
+    return def->shape.kind != SHAPE_MESH ||
+           (had->positions.rows == mesh->positions.rows && had->triangles.rows == mesh->triangles.rows &&
+            (had->triangles.revision == mesh->triangles.revision ||
+             memcmp(collider->given_triangles, mesh->triangles.data,
+                    mesh->triangles.rows * sizeof(uint32_t[3])) == 0));
+}
+
+static bool has_regained_a_face(const struct collider *collider) {
+    const struct mesh *mesh = &collider->surface.mesh;
+    const point *places = collider->vertices[1];
+    for (uint32_t face = 0, kept = 0;
+         mesh->repairs.degenerate_faces > 0 && face < collider->shape.mesh.triangles.rows; face++) {
+        const uint32_t *given = collider->given_triangles[face], *nodes = mesh->node_of_vertex;
+        const point first = point_of_floats(collider->welded_at[given[0]]);
+        if (kept < mesh->triangle_count && mesh->given_corners[kept][0] / 3 == face)
+            kept++;
+        else if (nodes[given[0]] != nodes[given[1]] && nodes[given[1]] != nodes[given[2]] &&
+                 nodes[given[2]] != nodes[given[0]] &&
+                 mesh_face_is_degenerate(point_of_floats(collider->welded_at[given[1]]) - first,
+                                         point_of_floats(collider->welded_at[given[2]]) - first) &&
+                 !mesh_face_is_degenerate(places[given[1]] - places[given[0]],
+                                          places[given[2]] - places[given[0]]))
+            return true;
+    }
+    return false;
+}
+
+// Vertices that were welded may part as a mesh deforms, as when closed jaws open, and flat faces may open.
+// Then it is welded anew.
+static bool deform_mesh(struct collider *collider) {
+    const struct mesh *mesh = &collider->surface.mesh;
+    const point *after = collider->vertices[1];
+    float parted = 0;
+    collider->most_vertex_acceleration = 0;
+    for (uint32_t vertex = 0; vertex < mesh->vertex_count; vertex++) {
+        const point travel = after[vertex] - collider->vertices[0][vertex];
+        struct trend *trend = &collider->vertex_trends[vertex];
+        trend_follow(trend, travel, 1 / collider->step_seconds, MOST_ACCELERATION);
+        collider->most_vertex_acceleration =
+            greater(collider->most_vertex_acceleration, point_length(trend->acceleration));
+        collider->swell = greater(collider->swell, point_length(travel));
+        parted = greater(
+            parted, point_length(after[vertex] - after[mesh->vertex_of_node[mesh->node_of_vertex[vertex]]]));
+    }
+    collider->has_deformed = collider->swell > 0;
+    collider->outward = mesh_outward(mesh, after);
+    const float *half_size = collider->primitives[1].half_size;
+    return (parted <= 1e-5f * (half_size[0] + half_size[1] + half_size[2]) &&
+            !has_regained_a_face(collider)) ||
+           weld_as_it_stands(collider);
+}
+
+static void follow_pose(struct collider *collider) {
+    const struct pose *poses = collider->poses;
+    const float rate = 1 / collider->step_seconds;
+    double arc[3];
+    pose_arc(&poses[0], &poses[1], arc);
+    trend_follow(&collider->shift, point_between(poses[0].position, poses[1].position), rate,
+                 MOST_ACCELERATION);
+    trend_follow(&collider->turn, point_of(arc), rate, MOST_ANGULAR_ACCELERATION);
+}
+
+bool collider_begin_step(struct collider *collider, const struct scene *scene,
+                         const struct collider_def *def) {
+    collider->friction = (float)def->friction;
+    collider->sharp = def->sharp;
+    collider->poses[1] = pose_in_world(scene, &def->placement);
+    collider->step_seconds = (float)(1 / scene->rate);
+    follow_pose(collider);
+    if (!collider->may_differ && shape_equal(&collider->shape, &def->shape)) {
+        forget_deformation(collider);
+        return true;
+    }
+    collider->may_differ = false;
+    read_shape(collider, &def->shape);
+    if (def->shape.kind == SHAPE_MESH)
+        return deform_mesh(collider);
+    const struct primitive *before = &collider->primitives[0], *after = &collider->primitives[1];
+    collider->swell = fabsf(after->radius - before->radius);
+    for (int axis = 0; axis < 3; axis++)
+        collider->swell += fabsf(after->half_size[axis] - before->half_size[axis]);
+    return true;
+}
+
+void collider_end_step(struct collider *collider) {
+    collider->poses[0] = collider->poses[1];
+    collider->primitives[0] = collider->primitives[1];
+    if (collider->swell > 0)
+        stop_swelling(collider);
+}
+
+// How far it turns in this step, with a plane's own normal.
+static float angle_turned(const struct collider *collider) {
+    return (float)pose_angle(&collider->poses[0], &collider->poses[1]) +
+           point_length(point_of_floats(collider->primitives[1].normal) -
+                        point_of_floats(collider->primitives[0].normal));
+}
+
+// A region's centre, in the collider's frame as the step ends.
+static point centre_in_frame(const struct collider *collider, struct box region) {
+    const struct rigid frame = pose_rigid(&collider->poses[1], (double[3]){0});
+    return point_of_lanes(place_inward(&frame, lanes_of((region.low + region.high) / 2)));
+}
+
+// The furthest from its origin that its surface in a region can be.
+static float longest_arm(const struct collider *collider, struct box region) {
+    const struct primitive *shape = &collider->primitives[1];
+    const float arm =
+        point_length(centre_in_frame(collider, region)) + point_length(region.high - region.low) / 2;
+    return is_plane(shape) ? arm
+                           : lesser(arm, point_length(point_of_floats(shape->half_size)) + shape->radius);
+}
+
+// How far acceleration takes its surface in a region from an even path, within a share of this step.
+static float bow(const struct collider *collider, struct box region, float share) {
+    const float seconds = collider->step_seconds * share;
+    return (point_length(collider->shift.acceleration) +
+            point_length(collider->turn.acceleration) * longest_arm(collider, region) +
+            collider->most_vertex_acceleration) *
+           (seconds * seconds / 8);
+}
+
+bool collider_nears(const struct collider *collider, struct box region, float *travel) {
+    *travel = point_length(point_between(collider->poses[0].position, collider->poses[1].position)) +
+              angle_turned(collider) * longest_arm(collider, region) + collider->swell +
+              bow(collider, region, 1);
+    return (collider->shape.kind == SHAPE_MESH && collider->shape.inside) ||
+           primitive_surface(&collider->primitives[1], lanes_of(centre_in_frame(collider, region)))
+                   .distance <= point_length(region.high - region.low) / 2 + *travel;
+}
+
+bool collider_moves(const struct collider *collider) {
+    return collider->swell > 0 || !pose_equal(&collider->poses[0], &collider->poses[1]) ||
+           angle_turned(collider) > 0;
+}
+
+float collider_sagitta(const struct collider *collider, struct box region, double share) {
+    const float angle = angle_turned(collider) * (float)share;
+    return angle * angle / 8 * longest_arm(collider, region) + angle / 4 * collider->swell * (float)share +
+           bow(collider, region, (float)share);
+}
+
+static struct primitive primitive_between(const struct primitive ends[2], float fraction) {
+    struct primitive between = ends[1];
+    const point normal =
+        point_unit(point_mix(point_of_floats(ends[0].normal), point_of_floats(ends[1].normal), fraction));
+    between.radius = mix(ends[0].radius, ends[1].radius, fraction);
+    for (int axis = 0; axis < 3; axis++) {
+        between.half_size[axis] = mix(ends[0].half_size[axis], ends[1].half_size[axis], fraction);
+        between.normal[axis] = point_length(normal) > 0 ? normal[axis] : ends[1].normal[axis];
+    }
+    return between;
+}
+
+struct collider_frame collider_frame_at(const struct collider *collider, const double origin[3],
+                                        double fraction) {
+    const double lag = collider_lag(collider, fraction);
+    struct pose pose = pose_between(&collider->poses[0], &collider->poses[1], fraction);
+    double arc[3];
+    for (int axis = 0; axis < 3; axis++) {
+        pose.position[axis] -= lag * collider->shift.acceleration[axis];
+        arc[axis] = -lag * collider->turn.acceleration[axis];
+    }
+    pose = pose_turned(&pose, arc);
+    return (struct collider_frame){pose_rigid(&pose, origin),
+                                   primitive_between(collider->primitives, (float)fraction)};
+}
+
+uint32_t collider_corner_count(const struct collider *collider) {
+    const enum shape_kind kind = collider->shape.kind;
+    if (kind == SHAPE_MESH)
+        return collider->surface.mesh.node_count;
+    return collider->shape.inside || kind == SHAPE_PLANE ? 0
+           : kind == SHAPE_SPHERE                        ? 1
+           : kind == SHAPE_CAPSULE                       ? 2
+                                                         : 8;
+}
+
+point collider_corner(const struct collider *collider, uint32_t corner, int end) {
+    if (collider->shape.kind == SHAPE_MESH)
+        return collider->vertices[end][collider->surface.mesh.vertex_of_node[corner]];
+    const uint32_t high = collider->shape.kind == SHAPE_BOX ? corner : 2 * corner; // a capsule lies along y
+    return point_of_floats(collider->primitives[end].half_size) *
+           (point){high & 1 ? 1 : -1, high & 2 ? 1 : -1, high & 4 ? 1 : -1};
+}
+
+point collider_corner_acceleration(const struct collider *collider, uint32_t corner) {
+    return collider->vertex_trends[collider->surface.mesh.vertex_of_node[corner]].acceleration;
+}

@@ -1,0 +1,117 @@
+// What the collision kernels know of one island: its cloths, the colliders near them, and their particles.
+//
+// A step has one collision period, or several if it is long or the cloth is tangled. A period is cut into
+// intervals of a few substeps. Times are fractions of the period, and positions are about an origin near the
+// island.
+#pragma once
+
+#include "kernels/atomics.h"
+#include "kernels/geometry/bvh.h"
+#include "kernels/shape.h"
+
+enum collidable_kind {
+    COLLIDABLE_CLOTH,
+    COLLIDABLE_SHELL, // an open mesh, which has two sides
+    COLLIDABLE_SOLID, // a closed mesh
+    COLLIDABLE_SHAPE  // has a signed distance for nodes, and in its BVH the corners and edges of its core
+};
+
+// Of a collider through this step, in SI units.
+struct surface_acceleration {
+    float linear[3], angular[3], spin[3]; // of its pose; the last is its angular velocity
+    const struct quad *of_vertices;       // in its own frame; NULL if it is zero
+};
+
+struct collidable {
+    struct bvh_view bvh;
+    uint32_t kind;
+    uint32_t first_particle;
+    uint32_t first_leaf; // of a cloth, among the island's
+    float radius;        // half a cloth's thickness
+    float margin;        // the most by which its particles may stray from the straight paths in its BVH
+    float spacing;       // of a cloth's nodes
+    int32_t layer;
+    float outward;      // of a solid or a box: 1 if its faces' normals point out of it, else -1
+    uint32_t is_cavity; // it is solid outside its surface
+    uint32_t first_ignored, end_ignored; // in the island's list: the collidables that a cloth passes through
+    const struct collider_frame *frames; // of a collider: as each interval starts, and as the last ends
+    struct surface_acceleration acceleration;
+};
+
+// The cloths' nodes, and after them the colliders' vertices.
+struct particle_paths {
+    struct quad *previous; // as the last interval started; w: the square root of its friction
+    struct quad *start;    // as this one starts; w: the radius of a rounded shape
+    struct quad *end;      // predicted for its end; w: how far off that may well be
+    struct quad *horizon;  // predicted for the end of the period
+    struct quad *rest;     // of nodes only; w: 1 where the rest shape crosses itself
+    uint32_t node_count;
+};
+
+// A coarse mesh in a pinch is opposed at other nodes from one interval to the next. A node stays trapped for
+// this many, or removing its overlap in between would extrude the cloth.
+#define TRAPPED_INTERVALS 7.0f
+
+// What contact remembers of each node, in this interval and from the last. x and y: the most upward and the
+// most downward direction in which colliders push it, as support_key(). z: its load, as the mean depth at
+// which contact holds it. w: 1 if it is sunk deep into a collider that faces upward.
+struct contact_history {
+    struct quad *now, *last; // in `last`, w is that of `hold` instead
+    struct quad *hold; // its creep, as in add_creep(); w: for how many more intervals it counts as trapped
+};
+
+// What the host reads when the step is over.
+struct collision_tally {
+    uint32_t most_contacts, searched_leaves;
+    uint32_t crossings_undone;              // pairs that passed through each other, and were pushed back
+    uint32_t crossings, collider_crossings; // of edges through faces, as the step ends
+    uint32_t buried_nodes;                  // inside a collider
+    uint32_t has_yielded;                   // a collider has sunk through trapped cloth
+    uint32_t overflowed;                    // a budget or a buffer did not suffice
+};
+
+struct collision_island {
+    const struct collidable *collidables; // the cloths first
+    const uint32_t *ignored;
+    uint32_t cloth_count, collidable_count;
+    struct particle_paths paths;
+    struct collision_tally *tally;
+};
+
+struct collision_interval {
+    uint32_t index; // within the period. After the last comes one of no length, which only mends overlap.
+    uint32_t count; // without that one
+    float seconds;  // that it lasts; for the closing one, those of another
+    float previous, now, next; // the times of the paths' `previous`, `start` and `end`
+};
+
+INLINE bool is_ignored(const struct collision_island *island, const struct collidable *cloth,
+                       uint32_t other) {
+    for (uint32_t k = cloth->first_ignored; k < cloth->end_ignored; k++)
+        if (island->ignored[k] == other)
+            return true;
+    return false;
+}
+
+// Breaks ties between two sides of a surface: mostly up, and level in no plane that scenes are built on.
+INLINE lanes upness(lanes3 direction) {
+    return direction.x * 0.23f + direction.y * 0.92f + direction.z * 0.31f;
+}
+
+INLINE bool is_box_cavity(const struct primitive *shape) {
+    return shape->sign < 0 && shape->radius == 0 && !is_plane(shape);
+}
+
+// A box's cavity is six walls, since a node in a corner touches several. Any other shape is one.
+INLINE uint32_t wall_count(const struct primitive *shape) {
+    return is_box_cavity(shape) ? 6 : 1;
+}
+
+INLINE struct surface wall_surface(const struct primitive *shape, uint32_t wall, lanes3 place) {
+    if (!is_box_cavity(shape))
+        return primitive_surface(shape, place);
+    float normal[3] = {0, 0, 0};
+    normal[wall / 2] = wall % 2 ? -1.0f : 1.0f;
+    struct surface surface = {dot(place, splat3(normal)) + shape->half_size[wall / 2], splat3(normal)};
+    return surface;
+}

@@ -1,0 +1,506 @@
+// Turns the picked candidates into contacts, which serve through one interval.
+//
+// Cloth is trapped where colliders press on it from opposite sides, directly or through other layers. It then
+// rides on the surface that faces more upward. Once there is no room, the other yields: it sinks through the
+// cloth, pressing with a limited force.
+//
+// The squeeze on trapped cloth is a preload: it grips, and the colliders feel it, but it moves no node. Real
+// pushes from both sides would store energy, and fling the cloth when one of them ceased.
+#pragma once
+
+#include "kernels/cloth/collision/narrow.h"
+
+// These are shares of the distance that a pair keeps.
+#define TOUCHING_SHARE 0.25f       // a contact with a smaller gap supports its node
+#define YIELDING_SHARE 0.8f        // with more overlap than this, there is no room
+#define SQUEEZED_DEPTH_SHARE 0.55f // the overlap that trapped cloth is left with
+#define SQUEEZE_SHARE 0.3f         // the most overlap that presses on trapped cloth
+#define SURFACING_SHARE 0.12f      // by which cloth inside a collider comes out in one interval
+
+// A load keeps a contact overlapped, and removing that overlap would only make the load put it back. So
+// overlap is left up to this many times the node's load, and up to this share of the distance.
+#define LOADED_DEPTH_FACTOR 2.0f
+#define LOADED_DEPTH_SHARE 0.7f
+
+// Of any further overlap, an interval removes at least this many times the load.
+#define LOADED_RECOVERY_FACTOR 8.0f
+
+#define TRAPPED_WEIGHT 0.25f // the least that a node has in an opposed contact, to be trapped by it
+
+// Of the pressure on trapped cloth. A collider that wedges cloth against another with more load yields, or it
+// would stretch the cloth like a bow.
+#define JAMMED_SHARE 0.5f
+
+#define SURFACING_RATE 0.03f // of its depth, for cloth that is far inside
+#define EDGEWISE_SHARE 0.1f  // of that, where the way out runs along the cloth and so stretches it
+#define OPPOSED_COSINE (-0.7f)
+// Between surfaces that are less opposed, cloth is wedged out. Two colliders pinch it as fingers do, but it
+// should slip out of a crease in one, such as an armpit.
+#define PINCH_COSINE (-0.8f)
+#define CREASE_COSINE (-0.97f)
+#define OVERHANG_COSINE (-0.05f) // a collider that is less opposed never yields
+#define ALIGNED_COSINE 0.9f // with the ridden surface: a squeezed contact then removes its overlap at once
+
+enum { SUPPORT_BITS = 5, SOURCE_BITS = 3 }; // see support_key()
+
+struct contact_block {
+    float_row normal[3];
+    // The gap is offset + normal · (the weighted sum of `displacement`, less the travel so far).
+    float_row offset;
+    float_row travel[3]; // of a collider's surface through the interval
+    float_row lag[3];    // times p·(1 − p), how far that surface is behind an even motion at progress p
+    float_row friction;
+    float_row distance;             // that it keeps
+    float_row most_depth;           // that one sweep answers: a limit on its force
+    float_row depth, correction[3]; // of the sweep in hand
+    float_row depth_sum;            // over the substeps so far
+    float_row preload; // for trapped cloth: the depth that counts for friction and force, but moves nothing
+    float_row per_closing; // 1 / the most by which its gap can close in the interval
+    float_row due;         // how far through the interval it can first touch
+    union {
+        float_row anchor[3]; // where static friction holds that sum
+        struct {             // until the substeps begin
+            float_row tolerated_depth, elastic_depth, recovery;
+        };
+    };
+    union {
+        float_row pushed[3]; // by all sweeps so far, in kg·m
+        float_row first_gap; // until the first sweep
+    };
+    index_row tags; // until it is built, its candidate's place in the pool
+    index_row nodes[4];
+    float_row weights[4], inverse_masses[4]; // 0 where a collider has the corner
+};
+
+enum { MAX_SWEEPS = 8 };
+
+// The counts that the passes of one sweep over one list run to.
+struct sweep_size {
+    uint32_t contacts;
+    uint32_t nodes; // EVERY_NODE, or 0 if there is no contact
+};
+
+#define EVERY_NODE (1u << 30)
+
+// Further sweeps are made only once one before has found a contact deep.
+struct contact_ledger {
+    struct sweep_size sweeps[MAX_SWEEPS + 1][CONTACT_LISTS];         // of a substep; the first has them all
+    struct sweep_size overlap_sweeps[MAX_SWEEPS + 1][CONTACT_LISTS]; // that remove overlap
+    uint32_t likely[CONTACT_LISTS];                                  // contacts, at the start of the list
+    uint32_t most_sweeps; // that the budget allows for so many contacts
+    uint32_t total;
+};
+
+INLINE void ask_for_sweep(struct sweep_size sweeps[][CONTACT_LISTS], const struct contact_ledger *ledger,
+                          uint32_t turn) {
+    for (int list = 0; list < CONTACT_LISTS && turn < ledger->most_sweeps; list++) {
+        atomic_max(&sweeps[turn][list].contacts, ledger->sweeps[0][list].contacts);
+        atomic_max(&sweeps[turn][list].nodes, ledger->sweeps[0][list].nodes);
+    }
+}
+
+// The two lists share one buffer, which they fill from opposite ends.
+struct contact_lists {
+    struct contact_block *blocks;
+    uint32_t capacity; // in contacts
+    struct contact_ledger *ledger;
+};
+
+struct contact_run {
+    struct contact_block *first;
+    int32_t step; // to the next block: 1 or -1
+    int32_t corners;
+};
+
+INLINE struct contact_run contact_run_of(const struct contact_lists *lists, uint32_t list) {
+    const struct contact_run pairs = {lists->blocks, 1, 4},
+                             nodes = {lists->blocks + lists->capacity / MAX_LANES - 1, -1, 1};
+    return list == PAIR_CONTACTS ? pairs : nodes;
+}
+
+INLINE struct contact_block *contact_block_at(struct contact_run run, uint32_t contact) {
+    return run.first + run.step * (int32_t)(contact / MAX_LANES);
+}
+
+// One item. It follows a prefix sum of the picked counts.
+struct allot_contacts_args {
+    struct contact_lists lists;
+    const struct candidate_ledger *candidates;
+    const struct scan_item *counts;
+    struct collision_tally *tally;
+};
+
+// Takes room for as many as are wanted, or as there is.
+INLINE uint32_t take_room(uint32_t *room, uint32_t wanted) {
+    const uint32_t taken = wanted < *room ? wanted : *room;
+    *room -= taken;
+    return taken;
+}
+
+// Where there is too little room, the unlikely contacts are thinned first, and pairs before nodes.
+KERNEL(allot_contacts) {
+    (void)item;
+    struct contact_ledger *ledger = args->lists.ledger;
+    const uint32_t *wanted = args->counts[args->candidates->block_count].counts;
+    uint32_t room = args->lists.capacity - MAX_LANES, likely = 1, total = 0; // the lists share no block
+    for (int list = CONTACT_LISTS - 1; list >= 0; list--) {
+        likely += ledger->likely[list] = take_room(&room, wanted[list_part(list, true)]);
+        args->tally->overflowed |= ledger->likely[list] < wanted[list_part(list, true)];
+    }
+    for (int list = CONTACT_LISTS - 1; list >= 0; list--) {
+        const uint32_t count = ledger->likely[list] + take_room(&room, wanted[list_part(list, false)]);
+        const struct sweep_size none = {0, 0}, all = {count, count ? EVERY_NODE : 0};
+        for (int turn = 0; turn <= MAX_SWEEPS; turn++)
+            ledger->sweeps[turn][list] = ledger->overlap_sweeps[turn][list] = none;
+        ledger->sweeps[0][list] = all;
+        total += count;
+    }
+    ledger->most_sweeps = 1 + 2 * args->lists.capacity / likely;
+    ledger->total = total;
+    if (total > args->tally->most_contacts)
+        args->tally->most_contacts = total;
+}
+
+// Over the pool's blocks.
+struct list_contacts_args {
+    struct contact_lists lists;
+    struct candidate_pool pool;
+    const struct scan_item *counts;
+};
+
+KERNEL(list_contacts) {
+    const struct contact_ledger *ledger = args->lists.ledger;
+    const uint32_t block_count = args->pool.ledger->block_count;
+    for (int part = 0; part < 2 * CONTACT_LISTS && (uint32_t)item.x < block_count; part++) {
+        const int list = part / 2;
+        const bool is_likely = part == list_part(list, true);
+        const uint32_t first = is_likely ? 0 : ledger->likely[list],
+                       room = (is_likely ? ledger->likely[list] : ledger->sweeps[0][list].contacts) - first;
+        const uint32_t wanted = args->counts[block_count].counts[part];
+        uint32_t next = args->counts[item.x].counts[part];
+        EACH_BIT (lane, args->pool.blocks[item.x].picked[part]) {
+            const uint32_t place = first + thinned_place(next++, wanted, room);
+            if (first + thinned_place(next, wanted, room) > place)
+                contact_block_at(contact_run_of(&args->lists, list), place)->tags[place % MAX_LANES] =
+                    item.x * MAX_LANES + lane;
+        }
+    }
+}
+
+// This and the rest are over one list.
+struct build_contacts_args {
+    struct collision_island island;
+    struct collision_interval interval;
+    const struct candidate_block *candidates;
+    struct contact_run run;
+    const uint32_t *count;
+    const struct quad *displacement, *history;
+    float untangling_step, unforeseen_closing; // m in one interval
+    bool is_piled;
+};
+
+// The lanes in which the untangler parts cloth from cloth at its full speed. In a pile, a node under load has
+// no room for that, and would be driven through the layers that press on it.
+INLINE mask parts_freely(const struct build_contacts_args *args, const struct candidate_lanes *pair) {
+    const mask parts_cloths = (pair->tags & (TAG_ESCAPE | TAG_COLLIDER)) == TAG_ESCAPE;
+    if (!args->is_piled || !any(parts_cloths))
+        return parts_cloths;
+    index_row nodes;
+    store_indices(nodes, 0,
+                  choose_ints(parts_cloths, load_indices(pair->particles[0], pair->lane), splat_int(0)));
+    return parts_cloths & (gather_quads(args->history, nodes).z == 0.0f);
+}
+
+// How much of its overlap a contact removes in this interval.
+INLINE lanes recovery_of(const struct build_contacts_args *args, const struct candidate_lanes *pair,
+                         const struct linear_contact *contact) {
+    const lanes depth = -contact->gaps[0];
+    const lanes surfacing = maximum(SURFACING_SHARE * pair->distance, SURFACING_RATE * depth);
+    const lanes across = dot(contact->normal, pair->side),
+                along = square_root(maximum(1.0f - across * across, splat(0)));
+    const lanes from_shape =
+        surfacing *
+        choose(depth > pair->distance, EDGEWISE_SHARE / maximum(along, splat(EDGEWISE_SHARE)), splat(1));
+    return choose(has_tag(pair->tags, TAG_SHAPE), from_shape,
+                  choose(parts_freely(args, pair), maximum(surfacing, splat(args->untangling_step)),
+                         choose(contact->is_crossed, depth, surfacing)));
+}
+
+// The acceleration of the colliders' surfaces, with the sign that they have in the gap. Centripetal
+// acceleration counts only along the surface: a wheel that spins does not bulge.
+INLINE lanes3 surface_acceleration_at(const struct build_contacts_args *args,
+                                      const struct candidate_lanes *pair,
+                                      const struct linear_contact *contact) {
+    const lanes *weights = contact->weights;
+    lanes3 sum = zero3();
+    for (mask left = has_tag(pair->tags, TAG_COLLIDER); any(left);) {
+        const int32_t index = first_where(left, pair->tags) & TAG_PARTNER;
+        const mask these = left & ((pair->tags & TAG_PARTNER) == index);
+        const struct collidable *collider = args->island.collidables + index;
+        const struct surface_acceleration *acceleration = &collider->acceleration;
+        const struct rigid *pose = &collider->frames[args->interval.index].pose;
+        lanes3 arm = zero3(), local = zero3();
+        lanes cloth_weight = splat(0);
+        for (int k = 0; k < 4; k++) {
+            const ints particle = load_indices(pair->particles[k], pair->lane);
+            const mask is_node = particle < (int32_t)args->island.paths.node_count;
+            const lanes weight = choose(is_node, weights[k], splat(0));
+            arm = add_scaled(arm, subtract(pair->start.at[k], splat3(pose->origin)), weight);
+            cloth_weight += weight;
+            if (!acceleration->of_vertices)
+                continue;
+            index_row vertices;
+            store_indices(vertices, 0,
+                          choose_ints(these & invert(is_node), particle - (int32_t)collider->first_particle,
+                                      splat_int(0)));
+            local = add_scaled(local, xyz(gather_quads(acceleration->of_vertices, vertices)),
+                               weight - weights[k]);
+        }
+        const lanes3 spin = splat3(acceleration->spin), centripetal = cross(spin, cross(spin, arm));
+        const lanes3 turning =
+            add(cross(splat3(acceleration->angular), arm),
+                subtract_scaled(centripetal, contact->normal, dot(centripetal, contact->normal)));
+        sum = choose3(
+            these,
+            add_scaled(add(turning, turn_outward(pose, local)), splat3(acceleration->linear), cloth_weight),
+            sum);
+        left = left & invert(these);
+    }
+    return sum;
+}
+
+// Real cloth bends round a sharp edge anywhere, but a mesh only at its nodes. With a node just past the edge,
+// the next segment is a long lever that presses on it many times harder than the cloth would, and the node
+// would hook there. So friction fades within the first share of a segment from its ends. Within the second,
+// the normal also leans towards that end, by up to this slope, as on a ramp that lifts the node over.
+#define LEVER_SHARE 0.5f
+#define RAMP_SHARE 0.25f
+#define RAMP_SLOPE 0.3f
+
+// Returns the share of its friction that the contact keeps.
+INLINE lanes ease_over_edge(const struct candidate_lanes *pair, struct linear_contact *contact) {
+    const mask is_on_edge =
+        (pair->tags & (TAG_EDGES | TAG_COLLIDER | TAG_ESCAPE)) == (TAG_EDGES | TAG_COLLIDER);
+    if (!any(is_on_edge))
+        return splat(1);
+    const lanes3 segment = subtract(pair->start.at[1], pair->start.at[0]);
+    const lanes per_length = 1.0f / (length_of(segment) + TINY),
+                nearer = minimum(contact->weights[0], contact->weights[1]),
+                from_end = nearer + pair->radii[3] * per_length;
+    const lanes slope = RAMP_SLOPE * (1.0f - from_end * (1 / RAMP_SHARE)) *
+                        sign_of(contact->weights[1] - contact->weights[0]);
+    contact->normal =
+        choose3(is_on_edge & (nearer > 0.0f) & (from_end < RAMP_SHARE),
+                direction_of(add_scaled(contact->normal, segment, slope * per_length)), contact->normal);
+    const lanes share = minimum(from_end * (1 / LEVER_SHARE), splat(1));
+    return choose(is_on_edge, share * share, splat(1));
+}
+
+KERNEL(build_contacts) {
+    const struct particle_paths *paths = &args->island.paths;
+    struct contact_block *block = contact_block_at(args->run, item.x);
+    const int32_t lane = LANE_OF(item);
+    const mask is_used = counting_from(item.x) < (int32_t)*args->count;
+    const ints places = choose_ints(is_used, load_indices(block->tags, lane), splat_int(0));
+    const ints words = (places >> 4) * (int32_t)(sizeof(struct candidate_block) / sizeof(int32_t)) +
+                       (places & (MAX_LANES - 1));
+    struct candidate_lanes pair;
+    pair.particles = block->nodes;
+    pair.lane = lane;
+    EACH_CORNER (k, 4)
+        store_indices(block->nodes[k], lane,
+                      gather_ints((const int32_t *)args->candidates->particles[k], words));
+    pair.tags = gather_ints((const int32_t *)args->candidates->tags, words);
+    pair.packed_side = gather_ints((const int32_t *)args->candidates->normals, words);
+    pair.distance = gather(args->candidates->distances, words);
+    gather_paths(paths, &pair);
+    lanes3 shape_travel = zero3();
+    struct linear_contact contact = linearise(&args->island, &args->interval, &pair, &shape_travel);
+    const lanes recovery = recovery_of(args, &pair, &contact);
+    const lanes slide = choose(has_tag(pair.tags, TAG_SLIDE), contact.gaps[0] + recovery, splat(0));
+    const lanes first_gap = choose(is_used, contact.gaps[0] - slide, splat(1e30f)),
+                closing = contact.gaps[0] - contact.gaps[1];
+    const lanes friction = gather_quads(paths->previous, block->nodes[0] + lane).w *
+                           gather_quads(paths->previous, block->nodes[3] + lane).w *
+                           ease_over_edge(&pair, &contact);
+    store_rows(block->lag, lane,
+               scale(surface_acceleration_at(args, &pair, &contact),
+                     splat(0.5f * args->interval.seconds * args->interval.seconds)));
+
+    // A collider's corners are replaced by a node, with no weight.
+    const ints first = load_indices(block->nodes[0], lane);
+    const ints a_node =
+        choose_ints(first < (int32_t)paths->node_count, first, load_indices(block->nodes[1], lane));
+    lanes3 displaced = zero3(), predicted = zero3(), travel = shape_travel;
+    EACH_CORNER (k, 4) {
+        const ints particle = load_indices(block->nodes[k], lane);
+        const mask is_node = particle < (int32_t)paths->node_count;
+        const lanes weight = choose(is_node, contact.weights[k], splat(0));
+        const lanes3 way = subtract(pair.end.at[k], pair.start.at[k]);
+        store_indices(block->nodes[k], lane, choose_ints(is_node, particle, a_node));
+        store(block->weights[k] + lane, weight);
+        const lanes4 node = gather_quads(args->displacement, block->nodes[k] + lane);
+        store(block->inverse_masses[k] + lane, choose(weight != 0.0f, node.w, splat(0)));
+        displaced = add_scaled(displaced, xyz(node), weight);
+        predicted = add_scaled(predicted, way, weight);
+        travel = add_scaled(travel, way, weight - contact.weights[k]);
+    }
+    // Along the normal, the travel is whatever gives the predicted paths their predicted gap.
+    travel = add_scaled(travel, contact.normal, dot(contact.normal, subtract(predicted, travel)) + closing);
+    store_rows(block->normal, lane, contact.normal);
+    store_rows(block->travel, lane, travel);
+    store(block->offset + lane, first_gap - dot(contact.normal, displaced));
+    store(block->friction + lane, choose(has_tag(pair.tags, TAG_ESCAPE), splat(0), friction));
+    store(block->recovery + lane, recovery);
+    store(block->first_gap + lane, first_gap);
+    store(block->distance + lane, pair.distance);
+    store(block->per_closing + lane, 1.0f / (maximum(closing, splat(0)) + args->unforeseen_closing));
+    store_indices(block->tags, lane, choose_ints(is_used, pair.tags, splat_int(0)));
+}
+
+// The node that has the most weight among a contact's corners from `first` on, and that weight.
+INLINE lanes heaviest_corner(const struct contact_block *block, int32_t lane, int32_t first, index_row node) {
+    lanes weight = load(block->weights[first] + lane);
+    ints heaviest = load_indices(block->nodes[first], lane);
+    for (int32_t k = first + 1; k < 4; k++) {
+        const mask is_heavier = magnitude(load(block->weights[k] + lane)) > magnitude(weight);
+        weight = choose(is_heavier, load(block->weights[k] + lane), weight);
+        heaviest = choose_ints(is_heavier, load_indices(block->nodes[k], lane), heaviest);
+    }
+    store_indices(node, 0, heaviest);
+    return weight;
+}
+
+// A whole number that a float holds exactly, and never zero. From the top, it has a rank from -1 to 1, the
+// low bits of the number of the collider that pushes, and the direction.
+INLINE lanes support_key(lanes3 direction, lanes rank, ints source) {
+    const ints level = to_ints(clamp(rank, splat(-1), splat(1)) * 30.0f + 32.0f);
+    return to_lanes((level << SOURCE_BITS | source) << 3 * SUPPORT_BITS |
+                    pack_direction(direction, SUPPORT_BITS));
+}
+
+INLINE ints source_bits(ints number) {
+    return number & ((1 << SOURCE_BITS) - 1);
+}
+
+INLINE ints support_source(lanes key) {
+    return source_bits(to_ints(clamp(key, splat(0), splat(1 << 24))) >> 3 * SUPPORT_BITS);
+}
+
+INLINE lanes3 support_direction(lanes key) {
+    return choose3(key > 0.0f, unpack_direction(to_ints(clamp(key, splat(0), splat(1 << 24))), SUPPORT_BITS),
+                   zero3());
+}
+
+// A push that only `opposes` is never ridden on.
+INLINE void offer_support(struct quad *supports, const uint32_t *nodes, mask where, mask opposes,
+                          lanes3 direction, ints source) {
+    const lanes upward = choose(opposes, splat(0), support_key(direction, upness(direction), source)),
+                downward = support_key(direction, -upness(direction), source);
+    EACH_BIT (k, bits_of(where)) {
+        atomic_max_positive(&supports[nodes[k]].x, LANE(upward, k));
+        atomic_max_positive(&supports[nodes[k]].y, LANE(downward, k));
+    }
+}
+
+// Tells the nodes which way colliders push them. That passes through one layer of cloth in each interval.
+struct spread_support_args {
+    struct contact_run run;
+    struct contact_history history;
+};
+
+KERNEL(spread_support) {
+    const struct contact_block *block = contact_block_at(args->run, item.x);
+    const int32_t lane = LANE_OF(item);
+    const ints tags = load_indices(block->tags, lane);
+    const lanes3 normal = load_rows(block->normal, lane);
+    const mask touches = (load(block->first_gap + lane) < TOUCHING_SHARE * load(block->distance + lane)) &
+                         invert(has_tag(tags, TAG_SLIDE));
+    const mask escapes = has_tag(tags, TAG_ESCAPE);
+    index_row node;
+    const lanes weight = heaviest_corner(block, lane, 0, node);
+    offer_support(args->history.now, node, touches & has_tag(tags, TAG_COLLIDER), escapes,
+                  negate_where(weight < 0.0f, normal), source_bits(tags));
+
+    const lanes sunk = -load(block->first_gap + lane) / (load(block->distance + lane) + TINY);
+    EACH_BIT (k, bits_of(has_tag(tags, TAG_COLLIDER) & invert(escapes) & (sunk > YIELDING_SHARE) &
+                         (upness(normal) * weight > 0.0f)))
+        atomic_max_positive(&args->history.now[node[k]].w, 1);
+
+    const mask lies_on_cloth = touches & invert(has_tag(tags, TAG_COLLIDER | TAG_EDGES | TAG_ESCAPE));
+    if (!any(lies_on_cloth))
+        return;
+    heaviest_corner(block, lane, 1, node);
+    const lanes4 below = gather_quads(args->history.last, node);
+    const lanes3 upward = support_direction(below.x), downward = support_direction(below.y);
+    const mask is_upward = dot(upward, normal) > dot(downward, normal);
+    const lanes3 nearer = choose3(is_upward, upward, downward);
+    offer_support(args->history.now, block->nodes[0] + lane,
+                  lies_on_cloth & (dot(nearer, normal) > -OPPOSED_COSINE), escapes, nearer,
+                  support_source(choose(is_upward, below.x, below.y)));
+}
+
+// Decides how much overlap each contact removes or keeps, and what force it may have.
+struct limit_contacts_args {
+    struct contact_run run;
+    struct contact_ledger *ledger;
+    struct contact_history history;
+    struct collision_tally *tally;
+    float elastic_depth; // overlap that is left as it is, since a load holds it there
+    float squeeze_depth; // whose force is the limit for trapped cloth
+};
+
+// The other surface's friction is cut to this share, so that one of two equals wins.
+#define RIDDEN_FRICTION_LEAD 0.8f
+
+KERNEL(limit_contacts) {
+    struct contact_block *block = contact_block_at(args->run, item.x);
+    const int32_t lane = LANE_OF(item);
+    index_row node;
+    const lanes3 push =
+        negate_where(heaviest_corner(block, lane, 0, node) < 0.0f, load_rows(block->normal, lane));
+    lanes4 supports = gather_quads(args->history.now, node);
+    const lanes3 ridden = support_direction(supports.x);
+    const ints tags = load_indices(block->tags, lane);
+    const lanes depth = maximum(-load(block->first_gap + lane), splat(0));
+    const mask opposes = has_tag(tags, TAG_COLLIDER) & (dot(push, ridden) < OPPOSED_COSINE);
+    const mask is_sunk = depth > YIELDING_SHARE * load(block->distance + lane);
+    const mask is_jammed = (supports.z > JAMMED_SHARE * args->squeeze_depth);
+    const mask overhangs = has_tag(tags, TAG_COLLIDER) & (dot(push, ridden) < OVERHANG_COSINE) &
+                           (supports.x > 0.0f) & (source_bits(tags) != support_source(supports.x));
+    const mask yields = (opposes & (supports.w > 0.0f)) | (overhangs & (is_sunk | is_jammed));
+    const mask is_pinch = support_source(supports.x) != support_source(supports.y);
+    const mask is_opposed = yields | (dot(ridden, support_direction(supports.y)) <
+                                      choose(is_pinch, splat(PINCH_COSINE), splat(CREASE_COSINE)));
+    const mask is_trapped = is_opposed | (gather_quads(args->history.last, node).w > 0.0f);
+    for (int k = 0; k < args->run.corners && any(is_opposed & is_pinch); k++)
+        EACH_BIT (bit, bits_of(is_opposed & is_pinch & (depth > 0.0f) &
+                               (magnitude(load(block->weights[k] + lane)) > TRAPPED_WEIGHT)))
+            atomic_max_positive(&args->history.hold[block->nodes[k][lane + bit]].w, TRAPPED_INTERVALS);
+
+    const lanes distance = load(block->distance + lane),
+                load_of_node = choose(has_tag(tags, TAG_ESCAPE), splat(0), supports.z);
+    const lanes squeeze = minimum(SQUEEZE_SHARE * distance, splat(args->squeeze_depth));
+    const lanes loaded = minimum(LOADED_DEPTH_FACTOR * load_of_node, LOADED_DEPTH_SHARE * distance);
+    const lanes elastic = maximum(loaded, splat(args->elastic_depth));
+    const mask is_squeezed = yields | (is_trapped & invert(has_tag(tags, TAG_ESCAPE)));
+    const lanes kept = SQUEEZED_DEPTH_SHARE * distance;
+    const mask recovers = invert(yields) & (depth > choose(is_squeezed, kept, elastic));
+    const lanes recovery = maximum(load(block->recovery + lane),
+                                   choose(is_squeezed & (magnitude(dot(push, ridden)) > ALIGNED_COSINE),
+                                          distance, LOADED_RECOVERY_FACTOR * load_of_node));
+    const lanes left = maximum(depth - recovery, choose(is_squeezed, kept, 0.5f * loaded));
+    store(block->tolerated_depth + lane, choose(yields, splat(INFINITY), choose(recovers, left, depth)));
+    store(block->elastic_depth + lane, choose(is_trapped, splat(0), choose(recovers, loaded, elastic)));
+    store(block->preload + lane,
+          choose(is_squeezed,
+                 minimum(depth / (SQUEEZE_SHARE * distance + TINY), splat(1)) * args->squeeze_depth,
+                 splat(0)));
+    store(block->most_depth + lane, choose(yields | has_tag(tags, TAG_ESCAPE), squeeze, splat(INFINITY)));
+    store(block->friction + lane,
+          load(block->friction + lane) * choose(opposes, splat(RIDDEN_FRICTION_LEAD), splat(1)));
+    if (any(recovers))
+        ask_for_sweep(args->ledger->overlap_sweeps, args->ledger, 0);
+    if (any(yields))
+        atomic_max(&args->tally->has_yielded, 1);
+}

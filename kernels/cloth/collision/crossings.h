@@ -1,0 +1,236 @@
+// Finds the edges that pass through faces, in BVHs that are fitted to where things are.
+#pragma once
+
+#include "kernels/cloth/collision/refit.h"
+
+struct crossing_search {
+    struct collision_island island;
+    struct leaf_state *leaves;
+    uint32_t cloth;
+    int32_t time;          // 0 or 1, in the colliders' BVHs; those of cloth have the same at both
+    uint32_t budget;       // of tests for one leaf, against cloths and again against colliders
+    bool trusts_colliders; // they are searched only if the step has undone a crossing
+    bool at_rest;          // the cloth's BVH has its rest shape, and only that is searched
+};
+
+// An edge or a face of a leaf.
+struct leaf_feature {
+    uint32_t collidable, leaf, lane;
+};
+
+struct edge_crossing {
+    struct leaf_feature edge, face;
+    uint32_t side;                // which edge of its triangle
+    uint32_t ends[2], corners[3]; // particles
+};
+
+// A leaf with what the test needs of it.
+struct posed_leaf {
+    uint32_t collidable, index;
+    const struct bvh_leaf *leaf;
+    const float_row (*corners)[3];
+    float_row normal[3], low[3], high[3];
+};
+
+// Yields the crossings that one leaf of cloth has with itself, with later leaves and with colliders.
+struct crossing_walk {
+    const struct crossing_search *search;
+    struct bvh_walk leaves;
+    struct posed_leaf pair[2]; // its own, and the other
+    int32_t budget;
+    uint32_t turn;              // which of the pair gives the edges; 2 once both have
+    uint32_t edges[3];          // by side: the lanes that are yet to be tried
+    uint32_t side, lane, faces; // the present edge, and the faces that it is yet to be reported with
+};
+
+INLINE void pose_leaf(const struct crossing_search *search, uint32_t collidable, uint32_t index,
+                      struct posed_leaf *posed) {
+    const struct bvh_view *bvh = &search->island.collidables[collidable].bvh;
+    posed->collidable = collidable;
+    posed->index = index;
+    posed->leaf = bvh->leaves + index;
+    posed->corners = bvh->triangles[index].corners[search->time];
+    EACH_VECTOR (lane) {
+        lanes3 corners[3];
+        load_corners(bvh->triangles + index, search->time, lane, corners);
+        store_rows(posed->normal, lane, direction_of(triangle_normal(corners)));
+        store_rows(posed->low, lane, minimum3(minimum3(corners[0], corners[1]), corners[2]));
+        store_rows(posed->high, lane, maximum3(maximum3(corners[0], corners[1]), corners[2]));
+    }
+}
+
+INLINE uint32_t faces_meeting(const struct posed_leaf *posed, lanes3 low, lanes3 high) {
+    uint32_t bits = 0;
+    EACH_VECTOR (lane) {
+        const lanes3 gap = maximum3(subtract(load_rows(posed->low, lane), high),
+                                    subtract(low, load_rows(posed->high, lane)));
+        bits |= bits_of(maximum(maximum(gap.x, gap.y), gap.z) <= 0.0f) << lane;
+    }
+    return bits;
+}
+
+// Lists the edges of one leaf of the pair whose triangles are within the other's bounds.
+INLINE void list_edges(struct crossing_walk *walk) {
+    const struct posed_leaf *own = &walk->pair[walk->turn], *other = &walk->pair[1 - walk->turn];
+    const int32_t time = walk->search->time;
+    const struct moving_aabb bounds =
+        bvh_bounds(&walk->search->island.collidables[other->collidable].bvh, 0, other->index);
+    const uint32_t near = faces_meeting(own, splat3(bounds.low[time]), splat3(bounds.high[time]));
+    for (int side = 0; side < 3; side++)
+        walk->edges[side] = near & own->leaf->owns[FIRST_EDGE + side];
+}
+
+INLINE uint32_t faces_crossed(const struct crossing_walk *walk) {
+    const struct posed_leaf *own = &walk->pair[walk->turn], *other = &walk->pair[1 - walk->turn];
+    const uint32_t first = (walk->side + 1) % 3, second = (walk->side + 2) % 3;
+    const lanes3 from = splat_rows(own->corners[first], walk->lane),
+                 to = splat_rows(own->corners[second], walk->lane);
+    uint32_t near = faces_meeting(other, minimum3(from, to), maximum3(from, to)) &
+                    other->leaf->owns[FACE_FEATURE],
+             crossed = 0;
+    EACH_VECTOR (lane)
+        for (int k = 0; k < 3 && own->collidable == other->collidable; k++) {
+            const ints corner = load_indices(other->leaf->corners[k], lane);
+            near &= ~(bits_of((corner == (int32_t)own->leaf->corners[first][walk->lane]) |
+                              (corner == (int32_t)own->leaf->corners[second][walk->lane]))
+                      << lane);
+        }
+    const float tolerance = 2e-5f * walk->search->island.collidables[walk->search->cloth].spacing;
+    EACH_VECTOR (lane)
+        if (near >> lane & ((1u << LANES) - 1)) {
+            const lanes3 corners[3] = {load_rows(other->corners[0], lane), load_rows(other->corners[1], lane),
+                                       load_rows(other->corners[2], lane)};
+            crossed |= bits_of(segment_crosses_triangle(from, to, corners, load_rows(other->normal, lane),
+                                                        tolerance))
+                       << lane;
+        }
+    return crossed & near;
+}
+
+// Turns to the next collidable that the cloth does not ignore, from `index` on. False if there is none.
+INLINE bool begin_collidable(struct crossing_walk *walk, uint32_t index) {
+    const struct crossing_search *search = walk->search;
+    const struct collision_island *island = &search->island;
+    const struct collidable *cloth = island->collidables + search->cloth;
+    while (index < island->collidable_count && !search->at_rest && is_ignored(island, cloth, index))
+        index++;
+    if (index == (search->at_rest ? search->cloth + 1 : island->collidable_count))
+        return false;
+    if (index >= island->cloth_count && search->trusts_colliders && island->tally->crossings_undone == 0)
+        return false;
+    if (index >= island->cloth_count && walk->pair[1].collidable < island->cloth_count)
+        walk->budget = (int32_t)search->budget;
+    walk->pair[1].collidable = index;
+    const struct moving_aabb bounds = bvh_bounds(&cloth->bvh, 0, walk->pair[0].index);
+    bvh_begin(&walk->leaves, &island->collidables[index].bvh, &bounds, search->time, search->time);
+    return true;
+}
+
+INLINE bool next_leaf_pair(struct crossing_walk *walk) {
+    const struct crossing_search *search = walk->search;
+    const struct collidable *cloth = search->island.collidables + search->cloth;
+    const uint32_t own = walk->pair[0].index;
+    do {
+        const bool is_self = walk->pair[1].collidable == search->cloth;
+        for (uint32_t leaf; walk->budget-- > 0 && bvh_next(&walk->leaves, &leaf);)
+            if (!is_self || (leaf >= own &&
+                             !is_smooth_patch(&cloth->bvh, search->leaves + cloth->first_leaf, own, leaf))) {
+                pose_leaf(search, walk->pair[1].collidable, leaf, &walk->pair[1]);
+                walk->turn = is_self && leaf == own;
+                return true;
+            }
+        if (walk->budget < 0)
+            atomic_max(&search->island.tally->overflowed, 1);
+    } while (begin_collidable(walk, walk->pair[1].collidable + 1));
+    return false;
+}
+
+// False if the leaf has nothing to search.
+INLINE bool begin_crossings(struct crossing_walk *walk, const struct crossing_search *search, uint32_t leaf) {
+    walk->search = search;
+    walk->budget = (int32_t)search->budget;
+    walk->turn = 1;
+    walk->edges[0] = walk->edges[1] = walk->edges[2] = walk->faces = 0;
+    pose_leaf(search, walk->pair[1].collidable = search->cloth, leaf, &walk->pair[0]);
+    return begin_collidable(walk, search->cloth);
+}
+
+INLINE bool next_crossed_edge(struct crossing_walk *walk) {
+    while (!walk->faces) {
+        walk->side = walk->edges[0] ? 0 : walk->edges[1] ? 1 : 2;
+        if (walk->edges[walk->side]) {
+            walk->lane = lowest_bit(walk->edges[walk->side]);
+            walk->edges[walk->side] &= walk->edges[walk->side] - 1;
+            walk->faces = faces_crossed(walk);
+            walk->budget -= 1 + (int32_t)count_bits(walk->faces);
+        } else if (++walk->turn < 2 || next_leaf_pair(walk)) {
+            list_edges(walk);
+        } else {
+            return false;
+        }
+    }
+    return true;
+}
+
+// A crossing belongs to a mesh's rest shape if both its edge and its face are next to one that the rest shape
+// has.
+INLINE bool is_of_rest_shape(const struct crossing_search *search, const struct edge_crossing *crossing) {
+    const struct quad *rest = search->island.paths.rest;
+    return !search->at_rest && crossing->edge.collidable == crossing->face.collidable &&
+           rest[crossing->ends[0]].w + rest[crossing->ends[1]].w > 0 &&
+           rest[crossing->corners[0]].w + rest[crossing->corners[1]].w + rest[crossing->corners[2]].w > 0;
+}
+
+// False after the last.
+OUTLINE bool next_crossing(struct crossing_walk *walk, struct edge_crossing *crossing) {
+    const struct collidable *collidables = walk->search->island.collidables;
+    while (next_crossed_edge(walk)) {
+        const struct posed_leaf *own = &walk->pair[walk->turn], *other = &walk->pair[1 - walk->turn];
+        const struct leaf_feature edge = {own->collidable, own->index, walk->lane},
+                                  face = {other->collidable, other->index, (uint32_t)lowest_bit(walk->faces)};
+        walk->faces &= walk->faces - 1;
+        crossing->edge = edge;
+        crossing->face = face;
+        crossing->side = walk->side;
+        for (uint32_t k = 0; k < 2; k++)
+            crossing->ends[k] = collidables[edge.collidable].first_particle +
+                                own->leaf->corners[(walk->side + 1 + k) % 3][edge.lane];
+        for (int k = 0; k < 3; k++)
+            crossing->corners[k] =
+                collidables[face.collidable].first_particle + other->leaf->corners[k][face.lane];
+        if (!is_of_rest_shape(walk->search, crossing))
+            return true;
+    }
+    return false;
+}
+
+#define EACH_CROSSING(crossing, walk, search, leaf) \
+    for (bool has_begun = begin_crossings(&walk, search, leaf); has_begun && next_crossing(&walk, &crossing);)
+
+// This and the next are over the leaves of one cloth.
+struct count_crossings_args {
+    struct crossing_search search;
+};
+
+KERNEL(count_crossings) {
+    const struct collision_island *island = &args->search.island;
+    struct crossing_walk walk;
+    struct edge_crossing crossing;
+    EACH_CROSSING (crossing, walk, &args->search, item.x)
+        atomic_add(walk.pair[1].collidable < island->cloth_count ? &island->tally->crossings
+                                                                 : &island->tally->collider_crossings,
+                   1);
+}
+
+struct mark_rest_crossings_args {
+    struct crossing_search search;
+};
+
+KERNEL(mark_rest_crossings) {
+    struct quad *rest = args->search.island.paths.rest;
+    struct crossing_walk walk;
+    struct edge_crossing crossing;
+    EACH_CROSSING (crossing, walk, &args->search, item.x)
+        for (int k = 0; k < 5; k++)
+            atomic_max_positive(&rest[k < 2 ? crossing.ends[k] : crossing.corners[k - 2]].w, 1);
+}

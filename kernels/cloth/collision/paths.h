@@ -1,0 +1,113 @@
+// Where each particle is as a collision interval starts, and where it is expected to go.
+#pragma once
+
+#include "kernels/cloth/collision/collidables.h"
+#include "kernels/cloth/nodes.h"
+
+#define LOAD_FADING 0.5f // in each interval
+
+struct predict_node_paths_args {
+    struct nodes nodes;
+    struct particle_paths paths; // from the cloth's first node, like the next
+    struct contact_history history;
+    float origin[3];
+    float root_friction;
+    float past_seconds; // since the last interval started; 0 in the first of a period
+    float seconds, horizon_seconds;
+    float spring_factor, most_spring; // from its load to how far it would spring, if contact let go
+    float most_creep;
+};
+
+// Static friction acts like a stiff spring, and contacts last for one interval. If each began with its spring
+// slack, loaded cloth would creep by that spring's extension in every interval. So a slow node remembers how
+// far it has crept, and new contacts are anchored where it was before.
+INLINE lanes3 add_creep(lanes3 creep, lanes3 motion, float most) {
+    const lanes3 sum = add(creep, motion);
+    const lanes share = minimum(most / (length_of(sum) + TINY), splat(1));
+    return scale(sum, choose(dot(motion, motion) < most * most, share, splat(0)));
+}
+
+// A node is expected to keep the mean velocity that it had in the last interval, in which the fabric's fast
+// vibrations cancel. Its load, and how far its present velocity is from that, say how far to trust the
+// prediction.
+KERNEL(predict_node_paths) {
+    const struct particle_paths *paths = &args->paths;
+    const lanes3 start = add(subtract(xyz(load_quads(args->nodes.base + item.x)), splat3(args->origin)),
+                             xyz(load_quads(args->nodes.displacement + item.x)));
+    const lanes4 velocity = load_quads(args->nodes.velocity + item.x);
+    lanes3 previous = start, mean = xyz(load_quads(args->nodes.mean_velocity + item.x));
+    if (args->past_seconds > 0) {
+        previous = xyz(load_quads(paths->start + item.x));
+        mean = scale(subtract(start, previous), splat(1 / args->past_seconds));
+    }
+    mean = choose3(velocity.w == 0.0f, xyz(velocity), mean);
+    const lanes4 history = load_quads(args->history.now + item.x),
+                 faded = {splat(0), splat(0), history.z * LOAD_FADING, splat(0)};
+    const lanes doubt = length_of(subtract(xyz(velocity), mean)) * args->seconds +
+                        minimum(history.z * args->spring_factor, splat(args->most_spring));
+    store_quads(paths->previous + item.x, with_w(previous, splat(args->root_friction)));
+    store_quads(paths->start + item.x, with_w(start, splat(0)));
+    store_quads(paths->end + item.x, with_w(add_scaled(start, mean, splat(args->seconds)), doubt));
+    store_quads(paths->horizon + item.x,
+                with_w(add_scaled(start, mean, splat(args->horizon_seconds)), splat(0)));
+    const lanes4 hold = load_quads(args->history.hold + item.x);
+    const lanes3 creep = add_creep(xyz(hold), subtract(start, previous), args->most_creep);
+    store_quads(args->history.hold + item.x,
+                with_w(creep, clamp(hold.w - 1.0f, splat(0), splat(TRAPPED_INTERVALS))));
+    store_quads(args->history.last + item.x, with_w(xyz(history), hold.w));
+    store_quads(args->history.now + item.x, faded);
+}
+
+// Where the nodes are, into `start`, for a search for crossings.
+struct locate_nodes_args {
+    struct nodes nodes;
+    struct quad *start;
+    float origin[3];
+};
+
+KERNEL(locate_nodes) {
+    const lanes3 base = subtract(xyz(load_quads(args->nodes.base + item.x)), splat3(args->origin));
+    store_quads(args->start + item.x,
+                with_w(add(base, xyz(load_quads(args->nodes.displacement + item.x))), splat(0)));
+}
+
+// A collider's vertices at one moment.
+struct collider_moment {
+    struct rigid pose;
+    float fraction; // of the step
+    float lag;      // see collider_lag()
+    float radius;
+};
+
+struct pose_collider_args {
+    const struct quad *vertices[2];   // in its own frame, as the step starts and ends
+    const struct quad *accelerations; // of those; may be NULL
+    struct particle_paths paths;      // from its first vertex
+    struct collider_moment start, end, horizon;
+    float root_friction;
+    bool starts_period; // otherwise the paths hold the last interval's, and only `end` is used
+};
+
+INLINE lanes4 posed_vertex(const struct pose_collider_args *args, const struct collider_moment *moment,
+                           int32_t vertex) {
+    lanes3 local = mix3(xyz(load_quads(args->vertices[0] + vertex)),
+                        xyz(load_quads(args->vertices[1] + vertex)), splat(moment->fraction));
+    if (args->accelerations)
+        local = subtract_scaled(local, xyz(load_quads(args->accelerations + vertex)), splat(moment->lag));
+    return with_w(place_outward(&moment->pose, local), splat(moment->radius));
+}
+
+KERNEL(pose_collider) {
+    const struct particle_paths *paths = &args->paths;
+    lanes3 previous, start;
+    if (args->starts_period) {
+        previous = start = xyz(posed_vertex(args, &args->start, item.x));
+        store_quads(paths->horizon + item.x, posed_vertex(args, &args->horizon, item.x));
+    } else {
+        previous = xyz(load_quads(paths->start + item.x));
+        start = xyz(load_quads(paths->end + item.x));
+    }
+    store_quads(paths->previous + item.x, with_w(previous, splat(args->root_friction)));
+    store_quads(paths->start + item.x, with_w(start, splat(args->start.radius)));
+    store_quads(paths->end + item.x, with_w(xyz(posed_vertex(args, &args->end, item.x)), splat(0)));
+}

@@ -1,0 +1,306 @@
+// The contact solver: Jacobi sweeps after each substep, with Coulomb friction.
+//
+// A sweep has three passes. Each contact measures its depth and claims a share of its nodes' mass in
+// proportion (mass splitting: Tonge et al. 2012); it then pushes with that mass; and the nodes move. Claims
+// and pushes are summed in fixed point, so they are the same in any order and need no colouring. Overlap that
+// an interval starts with is removed beforehand, by sweeps that give no velocity.
+#pragma once
+
+#include "kernels/cloth/collision/contacts.h"
+
+#define CORRECTION_UNITS 262144.0f // for 1 m/s
+#define MOST_CORRECTION 2e8f       // in those units
+
+// A contact counts as having at least this share of its lightest node's inverse mass, or a free node beside a
+// held one would be flung to make room.
+#define LEAST_FREE_SHARE 0.1f
+
+// Shares of a contact's distance. One that is deeper than the first asks for another sweep, in which those
+// deeper than the second take part. The third is as the first, for overlap.
+#define DEEP_SHARE 0.4f
+#define LOADED_SHARE 0.1f
+#define DEEP_OVERLAP_SHARE 0.2f
+
+struct contact_sweep {
+    struct contact_run run;
+    const struct quad *displacement;
+    struct fixed_quad *corrections; // by node; w: the sum of the claims on it
+    float units;                    // of those, for 1 m
+};
+
+// The loops over corners are unrolled for each of the two lists.
+#define FOR_EITHER_LIST(function, args, item) \
+    ((args)->sweep.run.corners == 1 ? function(args, item, 1) : function(args, item, 4))
+
+INLINE lanes3 contact_place(const struct contact_block *block, const struct quad *displacement,
+                            int32_t corners, int32_t lane) {
+    lanes3 place = zero3();
+    EACH_CORNER (k, corners)
+        place = add_scaled(place, xyz(gather_quads(displacement, block->nodes[k] + lane)),
+                           load(block->weights[k] + lane));
+    return place;
+}
+
+// A deeper contact claims more, so that one that barely touches does not weaken it. A preload or a limited
+// force claims no more than this share of the distance: such contacts come in opposed pairs, and would
+// overcorrect the node between them.
+#define EVEN_CLAIM_SHARE 0.05f
+
+INLINE lanes claim_of(const struct contact_sweep *sweep, const struct contact_block *block, int32_t lane,
+                      lanes depth) {
+    const lanes most = maximum(
+        choose(load(block->most_depth + lane) == INFINITY, depth - load(block->preload + lane), splat(0)),
+        EVEN_CLAIM_SHARE * load(block->distance + lane));
+    return minimum(minimum(depth, most) * sweep->units, splat(MOST_CORRECTION));
+}
+
+// `depth` is zero where the contact is idle.
+INLINE void claim_mass(const struct contact_sweep *sweep, struct contact_block *block, int32_t corners,
+                       int32_t lane, lanes depth) {
+    const lanes claim = claim_of(sweep, block, lane, depth);
+    const uint32_t active = bits_of(depth > 0.0f);
+    lanes parts[4];
+    EACH_CORNER (k, corners)
+        parts[k] = magnitude(load(block->weights[k] + lane)) * claim;
+    EACH_BIT (bit, active)
+        EACH_CORNER (k, corners)
+            accumulate(&sweep->corrections[block->nodes[k][lane + bit]].w, LANE(parts[k], bit) + 1);
+}
+
+// Over one list, like the next three.
+struct measure_overlap_args {
+    struct contact_sweep sweep;
+    struct contact_ledger *ledger;
+    uint32_t turn;
+};
+
+INLINE void measure_overlap_of(const struct measure_overlap_args *args, struct item item, int32_t corners) {
+    struct contact_block *block = contact_block_at(args->sweep.run, item.x);
+    const int32_t lane = LANE_OF(item);
+    const lanes3 normal = load_rows(block->normal, lane);
+    const lanes gap = load(block->offset + lane) +
+                      dot(normal, contact_place(block, args->sweep.displacement, corners, lane));
+    const lanes excess = maximum(-gap - load(block->tolerated_depth + lane), splat(0));
+    store_rows(block->correction, lane, scale(normal, excess));
+    store(block->depth + lane, excess);
+    if (any(excess > 0.0f))
+        claim_mass(&args->sweep, block, corners, lane, excess);
+    if (any(excess > DEEP_OVERLAP_SHARE * load(block->distance + lane)))
+        ask_for_sweep(args->ledger->overlap_sweeps, args->ledger, args->turn + 1);
+}
+
+KERNEL(measure_overlap) {
+    FOR_EITHER_LIST(measure_overlap_of, args, item);
+}
+
+// Forgives the overlap that is left, so that it gives no velocity, and anchors friction.
+struct anchor_contacts_args {
+    struct contact_sweep sweep;
+    const struct quad *creep; // see add_creep()
+};
+
+KERNEL(anchor_contacts) {
+    struct contact_block *block = contact_block_at(args->sweep.run, item.x);
+    const int32_t lane = LANE_OF(item);
+    const lanes3 place = contact_place(block, args->sweep.displacement, args->sweep.run.corners, lane);
+    const lanes least = -dot(load_rows(block->normal, lane), place) - load(block->elastic_depth + lane);
+    store(block->offset + lane, maximum(load(block->offset + lane), least));
+    // To go along with a collider is not to creep.
+    const lanes3 travel = load_rows(block->travel, lane), normal = load_rows(block->normal, lane);
+    const lanes3 sliding = subtract_scaled(travel, normal, dot(travel, normal));
+    const lanes3 creep = contact_place(block, args->creep, args->sweep.run.corners, lane);
+    store_rows(block->anchor, lane,
+               subtract_scaled(place, creep, choose(dot(sliding, sliding) < 1e-16f, splat(1), splat(0))));
+    store_rows(block->pushed, lane, zero3());
+    store(block->depth + lane, splat(0));
+    store(block->depth_sum + lane, splat(0));
+    const lanes gap = load(block->offset + lane) + dot(load_rows(block->normal, lane), place);
+    store(block->due + lane,
+          choose(load(block->preload + lane) > 0.0f, splat(0), gap) * load(block->per_closing + lane));
+}
+
+struct measure_contacts_args {
+    struct contact_sweep sweep;
+    struct contact_ledger *ledger;
+    uint32_t turn;  // among the substep's sweeps
+    float progress; // through the interval, from 0 to 1
+};
+
+// Between layers of trapped cloth, contacts claim so much of the nodes' mass that the colliders' friction
+// falls short, and the cloth would creep out. So that friction acts again in the second sweep, without them.
+INLINE mask grips(const struct contact_block *block, int32_t lane) {
+    return (load(block->preload + lane) > 0.0f) & has_tag(load_indices(block->tags, lane), TAG_COLLIDER);
+}
+
+// The first sweep of a substep takes the contacts that are due. Later ones take those under more load than
+// their preload, unless their force is limited.
+INLINE mask takes_part(const struct measure_contacts_args *args, const struct contact_block *block,
+                       int32_t lane, int32_t corners) {
+    if (args->turn == 0)
+        return load(block->due + lane) <= args->progress;
+    const lanes least = corners == 1 ? splat(0) : LOADED_SHARE * load(block->distance + lane);
+    return (load(block->depth + lane) > least + load(block->preload + lane)) &
+           (load(block->most_depth + lane) == INFINITY);
+}
+
+INLINE void measure_contact(const struct measure_contacts_args *args, struct item item, int32_t corners) {
+    struct contact_block *block = contact_block_at(args->sweep.run, item.x);
+    const int32_t lane = LANE_OF(item);
+    const mask pushes = takes_part(args, block, lane, corners),
+               is_taken = args->turn == 1 ? pushes | grips(block, lane) : pushes;
+    if (!any(is_taken)) {
+        if (args->turn > 0)
+            store(block->depth + lane, splat(0));
+        return;
+    }
+    const lanes3 normal = load_rows(block->normal, lane), anchor = load_rows(block->anchor, lane);
+    const lanes3 mean_travel = subtract_scaled(load_rows(block->travel, lane), load_rows(block->lag, lane),
+                                               splat(1 - args->progress));
+    const lanes3 place = subtract_scaled(contact_place(block, args->sweep.displacement, corners, lane),
+                                         mean_travel, splat(args->progress));
+    const lanes gap = load(block->offset + lane) + dot(normal, place),
+                most_depth = load(block->most_depth + lane);
+    const lanes depth = choose(pushes, clamp(-gap, splat(0), most_depth), splat(0));
+    const lanes pressure = maximum(depth, choose(is_taken, load(block->preload + lane), splat(0)));
+    const mask is_active = pressure > 0.0f;
+    lanes3 next_anchor = anchor;
+    if (args->turn == 0) {
+        store(block->due + lane,
+              choose(is_taken,
+                     args->progress + choose(is_active, splat(0), gap) * load(block->per_closing + lane),
+                     load(block->due + lane)));
+        store(block->depth_sum + lane, load(block->depth_sum + lane) + pressure);
+        next_anchor = choose3(is_taken, place, anchor);
+    }
+    store(block->depth + lane, pressure);
+    if (any(is_active)) {
+        lanes3 slip = subtract(place, anchor);
+        slip = subtract_scaled(slip, normal, dot(slip, normal));
+        const lanes grip =
+            minimum(load(block->friction + lane) * pressure / (length_of(slip) + 1e-20f), splat(1));
+        const lanes3 correction = subtract_scaled(scale(normal, depth), slip, grip);
+        next_anchor = choose3(is_active, add(place, correction), next_anchor);
+        store_rows(block->correction, lane,
+                   choose3(is_active, correction, load_rows(block->correction, lane)));
+        claim_mass(&args->sweep, block, corners, lane, pressure);
+        if (corners > 1 &&
+            (any((depth > DEEP_SHARE * load(block->distance + lane)) & (most_depth == INFINITY)) ||
+             (args->turn == 0 && any(grips(block, lane)))))
+            ask_for_sweep(args->ledger->sweeps, args->ledger, args->turn + 1);
+    }
+    store_rows(block->anchor, lane, next_anchor);
+}
+
+KERNEL(measure_contacts) {
+    FOR_EITHER_LIST(measure_contact, args, item);
+}
+
+struct push_contacts_args {
+    struct contact_sweep sweep;
+    float held_inverse_mass; // stands in for that of a held node, whose pin takes the impulse
+};
+
+INLINE void push_contact(const struct push_contacts_args *args, struct item item, int32_t corners) {
+    struct contact_block *block = contact_block_at(args->sweep.run, item.x);
+    const int32_t lane = LANE_OF(item);
+    const mask is_active = load(block->depth + lane) > 0.0f;
+    if (!any(is_active))
+        return;
+    const lanes claim = claim_of(&args->sweep, block, lane, load(block->depth + lane));
+    lanes split = splat(0), lightest = splat(0); // the first is the inverse effective mass × the claim
+    EACH_CORNER (k, corners) {
+        const lanes weight = magnitude(load(block->weights[k] + lane)),
+                    inverse_mass = load(block->inverse_masses[k] + lane);
+        const lanes claims = to_lanes(look_up_ints(&args->sweep.corrections->w, block->nodes[k] + lane, 4));
+        split += weight * maximum(claims, weight * claim) * inverse_mass;
+        lightest = maximum(lightest, inverse_mass);
+    }
+    const lanes mass = choose(lightest > 0.0f,
+                              claim / (maximum(split, LEAST_FREE_SHARE * lightest * claim) + TINY), splat(0));
+    const lanes3 push = scale(load_rows(block->correction, lane), mass),
+                 pushed = load_rows(block->pushed, lane);
+    const lanes3 normal = load_rows(block->normal, lane); // along which it is felt with its whole preload
+    const lanes3 felt =
+        add_scaled(push, normal, maximum(load(block->preload + lane) * mass - dot(push, normal), splat(0)));
+    store_rows(block->pushed, lane, choose3(is_active, add(pushed, felt), pushed));
+    const lanes most = splat(MOST_CORRECTION);
+    EACH_CORNER (k, corners) {
+        const lanes weight = load(block->weights[k] + lane), own = load(block->inverse_masses[k] + lane);
+        const lanes3 move =
+            scale(push, weight * choose(own > 0.0f, own, splat(args->held_inverse_mass)) * args->sweep.units);
+        const lanes4 bounded = {clamp(move.x, -most, most), clamp(move.y, -most, most),
+                                clamp(move.z, -most, most), splat(0)};
+        accumulate_quads(args->sweep.corrections, block->nodes[k] + lane,
+                         bits_of(is_active & (weight != 0.0f)), bounded);
+    }
+}
+
+KERNEL(push_contacts) {
+    FOR_EITHER_LIST(push_contact, args, item);
+}
+
+// Over the nodes of one cloth, from whose first node the arrays are.
+struct apply_corrections_args {
+    struct fixed_quad *corrections;
+    struct quad *displacement, *reaction;
+    float metres;  // for each unit of a free node's correction
+    float impulse; // N·s for each of a held node's; 0 for overlap
+};
+
+KERNEL(apply_corrections) {
+    struct fixed_quad *sums = args->corrections + item.x;
+    if (!any_fixed_quads(sums))
+        return;
+    const lanes4 sum = load_packed_fixed(sums), old = load_packed(args->displacement + item.x),
+                 inverse_mass = packed_w(old);
+    const lanes4 moved = packed_add_scaled(old, sum, args->metres), none = splat_packed(0, 0, 0, 0);
+    store_packed((struct quad *)sums, none);
+    const lanes4 is_claimed = packed_w(sum), is_moved = packed_multiply(is_claimed, inverse_mass);
+    store_packed(args->displacement + item.x, packed_choose(is_moved, moved, old));
+    if (args->impulse == 0 || !packed_any(packed_choose(inverse_mass, none, is_claimed)))
+        return;
+    const lanes4 reaction = load_packed(args->reaction + item.x);
+    store_packed(args->reaction + item.x,
+                 packed_choose(packed_choose(inverse_mass, none, is_claimed),
+                               packed_add_scaled(reaction, sum, args->impulse), reaction));
+}
+
+// Over one list, as an interval ends: notes which nodes are under load, and adds to the colliders' impulses.
+struct retire_contacts_args {
+    struct contact_run run;
+    struct quad *history;
+    float per_substep;        // 1 / the number in the interval
+    float least_load;         // worth noting
+    wide_word (*impulses)[3]; // in fixed point, by collidable and then axis
+    float units;              // of those, for 1 kg·m of `pushed`
+};
+
+KERNEL(retire_contacts) {
+    const struct contact_block *block = contact_block_at(args->run, item.x);
+    const int32_t lane = LANE_OF(item);
+    const lanes depth = load(block->depth_sum + lane) * args->per_substep;
+    const mask is_elastic =
+        (load(block->most_depth + lane) == INFINITY) & (load(block->preload + lane) == 0.0f);
+    lanes total_weight = splat(0);
+    for (int32_t k = 0; k < args->run.corners; k++) {
+        const lanes weight = load(block->weights[k] + lane);
+        const lanes load_of_node = depth * minimum(2.0f * magnitude(weight), splat(1));
+        EACH_BIT (bit, bits_of((load_of_node > args->least_load) & is_elastic))
+            atomic_max_positive(&args->history[block->nodes[k][lane + bit]].z, LANE(load_of_node, bit));
+        total_weight += weight;
+    }
+    const ints tags = load_indices(block->tags, lane);
+    for (mask left = has_tag(tags, TAG_COLLIDER) & (depth > 0.0f); any(left);) {
+        const int32_t collider = first_where(left, tags) & TAG_PARTNER;
+        const mask these = left & ((tags & TAG_PARTNER) == collider);
+        for (int axis = 0; axis < 3; axis++) {
+            const lanes impulse = clamp(load(block->pushed[axis] + lane) * total_weight * -args->units,
+                                        splat(-1e15f), splat(1e15f));
+            long long sum = 0;
+            EACH_BIT (bit, bits_of(these))
+                sum += (long long)LANE(impulse, bit);
+            atomic_add_wide(&args->impulses[collider][axis], (wide_word)sum);
+        }
+        left = left & invert(these);
+    }
+}

@@ -1,0 +1,201 @@
+// The SIMD layout of a grid's nodes, in which constraints need no gathers, and the passes of nodes.h for it.
+//
+// Each row of the grid is cut into MAX_LANES segments, one to a lane, and a node block holds the node at the
+// same position in every segment. A node's neighbour is then in the same lane of another block or, across the
+// end of a segment, in the next lane.
+//
+// A small grid whose rows would leave lanes empty is wrapped instead: its even rows are laid end to end and
+// cut into MAX_LANES segments, and so are its odd rows, whose diagonals run the other way.
+#pragma once
+
+#include "kernels/cloth/nodes.h"
+#include "kernels/rows.h"
+
+// A load that is offset by some lanes runs on into the next member. Those lanes have no constraint, and the
+// store writes back what was read. The order of the members keeps their arithmetic finite: no mass that is
+// read is negative, and no coordinate is huge.
+struct node_block {
+    float_row inverse_mass;
+    float_row is_free; // 1, or 0 if a pin holds it
+    float_row displacement[3], base[3];
+    float_row reaction[3]; // what the node's own lacks; only that of a held node has any meaning
+    float_row guard;       // zeros, for the last row to run on into
+};
+
+enum { NODE_BLOCK_FLOATS = sizeof(struct node_block) / sizeof(float) };
+
+struct motion_block {
+    float_row velocity[3], predicted[3], air[3];
+};
+
+struct vector_block {
+    float_row rows[3];
+};
+
+struct grid_blocks {
+    struct node_block *places;
+    struct motion_block *motions;
+    index_row *nodes; // the node in each lane; a padding node past the end of the grid's row
+};
+
+// Copies `displacement` into the blocks, and the others if asked.
+struct gather_blocks_args {
+    struct grid_blocks grid;
+    struct nodes nodes;
+    bool with_velocity, with_base;
+    const uint32_t *only_if; // may be NULL; at zero, nothing is copied
+};
+
+KERNEL(gather_blocks) {
+    if (args->only_if && *args->only_if == 0)
+        return;
+    struct node_block *block = BLOCK_OF(args->grid.places, item);
+    const int32_t lane = LANE_OF(item);
+    const uint32_t *node = *BLOCK_OF(args->grid.nodes, item) + lane;
+    lanes4 displacement = gather_quads(args->nodes.displacement, node);
+    store_rows(block->displacement, lane, xyz(displacement));
+    if (args->with_velocity) {
+        struct motion_block *motion = BLOCK_OF(args->grid.motions, item);
+        store_rows(motion->velocity, lane, xyz(gather_quads(args->nodes.velocity, node)));
+        store_rows(motion->air, lane, xyz(gather_quads(args->nodes.air, node)));
+    }
+    if (args->with_base) {
+        store_rows(block->base, lane, xyz(gather_quads(args->nodes.base, node)));
+        store(block->inverse_mass + lane, displacement.w);
+        store(block->is_free + lane, choose(displacement.w > 0.0f, splat(1), splat(0)));
+    }
+}
+
+// As corrected_velocity().
+INLINE lanes3 block_velocity(const struct grid_blocks *grid, struct item item, lanes3 displacement,
+                             float per_second) {
+    const struct motion_block *motion = BLOCK_OF(grid->motions, item);
+    lanes3 velocity = load_rows(motion->velocity, LANE_OF(item));
+    if (per_second == 0)
+        return velocity;
+    return add_scaled(velocity, subtract(displacement, load_rows(motion->predicted, LANE_OF(item))),
+                      splat(per_second));
+}
+
+INLINE void hand_over_reactions(struct node_block *block, int32_t lane, struct quad *reactions,
+                                const uint32_t *node) {
+    const lanes3 reaction = load_rows(block->reaction, lane);
+    const mask is_pulled =
+        (load(block->is_free + lane) == 0.0f) & (dot(reaction, reaction) > 0.0f); // as padding never is
+    store_rows(block->reaction, lane, zero3());
+    EACH_BIT (k, bits_of(is_pulled)) {
+        reactions[node[k]].x += LANE(reaction.x, k);
+        reactions[node[k]].y += LANE(reaction.y, k);
+        reactions[node[k]].z += LANE(reaction.z, k);
+    }
+}
+
+// Copies `displacement` back, and if asked the reaction and the velocity, with the corrections that it lacks.
+struct scatter_blocks_args {
+    struct grid_blocks grid;
+    struct nodes nodes;
+    bool with_velocity;
+    float per_second;
+    const uint32_t *only_if; // as for gather_blocks
+};
+
+KERNEL(scatter_blocks) {
+    if (args->only_if && *args->only_if == 0)
+        return;
+    struct node_block *block = BLOCK_OF(args->grid.places, item);
+    const int32_t lane = LANE_OF(item);
+    const uint32_t *node = *BLOCK_OF(args->grid.nodes, item) + lane;
+    lanes3 displacement = load_rows(block->displacement, lane);
+    scatter_quads(args->nodes.displacement, node, with_w(displacement, load(block->inverse_mass + lane)));
+    if (!args->with_velocity)
+        return;
+    hand_over_reactions(block, lane, args->nodes.reaction, node);
+    scatter_quads(args->nodes.velocity, node,
+                  with_w(block_velocity(&args->grid, item, displacement, args->per_second),
+                         load(block->is_free + lane)));
+}
+
+// Copies an array of vectors into the layout's order, or back from it.
+struct copy_block_vectors_args {
+    struct grid_blocks grid;
+    struct vector_block *by_block;
+    struct quad *by_node;
+    bool into_blocks;
+};
+
+KERNEL(copy_block_vectors) {
+    float_row *rows = BLOCK_OF(args->by_block, item)->rows;
+    const int32_t lane = LANE_OF(item);
+    const uint32_t *node = *BLOCK_OF(args->grid.nodes, item) + lane;
+    if (args->into_blocks)
+        store_rows(rows, lane, xyz(gather_quads(args->by_node, node)));
+    else
+        scatter_quads(args->by_node, node, with_w(load_rows(rows, lane), splat(0)));
+}
+
+// As predict_nodes.
+struct predict_blocks_args {
+    struct grid_blocks grid;
+    const struct vector_block *mean_acceleration[2];
+    float gravity[3];
+    float per_second, seconds;
+};
+
+KERNEL(predict_blocks) {
+    struct node_block *block = BLOCK_OF(args->grid.places, item);
+    struct motion_block *motion = BLOCK_OF(args->grid.motions, item);
+    const int32_t lane = LANE_OF(item);
+    lanes3 displacement = load_rows(block->displacement, lane);
+    lanes3 acceleration = add(add(splat3(args->gravity), load_rows(motion->air, lane)),
+                              load_rows(BLOCK_OF(args->mean_acceleration[0], item)->rows, lane));
+    if (args->mean_acceleration[1])
+        acceleration = add(acceleration, load_rows(BLOCK_OF(args->mean_acceleration[1], item)->rows, lane));
+    lanes3 velocity = add_scaled(block_velocity(&args->grid, item, displacement, args->per_second),
+                                 acceleration, load(block->is_free + lane) * args->seconds);
+    displacement = add_scaled(displacement, velocity, splat(args->seconds));
+    store_rows(motion->velocity, lane, velocity);
+    store_rows(block->displacement, lane, displacement);
+    store_rows(motion->predicted, lane, displacement);
+}
+
+// As absorb_corrections and then extrapolate_nodes, but it extrapolates `displacement` in place, and saves
+// its value in `predicted`.
+struct extrapolate_blocks_args {
+    struct grid_blocks grid;
+    float per_second, seconds;
+};
+
+KERNEL(extrapolate_blocks) {
+    struct node_block *block = BLOCK_OF(args->grid.places, item);
+    struct motion_block *motion = BLOCK_OF(args->grid.motions, item);
+    const int32_t lane = LANE_OF(item);
+    lanes3 displacement = load_rows(block->displacement, lane);
+    lanes3 velocity = block_velocity(&args->grid, item, displacement, args->per_second);
+    store_rows(motion->velocity, lane, velocity);
+    store_rows(motion->predicted, lane, displacement);
+    store_rows(block->displacement, lane, add_scaled(displacement, velocity, splat(args->seconds)));
+}
+
+// As apply_impulses, and it restores `displacement`.
+struct apply_block_impulses_args {
+    struct grid_blocks grid;
+    struct vector_block *mean_acceleration;
+    float seconds;
+};
+
+KERNEL(apply_block_impulses) {
+    struct node_block *block = BLOCK_OF(args->grid.places, item);
+    struct motion_block *motion = BLOCK_OF(args->grid.motions, item);
+    float_row *mean = BLOCK_OF(args->mean_acceleration, item)->rows;
+    const int32_t lane = LANE_OF(item);
+    lanes3 displacement = load_rows(motion->predicted, lane), velocity = load_rows(motion->velocity, lane);
+    lanes3 correction = subtract(load_rows(block->displacement, lane),
+                                 add_scaled(displacement, velocity, splat(args->seconds)));
+    lanes3 mean_acceleration = scale(load_rows(mean, lane), load(block->is_free + lane));
+    lanes3 excess =
+        subtract_scaled(mean_acceleration, correction, splat(1 / (args->seconds * args->seconds)));
+    store_rows(mean, lane, subtract_scaled(mean_acceleration, excess, splat(MEAN_ACCELERATION_RATE)));
+    store_rows(motion->velocity, lane,
+               add_scaled(velocity, excess, splat((MEAN_ACCELERATION_RATE - 1) * args->seconds)));
+    store_rows(block->displacement, lane, displacement);
+}

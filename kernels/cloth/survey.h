@@ -1,0 +1,95 @@
+// Sums up a cloth's nodes for the host, which plans islands and sleep by it.
+#pragma once
+
+#include "kernels/cloth/nodes.h"
+#include "kernels/draught.h"
+#include "kernels/rows.h"
+
+enum { SURVEY_GROUPS = 64 };
+
+// The greatest of each of these over the nodes.
+enum {
+    SURVEY_HIGH = 0,     // x, y and z
+    SURVEY_LOW = 3,      // -x, -y and -z
+    SURVEY_SPEED = 6,    // squared, like the rest
+    SURVEY_DRIFT,        // from `anchor`
+    SURVEY_AIR_SPEED,    // of the smoke's air
+    SURVEY_AIR_PRESSURE, // likewise
+    SURVEY_MEASURES
+};
+
+struct node_survey {
+    float most[SURVEY_MEASURES];
+};
+
+// Along y, over groups of nodes.
+struct survey_nodes_args {
+    struct nodes nodes;
+    struct draught air; // NULL without smoke
+    uint32_t node_count, group_nodes;
+    struct node_survey *groups;
+};
+
+INLINE lanes squared_length_at(const struct quad *vectors, uint32_t node) {
+    const lanes3 value = vectors ? xyz(load_quads(vectors + node)) : zero3();
+    return dot(value, value);
+}
+
+KERNEL(survey_nodes) {
+    float_row most[SURVEY_MEASURES];
+    for (int k = 0; k < SURVEY_MEASURES; k++)
+        EACH_VECTOR (lane)
+            store(most[k] + lane, splat(-INFINITY));
+    const uint32_t first = item.y * args->group_nodes;
+    for (uint32_t block = first; block < first + args->group_nodes && block < args->node_count;
+         block += MAX_LANES)
+        EACH_VECTOR (lane) {
+            const uint32_t node = block + lane;
+            const lanes3 at = xyz(load_quads(args->nodes.base + node));
+            const lanes3 drift = add(subtract(at, xyz(load_quads(args->nodes.anchor + node))),
+                                     xyz(load_quads(args->nodes.displacement + node)));
+            const lanes values[SURVEY_MEASURES] = {at.x,
+                                                   at.y,
+                                                   at.z,
+                                                   -at.x,
+                                                   -at.y,
+                                                   -at.z,
+                                                   squared_length_at(args->nodes.velocity, node),
+                                                   dot(drift, drift),
+                                                   squared_length_at(args->air.flow, node),
+                                                   squared_length_at(args->air.load, node)};
+            const mask is_real = counting_from((int32_t)node) < (int32_t)args->node_count;
+            for (int k = 0; k < SURVEY_MEASURES; k++)
+                store(most[k] + lane,
+                      maximum(load(most[k] + lane), choose(is_real, values[k], splat(-INFINITY))));
+        }
+    for (int k = 0; k < SURVEY_MEASURES; k++)
+        args->groups[item.y].most[k] = row_maximum(most[k]);
+}
+
+struct copy_quads_args {
+    struct quad *to;
+    const struct quad *from;
+};
+
+KERNEL(copy_quads) {
+    store_packed(args->to + item.x, load_packed(args->from + item.x));
+}
+
+struct clear_quads_args {
+    struct quad *quads;
+};
+
+KERNEL(clear_quads) {
+    store_packed(args->quads + item.x, splat_packed(0, 0, 0, 0));
+}
+
+// As a cloth falls asleep.
+struct halt_nodes_args {
+    struct nodes nodes;
+};
+
+KERNEL(halt_nodes) {
+    store_quads(args->nodes.velocity + item.x, with_w(zero3(), load_quads(args->nodes.velocity + item.x).w));
+    store_quads(args->nodes.mean_velocity + item.x, with_w(zero3(), splat(0)));
+}
