@@ -1,8 +1,7 @@
-// The middle stage of the broad phase: from the leaves whose bounds meet a searching leaf's, to the pairs of
-// features whose boxes do.
+// The first stage of the broad phase: the leaves whose bounds meet a searching leaf's, swept in its frame.
 #pragma once
 
-#include "kernels/cloth/collision/proposals.h"
+#include "kernels/cloth/collision/feature_pairs.h"
 
 INLINE void sweep_leaf(const struct leaf_searcher *searcher, const struct bvh_view *bvh, uint32_t leaf,
                        float growth, struct swept_leaf *swept) {
@@ -33,98 +32,6 @@ INLINE void sweep_leaf(const struct leaf_searcher *searcher, const struct bvh_vi
                 store(swept->boxes[feature].high[axis] + lane, high[feature]);
             }
         }
-}
-
-// The lanes of `boxes` that meet the box from `low` to `high`.
-INLINE uint32_t boxes_meeting(const struct row_aabb *boxes, lanes3 low, lanes3 high) {
-    uint32_t bits = 0;
-    EACH_VECTOR (lane) {
-        const lanes3 gap = maximum3(subtract(load_rows(boxes->low, lane), high),
-                                    subtract(low, load_rows(boxes->high, lane)));
-        bits |= bits_of(maximum(maximum(gap.x, gap.y), gap.z) <= 0.0f) << lane;
-    }
-    return bits;
-}
-
-INLINE uint32_t features_meeting(const struct row_aabb *boxes, const struct row_aabb *own, uint32_t lane) {
-    return boxes_meeting(boxes, splat_rows(own->low, lane), splat_rows(own->high, lane));
-}
-
-// Proposes the pairs of features between one of the leaf's own triangles and another leaf.
-INLINE void search_triangle(struct leaf_searcher *searcher, uint32_t own_lane, const struct swept_leaf *other,
-                            uint32_t tag) {
-    const struct swept_leaf *own = &searcher->own;
-    const struct triangle_slabs *slabs = &searcher->slabs;
-    uint32_t near = features_meeting(&other->boxes[FACE_FEATURE], &own->boxes[FACE_FEATURE], own_lane);
-    if (!near)
-        return;
-    uint32_t above[3] = {0, 0, 0}, below[3] = {0, 0, 0}; // by the other's corner: out of reach of the slab
-    const lanes3 normal = splat_rows(slabs->normal, own_lane);
-    EACH_VECTOR (lane)
-        EACH_CORNER (k, 3) {
-            const lanes first = dot(load_rows(other->corners[0][k], lane), normal),
-                        last = dot(load_rows(other->corners[1][k], lane), normal);
-            above[k] |= bits_of(minimum(first - slabs->high[0][own_lane], last - slabs->high[1][own_lane]) >
-                                searcher->reach)
-                        << lane;
-            below[k] |= bits_of(minimum(slabs->low[0][own_lane] - first, slabs->low[1][own_lane] - last) >
-                                searcher->reach)
-                        << lane;
-        }
-    near &= ~((above[0] & above[1] & above[2]) | (below[0] & below[1] & below[2]));
-    if (!near)
-        return;
-
-    uint32_t mine[3], shared[3][3] = {{0, 0, 0}, {0, 0, 0}, {0, 0, 0}}; // by its own corner, then the other's
-    EACH_CORNER (i, 3) {
-        mine[i] = searcher->cloth->first_particle + own->leaf->corners[i][own_lane];
-        if (searcher->other == searcher->cloth)
-            EACH_VECTOR (lane)
-                EACH_CORNER (k, 3)
-                    shared[i][k] |= bits_of(load_indices(other->leaf->corners[k], lane) ==
-                                            (int32_t)own->leaf->corners[i][own_lane])
-                                    << lane;
-    }
-    const uint32_t *owns = own->leaf->owns, *theirs = other->leaf->owns,
-                   first = searcher->other->first_particle;
-    const index_row *corners = other->leaf->corners;
-    const bool is_same_leaf = own->leaf == other->leaf;
-
-    // A solid's faces are given with their normals outward.
-    const uint32_t kind = searcher->other->kind, second = searcher->other->outward < 0 ? 2 : 1;
-    const uint32_t vertex_tag =
-        tag | (kind == COLLIDABLE_CLOTH ? 0 : TAG_NODE) | (kind == COLLIDABLE_SOLID ? TAG_ONE_SIDED : 0);
-    EACH_CORNER (i, 3)
-        if (kind != COLLIDABLE_SHAPE && owns[i] >> own_lane & 1)
-            EACH_BIT (lane, near & theirs[FACE_FEATURE] & ~(shared[i][0] | shared[i][1] | shared[i][2]) &
-                                features_meeting(&other->boxes[FACE_FEATURE], &own->boxes[i], own_lane))
-                propose(searcher, mine[i], first + corners[0][lane], first + corners[second][lane],
-                        first + corners[3 - second][lane], vertex_tag);
-    EACH_CORNER (k, 3) {
-        const uint32_t vertices =
-            near & theirs[k] & ~(above[k] | below[k] | shared[0][k] | shared[1][k] | shared[2][k]);
-        if (vertices && !is_same_leaf && owns[FACE_FEATURE] >> own_lane & 1)
-            EACH_BIT (lane,
-                      vertices & features_meeting(&other->boxes[k], &own->boxes[FACE_FEATURE], own_lane))
-                propose(searcher, first + corners[k][lane], mine[0], mine[1], mine[2], tag);
-    }
-    if (is_same_leaf)
-        near &= ~1u << own_lane;
-    EACH_CORNER (i, 3) {
-        if (!(owns[FIRST_EDGE + i] >> own_lane & 1))
-            continue;
-        const int from = (i + 1) % 3, to = (i + 2) % 3;
-        EACH_CORNER (k, 3) {
-            const int p = (k + 1) % 3, q = (k + 2) % 3;
-            const uint32_t edges = near & other->ridges[k] &
-                                   ~((above[p] & above[q]) | (below[p] & below[q])) &
-                                   ~(shared[from][p] | shared[from][q] | shared[to][p] | shared[to][q]);
-            EACH_BIT (lane, edges & features_meeting(&other->boxes[FIRST_EDGE + k],
-                                                     &own->boxes[FIRST_EDGE + i], own_lane))
-                propose(searcher, mine[from], mine[to], first + corners[p][lane], first + corners[q][lane],
-                        tag | TAG_EDGES);
-        }
-    }
 }
 
 // Sweeps the searching leaf as far as it now looks ahead.
@@ -175,8 +82,7 @@ INLINE void search_leaf_pair(struct leaf_searcher *searcher, uint32_t leaf, uint
         return;
     struct swept_leaf other;
     sweep_leaf(searcher, &searcher->other->bvh, leaf, searcher->reach, &other);
-    EACH_BIT (lane, triangles)
-        search_triangle(searcher, lane, &other, tag);
+    search_triangles(searcher, triangles, &other, tag);
 }
 
 // Of two leaves that were both just fitted, the lower one searches the pair.
