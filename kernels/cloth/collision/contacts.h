@@ -175,12 +175,15 @@ KERNEL(list_contacts) {
         return;
     const uint32_t *picked = args->pool.blocks[item.x].picked;
     EACH_BIT (lane, picked[0] | picked[1] | picked[2] | picked[3]) {
-        const uint32_t list = (picked[list_part(NODE_CONTACTS, true)] | picked[list_part(NODE_CONTACTS, false)]) >> lane & 1;
-        const uint32_t is_likely = picked[list_part(list, true)] >> lane & 1, part = list_part(list, is_likely);
+        const uint32_t list =
+            (picked[list_part(NODE_CONTACTS, true)] | picked[list_part(NODE_CONTACTS, false)]) >> lane & 1;
+        const uint32_t is_likely = picked[list_part(list, true)] >> lane & 1,
+                       part = list_part(list, is_likely);
         const uint32_t ends[3] = {0, ledger->likely[list], ledger->sweeps[0][list].contacts};
         const uint32_t first = ends[!is_likely], room = ends[1 + !is_likely] - first;
         const uint32_t wanted = args->counts[block_count].counts[part],
-                       rank = args->counts[item.x].counts[part] + count_bits(picked[part] & ((1u << lane) - 1));
+                       rank =
+                           args->counts[item.x].counts[part] + count_bits(picked[part] & ((1u << lane) - 1));
         const uint32_t place = first + thinned_place(rank, wanted, room);
         if (first + thinned_place(rank + 1, wanted, room) > place)
             contact_block_at(contact_run_of(&args->lists, list), place)->tags[place % MAX_LANES] =

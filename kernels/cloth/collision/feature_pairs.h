@@ -82,9 +82,12 @@ struct pair_rows {
 };
 
 // A row without lanes is overwritten by the next.
-INLINE void add_pair_row(struct pair_rows *rows, uint32_t lanes, uint32_t own_lane, int a, int b, int c, int d) {
-    const struct pair_row row = {
-        (uint16_t)lanes, (uint8_t)own_lane, {(uint8_t)a, (uint8_t)b, (uint8_t)c, (uint8_t)d}, a < OTHER_CORNER && b >= OTHER_CORNER};
+INLINE void add_pair_row(struct pair_rows *rows, uint32_t lanes, uint32_t own_lane, int a, int b, int c,
+                         int d) {
+    const struct pair_row row = {(uint16_t)lanes,
+                                 (uint8_t)own_lane,
+                                 {(uint8_t)a, (uint8_t)b, (uint8_t)c, (uint8_t)d},
+                                 a < OTHER_CORNER && b >= OTHER_CORNER};
     rows->items[rows->count] = row;
     rows->count += lanes != 0;
 }
@@ -94,7 +97,8 @@ INLINE void pair_own_vertices(const struct leaf_searcher *searcher, uint32_t tri
                               const struct swept_leaf *other, const struct nearby_features *nearby,
                               struct pair_rows *rows) {
     const struct swept_leaf *own = &searcher->own;
-    const int second = searcher->other->outward < 0 ? 2 : 1; // a solid's faces are given with their normals outward
+    const int second =
+        searcher->other->outward < 0 ? 2 : 1; // a solid's faces are given with their normals outward
     EACH_CORNER (i, 3)
         EACH_BIT (lane, triangles & own->leaf->owns[i]) {
             const uint32_t *shared = nearby[lane].shared[i];
@@ -140,8 +144,8 @@ INLINE void pair_own_edges(const struct leaf_searcher *searcher, uint32_t triang
         }
 }
 
-INLINE void propose_rows(struct leaf_searcher *searcher, const struct swept_leaf *other, struct pair_rows *rows,
-                         uint32_t tag) {
+INLINE void propose_rows(struct leaf_searcher *searcher, const struct swept_leaf *other,
+                         struct pair_rows *rows, uint32_t tag) {
     const uint32_t kind = searcher->other->kind;
     const uint32_t vertex_flags =
         (kind == COLLIDABLE_CLOTH ? 0 : TAG_NODE) | (kind == COLLIDABLE_SOLID ? TAG_ONE_SIDED : 0);
@@ -161,8 +165,8 @@ INLINE void propose_rows(struct leaf_searcher *searcher, const struct swept_leaf
 }
 
 // Proposes the pairs of features between some of the searching leaf's triangles and another leaf.
-INLINE void search_triangles(struct leaf_searcher *searcher, uint32_t triangles, const struct swept_leaf *other,
-                             uint32_t tag) {
+INLINE void search_triangles(struct leaf_searcher *searcher, uint32_t triangles,
+                             const struct swept_leaf *other, uint32_t tag) {
     struct nearby_features nearby[MAX_LANES];
     uint32_t near = 0;
     EACH_BIT (lane, triangles)

@@ -7,7 +7,7 @@
 // A pair is picked if its predicted gap is under this share of its distance, beyond all that is in doubt.
 #define PICKING_SHARE 0.15f
 #define LIKELY_SHARE 0.04f // and is expected to touch if the gap itself is under this
-#define SUNK_RADII 10.0f  // see way_out_of_box()
+#define SUNK_RADII 10.0f   // see way_out_of_box()
 
 // A candidate as a linear constraint: the weighted sum of its particles keeps to one side of a plane.
 struct linear_contact {
