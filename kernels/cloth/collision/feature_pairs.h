@@ -66,9 +66,10 @@ INLINE bool find_nearby_features(const struct leaf_searcher *searcher, uint32_t 
     return near != 0;
 }
 
-// The pairs of one feature of the searching leaf with those in the same place in some of the other's lanes.
+// Pairs one feature of a triangle in the searching leaf with one feature, such as edge 0, of several
+// triangles in the other.
 struct pair_row {
-    uint16_t lanes;
+    uint16_t other_lanes; // a bit for each
     uint8_t own_lane;
     uint8_t corners[4]; // of the two triangles, in the order of struct feature_pair
     uint8_t is_own_vertex;
@@ -82,14 +83,14 @@ struct pair_rows {
 };
 
 // A row without lanes is overwritten by the next.
-INLINE void add_pair_row(struct pair_rows *rows, uint32_t lanes, uint32_t own_lane, int a, int b, int c,
+INLINE void add_pair_row(struct pair_rows *rows, uint32_t other_lanes, uint32_t own_lane, int a, int b, int c,
                          int d) {
-    const struct pair_row row = {(uint16_t)lanes,
+    const struct pair_row row = {(uint16_t)other_lanes,
                                  (uint8_t)own_lane,
                                  {(uint8_t)a, (uint8_t)b, (uint8_t)c, (uint8_t)d},
                                  a < OTHER_CORNER && b >= OTHER_CORNER};
     rows->items[rows->count] = row;
-    rows->count += lanes != 0;
+    rows->count += other_lanes != 0;
 }
 
 // This and the next two pair the features that are owned by `triangles` of the searching leaf.
@@ -149,9 +150,9 @@ INLINE void propose_rows(struct leaf_searcher *searcher, const struct swept_leaf
     const uint32_t kind = searcher->other->kind;
     const uint32_t vertex_flags =
         (kind == COLLIDABLE_CLOTH ? 0 : TAG_NODE) | (kind == COLLIDABLE_SOLID ? TAG_ONE_SIDED : 0);
-    for (struct pair_row *row = rows->items; row < rows->items + rows->count; row += row->lanes == 0) {
-        const int32_t lane = lowest_bit(row->lanes);
-        row->lanes &= row->lanes - 1;
+    for (struct pair_row *row = rows->items; row < rows->items + rows->count; row += row->other_lanes == 0) {
+        const int32_t lane = lowest_bit(row->other_lanes);
+        row->other_lanes &= row->other_lanes - 1;
         uint32_t particles[2 * OTHER_CORNER];
         EACH_CORNER (k, 3) {
             particles[k] = searcher->cloth->first_particle + searcher->own.leaf->corners[k][row->own_lane];
