@@ -2,6 +2,7 @@
 #include "daemon/control/listener.h"
 #include "daemon/control/server.h"
 #include "daemon/log.h"
+#include "daemon/machine.h"
 #include "proto/version.h"
 
 #include <ctype.h>
@@ -91,8 +92,8 @@ static int read_options(int argc, char **argv, struct options *options) {
                                           {"version", no_argument, NULL, 'v'},
                                           {"no-state", no_argument, NULL, 'n'},
                                           {0}};
-    *options = (struct options){.threads = MIN(uv_available_parallelism(), MAX_THREADS),
-                                .memory_limit = budget_default_limit()};
+    *options = (struct options){.threads = MIN(machine_cpus(), MAX_THREADS),
+                                .memory_limit = machine_memory_bytes() / 2};
     int status = KEEP_GOING;
     for (int letter; status == KEEP_GOING && (letter = getopt_long(argc, argv, "h", known, NULL)) != -1;)
         status = read_option(letter, options);

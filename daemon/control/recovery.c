@@ -2,6 +2,7 @@
 
 #include "daemon/control/server.h"
 #include "daemon/log.h"
+#include "daemon/machine.h"
 #include "daemon/world/storage/replay.h"
 
 #include <string.h>
@@ -79,7 +80,7 @@ static void finish(struct server *server) {
 
 static void advance(struct server *server) {
     struct recovery *recovery = &server->recovery;
-    const size_t at_once = recovery->has_crashed ? 1 : uv_available_parallelism();
+    const size_t at_once = recovery->has_crashed ? 1 : machine_cpus();
     while (recovery->started < recovery->ids.count && recovery->started - recovery->finished < at_once)
         recovery->finished += !start_next(server);
     if (recovery->finished == recovery->ids.count)

@@ -1,12 +1,5 @@
 #include "daemon/world/budget.h"
 
-#include <uv.h>
-
-size_t budget_default_limit(void) {
-    const uint64_t machine = uv_get_total_memory(), cgroup = uv_get_constrained_memory();
-    return (cgroup && cgroup < machine ? cgroup : machine) / 2;
-}
-
 size_t budget_room(const struct budget *budget) {
     return budget->limit - budget->used;
 }

@@ -11,9 +11,6 @@ struct budget {
     _Atomic size_t used;
 };
 
-// Half of the machine's memory, or of the process's cgroup's if that is less.
-size_t budget_default_limit(void);
-
 // How much more could be held at this moment.
 size_t budget_room(const struct budget *budget);
 
