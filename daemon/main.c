@@ -124,6 +124,8 @@ static bool listen_and_serve(struct server *server, const struct options *option
         log_line("serving at %s", socket_path);
         ok = server_run(server, listener.socket, folder, error);
     }
+    if (ok && folder && folder->unstored_count > 0)
+        ok = FAIL(error, ERROR_UNAVAILABLE, "not every world could be stored in %s", folder->path);
     if (folder)
         folder_close(folder);
     listener_remove(&listener);

@@ -178,7 +178,7 @@ class Daemon:
     def spawn(self):
         with self.log_path.open("a") as log:
             self.process = subprocess.Popen(self.command, env=self.environment, stderr=log)
-        self.killed = False
+        self.expected_status = 0
 
     def start(self):
         """Also starts it again after stop() or kill()."""
@@ -227,8 +227,10 @@ class Daemon:
                 sizes.append(file.stat().st_size)
         return sizes
 
-    def stop(self):
-        """Sends SIGTERM, and fails unless the daemon exits with 0 and no sanitizer has spoken."""
+    def stop(self, status=None):
+        """Sends SIGTERM, and fails unless the daemon exits with 0, or as expected, and no sanitizer has spoken."""
+        if status is not None:
+            self.expected_status = status
         self.process.terminate()
         try:
             status = self.process.wait(60)
@@ -236,13 +238,12 @@ class Daemon:
             self.process.kill()
             self.connection.close()
         log = self.log()
-        assert status == (-signal.SIGKILL if self.killed else 0), log
+        assert status == self.expected_status, log
         assert "Sanitizer" not in log and "runtime error" not in log, log
 
     def kill(self):
-        self.killed = True
         self.process.kill()
-        self.stop()
+        self.stop(-signal.SIGKILL)
 
     def log(self):
         return self.log_path.read_text(errors="replace")

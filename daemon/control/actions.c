@@ -17,6 +17,7 @@ static bool start_keeping(struct request *request, struct runner *runner, bool i
     if (folder && request_number(request, "owned") == 0) {
         keeper_init(&runner->keeper, folder, request->entry->id);
         keeper_start(&runner->keeper, runner->world, is_new);
+        request->entry->storage_trouble = runner->keeper.trouble;
     }
     return action_info(request, runner);
 }

@@ -26,6 +26,15 @@ static void start_schema(struct request *request) {
     request_finish(request, true);
 }
 
+// A world that is stored does not give way to one that could not be.
+static bool check_replacement(const struct entry *entry, const struct entry *replaced, struct error *error) {
+    const bool has_file = runner_lock_status(replaced->runner)->has_file;
+    runner_unlock_status(replaced->runner);
+    return !has_file || !entry->storage_trouble.message[0] ||
+           FAIL(error, ERROR_UNAVAILABLE, "the old world stays, since its replacement cannot be stored: %s",
+                entry->storage_trouble.message);
+}
+
 static void after_create(struct job *job) {
     struct request *request = OWNER_OF(job, struct request, job);
     struct entry *entry = request->entry;
@@ -36,6 +45,8 @@ static void after_create(struct job *job) {
     struct entry *replaced = registry_find(&entry->server->registry, entry->name, ENTRY_LIVE);
     if (request->succeeded && replaced && request_number(request, "replace") == 0)
         request->succeeded = registry_refuse_name(entry->name, &request->error); // a replacement overtook it
+    if (request->succeeded && replaced)
+        request->succeeded = check_replacement(entry, replaced, &request->error);
     if (!request->succeeded) {
         registry_end(entry, request);
         return;

@@ -12,7 +12,8 @@ struct entry {
     struct server *server;
     enum entry_state state;
     char name[NAME_SIZE];
-    uint64_t id; // in the state folder
+    uint64_t id;                  // in the state folder
+    struct error storage_trouble; // why its world could not be stored when it was built; else no message
     struct runner *runner;
     struct connection *owner; // NULL unless it ends with a connection
     struct job recover, end;

@@ -31,7 +31,8 @@ struct status {
     double time, rate;
     size_t memory_bytes;
     uint32_t timed_patches;
-    bool is_kept; // a restart would bring it back as it is
+    bool is_kept;  // a restart would bring it back as it is
+    bool has_file; // in the state folder, up to date or not
     struct step_times times;
     LIST(struct figure) figures;
     uint32_t warning_count;

@@ -263,6 +263,48 @@ def test_a_folder_that_cannot_be_made_stops_no_daemon(launch, folder):
     info = sim.create(**BALL).step().info()
     assert not info["kept"] and "Not a directory" in info["warnings"][0]
     assert "state folder" in sim.call("server.info")["warnings"][0]
+    sim.stop(status=1)
+
+
+def fill_disk(sim, room=1):
+    """No file of this daemon's can grow past `room` bytes."""
+    most = resource.prlimit(sim.process.pid, resource.RLIMIT_FSIZE)[1]
+    resource.prlimit(sim.process.pid, resource.RLIMIT_FSIZE, (room, most))
+
+
+@pytest.mark.parametrize("ending", ["stop", "kill"])
+def test_state_that_a_full_disk_lost_is_reported_once(sim, ending):
+    world = sim.create(**BALL).step(2)
+    fill_disk(sim)
+    world.step(250)
+    if ending == "stop":
+        sim.stop(status=1)
+    else:
+        sim.kill()
+    sim.start()
+    (warning,) = world.info()["warnings"]
+    assert world.info()["step"] == 2 and "only as far as step 2" in warning
+    assert sim.call("server.info")["warnings"] == [warning]
+    restart(sim)
+    assert world.info()["warnings"] == []
+
+
+def test_a_stop_whose_log_is_whole_needs_no_room(sim):
+    world = sim.create(**BALL).step(2)
+    fill_disk(sim)
+    restart(sim, "stop")
+    assert world.info()["step"] == 2 and world.info()["warnings"] == []
+
+
+def test_a_replacement_that_cannot_be_stored_leaves_the_old_world(sim):
+    world = sim.create(**BALL).step(2)
+    fill_disk(sim, room=1 << 20)  # enough for a segment, which is a file too
+    mesh = {"positions": np.random.default_rng(1).random((100_000, 3)).tolist(), "triangles": [[0, 1, 2]]}
+    large = {"timeline": [{"at": 100, "patch": {"colliders": {"late": {"mesh": mesh}}}}]}
+    with refused("unavailable", saying="File too large"):
+        sim.call("world.create", scene={"name": "world", **large}, replace=True)
+    restart(sim)
+    assert names(sim) == ["world"] and world.info()["step"] == 2
 
 
 def test_two_daemons_do_not_share_a_folder(sim, folder):
@@ -280,6 +322,7 @@ def test_the_state_is_private_and_a_default_folder_that_others_can_write_is_not_
     sim.state.chmod(0o777)
     sim.start()
     assert names(sim) == [] and "yours alone" in sim.create().info()["warnings"][0]
+    sim.stop(status=1)
 
 
 def test_sigterm_during_a_replay_ends_the_daemon_and_loses_nothing(sim):

@@ -19,6 +19,7 @@ struct folder {
     char path[PATH_MAX - NAME_MAX];
     bool must_be_own; // simd chose the path, where someone else may have got first
     _Atomic uint32_t world_count;
+    _Atomic uint32_t unstored_count; // of worlds whose latest state was lost as the daemon stopped
 
     pthread_mutex_t lock; // over the rest
     int descriptor;       // locked against other daemons; -1 while the folder cannot be used

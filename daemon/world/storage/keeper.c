@@ -135,7 +135,7 @@ static void note_changes(struct keeper *keeper, const struct world *world) {
 
 static bool write_records(struct keeper *keeper, uint64_t now_ns, struct error *error) {
     if (keeper->unwritten.failed) {
-        state_file_close(&keeper->file, false);
+        state_file_break_off(&keeper->file);
         return FAIL(error, ERROR_LIMIT, "there is no memory for its log");
     }
     if (now_ns - keeper->checked_ns >= retry_period_ns) {
@@ -187,6 +187,7 @@ bool keeper_tend(struct keeper *keeper, struct world *world, uint64_t now_ns) {
 
 void keeper_describe(const struct keeper *keeper, struct status *status) {
     status->is_kept = is_logging(keeper);
+    status->has_file = keeper->file.exists;
     if (keeper->remark[0])
         report_warning(&status->report, "%s", keeper->remark);
     if (!keeper->trouble.message[0])
@@ -207,6 +208,11 @@ void keeper_release(struct keeper *keeper, struct world *world, bool outlives) {
         keeper_flush(keeper, world, pace_now_ns());
         if (!world->history->is_faulted && (file->log_bytes > 0 || file->descriptor < 0))
             checkpoint(keeper, world, snapshot_write);
+        if (!is_logging(keeper)) {
+            log_line("world \"%s\" ends with its latest state unstored: %s",
+                     world->history->draft->scene.name, keeper->trouble.message);
+            file->folder->unstored_count++;
+        }
     }
     state_file_close(file, outlives);
     if (!outlives && file->exists)

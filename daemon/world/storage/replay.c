@@ -146,23 +146,31 @@ static bool play(struct replay *replay) {
     return !replay->has_crashed;
 }
 
-// The world stays where the replay got to, in a new file. The old one has the rest.
-static void salvage(struct replay *replay, const char *cause) {
-    struct keeper *keeper = replay->keeper;
+static void note_shortfall(struct replay *replay, const char *cause) {
     struct error remark;
     error_set(&remark, ERROR_INTERNAL, "world \"%s\" came back only as far as step %" PRIu64 ": %s",
               replay->world->history->draft->scene.name, replay->world->history->step, cause);
-    memcpy(keeper->remark, remark.message, sizeof keeper->remark);
-    folder_set_aside(keeper->file.folder, keeper->file.id, remark.message);
+    memcpy(replay->keeper->remark, remark.message, sizeof replay->keeper->remark);
+}
+
+// The world stays where the replay got to, in a new file. The old one has the rest.
+static void salvage(struct replay *replay, const char *cause) {
+    struct keeper *keeper = replay->keeper;
+    note_shortfall(replay, cause);
+    folder_set_aside(keeper->file.folder, keeper->file.id, keeper->remark);
     keeper_start(keeper, replay->world, false);
 }
 
 static void resume(struct replay *replay, uint64_t work_ns) {
     struct keeper *keeper = replay->keeper;
     keeper_resume(keeper, replay->world, work_ns);
+    if (state_file_broke_off(&keeper->file)) {
+        note_shortfall(replay, "what came after could not be stored");
+        folder_warn(keeper->file.folder, "%s", keeper->remark);
+    }
     if (!replay->is_foreign) // else the keeper, with no log to add to, takes a checkpoint of this release's
         state_file_resume(&keeper->file, replay->snapshot.bytes, replay->log_bytes, &keeper->trouble);
-    else if (replay->log_bytes > 0)
+    else if (replay->log_bytes > 0 && !keeper->remark[0])
         strcpy(keeper->remark, "another release wrote its log, so the replay may have given other bits");
 }
 

@@ -13,6 +13,10 @@
 
 enum { OPEN_FLAGS = O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, GATHERED_BYTES = 16 << 10 };
 
+// A file whose log broke off is marked in its mode, since that needs no room on the disk. Linux gives this
+// bit no meaning on a file.
+enum { PRIVATE_MODE = 0600, BROKEN_OFF_MARK = S_ISVTX };
+
 static bool fail_to_write(const struct state_file *file, struct error *error) {
     return FAIL(error, ERROR_UNAVAILABLE, "cannot write to the state folder %s: %m", file->folder->path);
 }
@@ -105,7 +109,7 @@ static bool write_new(struct checkpoint *checkpoint, checkpoint_writer *write, s
                       struct error *error) {
     char path[PATH_MAX];
     folder_path(checkpoint->file->folder, checkpoint->file->id, SUFFIX_NEW, path);
-    if ((checkpoint->descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | OPEN_FLAGS, 0600)) < 0)
+    if ((checkpoint->descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | OPEN_FLAGS, PRIVATE_MODE)) < 0)
         return fail_to_write(checkpoint->file, error);
     if (write_archive(checkpoint, write, world, error))
         return true;
@@ -137,12 +141,24 @@ bool state_file_checkpoint(struct state_file *file, checkpoint_writer *write, st
     return true;
 }
 
+void state_file_break_off(struct state_file *file) {
+    fchmod(file->descriptor, PRIVATE_MODE | BROKEN_OFF_MARK);
+    end_log(file);
+}
+
+bool state_file_broke_off(const struct state_file *file) {
+    char path[PATH_MAX];
+    struct stat status;
+    return stat(folder_path(file->folder, file->id, SUFFIX_WORLD, path), &status) == 0 &&
+           (status.st_mode & BROKEN_OFF_MARK) != 0;
+}
+
 bool state_file_append(struct state_file *file, const void *records, size_t bytes, struct error *error) {
     file->log_bytes += bytes;
     if (write_all(file->descriptor, records, bytes))
         return true;
     fail_to_write(file, error);
-    end_log(file);
+    state_file_break_off(file);
     return false;
 }
 
@@ -220,8 +236,10 @@ bool state_file_resume(struct state_file *file, size_t checkpoint_bytes, size_t 
     file->log_bytes = log_bytes;
     file->descriptor =
         open(folder_path(file->folder, file->id, SUFFIX_WORLD, path), O_WRONLY | O_APPEND | OPEN_FLAGS);
-    if (file->descriptor >= 0 && ftruncate(file->descriptor, (off_t)(checkpoint_bytes + log_bytes)) == 0)
+    if (file->descriptor >= 0 && ftruncate(file->descriptor, (off_t)(checkpoint_bytes + log_bytes)) == 0) {
+        fchmod(file->descriptor, PRIVATE_MODE);
         return true;
+    }
     fail_to_write(file, error);
     end_log(file);
     return false;

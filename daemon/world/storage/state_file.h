@@ -28,10 +28,16 @@ typedef bool checkpoint_writer(struct world *world, struct archive *archive, str
 bool state_file_checkpoint(struct state_file *file, checkpoint_writer *write, struct world *world,
                            struct error *error);
 
-// After a failure, only a checkpoint lets the log go on.
+// Ends the log, and marks the file as lacking the world's latest state. Only a checkpoint lets the log go on.
+void state_file_break_off(struct state_file *file);
+
+// Whether the file that an earlier daemon left has that mark. state_file_resume() clears it.
+bool state_file_broke_off(const struct state_file *file);
+
+// A failure breaks the log off.
 bool state_file_append(struct state_file *file, const void *records, size_t bytes, struct error *error);
 
-// The same failure, if someone has removed the file.
+// Fails and ends the log, if someone has removed the file.
 bool state_file_check(struct state_file *file, struct error *error);
 
 // With `syncs`, it waits until all has reached the disk.
