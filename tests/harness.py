@@ -228,7 +228,7 @@ class Daemon:
         return sizes
 
     def stop(self, status=None):
-        """Sends SIGTERM, and fails unless the daemon exits with 0, or as expected, and no sanitizer has spoken."""
+        """Sends SIGTERM, and fails unless the daemon exits with `status`, or 0, and no sanitizer spoke."""
         if status is not None:
             self.expected_status = status
         self.process.terminate()
