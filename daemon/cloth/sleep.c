@@ -5,6 +5,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#define SETTLING_SPEED 0.15f // m/s
 #define CALM_SECONDS 0.5
 // How far a node may drift in that time, as a share of the thickness or of a quarter of the spacing. Friction
 // holds cloth that touches something; other cloth may just be moving slowly.
@@ -67,8 +68,10 @@ void sleep_begin_step(struct island *island, const struct particle_system *syste
     for (uint32_t k = 0; k < island->collider_count; k++)
         is_disturbed |= island->colliders[k].is_close && collider_moves(island->colliders[k].collider);
     for (uint32_t k = 0; k < island->cloth_count; k++)
-        is_disturbed |= island->cloths[k]->sleep.surroundings != surroundings ||
-                        island->cloths[k]->sleep.calm_seconds == 0;
+        is_disturbed |= island->cloths[k]->sleep.surroundings != surroundings;
+    island->is_settling = !is_disturbed && island_top_speed(island) < SETTLING_SPEED;
+    for (uint32_t k = 0; k < island->cloth_count; k++)
+        is_disturbed |= island->cloths[k]->sleep.calm_seconds == 0;
     for (uint32_t k = 0; is_disturbed && k < island->cloth_count; k++) {
         struct cloth *cloth = island->cloths[k];
         cloth->sleep = (struct cloth_sleep){0, surroundings};

@@ -162,6 +162,19 @@ def test_falling_cloth_piles_up_uncrossed_and_rests(sim):
 
 
 @pytest.mark.slow
+def test_deep_piles_stop_creeping(sim):
+    """A loop may topple at any time, so this takes the median of several drops."""
+    drifts = []
+    for k in range(5):
+        cloth = sheet([21, 61], (0, 1.25 + k / 1000, 0), (0.4, 0, 0.02), (0.01, -1.2, 0.03))
+        world = sim.create(cloths={"c": cloth}, colliders={"floor": FLOOR})
+        pile = world.step(300)["c.positions"]
+        drifts.append(np.abs(world.step(30)["c.positions"] - pile).max())
+        world.call("destroy")
+    assert np.median(drifts) < 1e-4
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("yaw", [0, 4, 12, 20])
 def test_a_pile_that_an_impact_crushes_flat_comes_out_uncrossed(sim, yaw):
     gauze = square(21, 0.28, material="gauze", position=[0, 0.17, 0], rotation=[85, 0, 0])

@@ -18,6 +18,7 @@ struct island {
     uint32_t collider_count;
     struct box region; // that the cloth is expected to stay in
     bool is_asleep;
+    bool is_settling; // it moves slowly, and nothing round it changes
 
     // Filled by the time that device_wait() returns.
     struct collision_tally tally;

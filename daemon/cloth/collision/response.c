@@ -7,7 +7,6 @@
 #define TRAPPED_PRESSURE 5000.0f
 
 // In m/s.
-#define ELASTIC_SPEED 0.02f   // the most that overlap from an earlier interval may give a node
 #define LOADED_SPEED 0.005f   // a node that contact gives less in each substep counts as having no load
 #define UNFORESEEN_SPEED 2.0f // the most at which a gap is taken to close, beyond what is predicted
 
@@ -17,6 +16,19 @@
 
 // The most sweeps: after a substep, to remove overlap, and to do so as a period closes.
 enum { SUBSTEP_SWEEPS = 4, OVERLAP_SWEEPS = 6, CLOSING_SWEEPS = MAX_SWEEPS };
+
+struct solver_accuracy {
+    struct sweep_tolerance tolerance;
+    float elastic_speed; // m/s: the most that overlap from an earlier interval may give a node
+};
+
+// One sweep leaves friction short of its limit, and overlap is removed without any. Neither shows in cloth
+// that moves, but they would make a heap creep. So cloth that is settling has more sweeps, for all that
+// touches, and they hold its slight overlaps too.
+static struct solver_accuracy accuracy_for(const struct response *response) {
+    return response->collidables->island->is_settling ? (struct solver_accuracy){{0.01f, 0}, 0.2f}
+                                                      : (struct solver_accuracy){{0.4f, 0.1f}, 0.02f};
+}
 
 struct response response_begin(const struct collidables *collidables, const struct detection *detection,
                                float substep_seconds) {
@@ -83,7 +95,8 @@ static void build(const struct response *response, struct collision_interval int
     for (uint32_t list = 0; list < CONTACT_LISTS; list++)
         DEVICE_RUN_LIST(workspace->device, limit_contacts, whole_list(response, list, 4),
                         contact_run_of(lists, list), lists->ledger, workspace->history, workspace->tally,
-                        ELASTIC_SPEED * response->substep_seconds, response->squeeze_depth);
+                        accuracy_for(response).elastic_speed * response->substep_seconds,
+                        response->squeeze_depth);
 }
 
 static void remove_overlap(const struct response *response, int sweeps) {
@@ -121,7 +134,8 @@ void response_solve(const struct response *response, float progress) {
             const struct sweep_size *size = &ledger->sweeps[turn][list];
             const struct contact_sweep sweep = sweep_over(response, list, response->substep_seconds);
             DEVICE_RUN_LIST(response->collidables->workspace->device, measure_contacts,
-                            contact_range(response, size, 0, true), sweep, ledger, turn, progress);
+                            contact_range(response, size, 0, true), sweep, ledger, turn, progress,
+                            accuracy_for(response).tolerance);
             push_and_apply(response, sweep, size, true);
         }
 }

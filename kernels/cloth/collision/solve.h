@@ -15,11 +15,14 @@
 // held one would be flung to make room.
 #define LEAST_FREE_SHARE 0.1f
 
-// Shares of a contact's distance. One that is deeper than the first asks for another sweep, in which those
-// deeper than the second take part. The third is as the first, for overlap.
-#define DEEP_SHARE 0.4f
-#define LOADED_SHARE 0.1f
+// Of a contact's distance: more overlap than this asks for another sweep.
 #define DEEP_OVERLAP_SHARE 0.2f
+
+// Shares of a contact's distance. One that is deeper than the first asks for another sweep after the substep,
+// in which those deeper than the second take part.
+struct sweep_tolerance {
+    float deep_share, loaded_share;
+};
 
 struct contact_sweep {
     struct contact_run run;
@@ -124,6 +127,7 @@ struct measure_contacts_args {
     struct contact_ledger *ledger;
     uint32_t turn;  // among the substep's sweeps
     float progress; // through the interval, from 0 to 1
+    struct sweep_tolerance tolerance;
 };
 
 // Between layers of trapped cloth, contacts claim so much of the nodes' mass that the colliders' friction
@@ -138,7 +142,7 @@ INLINE mask takes_part(const struct measure_contacts_args *args, const struct co
                        int32_t lane, int32_t corners) {
     if (args->turn == 0)
         return load(block->due + lane) <= args->progress;
-    const lanes least = corners == 1 ? splat(0) : LOADED_SHARE * load(block->distance + lane);
+    const lanes least = corners == 1 ? splat(0) : args->tolerance.loaded_share * load(block->distance + lane);
     return (load(block->depth + lane) > least + load(block->preload + lane)) &
            (load(block->most_depth + lane) == INFINITY);
 }
@@ -183,9 +187,9 @@ INLINE void measure_contact(const struct measure_contacts_args *args, struct ite
         store_rows(block->correction, lane,
                    choose3(is_active, correction, load_rows(block->correction, lane)));
         claim_mass(&args->sweep, block, corners, lane, pressure);
-        if (corners > 1 &&
-            (any((depth > DEEP_SHARE * load(block->distance + lane)) & (most_depth == INFINITY)) ||
-             (args->turn == 0 && any(grips(block, lane)))))
+        if (corners > 1 && (any((depth > args->tolerance.deep_share * load(block->distance + lane)) &
+                                (most_depth == INFINITY)) ||
+                            (args->turn == 0 && any(grips(block, lane)))))
             ask_for_sweep(args->ledger->sweeps, args->ledger, args->turn + 1);
     }
     store_rows(block->anchor, lane, next_anchor);
