@@ -5,7 +5,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-#define SETTLING_SPEED 0.15f // m/s
+#define SETTLING_SPEED 0.15 // m/s
 #define CALM_SECONDS 0.5
 // How far a node may drift in that time, as a share of the thickness or of a quarter of the spacing. Friction
 // holds cloth that touches something; other cloth may just be moving slowly.
@@ -61,6 +61,12 @@ bool cloth_is_asleep(const struct cloth *cloth) {
     return cloth->sleep.calm_seconds >= CALM_SECONDS;
 }
 
+// No node has left its `anchor` faster than this. Unlike their velocities, it is low for nodes that only
+// vibrate.
+static double drift_speed(const struct cloth *cloth, const struct scene *scene) {
+    return sqrtf(cloth->summary.whole.most[SURVEY_DRIFT]) / fmax(cloth->sleep.calm_seconds, 1 / scene->rate);
+}
+
 void sleep_begin_step(struct island *island, const struct particle_system *system,
                       const struct scene *scene) {
     const uint64_t surroundings = hash_surroundings(island, system, scene);
@@ -69,9 +75,11 @@ void sleep_begin_step(struct island *island, const struct particle_system *syste
         is_disturbed |= island->colliders[k].is_close && collider_moves(island->colliders[k].collider);
     for (uint32_t k = 0; k < island->cloth_count; k++)
         is_disturbed |= island->cloths[k]->sleep.surroundings != surroundings;
-    island->is_settling = !is_disturbed && island_top_speed(island) < SETTLING_SPEED;
-    for (uint32_t k = 0; k < island->cloth_count; k++)
+    island->is_settling = !is_disturbed;
+    for (uint32_t k = 0; k < island->cloth_count; k++) {
+        island->is_settling &= drift_speed(island->cloths[k], scene) < SETTLING_SPEED;
         is_disturbed |= island->cloths[k]->sleep.calm_seconds == 0;
+    }
     for (uint32_t k = 0; is_disturbed && k < island->cloth_count; k++) {
         struct cloth *cloth = island->cloths[k];
         cloth->sleep = (struct cloth_sleep){0, surroundings};

@@ -171,7 +171,7 @@ def test_deep_piles_stop_creeping(sim):
         pile = world.step(300)["c.positions"]
         drifts.append(np.abs(world.step(30)["c.positions"] - pile).max())
         world.call("destroy")
-    assert np.median(drifts) < 5e-4  # a quarter of the thickness, which lets cloth sleep
+    assert np.median(drifts) < 1e-4
 
 
 @pytest.mark.slow
