@@ -34,9 +34,8 @@ INLINE struct closest_points closest_points_of(const struct feature_pair *pair, 
                  b = subtract(second, at[3]), normal = cross(a, b);
     const lanes squared = dot(normal, normal), per_length = 1.0f / (square_root(squared) + 1e-18f);
     lanes u = clamp_unit(dot(cross(b, offset), normal) * per_length * per_length);
-    const lanes a_squared = dot(a, a), b_squared = dot(b, b), skew = dot(a, b);
-    lanes v = clamp_unit((dot(offset, b) + skew * u) * (-1.0f / (b_squared + TINY)));
-    u = clamp_unit((dot(offset, a) + skew * v) * (-1.0f / (a_squared + TINY)));
+    lanes v = closest_along(add_scaled(offset, a, u), b);
+    u = closest_along(add_scaled(offset, b, v), a);
     const mask is_beyond = invert(is_edges) & (u + v > 1.0f);
     const lanes along_third = closest_along(add(offset, a), subtract(b, a));
     u = choose(is_beyond, 1.0f - along_third, u);
@@ -49,7 +48,7 @@ INLINE struct closest_points closest_points_of(const struct feature_pair *pair, 
     closest.weights[3] = -v;
     closest.apart = add_scaled(add_scaled(offset, a, u), b, v);
     closest.distance = length_of(closest.apart);
-    const mask has_plane = squared > 1e-6f * a_squared * b_squared;
+    const mask has_plane = squared > 1e-6f * dot(a, a) * dot(b, b);
     closest.plane = scale(normal, choose(has_plane, per_length, splat(0)));
     closest.height = dot(closest.plane, closest.apart);
     return closest;

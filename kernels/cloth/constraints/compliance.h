@@ -42,9 +42,9 @@ INLINE struct compliant_response respond(lanes inverse_effective_mass, lanes uni
     const lanes stiffness = unit_stiffness * modulus.stiffness, ratio = inverse_effective_mass * stiffness;
     struct compliant_response response;
     response.residual = residual_share(SWEEP_COMPLIANCE * ratio, redundancy);
-    const lanes damped = response.residual + modulus.damping;
-    response.gain = stiffness * damped / (ratio * damped + response.residual * response.residual);
-    response.retention = modulus.damping / damped;
+    const lanes relaxation = response.residual / (response.residual + modulus.damping);
+    response.gain = stiffness / (ratio + response.residual * relaxation);
+    response.retention = 1.0f - relaxation;
     return response;
 }
 

@@ -98,7 +98,7 @@ INLINE void solve_axis_stretch(const struct solve_membrane_args *args, const str
         length - 1.0f, axis->inverse_effective_mass,
         membrane_response(work, axis->inverse_effective_mass, stretch), splat(-args->buckling_load),
         splat(MOST_YIELD), work->block->dashpot_strain[which] + work->corners.lane);
-    axis->push = subtract_scaled(axis->push, axis->now, multiplier * (1.0f / (length + 1e-12f)));
+    axis->push = subtract_scaled(axis->push, axis->now, multiplier / (length + 1e-12f));
 }
 
 INLINE void solve_warp_stretch(const struct solve_membrane_args *args, struct solve_membrane_work *work) {
