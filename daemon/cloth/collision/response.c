@@ -7,6 +7,7 @@
 #define TRAPPED_PRESSURE 5000.0f
 
 // In m/s.
+#define ELASTIC_SPEED 0.02f   // the most that overlap from an earlier interval may give a node
 #define LOADED_SPEED 0.005f   // a node that contact gives less in each substep counts as having no load
 #define UNFORESEEN_SPEED 2.0f // the most at which a gap is taken to close, beyond what is predicted
 
@@ -19,7 +20,7 @@ enum { SUBSTEP_SWEEPS = 4, OVERLAP_SWEEPS = 6, CLOSING_SWEEPS = MAX_SWEEPS };
 
 struct solver_accuracy {
     struct sweep_tolerance tolerance;
-    float elastic_speed; // m/s: the most that overlap from an earlier interval may give a node
+    float cloth_elastic_speed; // as ELASTIC_SPEED, between cloths. On a collider, more would make cloth hop.
 };
 
 // One sweep leaves friction short of its limit, and overlap is removed without any. Neither shows in cloth
@@ -27,7 +28,7 @@ struct solver_accuracy {
 // touches, and they hold its slight overlaps too.
 static struct solver_accuracy accuracy_for(const struct response *response) {
     return response->collidables->island->is_settling ? (struct solver_accuracy){{0.01f, 0}, 0.2f}
-                                                      : (struct solver_accuracy){{0.4f, 0.1f}, 0.02f};
+                                                      : (struct solver_accuracy){{0.4f, 0.1f}, ELASTIC_SPEED};
 }
 
 struct response response_begin(const struct collidables *collidables, const struct detection *detection,
@@ -93,10 +94,10 @@ static void build(const struct response *response, struct collision_interval int
                         contact_run_of(lists, list), workspace->history);
     }
     for (uint32_t list = 0; list < CONTACT_LISTS; list++)
-        DEVICE_RUN_LIST(workspace->device, limit_contacts, whole_list(response, list, 4),
-                        contact_run_of(lists, list), lists->ledger, workspace->history, workspace->tally,
-                        accuracy_for(response).elastic_speed * response->substep_seconds,
-                        response->squeeze_depth);
+        DEVICE_RUN_LIST(
+            workspace->device, limit_contacts, whole_list(response, list, 4), contact_run_of(lists, list),
+            lists->ledger, workspace->history, workspace->tally, ELASTIC_SPEED * response->substep_seconds,
+            accuracy_for(response).cloth_elastic_speed * response->substep_seconds, response->squeeze_depth);
 }
 
 static void remove_overlap(const struct response *response, int sweeps) {

@@ -450,7 +450,8 @@ struct limit_contacts_args {
     struct contact_ledger *ledger;
     struct contact_history history;
     struct collision_tally *tally;
-    float elastic_depth; // overlap that is left as it is, since a load holds it there
+    // Overlap that is left as it is, since a load holds it there: with a collider, and between cloths.
+    float collider_elastic_depth, cloth_elastic_depth;
     float squeeze_depth; // whose force is the limit for trapped cloth
 };
 
@@ -486,7 +487,9 @@ KERNEL(limit_contacts) {
                 load_of_node = choose(has_tag(tags, TAG_ESCAPE), splat(0), supports.z);
     const lanes squeeze = minimum(SQUEEZE_SHARE * distance, splat(args->squeeze_depth));
     const lanes loaded = minimum(LOADED_DEPTH_FACTOR * load_of_node, LOADED_DEPTH_SHARE * distance);
-    const lanes elastic = maximum(loaded, splat(args->elastic_depth));
+    const lanes elastic =
+        maximum(loaded, choose(has_tag(tags, TAG_COLLIDER), splat(args->collider_elastic_depth),
+                               splat(args->cloth_elastic_depth)));
     const mask is_squeezed = yields | (is_trapped & invert(has_tag(tags, TAG_ESCAPE)));
     const lanes kept = SQUEEZED_DEPTH_SHARE * distance;
     const mask recovers = invert(yields) & (depth > choose(is_squeezed, kept, elastic));
