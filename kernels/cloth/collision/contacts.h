@@ -171,23 +171,19 @@ struct list_contacts_args {
 KERNEL(list_contacts) {
     const struct contact_ledger *ledger = args->lists.ledger;
     const uint32_t block_count = args->pool.ledger->block_count;
-    if ((uint32_t)item.x >= block_count)
-        return;
-    const uint32_t *picked = args->pool.blocks[item.x].picked;
-    EACH_BIT (lane, picked[0] | picked[1] | picked[2] | picked[3]) {
-        const uint32_t list =
-            (picked[list_part(NODE_CONTACTS, true)] | picked[list_part(NODE_CONTACTS, false)]) >> lane & 1;
-        const uint32_t is_likely = picked[list_part(list, true)] >> lane & 1,
-                       part = list_part(list, is_likely);
-        const uint32_t ends[3] = {0, ledger->likely[list], ledger->sweeps[0][list].contacts};
-        const uint32_t first = ends[!is_likely], room = ends[1 + !is_likely] - first;
-        const uint32_t wanted = args->counts[block_count].counts[part],
-                       rank =
-                           args->counts[item.x].counts[part] + count_bits(picked[part] & ((1u << lane) - 1));
-        const uint32_t place = first + thinned_place(rank, wanted, room);
-        if (first + thinned_place(rank + 1, wanted, room) > place)
-            contact_block_at(contact_run_of(&args->lists, list), place)->tags[place % MAX_LANES] =
-                item.x * MAX_LANES + lane;
+    for (int part = 0; part < 2 * CONTACT_LISTS && (uint32_t)item.x < block_count; part++) {
+        const int list = part / 2;
+        const bool is_likely = part == list_part(list, true);
+        const uint32_t first = is_likely ? 0 : ledger->likely[list],
+                       room = (is_likely ? ledger->likely[list] : ledger->sweeps[0][list].contacts) - first;
+        const uint32_t wanted = args->counts[block_count].counts[part];
+        uint32_t next = args->counts[item.x].counts[part];
+        EACH_BIT (lane, args->pool.blocks[item.x].picked[part]) {
+            const uint32_t place = first + thinned_place(next++, wanted, room);
+            if (first + thinned_place(next, wanted, room) > place)
+                contact_block_at(contact_run_of(&args->lists, list), place)->tags[place % MAX_LANES] =
+                    item.x * MAX_LANES + lane;
+        }
     }
 }
 
