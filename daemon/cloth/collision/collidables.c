@@ -6,7 +6,7 @@
 #include <string.h>
 
 #define MARGIN_SHARE 0.1f // of a cloth's spacing
-#define ORIGIN_GRID 8.0    // m: the origin moves seldom, since resting colliders must then be fitted again
+#define ORIGIN_GRID 8.0   // m: the origin moves seldom, since resting colliders must then be fitted again
 
 // Half the thickness, but enough to tell a cloth's two sides apart.
 static float radius_of(const struct cloth *cloth) {
