@@ -50,6 +50,22 @@ struct moving_aabb {
     float low[2][3], high[2][3];
 };
 
+// A box for each lane of a leaf.
+struct row_aabb {
+    float_row low[3], high[3];
+};
+
+// The lanes of `boxes` that meet the box from `low` to `high`.
+INLINE uint32_t boxes_meeting(const struct row_aabb *boxes, lanes3 low, lanes3 high) {
+    uint32_t bits = 0;
+    EACH_VECTOR (lane) {
+        const lanes3 gap = maximum3(subtract(load_rows(boxes->low, lane), high),
+                                    subtract(low, load_rows(boxes->high, lane)));
+        bits |= bits_of(maximum(maximum(gap.x, gap.y), gap.z) <= 0.0f) << lane;
+    }
+    return bits;
+}
+
 INLINE struct moving_aabb aabb_around(const float centre[3], float radius) {
     struct moving_aabb box;
     for (int axis = 0; axis < 3; axis++) {

@@ -29,7 +29,8 @@ struct posed_leaf {
     uint32_t collidable, index;
     const struct bvh_leaf *leaf;
     const float_row (*corners)[3];
-    float_row normal[3], low[3], high[3];
+    float_row normal[3];
+    struct row_aabb boxes;
 };
 
 // Yields the crossings that one leaf of cloth has with itself, with later leaves and with colliders.
@@ -54,19 +55,9 @@ INLINE void pose_leaf(const struct crossing_search *search, uint32_t collidable,
         lanes3 corners[3];
         load_corners(bvh->triangles + index, search->time, lane, corners);
         store_rows(posed->normal, lane, direction_of(triangle_normal(corners)));
-        store_rows(posed->low, lane, minimum3(minimum3(corners[0], corners[1]), corners[2]));
-        store_rows(posed->high, lane, maximum3(maximum3(corners[0], corners[1]), corners[2]));
+        store_rows(posed->boxes.low, lane, minimum3(minimum3(corners[0], corners[1]), corners[2]));
+        store_rows(posed->boxes.high, lane, maximum3(maximum3(corners[0], corners[1]), corners[2]));
     }
-}
-
-INLINE uint32_t faces_meeting(const struct posed_leaf *posed, lanes3 low, lanes3 high) {
-    uint32_t bits = 0;
-    EACH_VECTOR (lane) {
-        const lanes3 gap = maximum3(subtract(load_rows(posed->low, lane), high),
-                                    subtract(low, load_rows(posed->high, lane)));
-        bits |= bits_of(maximum(maximum(gap.x, gap.y), gap.z) <= 0.0f) << lane;
-    }
-    return bits;
 }
 
 // Lists the edges of one leaf of the pair whose triangles are within the other's bounds.
@@ -75,7 +66,7 @@ INLINE void list_edges(struct crossing_walk *walk) {
     const int32_t time = walk->search->time;
     const struct moving_aabb bounds =
         bvh_bounds(&walk->search->island.collidables[other->collidable].bvh, 0, other->index);
-    const uint32_t near = faces_meeting(own, splat3(bounds.low[time]), splat3(bounds.high[time]));
+    const uint32_t near = boxes_meeting(&own->boxes, splat3(bounds.low[time]), splat3(bounds.high[time]));
     for (int side = 0; side < 3; side++)
         walk->edges[side] = near & own->leaf->owns[FIRST_EDGE + side];
 }
@@ -85,7 +76,7 @@ INLINE uint32_t faces_crossed(const struct crossing_walk *walk) {
     const uint32_t first = (walk->side + 1) % 3, second = (walk->side + 2) % 3;
     const lanes3 from = splat_rows(own->corners[first], walk->lane),
                  to = splat_rows(own->corners[second], walk->lane);
-    uint32_t near = faces_meeting(other, minimum3(from, to), maximum3(from, to)) &
+    uint32_t near = boxes_meeting(&other->boxes, minimum3(from, to), maximum3(from, to)) &
                     other->leaf->owns[FACE_FEATURE],
              crossed = 0;
     EACH_VECTOR (lane)

@@ -6,17 +6,6 @@
 
 #include "kernels/cloth/collision/proposals.h"
 
-// The lanes of `boxes` that meet the box from `low` to `high`.
-INLINE uint32_t boxes_meeting(const struct row_aabb *boxes, lanes3 low, lanes3 high) {
-    uint32_t bits = 0;
-    EACH_VECTOR (lane) {
-        const lanes3 gap = maximum3(subtract(load_rows(boxes->low, lane), high),
-                                    subtract(low, load_rows(boxes->high, lane)));
-        bits |= bits_of(maximum(maximum(gap.x, gap.y), gap.z) <= 0.0f) << lane;
-    }
-    return bits;
-}
-
 INLINE uint32_t features_meeting(const struct row_aabb *boxes, const struct row_aabb *own, uint32_t lane) {
     return boxes_meeting(boxes, splat_rows(own->low, lane), splat_rows(own->high, lane));
 }

@@ -17,10 +17,6 @@ struct candidate_search {
     uint32_t scratch_blocks;
 };
 
-struct row_aabb {
-    float_row low[3], high[3];
-};
-
 // A leaf as one search sees it: in a frame that travels with the searching leaf, with the AABB of each
 // feature's path.
 struct swept_leaf {
