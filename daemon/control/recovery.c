@@ -80,8 +80,8 @@ static void finish(struct server *server) {
 
 static void advance(struct server *server) {
     struct recovery *recovery = &server->recovery;
-    const size_t at_once = recovery->has_crashed ? 1 : machine_cpus();
-    while (recovery->started < recovery->ids.count && recovery->started - recovery->finished < at_once)
+    while (recovery->started < recovery->ids.count &&
+           recovery->started - recovery->finished < recovery->at_once)
         recovery->finished += !start_next(server);
     if (recovery->finished == recovery->ids.count)
         finish(server);
@@ -96,6 +96,7 @@ bool recovery_start(struct server *server, void (*done)(struct server *server), 
         if (!folder_list(server->folder, &recovery->ids, error))
             return false;
     }
+    recovery->at_once = recovery->has_crashed ? 1 : machine_cpus();
     advance(server);
     return true;
 }

@@ -8,6 +8,7 @@ struct server;
 struct recovery {
     id_list ids;
     size_t started, finished;
+    size_t at_once;   // the most worlds that are replayed together
     bool has_crashed; // the last daemon
     struct crash_note crash;
     void (*done)(struct server *server);
