@@ -4,13 +4,17 @@
 
 #include <string.h>
 
-double (*mesh_def_vertices(const struct mesh_def *def))[3] {
+void mesh_def_scale_vertices(const struct mesh_def *def, double (*vertices)[3]) {
     const float(*given)[3] = def->positions.data;
+    for (uint32_t vertex = 0; vertex < def->positions.rows; vertex++)
+        for (int axis = 0; axis < 3; axis++)
+            vertices[vertex][axis] = given[vertex][axis] * def->scale[axis];
+}
+
+double (*mesh_def_vertices(const struct mesh_def *def))[3] {
     double(*vertices)[3];
     if (NEW(vertices, def->positions.rows))
-        for (uint32_t vertex = 0; vertex < def->positions.rows; vertex++)
-            for (int axis = 0; axis < 3; axis++)
-                vertices[vertex][axis] = given[vertex][axis] * def->scale[axis];
+        mesh_def_scale_vertices(def, vertices);
     return vertices;
 }
 

@@ -14,7 +14,8 @@ static inline point mesh_def_vertex(const struct mesh_def *def, uint32_t vertex)
     return point_of_floats((const float *)def->positions.data + 3 * (size_t)vertex) * point_of(def->scale);
 }
 
-// The vertices times the scale, on the heap; NULL when memory runs out.
+// The vertices times the scale. The second puts them on the heap, and is NULL when memory runs out.
+void mesh_def_scale_vertices(const struct mesh_def *def, double (*vertices)[3]);
 double (*mesh_def_vertices(const struct mesh_def *def))[3];
 
 // 1 if a closed mesh's normals point out of it with its vertices in these places, else -1.

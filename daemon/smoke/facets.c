@@ -1,5 +1,7 @@
 #include "daemon/smoke/facets.h"
 
+#include "daemon/geometry/collision_mesh.h"
+
 #include <string.h>
 
 typedef uint32_t corners[3];
@@ -18,10 +20,7 @@ static bool is_current(const struct facets *facets, const struct mesh_def *mesh)
 static bool weld_scaled(struct facets *facets, const struct mesh_def *mesh) {
     if (!LIST_RESERVE(&facets->vertices, mesh->positions.rows))
         return false;
-    const float(*positions)[3] = mesh->positions.data;
-    for (uint32_t vertex = 0; vertex < mesh->positions.rows; vertex++)
-        for (int axis = 0; axis < 3; axis++)
-            facets->vertices.items[vertex][axis] = positions[vertex][axis] * mesh->scale[axis];
+    mesh_def_scale_vertices(mesh, facets->vertices.items);
     return weld_mesh(&facets->weld, WELD_COLLIDER, facets->vertices.items, mesh->positions.rows,
                      mesh->triangles.data, mesh->triangles.rows);
 }
