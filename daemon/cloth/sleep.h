@@ -4,7 +4,7 @@
 
 #include "daemon/cloth/system.h"
 
-// Before a step: sets the island's `is_asleep`.
+// Before a step: sets the island's `is_asleep` and `is_settling`.
 void sleep_begin_step(struct island *island, const struct particle_system *system, const struct scene *scene);
 
 // Once the step's survey of its cloths has been taken.
