@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 enum { EXIT_MISUSE = 2, KEEP_GOING = -1 };
 
@@ -152,6 +153,8 @@ int main(int argc, char **argv) {
     const bool ok = server && listen_and_serve(server, &options, &error);
     if (!ok)
         log_line("%s", error.message);
+    if (server && server_has_stragglers(server))
+        _exit(ok ? EXIT_SUCCESS : EXIT_FAILURE);
     server_destroy(server);
     backends_destroy(resources.backends);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;

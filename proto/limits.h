@@ -4,7 +4,7 @@
 // X(constant, key in server.info, value)
 #define LIMITS(X)                                                        \
     X(MAX_WORLDS, worlds, 1024)                                          \
-    X(MAX_CONNECTIONS, connections, 256)                                 \
+    X(MAX_CONNECTIONS, connections, 512)                                 \
     X(MAX_MESSAGE_BYTES, message_bytes, 256 << 20)                       \
     X(MAX_MESSAGE_DEPTH, message_depth, 32)                              \
     X(MAX_MESSAGE_ELEMENTS, message_elements, 16 << 20)                  \

@@ -5,6 +5,9 @@
 #include <assert.h>
 #include <string.h>
 
+// The most work, in ns of one CPU core, that goes by without a yield. A GPU is about 100 times as fast.
+static const float cpu_slice_ns = 3e7f, gpu_slice_ns = 4e9f;
+
 void device_close(struct device *device) {
     if (device)
         device->type->close(device);
@@ -48,11 +51,20 @@ static inline __attribute__((always_inline)) void renew(void *kept, const void *
         memcpy(kept, wanted, bytes);
 }
 
+static void end_slice(struct device *device) {
+    device_flush(device);
+    if (!device->type->is_host)
+        device->type->catch_up(device);
+    device->pending_ns = 0;
+}
+
 static void queue(struct device *device, uint32_t kernel, struct range range, struct tiles tiles,
-                  const uint32_t *count, const void *args, size_t bytes) {
+                  const uint32_t *count, float ns, const void *args, size_t bytes) {
     assert(bytes <= QUEUE_ARGS_BYTES);
     if (range.x <= 0 || range.y <= 0 || range.z <= 0)
         return;
+    if (device->pending_ns > (device->type->is_host ? cpu_slice_ns : gpu_slice_ns))
+        end_slice(device);
     if (device->pass_count == QUEUE_PASSES || device->args_bytes + bytes > QUEUE_ARGS_BYTES)
         device_flush(device);
     void *kept = device->args + device->args_bytes;
@@ -60,11 +72,12 @@ static void queue(struct device *device, uint32_t kernel, struct range range, st
     renew(&device->passes[device->pass_count++],
           &(struct pass){kernel, (uint32_t)bytes, range, tiles, kept, count}, sizeof(struct pass));
     device->args_bytes += (uint32_t)(bytes + 15) / 16 * 16;
+    device->pending_ns += ns;
 }
 
 void device_queue(struct device *device, uint32_t kernel, struct range range, const void *args,
                   size_t bytes) {
-    queue(device, kernel, range, (struct tiles){0}, NULL, args, bytes);
+    queue(device, kernel, range, (struct tiles){0}, NULL, range_ns(range), args, bytes);
 }
 
 void device_queue_list(struct device *device, uint32_t kernel, struct list_range list, const void *args,
@@ -73,14 +86,15 @@ void device_queue_list(struct device *device, uint32_t kernel, struct list_range
     // The pool never shares out a pass that costs nothing.
     const float item_ns = list.scatters ? 0 : list.expected_ns / (float)list.capacity;
     queue(device, kernel, (struct range){(int32_t)list.capacity, 1, 1, item_ns}, (struct tiles){0},
-          list.count, args, bytes);
+          list.count, list.expected_ns, args, bytes);
 }
 
 void device_queue_tiles(struct device *device, uint32_t kernel, struct tiles tiles, float item_ns,
                         const void *args, size_t bytes) {
     assert(tiles.count > 1 || tiles.gap == 0);
     const struct range range = {(int32_t)(tiles.starts[tiles.count] - tiles.starts[0]), 1, 1, item_ns};
-    queue(device, kernel, range, tiles.count > 1 ? tiles : (struct tiles){0}, NULL, args, bytes);
+    queue(device, kernel, range, tiles.count > 1 ? tiles : (struct tiles){0}, NULL, range_ns(range), args,
+          bytes);
 }
 
 uint32_t device_tile_gap(const struct device *device, size_t block_bytes) {
@@ -119,13 +133,36 @@ void device_spread_making(struct device *device, host_task *task, void *context,
 void device_flush(struct device *device) {
     if (device->pass_count == 0)
         return;
-    device->type->run(device, device->passes, device->pass_count);
+    if (!device->is_abandoned)
+        device->type->run(device, device->passes, device->pass_count);
     device->pass_count = device->args_bytes = 0;
+    device_yield(device);
 }
 
 bool device_wait(struct device *device, struct error *error) {
     device_flush(device);
-    return device->type->wait(device, error);
+    device->pending_ns = 0;
+    return device->type->wait(device, error) &&
+           (!device->is_abandoned || FAIL(error, ERROR_UNAVAILABLE, "the work was abandoned"));
+}
+
+void device_begin_yielding(struct device *device, struct yield yield) {
+    device->yield = yield;
+}
+
+bool device_end_yielding(struct device *device) {
+    device->yield = (struct yield){0};
+    if (!device->is_abandoned)
+        return true;
+    device_wait(device, &(struct error){0}); // downloads may still be on their way to the host
+    device->is_abandoned = false;
+    return false;
+}
+
+bool device_yield(struct device *device) {
+    if (device->yield.attend && !device->is_abandoned)
+        device->is_abandoned = !device->yield.attend(device->yield.context);
+    return !device->is_abandoned;
 }
 
 void *device_export(struct device *device, void *host, size_t bytes) {

@@ -16,6 +16,10 @@ struct range {
     float item_ns;
 };
 
+static inline float range_ns(struct range range) {
+    return (float)range.x * (float)range.y * (float)range.z * range.item_ns;
+}
+
 // A list may be cut into tiles: tile t is its items from starts[t] to starts[t + 1], counted from starts[0].
 // Passes that follow one another with the same `family` promise that a tile depends on no other tile, so
 // the CPU takes each tile through them all while it is in one core's cache, with no barrier.
@@ -57,10 +61,18 @@ struct device_type {
     void (*download)(struct device *device, void *to, const void *from, size_t bytes);
     void (*run)(struct device *device, const struct pass *passes, uint32_t count);
     bool (*wait)(struct device *device, struct error *error);
-    // These three may be NULL if `is_host`.
+    // These four may be NULL if `is_host`.
+    void (*catch_up)(struct device *device); // waits for the passes, and keeps any failure for `wait`
     void *(*export_to)(struct device *device, void *host, size_t bytes);
     void (*send_exports)(struct device *device);
     bool (*wait_exports)(struct device *device, struct error *error);
+};
+
+// Lets a device's owner attend to other things in the middle of long work. `attend` is called on the owner's
+// thread, some tens of milliseconds apart at most, and may take as long as it likes. False abandons the work.
+struct yield {
+    bool (*attend)(void *context);
+    void *context;
 };
 
 enum { QUEUE_PASSES = 1024, QUEUE_ARGS_BYTES = 128 << 10 };
@@ -69,6 +81,9 @@ enum { QUEUE_PASSES = 1024, QUEUE_ARGS_BYTES = 128 << 10 };
 struct device {
     const struct device_type *type;
     struct pool *pool; // for device_spread(); may be NULL
+    struct yield yield;
+    bool is_abandoned; // passes are dropped, and device_wait() fails
+    float pending_ns;  // on one CPU core, of the passes that may not have run yet
     uint32_t pass_count, args_bytes;
     struct pass passes[QUEUE_PASSES];
     _Alignas(16) unsigned char args[QUEUE_ARGS_BYTES];
@@ -136,6 +151,14 @@ void device_flush(struct device *device);
 
 // Finishes all that was asked so far, but for exports. False if any of it failed.
 bool device_wait(struct device *device, struct error *error);
+
+// Work between these two calls yields, and may be abandoned. The second is false if it was: the device's
+// memory then holds nothing of use.
+void device_begin_yielding(struct device *device, struct yield yield);
+bool device_end_yielding(struct device *device);
+
+// For long work on the host, since passes yield by themselves. False if the work is abandoned.
+bool device_yield(struct device *device);
 
 // Exports carry published fields to the host while the next step runs. device_export() gives device
 // memory for passes to fill, all of it, or NULL if there is none, which device_wait_exports() reports.

@@ -17,6 +17,9 @@ bool gles_is_attached(const struct device *device);
 bool gles_enter(struct device *device, struct error *error);
 bool gles_leave(struct error *error);
 
+// Between those two: finishes the draws so far, and calls device_yield(). On failure the context is left.
+bool gles_yield(struct device *device, struct error *error);
+
 enum gles_texel {
     GLES_WORDS,         // uint32
     GLES_QUADS,         // four floats

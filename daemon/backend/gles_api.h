@@ -17,7 +17,7 @@
     X(ActiveTexture) X(AttachShader) X(BeginTransformFeedback) X(BindBuffer) X(BindBufferBase) \
     X(BindTexture) X(BufferData) X(CompileShader) X(CreateProgram) X(CreateShader) X(DeleteBuffers) \
     X(DeleteProgram) X(DeleteShader) X(DeleteTextures) X(DrawArrays) X(Enable) X(EndTransformFeedback) \
-    X(GenBuffers) X(GenTextures) X(GetError) X(GetIntegerv) X(GetProgramInfoLog) X(GetProgramiv) \
+    X(Finish) X(GenBuffers) X(GenTextures) X(GetError) X(GetIntegerv) X(GetProgramInfoLog) X(GetProgramiv) \
     X(GetShaderInfoLog) X(GetShaderiv) X(GetString) X(GetUniformLocation) X(LinkProgram) X(MapBufferRange) \
     X(ShaderSource) X(TexParameteri) X(TexStorage2D) X(TexSubImage2D) X(TransformFeedbackVaryings) \
     X(Uniform1f) X(Uniform1i) X(Uniform3f) X(UnmapBuffer) X(UseProgram)

@@ -127,3 +127,9 @@ bool gles_leave(struct error *error) {
         return FAIL(error, ERROR_LIMIT, "GLES is out of memory");
     return failure == GL_NO_ERROR || FAIL(error, ERROR_INTERNAL, "GLES failed with error %#x", failure);
 }
+
+bool gles_yield(struct device *device, struct error *error) {
+    gl.Finish();
+    return gles_leave(error) && (device_yield(device) || device_wait(device, error)) &&
+           gles_enter(device, error);
+}

@@ -87,10 +87,6 @@ static void relax(unsigned spins, unsigned spins_to_yield) {
         sched_yield();
 }
 
-static float pass_ns(const struct pass *pass) {
-    return (float)pass->range.x * (float)pass->range.y * (float)pass->range.z * pass->range.item_ns;
-}
-
 static int seats_for(float ns, int available) {
     const float worth = ns / SHARE_NS;
     return worth < 2 ? 1 : worth < (float)available ? (int)worth : available;
@@ -99,11 +95,11 @@ static int seats_for(float ns, int available) {
 // The passes from `first` that no barrier need part: those of one family of tiles, or one that has none.
 static struct stage run_at(const struct job *job, uint32_t first, int available) {
     const struct pass *pass = job->passes + first;
-    struct stage stage = {pass, 1, .ns = pass_ns(pass)};
+    struct stage stage = {pass, 1, .ns = range_ns(pass->range)};
     for (; pass->tiles.family && first + stage.pass_count < job->pass_count &&
            pass[stage.pass_count].tiles.family == pass->tiles.family;
          stage.pass_count++)
-        stage.ns += pass_ns(pass + stage.pass_count);
+        stage.ns += range_ns(pass[stage.pass_count].range);
     const int tiles = (int)pass->tiles.count;
     // Each tile stays with one core, however little there is to do: moving it would cost more than a barrier.
     stage.seats = !tiles ? seats_for(stage.ns, available) : tiles < available ? tiles : available;

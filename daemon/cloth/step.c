@@ -110,6 +110,8 @@ static bool advance(struct island *island, const struct particle_system *system,
     if (collides && !collision_begin_step(&collision, system->collision, island, &shared))
         return FAIL_OUT_OF_MEMORY(error);
     for (uint32_t substep = 0; substep < shared.substeps; substep++) {
+        if (cloths[0]->device->is_abandoned)
+            return device_wait(cloths[0]->device, error);
         for (uint32_t k = 0; k < island->cloth_count; k++)
             if (substep == cloth_outer_start(cloths[k], cloths[k]->schedule.outer_substeps_begun))
                 begin_outer_substep(system, cloths[k], &shared);

@@ -4,6 +4,7 @@
 #include "daemon/control/server.h"
 #include "daemon/world/raycast.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 bool action_info(struct request *request, struct runner *runner) {
@@ -109,24 +110,34 @@ bool action_update(struct request *request, struct runner *runner) {
     return true;
 }
 
-bool action_step(struct request *request, struct runner *runner) {
-    struct world *world = runner->world;
-    const uint64_t steps = (uint64_t)request_number(request, "steps");
-    uint64_t first_step, taken;
-    if (!world_check(world, &request->error))
+static bool write_steps(struct request *request, const struct runner *runner, uint64_t steps_left) {
+    if (steps_left > 0 && runner->is_stopping)
+        return FAIL(&request->error, ERROR_UNAVAILABLE, "the world was ended after %" PRIu64 " of the steps",
+                    (uint64_t)request_number(request, "steps") - steps_left);
+    if (!world_check(runner->world, &request->error))
         return false;
-    if (value_get(request->arguments, "patch") &&
-        !runner_update(runner, request->arguments, &first_step, &request->error))
-        return false;
-    if (!runner_step(runner, &request->job, steps, &taken, &request->error))
-        return false;
-    const struct frame_header *frame = segment_newest(world->publisher.segment);
+    const struct frame_header *frame = segment_newest(runner->world->publisher.segment);
     writer_open_map(&request->reply, NULL);
     writer_count(&request->reply, "step", frame->step);
     writer_real(&request->reply, "time", frame->time);
-    if (taken < steps)
+    if (steps_left > 0)
         writer_bool(&request->reply, "interrupted", true);
     writer_close(&request->reply);
+    return true;
+}
+
+static void conclude_steps(struct job *job, struct runner *runner, uint64_t steps_left) {
+    struct request *request = OWNER_OF(job, struct request, job);
+    request->succeeded = write_steps(request, runner, steps_left);
+}
+
+bool action_step(struct request *request, struct runner *runner) {
+    uint64_t first_step;
+    if (!world_check(runner->world, &request->error) ||
+        (value_get(request->arguments, "patch") &&
+         !runner_update(runner, request->arguments, &first_step, &request->error)))
+        return false;
+    runner_ask_for_steps(runner, &request->job, (uint64_t)request_number(request, "steps"), conclude_steps);
     return true;
 }
 

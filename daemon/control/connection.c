@@ -1,5 +1,6 @@
 #include "daemon/control/connection.h"
 
+#include "daemon/control/admission.h"
 #include "daemon/control/request.h"
 #include "daemon/control/server.h"
 #include "daemon/control/watch.h"
@@ -158,6 +159,7 @@ static void on_read(uv_stream_t *pipe, ssize_t size, const uv_buf_t *buffer) {
         check_hang_up(connection);
     } else {
         connection->input_end += (size_t)size;
+        connection->active_ns = uv_hrtime();
     }
     connection_advance(connection);
 }
@@ -177,6 +179,7 @@ static bool take_message(struct connection *connection) {
     const size_t bytes = connection->scan.bytes;
     connection->input_start += bytes;
     connection->scan = (struct message_scan){0};
+    connection->has_spoken = true;
     request_start(connection, data, bytes);
     return true;
 }
@@ -201,7 +204,9 @@ static void set_reading(struct connection *connection, bool is_reading) {
 }
 
 static void on_timer_closed(uv_handle_t *timer) {
-    ((struct connection *)timer->data)->state = CONNECTION_FREE;
+    struct connection *connection = timer->data;
+    connection->state = CONNECTION_FREE;
+    admission_retry(connection->server);
 }
 
 static void on_pipe_closed(uv_handle_t *pipe) {
@@ -250,9 +255,15 @@ void connection_advance(struct connection *connection) {
 void connection_accept(struct connection *connection, struct server *server) {
     *connection =
         (struct connection){CONNECTION_OPEN, server, .index = (uint32_t)(connection - server->connections)};
+    connection->active_ns = uv_hrtime();
     uv_pipe_init(&server->loop, &connection->pipe, false);
     uv_timer_init(&server->loop, &connection->timer);
     connection->pipe.data = connection->timer.data = connection;
     connection->has_ended = uv_accept((uv_stream_t *)&server->listener, stream_of(connection)) != 0;
     connection_advance(connection);
+}
+
+void connection_dismiss(struct connection *connection, const struct error *reason) {
+    request_refuse_unread(connection, NULL, 0, reason);
+    close_connection(connection);
 }

@@ -23,6 +23,8 @@ struct connection {
     bool is_resting; // it has had its turn at the loop, and waits for the timer
     bool has_ended;  // it will send no more
     bool is_gone;    // and it reads no more
+    bool has_spoken;
+    uint64_t active_ns; // when it connected, or last sent anything
 
     uint8_t *input;
     size_t input_start, input_end, input_capacity;
@@ -50,3 +52,6 @@ void connection_advance(struct connection *connection);
 void connection_send(struct connection *connection, const struct writer *message);
 
 size_t connection_unsent_bytes(const struct connection *connection);
+
+// Closes a connection that has no request in flight, and tells the client why.
+void connection_dismiss(struct connection *connection, const struct error *reason);

@@ -4,6 +4,7 @@
 #include "daemon/control/info.h"
 #include "daemon/control/recorders.h"
 #include "daemon/control/server.h"
+#include "daemon/control/upkeep.h"
 #include "daemon/control/watch.h"
 
 static struct server *server_of(const struct request *request) {
@@ -17,7 +18,8 @@ static bool write_server_info(struct request *request, struct runner *runner) {
 }
 
 static void start_server_info(struct request *request) {
-    request_offload(request, write_server_info); // loading a GPU's driver would stall the loop
+    if (!recovery_defers(request, NULL, start_server_info))
+        request_offload(request, write_server_info); // loading a GPU's driver would stall the loop
 }
 
 static void start_schema(struct request *request) {
@@ -51,7 +53,7 @@ static void after_create(struct job *job) {
         registry_end(entry, request);
         return;
     }
-    entry->state = ENTRY_LIVE;
+    registry_admit(entry);
     entry->owner = request_number(request, "owned") != 0 ? request->connection : NULL;
     if (entry->owner && entry->owner->is_gone)
         registry_end(entry, NULL);
@@ -61,31 +63,31 @@ static void after_create(struct job *job) {
         request_finish(request, true);
 }
 
-static void start_building(struct request *request, const struct value *scene, request_work *build) {
-    const struct value *name = value_get(scene, "name");
+static void start_building(struct request *request) {
+    const bool restores = request->method == METHOD_WORLD_RESTORE;
+    const struct value *name = value_get(restores ? request->connection->transfer.snapshot.created
+                                                  : value_get(request->arguments, "scene"),
+                                         "name");
+    if (recovery_defers(request, name ? name->text : "", start_building))
+        return;
     if (!server_of(request)->is_stopping ||
         FAIL(&request->error, ERROR_UNAVAILABLE, "the daemon is stopping"))
         request->entry = registry_add(server_of(request), name ? name->text : NULL,
                                       request_number(request, "replace") != 0, &request->error);
     if (!request->entry) {
-        if (build == action_restore)
+        if (restores)
             transfer_drop(&request->connection->transfer);
         request_finish(request, false);
         return;
     }
     request_hold(request); // what follows on this connection may name the new world
     request->job.done = after_create;
-    request_post(request, build, JOB_WAITS);
-}
-
-static void start_create(struct request *request) {
-    start_building(request, value_get(request->arguments, "scene"), action_create);
+    request_post(request, restores ? action_restore : action_create);
 }
 
 static void after_part(struct request *request) {
-    const struct value *scene = request->connection->transfer.snapshot.created;
-    if (scene) {
-        start_building(request, scene, action_restore);
+    if (request->connection->transfer.snapshot.created) {
+        start_building(request);
         return;
     }
     writer_text(&request->reply, NULL, NULL);
@@ -99,29 +101,35 @@ static void start_restore(struct request *request) {
 
 static void start_save(struct request *request) {
     if (request_number(request, "offset") == 0)
-        request_post(request, transfer_save, JOB_PASSES);
+        request_post(request, transfer_save);
     else
         request_offload(request, transfer_send_part);
 }
 
 static void start_list(struct request *request) {
+    if (recovery_defers(request, NULL, start_list))
+        return;
     writer_open_list(&request->reply, NULL);
     struct entry *entry;
-    TAILQ_FOREACH (entry, &server_of(request)->registry.entries, link)
+    TAILQ_FOREACH (entry, &server_of(request)->registry.entries, link) {
         if (entry->state == ENTRY_LIVE)
             info_write(&request->reply, entry->runner);
+        else if (entry->state == ENTRY_RECOVERING)
+            info_write_recovering(&request->reply, entry->name);
+    }
     writer_close(&request->reply);
     request_finish(request, true);
 }
 
-// It answers from the status, unless the same client has earlier requests that it should see the effect of.
+// It answers from the status, unless the same client has earlier requests that it should see the effect of,
+// or the world's files need mending first.
 static void start_info(struct request *request) {
     const struct request *earlier;
     LIST_FOREACH (earlier, &request->connection->requests, link)
         if (earlier != request && earlier->entry == request->entry)
             break;
-    if (earlier) {
-        request_post(request, action_info, JOB_READS);
+    if (earlier || upkeep_mend(request->entry)) {
+        request_post(request, action_info);
         return;
     }
     info_write(&request->reply, request->entry->runner);
@@ -130,14 +138,23 @@ static void start_info(struct request *request) {
 
 static void start_scene(struct request *request) {
     request_hold(request); // so that a client that does not read cannot pile up copies of a large scene
-    request_post(request, action_scene, JOB_READS);
+    request_post(request, action_scene);
 }
 
+// It also ends a world that is still being recovered, and every stored copy that has the name.
 static void start_destroy(struct request *request) {
+    const struct registry *registry = &server_of(request)->registry;
+    const char *name = value_get(request->arguments, "world")->text;
     request_hold(request); // what follows on this connection may need its memory
     writer_text(&request->reply, NULL, NULL);
     request->succeeded = true;
+    request->entry->runner->outlives = false;
     registry_end(request->entry, request);
+    for (struct entry *copy; (copy = registry_find(registry, name, ENTRY_RECOVERING));) {
+        copy->runner->outlives = false;
+        registry_end(copy, NULL);
+    }
+    recovery_wake(server_of(request));
 }
 
 // The world is held where it is until the reply has named its frame.
@@ -167,28 +184,34 @@ static void start_watch(struct request *request) {
     start_info(request);
 }
 
+static void start_step(struct request *request) {
+    request->job.midway = value_get(request->arguments, "patch") ? MIDWAY_PATCHES : MIDWAY_RUNS;
+    request_post(request, action_step);
+}
+
 // A method either starts here, or is simply posted to its world.
 static const struct handler {
     void (*start)(struct request *request);
     request_work *action;
     enum job_manner manner;
+    enum job_midway midway;
     bool is_bulky;
 } handlers[METHOD_COUNT] = {
     [METHOD_SERVER_INFO] = {.start = start_server_info},
     [METHOD_SERVER_SCHEMA] = {.start = start_schema},
-    [METHOD_WORLD_CREATE] = {.start = start_create},
+    [METHOD_WORLD_CREATE] = {.start = start_building},
     [METHOD_WORLD_LIST] = {.start = start_list},
-    [METHOD_WORLD_INFO] = {.start = start_info},
-    [METHOD_WORLD_SCENE] = {.start = start_scene},
-    [METHOD_WORLD_UPDATE] = {.action = action_update, JOB_PASSES},
-    [METHOD_WORLD_STEP] = {.action = action_step, JOB_WAITS},
+    [METHOD_WORLD_INFO] = {.start = start_info, .manner = JOB_READS},
+    [METHOD_WORLD_SCENE] = {.start = start_scene, .manner = JOB_READS},
+    [METHOD_WORLD_UPDATE] = {.action = action_update, JOB_PASSES, MIDWAY_PATCHES},
+    [METHOD_WORLD_STEP] = {.start = start_step},
     [METHOD_WORLD_PAUSE] = {.action = action_pause, JOB_INTERRUPTS},
-    [METHOD_WORLD_RESUME] = {.action = action_resume, JOB_WAITS},
-    [METHOD_WORLD_RESET] = {.action = action_reset, JOB_INTERRUPTS},
+    [METHOD_WORLD_RESUME] = {.action = action_resume},
+    [METHOD_WORLD_RESET] = {.action = action_reset, JOB_INTERRUPTS, MIDWAY_ABANDONS},
     [METHOD_WORLD_RAYCAST] = {.action = action_raycast, JOB_READS},
     [METHOD_WORLD_DESTROY] = {.start = start_destroy},
-    [METHOD_WORLD_WATCH] = {.start = start_watch},
-    [METHOD_WORLD_SAVE] = {.start = start_save, .is_bulky = true},
+    [METHOD_WORLD_WATCH] = {.start = start_watch, .manner = JOB_READS},
+    [METHOD_WORLD_SAVE] = {.start = start_save, .manner = JOB_PASSES, MIDWAY_WAITS, .is_bulky = true},
     [METHOD_WORLD_RESTORE] = {.start = start_restore, .is_bulky = true},
     [METHOD_WORLD_JOURNAL] = {.action = action_journal, JOB_PASSES, .is_bulky = true},
 };
@@ -197,14 +220,27 @@ bool handlers_is_bulky(enum method_id method) {
     return handlers[method].is_bulky;
 }
 
+static bool find_world(struct request *request, const char *name) {
+    const struct registry *registry = &server_of(request)->registry;
+    if (server_of(request)->is_stopping)
+        return FAIL(&request->error, ERROR_UNAVAILABLE, "the daemon is stopping");
+    request->entry = registry_find(registry, name, ENTRY_RECOVERING); // only world.destroy meets one
+    if (!request->entry || registry_find(registry, name, ENTRY_LIVE))
+        request->entry = registry_require(registry, name, &request->error);
+    return request->entry != NULL;
+}
+
 void handlers_call(struct request *request) {
     const struct handler *handler = &handlers[request->method];
     const struct value *world = value_get(request->arguments, "world");
-    if (world &&
-        !(request->entry = registry_require(&server_of(request)->registry, world->text, &request->error)))
+    request->job.manner = handler->manner;
+    request->job.midway = handler->midway;
+    if (world && recovery_defers(request, world->text, handlers_call))
+        return;
+    if (world && !find_world(request, world->text))
         request_finish(request, false);
     else if (handler->start)
         handler->start(request);
     else
-        request_post(request, handler->action, handler->manner);
+        request_post(request, handler->action);
 }

@@ -103,8 +103,7 @@ static void write_figures(struct writer *writer, struct status *status) {
     }
 }
 
-uint64_t info_write(struct writer *writer, struct runner *runner) {
-    struct status *status = runner_lock_status(runner);
+static void write_status(struct writer *writer, struct status *status) {
     writer_open_map(writer, NULL);
     writer_text(writer, "name", status->name);
     writer_text(writer, "state", status_state_name(status));
@@ -121,7 +120,18 @@ uint64_t info_write(struct writer *writer, struct runner *runner) {
     writer_close(writer);
     write_figures(writer, status);
     writer_close(writer);
+}
+
+uint64_t info_write(struct writer *writer, struct runner *runner) {
+    struct status *status = runner_lock_status(runner);
+    write_status(writer, status);
     const uint64_t frame = status->frame;
     runner_unlock_status(runner);
     return frame;
+}
+
+void info_write_recovering(struct writer *writer, const char *name) {
+    struct status status = {.state = WORLD_RECOVERING, .backend = "", .is_kept = true};
+    memcpy(status.name, name, sizeof status.name);
+    write_status(writer, &status);
 }

@@ -2,6 +2,7 @@
 
 #include "daemon/control/request.h"
 #include "daemon/control/server.h"
+#include "daemon/control/upkeep.h"
 #include "daemon/control/watch.h"
 #include "proto/spelling.h"
 
@@ -35,7 +36,8 @@ struct entry *registry_require(const struct registry *registry, const char *name
 }
 
 static bool is_taken(const struct registry *registry, const char *name) {
-    return registry_find(registry, name, ENTRY_BUILDING) || registry_find(registry, name, ENTRY_LIVE);
+    return registry_find(registry, name, ENTRY_BUILDING) || registry_find(registry, name, ENTRY_RECOVERING) ||
+           registry_find(registry, name, ENTRY_LIVE);
 }
 
 bool registry_refuse_name(const char *name, struct error *error) {
@@ -49,7 +51,7 @@ static bool check_room(const struct registry *registry, const char *name, bool r
     int others = 0;
     const struct entry *entry;
     TAILQ_FOREACH (entry, &registry->entries, link)
-        others += entry->state != ENTRY_ENDING && strcmp(entry->name, name) != 0;
+        others += entry->state != ENTRY_ENDING && (!name[0] || strcmp(entry->name, name) != 0);
     return others < MAX_WORLDS ||
            FAIL(error, ERROR_LIMIT, "the daemon already has its limit of %d worlds", MAX_WORLDS);
 }
@@ -86,10 +88,19 @@ struct entry *registry_add(struct server *server, const char *name, bool replace
     return entry;
 }
 
+void registry_admit(struct entry *entry) {
+    entry->state = ENTRY_LIVE;
+    upkeep_schedule(entry->server);
+}
+
 void registry_end(struct entry *entry, struct request *waiter) {
     if (entry->state == ENTRY_ENDING)
         return;
+    struct state_file *file = &entry->runner->keeper.file;
+    if (entry->state != ENTRY_BUILDING && file->folder && !entry->runner->outlives)
+        state_file_remove(file);
     entry->state = ENTRY_ENDING;
+    upkeep_watch_endings(entry->server);
     entry->waiter = waiter;
     runner_stop(entry->runner, &entry->end);
     watch_end(entry);

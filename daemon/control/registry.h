@@ -15,8 +15,10 @@ struct entry {
     uint64_t id;                  // in the state folder
     struct error storage_trouble; // why its world could not be stored when it was built; else no message
     struct runner *runner;
-    struct connection *owner; // NULL unless it ends with a connection
-    struct job recover, end;
+    struct connection *owner;    // NULL unless it ends with a connection
+    char stored_name[NAME_SIZE]; // as the world's thread has read it, while it recovers
+    struct job announce, recover, mend, end;
+    bool is_mending, mends_segment;
     struct request *waiter;           // finished once the world has ended
     uint8_t watches[MAX_CONNECTIONS]; // enum watch, for each connection
     LIST_HEAD(, recorder) recorders;
@@ -40,7 +42,11 @@ bool registry_refuse_name(const char *name, struct error *error);
 // have the same name. NULL on failure.
 struct entry *registry_add(struct server *server, const char *name, bool replaces, struct error *error);
 
-// Frees the name at once, and the world once the jobs ahead are done. Then `waiter`, if not NULL, is
-// finished as its `succeeded` says. Does nothing to a world that is already ending.
+// Makes a world that has been built or recovered live.
+void registry_admit(struct entry *entry);
+
+// Frees the name and the stored files at once, unless the world outlives the daemon, and the world once the
+// jobs ahead are done. Then `waiter`, if not NULL, is finished as its `succeeded` says. Does nothing to a
+// world that is already ending.
 void registry_end(struct entry *entry, struct request *waiter);
 void registry_end_owned(const struct connection *owner);

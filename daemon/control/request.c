@@ -166,9 +166,8 @@ static void after_job(struct job *job) {
     request_finish(request, request->succeeded);
 }
 
-void request_post(struct request *request, request_work *work, enum job_manner manner) {
+void request_post(struct request *request, request_work *work) {
     request->work = work;
-    request->job.manner = manner;
     mailbox_post(&request->entry->runner->mailbox, &request->job);
 }
 

@@ -26,6 +26,7 @@ struct request {
     bool wants_reply;
     request_work *work;
     void (*sequel)(struct request *request); // if set, it follows offloaded work that succeeds
+    void (*retry)(struct request *request);  // set while it waits for the recovery
     struct job job;
     uv_work_t task;
 };
@@ -36,8 +37,8 @@ void request_start(struct connection *connection, const uint8_t *message, size_t
 
 // A handler ends by calling exactly one of these three, at once or later.
 void request_finish(struct request *request, bool succeeded);
-void request_post(struct request *request, request_work *work, enum job_manner manner); // to its world
-void request_offload(struct request *request, request_work *work);                      // to libuv's pool
+void request_post(struct request *request, request_work *work);    // to its world
+void request_offload(struct request *request, request_work *work); // to libuv's pool
 
 // Keeps the connection's later messages waiting until the request is finished.
 void request_hold(struct request *request);

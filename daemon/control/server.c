@@ -1,5 +1,6 @@
 #include "daemon/control/server.h"
 
+#include "daemon/control/admission.h"
 #include "daemon/control/json_schema.h"
 #include "daemon/control/request.h"
 #include "daemon/control/watch.h"
@@ -59,6 +60,7 @@ static void stop(struct server *server) {
             entry->runner->outlives = true;
         registry_end(entry, NULL);
     }
+    recovery_wake(server);
     for (int k = 0; k < MAX_CONNECTIONS; k++)
         connection_advance(&server->connections[k]);
     let_go_if_done(server);
@@ -67,49 +69,6 @@ static void stop(struct server *server) {
 static void on_signal(uv_signal_t *signal, int number) {
     (void)number;
     stop(signal->loop->data);
-}
-
-static void admit(struct server *server);
-
-static void on_turned_away(uv_handle_t *pipe) {
-    struct server *server = pipe->loop->data;
-    server->is_turning_away = false;
-    if (server->has_caller && !server->is_stopping)
-        admit(server);
-}
-
-// Tells a client that there is no room.
-static void turn_away(struct server *server) {
-    uv_stream_t *stream = (uv_stream_t *)&server->turned_away;
-    server->is_turning_away = true;
-    uv_pipe_init(&server->loop, &server->turned_away, false);
-    if (uv_accept((uv_stream_t *)&server->listener, stream) == 0) {
-        struct error error;
-        error_set(&error, ERROR_LIMIT, "the daemon already has its limit of %d connections", MAX_CONNECTIONS);
-        struct writer reply;
-        writer_init(&reply);
-        request_write_refusal(&reply, (msgpack_object){.type = MSGPACK_OBJECT_NIL}, &error);
-        uv_try_write(stream, &(uv_buf_t){reply.buffer.data, reply.buffer.size}, 1);
-        writer_release(&reply);
-    }
-    uv_close((uv_handle_t *)stream, on_turned_away);
-}
-
-// libuv holds a client, and listens for no other, until it is accepted.
-static void admit(struct server *server) {
-    struct connection *connection = server->connections, *end = connection + MAX_CONNECTIONS;
-    while (connection < end && connection->state != CONNECTION_FREE)
-        connection++;
-    server->has_caller = connection == end && server->is_turning_away;
-    if (connection < end)
-        connection_accept(connection, server);
-    else if (!server->has_caller)
-        turn_away(server);
-}
-
-static void on_connection(uv_stream_t *listener, int status) {
-    if (status == 0)
-        admit(listener->loop->data);
 }
 
 static bool check(int status, const char *action, struct error *error) {
@@ -141,6 +100,7 @@ struct server *server_create(struct resources *resources, struct error *error) {
     server->transfers.limit = resources->budget.limit;
     uv_timer_init(&server->loop, &server->recorder_timer);
     uv_unref((uv_handle_t *)&server->recorder_timer);
+    upkeep_init(server);
     server->host = (struct runner_host){hand_back, notice_change};
     pthread_mutex_init(&server->finished_lock, NULL);
     TAILQ_INIT(&server->finished);
@@ -156,22 +116,21 @@ struct server *server_create(struct resources *resources, struct error *error) {
     return NULL;
 }
 
-// Until now, clients have waited in the socket's queue.
-static void start_accepting(struct server *server) {
-    server->listen_status = uv_listen((uv_stream_t *)&server->listener, SOMAXCONN, on_connection);
-    if (server->listen_status != 0)
-        stop(server);
-}
-
 bool server_run(struct server *server, int socket, struct folder *folder, struct error *error) {
     server->folder = folder;
     uv_pipe_init(&server->loop, &server->listener, false);
     if (!check(uv_pipe_open(&server->listener, socket), "use the socket", error) ||
-        !recovery_start(server, start_accepting, error))
+        !check(uv_listen((uv_stream_t *)&server->listener, SOMAXCONN, admission_on_connection), "listen",
+               error) ||
+        !recovery_start(server, error))
         return false;
     sd_notify(false, "READY=1");
     uv_run(&server->loop, UV_RUN_DEFAULT);
-    return check(server->listen_status, "listen", error);
+    return true;
+}
+
+bool server_has_stragglers(const struct server *server) {
+    return !TAILQ_EMPTY(&server->registry.entries);
 }
 
 static void close_handle(uv_handle_t *handle, void *context) {

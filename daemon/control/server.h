@@ -4,6 +4,7 @@
 #include "daemon/control/connection.h"
 #include "daemon/control/recovery.h"
 #include "daemon/control/registry.h"
+#include "daemon/control/upkeep.h"
 
 // The struct that a member belongs to.
 #define OWNER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
@@ -14,16 +15,17 @@ struct server {
     struct folder *folder; // NULL if worlds are not kept
     struct recovery recovery;
     struct registry registry;
+    struct upkeep upkeep;
     struct connection connections[MAX_CONNECTIONS];
     size_t incoming_bytes;   // in all connections' buffers
     struct writer schema;    // the result of server.schema
     struct budget transfers; // for snapshots in transit
     uv_timer_t recorder_timer;
     bool is_stopping;
-    int listen_status;
 
     uv_pipe_t listener, turned_away;
-    bool is_turning_away, has_caller; // the second waits for the first to end
+    bool is_turning_away;
+    bool has_caller; // a client waits at the listener for a connection to close
     uv_signal_t signals[2];
 
     // The way back from the worlds' threads.
@@ -41,6 +43,10 @@ struct server *server_create(struct resources *resources, struct error *error);
 // Takes over a listening socket, brings back the worlds of `folder`, which may be NULL, and serves until one
 // of those signals has ended every world.
 bool server_run(struct server *server, int socket, struct folder *folder, struct error *error);
+
+// After server_run(): whether a world's thread has been left in the middle of its work. The process must then
+// exit without destroying the server.
+bool server_has_stragglers(const struct server *server);
 
 // Accepts NULL.
 void server_destroy(struct server *server);

@@ -17,6 +17,7 @@ struct history {
     size_t footprint; // the solvers'
     bool is_faulted;
     struct error fault;
+    bool is_abandoned; // in the middle of a step, so the solvers' state is of no use
     uint64_t skip_count;
     char skips[SKIPS_SHOWN][WARNING_SIZE]; // a ring of why the latest timed patches were skipped
     struct troubles troubles;

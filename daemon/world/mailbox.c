@@ -2,9 +2,6 @@
 
 #include "daemon/world/pace.h"
 
-// Long enough that a script which sends "step, then reset" without waiting gets both whole.
-static const uint64_t patience_ns = 200000000;
-
 void mailbox_init(struct mailbox *mailbox) {
     *mailbox = (struct mailbox){.lock = PTHREAD_MUTEX_INITIALIZER, .posted = PTHREAD_COND_INITIALIZER};
     TAILQ_INIT(&mailbox->jobs);
@@ -66,22 +63,51 @@ struct job *mailbox_take(struct mailbox *mailbox, uint64_t deadline_ns) {
     return remove_and_unlock(mailbox, job && job->posted_ns <= deadline_ns ? job : NULL);
 }
 
-struct job *mailbox_take_passing(struct mailbox *mailbox, const struct job *stepping, uint64_t now_ns,
-                                 bool *must_yield) {
+struct job *mailbox_peek(struct mailbox *mailbox, const struct job *job) {
+    pthread_mutex_lock(&mailbox->lock);
+    struct job *next = job ? TAILQ_NEXT(job, link) : TAILQ_FIRST(&mailbox->jobs);
+    pthread_mutex_unlock(&mailbox->lock);
+    return next;
+}
+
+struct job *mailbox_remove(struct mailbox *mailbox, struct job *job) {
+    pthread_mutex_lock(&mailbox->lock);
+    return remove_and_unlock(mailbox, job);
+}
+
+static bool is_overdue(const struct job *job, uint64_t now_ns) {
+    return job->posted_ns + PATIENCE_NS <= now_ns;
+}
+
+struct job *mailbox_take_passing(struct mailbox *mailbox, const struct job *stepping, bool is_mid_step,
+                                 uint64_t now_ns) {
     if (mailbox->count == 0)
         return NULL;
-    bool has_job_ahead[MAX_CONNECTIONS] = {false};
-    has_job_ahead[stepping->sender] = true;
+    bool has_job_ahead[NO_SENDER + 1] = {false};
+    if (stepping)
+        has_job_ahead[stepping->sender] = true;
     pthread_mutex_lock(&mailbox->lock);
     struct job *job;
     TAILQ_FOREACH (job, &mailbox->jobs, link) {
-        const bool has_waited = job->posted_ns + patience_ns <= now_ns;
         const bool is_free = job->posted_ns <= now_ns && !has_job_ahead[job->sender];
-        if ((job->manner == JOB_PASSES && is_free) || (job->manner == JOB_READS && (is_free || has_waited)))
+        if ((job->manner == JOB_PASSES && is_free && (!is_mid_step || job->midway == MIDWAY_RUNS)) ||
+            (job->manner == JOB_READS && (is_free || is_overdue(job, now_ns))))
             break;
-        const bool takes_over = stepping->is_abandoned && job->sender != stepping->sender;
-        *must_yield |= has_waited && (job->manner == JOB_INTERRUPTS || takes_over);
         has_job_ahead[job->sender] = true;
     }
     return remove_and_unlock(mailbox, job);
+}
+
+bool mailbox_interrupts(struct mailbox *mailbox, const struct job *stepping, uint64_t now_ns) {
+    if (mailbox->count == 0)
+        return false;
+    pthread_mutex_lock(&mailbox->lock);
+    const struct job *job;
+    TAILQ_FOREACH (job, &mailbox->jobs, link) {
+        const bool takes_over = stepping && stepping->is_abandoned && job->sender != stepping->sender;
+        if (is_overdue(job, now_ns) && (job->manner == JOB_INTERRUPTS || takes_over))
+            break;
+    }
+    pthread_mutex_unlock(&mailbox->lock);
+    return job != NULL;
 }

@@ -1,6 +1,8 @@
 // The jobs that wait for a world's thread. They run in order, but for those that a long step lets pass.
 #pragma once
 
+#include "proto/limits.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -9,18 +11,32 @@
 
 struct runner;
 
-// What a job does on finding a long step ahead of it.
+// Long enough that a script which sends "step, then reset" without waiting gets both whole.
+enum { PATIENCE_NS = 200000000 };
+
+// What a job does on finding a long run of steps ahead of it.
 enum job_manner {
     JOB_WAITS,      // for its end
     JOB_PASSES,     // between two steps, unless its own sender has a job ahead of it
-    JOB_READS,      // the same, but after a short wait it passes even its own sender's jobs
-    JOB_INTERRUPTS, // after a short wait, it cuts short every step that is ahead of it
+    JOB_READS,      // the same, but also within a step; and after PATIENCE_NS it passes its sender's jobs
+    JOB_INTERRUPTS, // after PATIENCE_NS, it cuts short every step that is ahead of it
 };
+
+// What a job does when its turn comes while one step is suspended, half done.
+enum job_midway {
+    MIDWAY_RUNS,     // it leaves the solvers alone
+    MIDWAY_PATCHES,  // it has the step undone if that can be, and else its patch waits for the step's end
+    MIDWAY_WAITS,    // it has the step undone if that can be, and else finished
+    MIDWAY_ABANDONS, // it has no use for the world's state
+};
+
+enum { NO_SENDER = MAX_CONNECTIONS };
 
 struct job {
     TAILQ_ENTRY(job) link;
     enum job_manner manner;
-    uint32_t sender; // below MAX_CONNECTIONS
+    enum job_midway midway;
+    uint32_t sender; // a connection's index, or NO_SENDER
     uint64_t posted_ns;
     _Atomic bool is_abandoned; // its sender has gone, so any other job that has to wait interrupts it
     void (*run)(struct job *job, struct runner *runner); // on the world's thread
@@ -29,6 +45,7 @@ struct job {
 
 TAILQ_HEAD(job_list, job);
 
+// Any thread may post. Only the world's thread looks at jobs and removes them.
 struct mailbox {
     pthread_mutex_t lock;
     pthread_cond_t posted;
@@ -45,11 +62,19 @@ void mailbox_post(struct mailbox *mailbox, struct job *job);
 void mailbox_await(struct mailbox *mailbox, uint64_t events, uint64_t deadline_ns);
 void mailbox_nudge(struct mailbox *mailbox);
 
-// The first job, if it is posted by `deadline_ns`; else NULL, once that time has come. UINT64_MAX waits
-// for ever.
+// Removes the first job, if it is posted by `deadline_ns`; else NULL, once that time has come. UINT64_MAX
+// waits for ever.
 struct job *mailbox_take(struct mailbox *mailbox, uint64_t deadline_ns);
 
-// The first job, posted by `now_ns`, that may pass `stepping`; or NULL. Sets `*must_yield` if a job
-// interrupts it.
-struct job *mailbox_take_passing(struct mailbox *mailbox, const struct job *stepping, uint64_t now_ns,
-                                 bool *must_yield);
+// The job that follows `job`, or the first if that is NULL. NULL if there is none.
+struct job *mailbox_peek(struct mailbox *mailbox, const struct job *job);
+struct job *mailbox_remove(struct mailbox *mailbox, struct job *job);
+
+// In these two, `stepping` is the job whose steps are being taken, or NULL for a world that runs by itself.
+
+// Removes the first job, posted by `now_ns`, that may pass. NULL if there is none.
+struct job *mailbox_take_passing(struct mailbox *mailbox, const struct job *stepping, bool is_mid_step,
+                                 uint64_t now_ns);
+
+// Whether a job has waited long enough to cut the steps short.
+bool mailbox_interrupts(struct mailbox *mailbox, const struct job *stepping, uint64_t now_ns);

@@ -1,7 +1,8 @@
 #include "daemon/world/runner.h"
 
+#include "daemon/world/storage/replay.h"
+
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -21,17 +22,32 @@ static bool is_held_back(const struct runner *runner) {
     return segment_newest(publisher->segment)->number + publisher->is_writing >= runner->last_allowed_frame;
 }
 
-static void show_status(struct runner *runner) {
-    struct status *old = runner->shown, *status = &runner->statuses[old == runner->statuses];
-    world_describe(runner->world, status);
-    keeper_describe(&runner->keeper, status);
-    pace_describe(&runner->pace, status, pace_now_ns());
+static void swap_status(struct runner *runner, struct status *status) {
+    const struct status *old = runner->shown;
     pthread_mutex_lock(&runner->status_lock);
     runner->shown = status;
     pthread_mutex_unlock(&runner->status_lock);
     const bool is_news = status->frame != old->frame || status->state != old->state;
     if (is_news && runner->is_watched && !atomic_exchange(&runner->has_changed, true))
         runner->host->notice_change(runner->host);
+}
+
+static void show_status(struct runner *runner) {
+    struct status *status = &runner->statuses[runner->shown == runner->statuses];
+    status_begin(status);
+    if (world_is_whole(runner->world)) {
+        history_report(runner->world->history, &status->report);
+        status->history_warning_count = status->warning_count;
+    } else {
+        status_repeat_history(status, runner_lock_status(runner));
+        runner_unlock_status(runner);
+    }
+    world_describe(runner->world, status);
+    if (runner->segment_trouble.message[0])
+        report_warning(&status->report, "its segment was removed: %s", runner->segment_trouble.message);
+    keeper_describe(&runner->keeper, status);
+    pace_describe(&runner->pace, status, pace_now_ns());
+    swap_status(runner, status);
 }
 
 void runner_refresh(struct runner *runner) {
@@ -41,7 +57,7 @@ void runner_refresh(struct runner *runner) {
 
 // It comes after a reply or a frame, so that a checkpoint does not hold that up.
 static void tend(struct runner *runner, uint64_t now_ns) {
-    if (runner->world && keeper_tend(&runner->keeper, runner->world, now_ns))
+    if (runner->world && !runner->is_stopping && keeper_tend(&runner->keeper, runner->world, now_ns))
         show_status(runner);
 }
 
@@ -52,46 +68,208 @@ static void settle(struct runner *runner) {
     }
 }
 
-static void run_job(struct runner *runner, struct job *job) {
-    settle(runner);
-    const double period_before = is_running(runner) ? period_ns(runner) : -1;
-    job->run(job, runner);
-    if (is_running(runner) && period_ns(runner) != period_before) {
-        // A new speed counts from the last step, unless that would make the next one late already.
-        const uint64_t now_ns = pace_now_ns();
-        if (period_before < 0 || pace_next_ns(&runner->pace, period_ns(runner)) < now_ns)
-            pace_start(&runner->pace, now_ns);
-    }
+// ---- Jobs ----
+
+static void hand_back(struct runner *runner, struct job *job) {
     if (runner->world)
         runner_refresh(runner);
     runner->host->hand_back(runner->host, job);
     tend(runner, pace_now_ns());
 }
 
-// Returns when the step ended.
-static uint64_t take_step(struct runner *runner, uint64_t due_ns) {
-    const uint64_t began_ns = pace_now_ns();
-    world_step(runner->world, due_ns);
-    const uint64_t ended_ns = pace_now_ns();
-    pace_measure(&runner->pace, ended_ns - began_ns);
-    runner->keeper.work_ns += ended_ns - began_ns;
-    keeper_note_step(&runner->keeper, runner->world, ended_ns);
-    return ended_ns;
+static void conclude_steps(struct runner *runner) {
+    struct job *job = runner->stepping.job;
+    runner->stepping.job = NULL;
+    world_settle(runner->world);
+    pace_start(&runner->pace, pace_now_ns()); // a patch may have resumed it meanwhile
+    runner->stepping.conclude(job, runner, runner->stepping.steps_left);
+    hand_back(runner, job);
 }
 
-static void take_paced_step(struct runner *runner, uint64_t due_ns, double period) {
-    const uint64_t began_ns = pace_now_ns();
-    world_apply_due(runner->world);
-    runner->keeper.work_ns += pace_now_ns() - began_ns;
-    if (is_running(runner)) { // a timed patch may have paused it
-        runner->stepped_ns = take_step(runner, due_ns);
-        pace_advance(&runner->pace, period, runner->stepped_ns);
+static void conclude_steps_if_done(struct runner *runner) {
+    if (runner->stepping.job &&
+        (runner->stepping.steps_left == 0 || !world_check(runner->world, &(struct error){0})))
+        conclude_steps(runner);
+}
+
+static void run_job(struct runner *runner, struct job *job) {
+    settle(runner);
+    const double period_before = is_running(runner) ? period_ns(runner) : -1;
+    runner->busy_since_ns = pace_now_ns();
+    job->run(job, runner);
+    runner->busy_since_ns = 0;
+    if (is_running(runner) && period_ns(runner) != period_before) {
+        // A new speed counts from the last step, unless that would make the next one late already.
+        const uint64_t now_ns = pace_now_ns();
+        if (period_before < 0 || pace_next_ns(&runner->pace, period_ns(runner)) < now_ns)
+            pace_start(&runner->pace, now_ns);
     }
-    if (is_running(runner))
+    if (job != runner->stepping.job)
+        hand_back(runner, job);
+    conclude_steps_if_done(runner);
+}
+
+// Runs the jobs that may pass the steps of `stepping`, which may be NULL. False if those must yield.
+static bool let_jobs_pass(struct runner *runner, const struct job *stepping, uint64_t now_ns) {
+    struct mailbox *mailbox = &runner->mailbox;
+    const bool is_own = stepping == runner->stepping.job;
+    for (struct job *job;
+         (job = mailbox_take_passing(mailbox, stepping, runner->world->is_mid_step, now_ns));) {
+        run_job(runner, job);
+        if (is_own && stepping != runner->stepping.job) // a fault has concluded them
+            return false;
+    }
+    return !mailbox_interrupts(mailbox, stepping, now_ns);
+}
+
+// The same, and again for as long as the world is held back.
+static bool await_turn(struct runner *runner, const struct job *stepping) {
+    for (uint64_t events; events = runner->mailbox.events, let_jobs_pass(runner, stepping, pace_now_ns());) {
+        if (!is_held_back(runner))
+            return true;
+        settle(runner);
+        mailbox_await(&runner->mailbox, events, pace_now_ns() + held_back_check_ns);
+    }
+    return false;
+}
+
+// ---- In the middle of a step ----
+
+static bool has_no_interruption(void *context) {
+    return !mailbox_interrupts(&((struct runner *)context)->mailbox, NULL, pace_now_ns());
+}
+
+// Builds the world as it was before this step, from its state file. False if that cannot be done.
+static bool undo_step(struct runner *runner) {
+    struct step_attempt *attempt = &runner->attempt;
+    if (attempt->has_tried_undoing)
+        return false;
+    attempt->has_tried_undoing = true;
+    runner->busy_since_ns = pace_now_ns();
+    attempt->twin =
+        replay_twin(&runner->keeper, runner->world->resources, (struct yield){has_no_interruption, runner});
+    runner->busy_since_ns = 0;
+    return attempt->twin != NULL;
+}
+
+// A job that needs the step finished holds up those behind it, except that a pause gets past it. A reset
+// does not, since it would leave that job with nothing. NULL if the step has to go on.
+static struct job *first_to_run_midway(struct runner *runner, struct job *first, bool is_interrupted) {
+    struct job *job = first;
+    while (is_interrupted && job && job->midway == MIDWAY_WAITS)
+        job = mailbox_peek(&runner->mailbox, job);
+    return job && job->midway != MIDWAY_WAITS && (job == first || job->midway != MIDWAY_ABANDONS) ? job
+                                                                                                  : NULL;
+}
+
+// Runs jobs until the step is wanted again. False if it is to be abandoned.
+static bool serve_midway(struct runner *runner) {
+    for (;;) {
+        const uint64_t events = runner->mailbox.events;
+        const bool is_interrupted = !let_jobs_pass(runner, runner->stepping.job, pace_now_ns());
+        const bool is_wanted = runner->stepping.job || is_running(runner);
+        if (is_wanted && !is_interrupted)
+            return true;
+        if (runner->is_stopping)
+            return false;
+        if (runner->stepping.job)
+            conclude_steps(runner);
+        struct job *job = mailbox_peek(&runner->mailbox, NULL);
+        if (!job) {
+            mailbox_await(&runner->mailbox, events, UINT64_MAX);
+            continue;
+        }
+        if ((job->midway == MIDWAY_PATCHES || job->midway == MIDWAY_WAITS) && !is_interrupted &&
+            undo_step(runner))
+            return false;
+        if (!(job = first_to_run_midway(runner, job, is_interrupted)))
+            return true;
+        mailbox_remove(&runner->mailbox, job);
+        if (job->midway == MIDWAY_ABANDONS) {
+            runner->attempt.abandoner = job;
+            return false;
+        }
+        run_job(runner, job);
+    }
+}
+
+static bool attend(void *context) {
+    struct runner *runner = context;
+    const uint64_t now_ns = runner->busy_since_ns = pace_now_ns();
+    if (runner->mailbox.count == 0 || now_ns - runner->attempt.began_ns < PATIENCE_NS)
+        return true;
+    runner->busy_since_ns = 0;
+    const bool goes_on = serve_midway(runner);
+    runner->busy_since_ns = pace_now_ns();
+    runner->attempt.suspended_ns += runner->busy_since_ns - now_ns;
+    return goes_on;
+}
+
+// ---- Steps ----
+
+static void apply_due_patches(struct runner *runner) {
+    const uint64_t began_ns = runner->busy_since_ns = pace_now_ns();
+    world_apply_due(runner->world);
+    runner->busy_since_ns = 0;
+    runner->keeper.work_ns += pace_now_ns() - began_ns;
+}
+
+static void count_step(struct runner *runner) {
+    const uint64_t ended_ns = runner->stepped_ns = pace_now_ns(),
+                   cost_ns = ended_ns - runner->attempt.began_ns - runner->attempt.suspended_ns;
+    pace_measure(&runner->pace, cost_ns);
+    runner->keeper.work_ns += cost_ns;
+    keeper_note_step(&runner->keeper, runner->world, ended_ns);
+    if (runner->stepping.job)
+        runner->stepping.steps_left--;
+    else if (is_running(runner))
+        pace_advance(&runner->pace, period_ns(runner), ended_ns);
+}
+
+static void take_step(struct runner *runner, uint64_t due_ns) {
+    struct step_attempt *attempt = &runner->attempt;
+    *attempt = (struct step_attempt){.began_ns = pace_now_ns()};
+    runner->busy_since_ns = attempt->began_ns;
+    world_step(runner->world, due_ns, (struct yield){attend, runner});
+    runner->busy_since_ns = 0;
+    if (attempt->twin) {
+        world_take_over(runner->world, attempt->twin);
+    } else if (attempt->abandoner) {
+        run_job(runner, attempt->abandoner);
+    } else if (world_is_whole(runner->world)) {
+        count_step(runner);
+    }
+}
+
+// Logging and checkpoints wait for the reply, if one is due.
+static void end_turn(struct runner *runner) {
+    const bool was_stepping = runner->stepping.job != NULL;
+    conclude_steps_if_done(runner);
+    if (was_stepping && !runner->stepping.job)
+        return;
+    if (is_running(runner) || runner->stepping.job)
         show_status(runner);
     else
         runner_refresh(runner);
     tend(runner, runner->stepped_ns);
+}
+
+static void take_asked_step(struct runner *runner) {
+    if (!await_turn(runner, runner->stepping.job)) {
+        if (runner->stepping.job)
+            conclude_steps(runner);
+        return;
+    }
+    apply_due_patches(runner);
+    take_step(runner, pace_now_ns());
+    end_turn(runner);
+}
+
+static void take_paced_step(struct runner *runner, uint64_t due_ns) {
+    apply_due_patches(runner);
+    if (is_running(runner)) // a timed patch may have paused it
+        take_step(runner, due_ns);
+    end_turn(runner);
 }
 
 // Waits while a running world is held back, unless a job comes first. The time is not made up afterwards.
@@ -107,27 +285,34 @@ static struct job *await_release(struct runner *runner) {
     return job;
 }
 
-// Takes paced steps until it is a job's turn. Jobs and steps go by their times, but a late step counts as
-// due only when the one before it ended, so neither kind can starve the other.
+// Takes a running world's next step, unless a job's turn comes first. Jobs and steps go by their times, but a
+// late step counts as due only when the one before it ended, so neither kind can starve the other.
+static struct job *pace_or_take_job(struct runner *runner) {
+    if (is_held_back(runner))
+        return await_release(runner);
+    const uint64_t due_ns = pace_next_ns(&runner->pace, period_ns(runner));
+    if (due_ns > pace_now_ns())
+        settle(runner);
+    struct job *job = mailbox_take(&runner->mailbox, MAX(due_ns, runner->stepped_ns));
+    if (!job)
+        take_paced_step(runner, due_ns);
+    return job;
+}
+
+// Takes steps until it is a job's turn.
 static struct job *next_job(struct runner *runner) {
-    while (is_running(runner)) {
-        if (is_held_back(runner)) {
-            struct job *job = await_release(runner);
-            if (job)
-                return job;
-            continue;
-        }
-        const double period = period_ns(runner);
-        const uint64_t due_ns = pace_next_ns(&runner->pace, period);
-        if (due_ns > pace_now_ns())
+    struct job *job = NULL;
+    while (!job) {
+        if (runner->stepping.job) {
+            take_asked_step(runner);
+        } else if (is_running(runner) && !runner->is_stopping) {
+            job = pace_or_take_job(runner);
+        } else {
             settle(runner);
-        struct job *job = mailbox_take(&runner->mailbox, MAX(due_ns, runner->stepped_ns));
-        if (job)
-            return job;
-        take_paced_step(runner, due_ns, period);
+            job = mailbox_take(&runner->mailbox, UINT64_MAX);
+        }
     }
-    settle(runner);
-    return mailbox_take(&runner->mailbox, UINT64_MAX);
+    return job;
 }
 
 static void *run(void *argument) {
@@ -142,29 +327,9 @@ static void *run(void *argument) {
     return NULL;
 }
 
-// Runs the jobs that may pass a long step. False if it must yield.
-static bool let_jobs_pass(struct runner *runner, const struct job *stepping, uint64_t now_ns) {
-    bool must_yield = false;
-    for (struct job *job; (job = mailbox_take_passing(&runner->mailbox, stepping, now_ns, &must_yield));)
-        run_job(runner, job);
-    return !must_yield;
-}
-
-// The same, and again for as long as the world is held back.
-static bool await_turn(struct runner *runner, const struct job *stepping, uint64_t *now_ns) {
-    for (uint64_t events; events = runner->mailbox.events, let_jobs_pass(runner, stepping, *now_ns);) {
-        if (!is_held_back(runner))
-            return true;
-        settle(runner);
-        mailbox_await(&runner->mailbox, events, *now_ns + held_back_check_ns);
-        *now_ns = pace_now_ns();
-    }
-    return false;
-}
-
 void runner_await_frame(struct runner *runner, const struct job *job) {
-    if (is_held_back(runner))
-        await_turn(runner, job, &(uint64_t){pace_now_ns()});
+    if (world_is_whole(runner->world) && is_held_back(runner))
+        await_turn(runner, job);
 }
 
 void runner_allow_frames(struct runner *runner, uint64_t last) {
@@ -181,25 +346,12 @@ bool runner_update(struct runner *runner, struct value *entry, uint64_t *first_s
     return true;
 }
 
-bool runner_step(struct runner *runner, const struct job *job, uint64_t steps, uint64_t *taken,
-                 struct error *error) {
-    struct world *world = runner->world;
-    world_set_paused(world, true);
-    uint64_t now_ns = pace_now_ns();
-    for (*taken = 0; *taken < steps && await_turn(runner, job, &now_ns); ++*taken) {
-        now_ns = take_step(runner, now_ns);
-        if (!world_check(world, error))
-            return false;
-        if (*taken + 1 < steps) { // run_job() does both after the last
-            show_status(runner);
-            tend(runner, now_ns);
-        }
-    }
-    world_settle(world);
-    pace_start(&runner->pace, now_ns); // a patch may have resumed it meanwhile
-    if (*taken < steps && runner->is_stopping)
-        return FAIL(error, ERROR_UNAVAILABLE, "the world was ended after %" PRIu64 " of the steps", *taken);
-    return world_check(world, error);
+void runner_ask_for_steps(struct runner *runner, struct job *job, uint64_t steps,
+                          steps_conclusion *conclude) {
+    world_set_paused(runner->world, true);
+    runner->stepping.job = job;
+    runner->stepping.steps_left = steps;
+    runner->stepping.conclude = conclude;
 }
 
 static void destroy(struct runner *runner) {
@@ -230,8 +382,9 @@ struct runner *runner_start(struct runner_host *host, struct error *error) {
 
 void runner_stop(struct runner *runner, struct job *job) {
     job->manner = JOB_INTERRUPTS;
-    runner->is_stopping = true;
+    job->midway = MIDWAY_WAITS; // it is taken only once the step has been left
     runner->last_job = job;
+    runner->is_stopping = true;
     mailbox_post(&runner->mailbox, job);
 }
 

@@ -1,4 +1,7 @@
 // A world's thread. It steps the world on time, runs jobs between steps, and keeps a status for others.
+//
+// A step that lasts longer than PATIENCE_NS also looks for jobs while it runs. One that pauses the world
+// suspends the step where it is, and a later step or resume goes on from there, with the same bits.
 #pragma once
 
 #include "daemon/world/mailbox.h"
@@ -11,24 +14,44 @@ struct runner_host {
     void (*notice_change)(struct runner_host *host);
 };
 
+// Ends a job that asked for steps. Some are left if it was interrupted or the world failed.
+typedef void steps_conclusion(struct job *job, struct runner *runner, uint64_t steps_left);
+
 struct runner {
     // For any thread.
     struct mailbox mailbox;
     _Atomic bool is_watched;  // set it to have notice_change() called
     _Atomic bool has_changed; // a watched world has a new frame or state; the host clears it
     _Atomic bool is_stopping;
-    bool outlives; // set it before runner_stop() to leave the world in the state folder
+    _Atomic uint64_t busy_since_ns; // when a job, or the stretch of a step between two yields, began; else 0
+    bool outlives;                  // set it before runner_stop() to leave the world in the state folder
 
     // For jobs.
     struct world *world; // NULL until a job creates it
     struct pace pace;
     struct keeper keeper;
+    struct error segment_trouble; // why a segment that was removed cannot be made again; else no message
 
     struct runner_host *host;
     pthread_t thread;
     struct job *_Atomic last_job;
     _Atomic uint64_t last_allowed_frame;
-    uint64_t stepped_ns; // when the last paced step ended
+    uint64_t stepped_ns; // when the last step ended
+
+    struct {
+        struct job *job; // NULL unless one is taking steps
+        uint64_t steps_left;
+        steps_conclusion *conclude;
+    } stepping;
+
+    // The step under way.
+    struct step_attempt {
+        uint64_t began_ns, suspended_ns;
+        bool has_tried_undoing;
+        struct world *twin;    // the world as it was before the step, to go on from
+        struct job *abandoner; // the job that runs next, in place of the rest of the step
+    } attempt;
+
     pthread_mutex_t status_lock;
     struct status statuses[2], *shown;
 };
@@ -57,7 +80,6 @@ bool runner_update(struct runner *runner, struct value *entry, uint64_t *first_s
 // For a job: logs what has happened and brings the status up to date, as also happens after every job.
 void runner_refresh(struct runner *runner);
 
-// For a job: takes steps, and lets other jobs pass between them. `*taken` is less than `steps` if one of
-// those interrupts. False if the world faults or is being stopped.
-bool runner_step(struct runner *runner, const struct job *job, uint64_t steps, uint64_t *taken,
-                 struct error *error);
+// For a job: pauses the world and asks for steps, which follow once `run` returns. Other jobs may pass
+// between them. The job is handed back after `conclude`.
+void runner_ask_for_steps(struct runner *runner, struct job *job, uint64_t steps, steps_conclusion *conclude);

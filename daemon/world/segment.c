@@ -54,7 +54,24 @@ static bool open_locked(struct segment *segment, bool group_reads) {
     }
 }
 
-struct segment *segment_create(size_t frame_bytes, bool group_reads, struct error *error) {
+static bool grow(struct segment *segment, size_t size, struct error *error) {
+    // On a full tmpfs, ftruncate and mmap would succeed and the first write would be a SIGBUS.
+    do
+        errno = posix_fallocate(segment->file, (off_t)segment->size, (off_t)(size - segment->size));
+    while (errno == EINTR);
+    if (errno != 0)
+        return FAIL(error, ERROR_LIMIT, "the world's frames need %zu bytes in " SHM_FOLDER ": %m", size);
+    void *memory = segment->header ? mremap(segment->header, segment->size, size, MREMAP_MAYMOVE)
+                                   : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, segment->file, 0);
+    if (memory == MAP_FAILED)
+        return FAIL(error, ERROR_LIMIT, "cannot map the %zu bytes that the world's frames need: %m", size);
+    segment->header = memory;
+    segment->size = size;
+    return true;
+}
+
+// A new file of that size, mapped and zeroed. NULL on failure.
+static struct segment *open_new(size_t size, bool group_reads, struct error *error) {
     struct segment *segment = calloc(1, sizeof *segment);
     if (!segment) {
         error_set(error, ERROR_LIMIT, "out of memory");
@@ -63,14 +80,26 @@ struct segment *segment_create(size_t frame_bytes, bool group_reads, struct erro
     segment->file = -1;
     if (!open_locked(segment, group_reads))
         error_set(error, ERROR_LIMIT, "cannot make a segment in " SHM_FOLDER ": %m");
-    else if (segment_reserve(segment, MAX(frame_bytes, 1), error)) {
-        memcpy(segment->header->magic, SEGMENT_MAGIC, sizeof SEGMENT_MAGIC);
-        segment->header->version = SEGMENT_VERSION;
-        segment->header->slot_count = SLOT_COUNT;
+    else if (grow(segment, size, error))
         return segment;
-    }
     segment_destroy(segment);
     return NULL;
+}
+
+// Growing by half at least keeps all the rings left behind under twice the size of the last.
+static size_t grown_slot_bytes(size_t slot_bytes, size_t frame_bytes) {
+    return roundup(MAX(frame_bytes, slot_bytes + slot_bytes / 2), PAGE);
+}
+
+struct segment *segment_create(size_t frame_bytes, bool group_reads, struct error *error) {
+    struct segment *segment = open_new(segment_size_for(NULL, frame_bytes), group_reads, error);
+    if (!segment)
+        return NULL;
+    segment->slot_bytes = grown_slot_bytes(0, frame_bytes);
+    memcpy(segment->header->magic, SEGMENT_MAGIC, sizeof SEGMENT_MAGIC);
+    segment->header->version = SEGMENT_VERSION;
+    segment->header->slot_count = SLOT_COUNT;
+    return segment;
 }
 
 static void wake_readers(struct segment_header *header) {
@@ -97,13 +126,8 @@ const char *segment_name(const struct segment *segment) {
     return segment->name;
 }
 
-// Growing by half at least keeps all the rings left behind under twice the size of the last.
-static size_t grown_slot_bytes(size_t slot_bytes, size_t frame_bytes) {
-    return roundup(MAX(frame_bytes, slot_bytes + slot_bytes / 2), PAGE);
-}
-
 size_t segment_size_for(const struct segment *segment, size_t frame_bytes) {
-    if (!segment || !segment->header)
+    if (!segment)
         return PAGE + SLOT_COUNT * grown_slot_bytes(0, frame_bytes);
     if (frame_bytes <= segment->slot_bytes)
         return segment->size;
@@ -113,19 +137,8 @@ size_t segment_size_for(const struct segment *segment, size_t frame_bytes) {
 bool segment_reserve(struct segment *segment, size_t frame_bytes, struct error *error) {
     if (frame_bytes <= segment->slot_bytes)
         return true;
-    const size_t size = segment_size_for(segment, frame_bytes);
-    // On a full tmpfs, ftruncate and mmap would succeed and the first write would be a SIGBUS.
-    do
-        errno = posix_fallocate(segment->file, (off_t)segment->size, (off_t)(size - segment->size));
-    while (errno == EINTR);
-    if (errno != 0)
-        return FAIL(error, ERROR_LIMIT, "the world's frames need %zu bytes in " SHM_FOLDER ": %m", size);
-    void *memory = segment->header ? mremap(segment->header, segment->size, size, MREMAP_MAYMOVE)
-                                   : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, segment->file, 0);
-    if (memory == MAP_FAILED)
-        return FAIL(error, ERROR_LIMIT, "cannot map the %zu bytes that the world's frames need: %m", size);
-    segment->header = memory;
-    segment->size = size;
+    if (!grow(segment, segment_size_for(segment, frame_bytes), error))
+        return false;
     segment->slot_bytes = grown_slot_bytes(segment->slot_bytes, frame_bytes);
     return true;
 }
@@ -164,6 +177,28 @@ void segment_abandon(struct segment *segment) {
 
 const struct frame_header *segment_newest(const struct segment *segment) {
     return segment->newest ? frame_at(segment, segment->newest_offset) : NULL;
+}
+
+bool segment_exists(const char *name) {
+    char path[sizeof SHM_FOLDER + SEGMENT_NAME_SIZE];
+    snprintf(path, sizeof path, SHM_FOLDER "%s", name);
+    return access(path, F_OK) == 0;
+}
+
+bool segment_mend(struct segment **segment, bool group_reads, struct error *error) {
+    struct segment *old = *segment;
+    if (segment_exists(old->name))
+        return true;
+    struct segment *copy = open_new(old->size, group_reads, error);
+    if (!copy)
+        return false;
+    memcpy(copy->header, old->header, old->size);
+    copy->slot_bytes = old->slot_bytes;
+    copy->newest = old->newest;
+    copy->newest_offset = old->newest_offset;
+    *segment = copy;
+    segment_destroy(old);
+    return true;
 }
 
 static void clear_if_stale(const char *name) {

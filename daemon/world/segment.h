@@ -39,5 +39,12 @@ void segment_abandon(struct segment *segment);
 // NULL until a frame is committed.
 const struct frame_header *segment_newest(const struct segment *segment);
 
+// Whether a segment's name can still be opened.
+bool segment_exists(const char *name);
+
+// If someone has removed the segment, closes it and puts a copy with a new name in its place. Not while a
+// frame is being written. On failure it stays as it is.
+bool segment_mend(struct segment **segment, bool group_reads, struct error *error);
+
 // Removes this user's segments whose daemons have died.
 void segment_clear_stale(void);

@@ -36,12 +36,24 @@ void status_begin(struct status *status) {
     status->warning_count = 0;
 }
 
+void status_repeat_history(struct status *status, const struct status *earlier) {
+    for (uint32_t k = 0; k < earlier->history_warning_count; k++)
+        add_warning(&status->report, earlier->warnings[k]);
+    status->history_warning_count = status->warning_count;
+    for (size_t k = 0; k < earlier->figures.count; k++) {
+        const struct figure *figure = &earlier->figures.items[k];
+        add_figure(&status->report, figure->section, figure->owner, figure->name, figure->value);
+    }
+}
+
 void status_release(struct status *status) {
     free(status->figures.items);
 }
 
 const char *status_state_name(const struct status *status) {
-    static const char *const names[] = {
-        [WORLD_RUNNING] = "running", [WORLD_PAUSED] = "paused", [WORLD_FAULTED] = "faulted"};
+    static const char *const names[] = {[WORLD_RUNNING] = "running",
+                                        [WORLD_PAUSED] = "paused",
+                                        [WORLD_FAULTED] = "faulted",
+                                        [WORLD_RECOVERING] = "recovering"};
     return names[status->state];
 }

@@ -8,7 +8,7 @@
 
 enum { WARNING_SIZE = 512 };
 
-enum world_state { WORLD_RUNNING, WORLD_PAUSED, WORLD_FAULTED };
+enum world_state { WORLD_RUNNING, WORLD_PAUSED, WORLD_FAULTED, WORLD_RECOVERING };
 
 struct figure {
     char section[32], owner[NAME_SIZE], name[48]; // `owner` may be empty
@@ -31,16 +31,21 @@ struct status {
     double time, rate;
     size_t memory_bytes;
     uint32_t timed_patches;
+    bool should_be_kept;
     bool is_kept;  // a restart would bring it back as it is
     bool has_file; // in the state folder, up to date or not
     struct step_times times;
     LIST(struct figure) figures;
-    uint32_t warning_count;
+    uint32_t warning_count, history_warning_count; // the history's come first
     char warnings[MAX_WARNINGS][WARNING_SIZE];
 };
 
 // Empties the warnings and the figures, and readies `report`.
 void status_begin(struct status *status);
+
+// Adds the figures of an earlier status, and the warnings that its history gave.
+void status_repeat_history(struct status *status, const struct status *earlier);
+
 void status_release(struct status *status);
 
 // As it is spelled on the wire.

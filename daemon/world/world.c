@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 // What a world costs before anything is in it: its device's queue, its status copies and its stack.
 enum { EMPTY_WORLD_BYTES = 256 << 10 };
@@ -136,6 +137,8 @@ bool world_reset(struct world *world, uint64_t now_ns, struct error *error) {
     if (!(world->history = history_create(error)) || !apply(world, world->created, 0, false, error)) {
         history_destroy(world->history);
         world->history = old;
+        if (old && old->is_abandoned)
+            world_fault(world, error);
         return false;
     }
     scene_of(world)->paused |= old && old->draft->scene.paused;
@@ -227,12 +230,16 @@ static bool postpone(struct world *world, struct value *entry, uint64_t step, st
     return true;
 }
 
+uint64_t world_step_of(const struct world *world, const struct value *entry) {
+    return MAX(schedule_step_of(entry, scene_of(world)->rate), world->history->step + world->is_mid_step);
+}
+
 bool world_update(struct world *world, struct value *entry, uint64_t *first_step, struct error *error) {
     if (!world_check(world, error))
         return false;
-    const uint64_t now = world->history->step, step = schedule_step_of(entry, scene_of(world)->rate);
-    *first_step = (step > now ? step : now) + 1;
-    if (step > now)
+    const uint64_t step = world_step_of(world, entry);
+    *first_step = step + 1;
+    if (step > world->history->step)
         return postpone(world, entry, step, error);
     world_apply_due(world);
     return apply_entry(world, entry, error);
@@ -251,15 +258,21 @@ void world_apply_due(struct world *world) {
     }
 }
 
-void world_step(struct world *world, uint64_t due_ns) {
+void world_step(struct world *world, uint64_t due_ns, struct yield yield) {
     struct history *history = world->history;
     world_apply_due(world);
     if (history->is_faulted)
         return;
     ramps_advance(&history->draft->ramps, history->step + 1);
     struct error error;
+    world->is_mid_step = true;
+    device_begin_yielding(world->device, yield);
     const bool stepped = solvers_step(&history->solvers, scene_of(world), &error);
+    history->is_abandoned = !device_end_yielding(world->device);
+    world->is_mid_step = false;
     world_settle(world);
+    if (history->is_abandoned)
+        return;
     if (!stepped)
         world_fault(world, &error);
     if (history->is_faulted)
@@ -267,6 +280,24 @@ void world_step(struct world *world, uint64_t due_ns) {
     history->step++;
     history_note_troubles(history);
     publish(world, due_ns);
+}
+
+void world_take_over(struct world *world, struct world *twin) {
+    const struct world old = *world;
+    world->history = twin->history;
+    world->device = twin->device;
+    twin->history = old.history;
+    twin->device = old.device;
+    world_destroy(twin);
+}
+
+bool world_mend_segment(struct world *world, struct error *error) {
+    world_settle(world);
+    return segment_mend(&world->publisher.segment, world->resources->group_reads, error);
+}
+
+bool world_is_whole(const struct world *world) {
+    return !world->is_mid_step && !world->history->is_abandoned;
 }
 
 enum world_state world_state(const struct world *world) {
@@ -286,12 +317,13 @@ double world_period_ns(const struct world *world) {
 bool world_check(const struct world *world, struct error *error) {
     if (world->history->is_faulted)
         *error = world->history->fault;
-    return !world->history->is_faulted;
+    return !world->history->is_faulted &&
+           (!world->history->is_abandoned ||
+            FAIL(error, ERROR_UNAVAILABLE, "the world was ended in the middle of a step"));
 }
 
 void world_describe(const struct world *world, struct status *status) {
     const struct frame_header *frame = segment_newest(world->publisher.segment);
-    status_begin(status);
     status->state = world_state(world);
     memcpy(status->name, scene_of(world)->name, sizeof status->name);
     memcpy(status->shm, segment_name(world->publisher.segment), sizeof status->shm);
@@ -303,5 +335,4 @@ void world_describe(const struct world *world, struct status *status) {
     status->rate = scene_of(world)->rate;
     status->memory_bytes = world->held_bytes;
     status->timed_patches = world->history->schedule.count;
-    history_report(world->history, &status->report);
 }

@@ -22,6 +22,7 @@ struct world {
     size_t held_bytes; // its share of the budget
     struct history *history;
     uint64_t resets;    // how many histories it has had
+    bool is_mid_step;   // a step has begun: the solvers must be left alone
     bool has_met_limit; // a lack of memory has changed its course, so the same calls might not give it again
 };
 
@@ -39,16 +40,30 @@ void world_destroy(struct world *world);
 // Returns to the created scene at step 0, and clears a fault. A paused world stays paused.
 bool world_reset(struct world *world, uint64_t now_ns, struct error *error);
 
-// Applies or schedules an entry, as schedule.h describes one, and gives the first step that it affects.
+// Applies or schedules an entry, as schedule.h describes one, and gives the first step that it affects. In
+// the middle of a step it is always scheduled.
 bool world_update(struct world *world, struct value *entry, uint64_t *first_step, struct error *error);
+
+// The step after which world_update() would apply the entry.
+uint64_t world_step_of(const struct world *world, const struct value *entry);
 
 // Applies the timed patches that come before the next step. Those that have become invalid are skipped.
 void world_apply_due(struct world *world);
 
 // Takes one step and starts its frame, which world_settle() or the next step finishes. If either fails,
 // the world is faulted and its last good frame stays the newest.
-void world_step(struct world *world, uint64_t due_ns);
+// A step that `yield` abandons leaves the world fit only to be reset, taken over or destroyed.
+void world_step(struct world *world, uint64_t due_ns, struct yield yield);
 void world_settle(struct world *world);
+
+// Goes on from the state of `twin`, which stands at the step of this world's newest frame. Destroys `twin`.
+void world_take_over(struct world *world, struct world *twin);
+
+// Publishes to a new segment if someone has removed the old one. False if there is nothing to publish to.
+bool world_mend_segment(struct world *world, struct error *error);
+
+// Whether its solvers stand between two steps, and so can be read.
+bool world_is_whole(const struct world *world);
 
 enum world_state world_state(const struct world *world);
 void world_set_paused(struct world *world, bool paused);
@@ -59,8 +74,8 @@ double world_period_ns(const struct world *world);
 // Does nothing if it is already faulted.
 void world_fault(struct world *world, const struct error *cause);
 
-// False, with the reason, if it is faulted.
+// False, with the reason, if it is faulted or its step was abandoned.
 bool world_check(const struct world *world, struct error *error);
 
-// Fills all of `status` but its step times.
+// Fills all of `status` but its step times, figures and warnings.
 void world_describe(const struct world *world, struct status *status);

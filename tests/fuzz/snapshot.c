@@ -21,7 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     snapshot_close(&snapshot);
     free(copy);
     if (world)
-        world_step(world, 0);
+        world_step(world, 0, (struct yield){0});
     stage_destroy(world);
     return 0;
 }

@@ -2,6 +2,10 @@
 //
 //     SIMD_FAULT_COUNTER=FILE  holds an int64. Each allocation takes 1 off, and the one that reaches 0 fails.
 //     SIMD_FAULT_GRAVITY=X     a step crashes if the first component of gravity is X.
+//     SIMD_FAULT_STALL=FILE    holds an int64. Each list of passes in a step takes 1 off. The one that
+//     reaches
+//                              0 waits until it is changed, and the daemon's clock then jumps by a second.
+#include "daemon/backend/pool.h"
 #include "daemon/world/solvers.h"
 
 #include <errno.h>
@@ -11,18 +15,39 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static _Atomic int64_t *countdown;
+static _Atomic int64_t *countdown, *stall_countdown;
+static _Atomic uint64_t skipped_ns;
+static _Thread_local bool is_stepping;
 static double fatal_gravity = NAN;
 
+static _Atomic int64_t *map_counter(const char *path) {
+    if (!path)
+        return NULL;
+    const int file = open(path, O_RDWR);
+    _Atomic int64_t *counter = mmap(NULL, sizeof *counter, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    close(file);
+    return counter;
+}
+
 __attribute__((constructor)) static void read_environment(void) {
-    const char *path = getenv("SIMD_FAULT_COUNTER"), *gravity = getenv("SIMD_FAULT_GRAVITY");
+    const char *gravity = getenv("SIMD_FAULT_GRAVITY");
     if (gravity)
         fatal_gravity = strtod(gravity, NULL);
-    if (!path)
+    stall_countdown = map_counter(getenv("SIMD_FAULT_STALL"));
+    countdown = map_counter(getenv("SIMD_FAULT_COUNTER"));
+}
+
+static void stall_if_due(void) {
+    if (!stall_countdown || !is_stepping || --*stall_countdown != 0)
         return;
-    const int file = open(path, O_RDWR);
-    countdown = mmap(NULL, sizeof *countdown, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    close(file);
+    while (*stall_countdown == 0)
+        usleep(1000);
+    skipped_ns += 1000000000;
+}
+
+static bool end_step(bool has_stepped) {
+    is_stepping = false;
+    return has_stepped;
 }
 
 static bool must_fail(void) {
@@ -51,5 +76,9 @@ WRAP_ALLOCATOR(XXH3_createState, (void), ())
 WRAP(void *, mmap, (void *place, size_t bytes, int protection, int flags, int file, off_t offset),
      must_fail() ? MAP_FAILED : __real_mmap(place, bytes, protection, flags, file, offset))
 WRAP(bool, solvers_step, (struct solvers *solvers, const struct scene *scene, struct error *error),
-     scene->gravity[0] == fatal_gravity ? (abort(), false) : __real_solvers_step(solvers, scene, error))
+     scene->gravity[0] == fatal_gravity ? (abort(), false)
+         : end_step((is_stepping = true) && __real_solvers_step(solvers, scene, error)))
+WRAP(void, pool_run, (struct pool *pool, cpu_kernel *const *kernels, const struct pass *passes, uint32_t count),
+     (stall_if_due(), __real_pool_run(pool, kernels, passes, count)))
+WRAP(uint64_t, pace_now_ns, (void), __real_pace_now_ns() + skipped_ns)
 // clang-format on

@@ -241,14 +241,35 @@ def test_a_flood_of_costly_calls_takes_turns_with_other_clients(sim):
         assert len(flooder.call("world.list")) == 99
 
 
-def test_connections_past_the_limit_are_told_so(sim):
+def test_idle_connections_make_way_for_new_ones_but_not_those_in_use(sim):
+    sim.call("world.create", scene={"name": "mine", "paused": True}, owned=True)
     with ExitStack() as stack:
         most = sim.call("server.info")["limits"]["connections"]
-        clients = [stack.enter_context(sim.connect()) for _ in range(most + 2)]
-        for client in clients[-3:]:
+        watcher, early = (stack.enter_context(sim.connect()) for _ in range(2))
+        watcher.call("world.watch", world="mine")
+        early.call("world.list")
+        silent = [stack.enter_context(sim.connect()) for _ in range(most)]
+        assert "mine" in sim.run("simctl", "ls").stdout and len(early.call("world.list")) == 1
+        with refused("limit", saying="made way"):
+            silent[0].result(None)
+        for client in silent:
+            client.close()
+        for _ in range(most):
+            stack.enter_context(sim.connect()).call("world.list")
+        with refused("limit", saying="made way"):
+            early.result(None)
+        assert len(watcher.call("world.list")) == len(sim.call("world.list")) == 1
+
+
+def test_connections_past_the_limit_are_told_so_if_none_is_idle(sim):
+    with ExitStack() as stack:
+        most = sim.call("server.info")["limits"]["connections"]
+        for client in [sim.connection] + [stack.enter_context(sim.connect()) for _ in range(most - 1)]:
+            client.call("world.create", scene={"paused": True}, owned=True)
+        for client in [stack.enter_context(sim.connect()) for _ in range(3)]:
             with refused("limit", saying="connections"):
                 client.result(None)
-        assert clients[-4].call("world.list") == []
+        assert len(sim.call("world.list")) == most
 
 
 def test_worlds_past_the_limit_are_refused(sim):

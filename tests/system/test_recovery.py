@@ -185,7 +185,8 @@ def test_a_checkpoint_that_was_being_put_in_place_counts_only_if_it_is_whole(sim
     file.with_suffix(".new").write_bytes(file.read_bytes()[: None if is_whole else -1])
     file.write_bytes(older)
     sim.start()
-    assert world.info()["step"] == (7 if is_whole else 3) and list(sim.state.iterdir()) == [file]
+    assert world.info()["step"] == (7 if is_whole else 3) and only_file(sim) == file
+    assert not file.with_suffix(".new").exists()
 
 
 def test_a_world_that_does_not_fit_waits_for_a_later_start_and_yields_its_name(sim):
@@ -255,6 +256,74 @@ def test_a_failing_folder_shows_in_the_info_stops_no_world_and_is_mended(sim, tr
     info = world.info()
     restart(sim)
     assert info["warnings"] == [] and world.info()["step"] == info["step"]
+
+
+@pytest.mark.parametrize("loss", ["removed", "moved"])
+def test_a_paused_world_is_stored_again_unasked_when_its_folder_is_lost(sim, loss):
+    world = sim.create(**BALL).step(5)
+    shutil.rmtree(sim.state) if loss == "removed" else sim.state.rename(sim.folder / "elsewhere")
+    wait_until(lambda: list(sim.state.glob("*.world")))
+    restart(sim)
+    assert world.info()["step"] == 5
+
+
+def test_a_world_that_cannot_be_stored_again_is_not_called_kept(sim):
+    world = sim.create(**BALL).step(5)
+    shutil.rmtree(sim.state)
+    sim.state.write_text("in the way")
+    assert not world.info()["kept"]
+    sim.stop(status=1)
+
+
+def test_a_removed_segment_comes_back_with_its_frames_and_readers_follow(sim):
+    world = sim.create(**BALL).step(2)
+    before, info = bits(world), world.info()
+    with sim.follow("world", 3) as follower:
+        assert follower.stdout.readline().startswith("frame 2")
+        segment_path(info["shm"]).unlink()
+        assert bits(world) == before and world.info()["frame"] == info["frame"]
+        world.step()
+        assert follower.wait() == 0
+
+
+def stream_past_a_checkpoint(world):
+    """Patches that overflow the log."""
+    mesh = {"positions": np.zeros((100_000, 3), "<f4").tobytes(), "triangles": [[0, 1, 2]]}
+    for _ in range(8):
+        world.step(patch={"emitters": {"e": {"mesh": mesh}}})
+    return world.step()
+
+
+def skip_in_memory(sim):
+    if subprocess.check_output(["stat", "--file-system", "--format=%T", sim.state]).strip() == b"tmpfs":
+        pytest.skip("a folder in memory has every checkpoint synced")
+
+
+def test_checkpoints_that_follow_quickly_are_not_synced_and_leave_a_fallback(sim):
+    world = sim.create()
+    skip_in_memory(sim)
+    first = only_file(sim).stat().st_ino
+    for _ in range(3):
+        stream_past_a_checkpoint(world)
+        assert [file.stat().st_ino for file in sim.state.glob("*.synced")] == [first]
+    restart(sim)
+    assert world.info()["step"] == 27 and sim.call("server.info")["warnings"] == []
+    restart(sim, "stop")
+    assert list(sim.state.iterdir()) == [only_file(sim)]
+
+
+@pytest.mark.parametrize("loss", ["emptied", "missing"])
+def test_the_fallback_stands_in_for_a_file_that_a_power_cut_took(sim, loss):
+    world = sim.create()
+    skip_in_memory(sim)
+    stream_past_a_checkpoint(world)
+    sim.kill()
+    only_file(sim).write_bytes(b"") if loss == "emptied" else only_file(sim).unlink()
+    sim.start()
+    info = world.info()
+    assert 0 < info["step"] < 9 and info["kept"] and "an older one" in info["warnings"][-1]
+    stream_past_a_checkpoint(world).call("destroy")
+    assert {file.suffix for file in sim.state.iterdir()} <= {".damaged"}
 
 
 def test_a_folder_that_cannot_be_made_stops_no_daemon(launch, folder):

@@ -129,7 +129,7 @@ static void tear_down(void) {
 
 static void take_steps(int count) {
     while (count-- > 0)
-        world_step(world, 0);
+        world_step(world, 0, (struct yield){0});
     world_settle(world);
 }
 
@@ -144,9 +144,9 @@ static uint64_t expect_newest(uint64_t number_of_steps) {
 }
 
 START_TEST(a_frame_is_copied_during_the_next_step) {
-    world_step(world, 0);
+    world_step(world, 0, (struct yield){0});
     expect_newest(0);
-    world_step(world, 0);
+    world_step(world, 0, (struct yield){0});
     expect_newest(1);
     ck_assert_int_eq(script.steps_during_export, SOLVER_COUNT);
     world_settle(world);

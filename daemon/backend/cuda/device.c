@@ -95,10 +95,14 @@ static void cuda_run(struct device *device, const struct pass *passes, uint32_t 
                   "launching kernels");
 }
 
-static bool cuda_wait(struct device *device, struct error *error) {
+static void cuda_catch_up(struct device *device) {
     struct cuda_device *cuda = enter(device);
     note_work(cuda, staging_drain(&cuda->staging), "running kernels");
-    return report(&cuda->work_failure, error);
+}
+
+static bool cuda_wait(struct device *device, struct error *error) {
+    cuda_catch_up(device);
+    return report(&((struct cuda_device *)device)->work_failure, error);
 }
 
 static void *cuda_export_to(struct device *device, void *host, size_t bytes) {
@@ -131,6 +135,7 @@ static const struct device_type cuda_type = {
     .download = cuda_download,
     .run = cuda_run,
     .wait = cuda_wait,
+    .catch_up = cuda_catch_up,
     .export_to = cuda_export_to,
     .send_exports = cuda_send_exports,
     .wait_exports = cuda_wait_exports,

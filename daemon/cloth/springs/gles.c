@@ -159,6 +159,15 @@ static void integrate(struct shaded_springs *springs) {
     }
 }
 
+// Draws are queued, so the step waits for them now and then, to see whether it is still wanted.
+static bool yield_if_due(const struct shaded_springs *springs, const struct cloth *cloth, uint32_t substep,
+                         struct error *error) {
+    enum { NODES_PER_YIELD = 1 << 20, NODES_WORTH_A_DRAW = 1024 };
+    const uint32_t nodes =
+        (cloth->rest.mesh.node_count + NODES_WORTH_A_DRAW) * springs->model.integrator->stages;
+    return (substep + 1) % (1 + NODES_PER_YIELD / nodes) != 0 || gles_yield(cloth->device, error);
+}
+
 static bool shaded_whole_step(void *state, struct cloth *cloth, const struct step_plan *plan,
                               struct error *error) {
     struct shaded_springs *springs = state;
@@ -171,8 +180,11 @@ static bool shaded_whole_step(void *state, struct cloth *cloth, const struct ste
         const uint32_t end = cloth_outer_start(cloth, outer + 1);
         if (plan->scene->air.density > 0)
             blow(springs, cloth, plan->scene, (end - substep) * springs->model.substep);
-        for (; substep < end; substep++)
+        for (; substep < end; substep++) {
             integrate(springs);
+            if (!yield_if_due(springs, cloth, substep, error))
+                return false;
+        }
     }
     fetch_nodes(springs, cloth);
     return gles_leave(error);

@@ -8,11 +8,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -46,6 +48,8 @@ static bool reopen(struct folder *folder, struct error *error) {
     const int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC | (folder->must_be_own ? O_NOFOLLOW : 0);
     if ((folder->descriptor = make(folder->path) ? open(folder->path, flags) : -1) < 0)
         return FAIL(error, ERROR_UNAVAILABLE, "cannot open the state folder %s: %m", folder->path);
+    struct statfs system;
+    folder->is_in_memory = fstatfs(folder->descriptor, &system) == 0 && system.f_type == TMPFS_MAGIC;
     if (claim(folder, folder->descriptor, error))
         return true;
     close(folder->descriptor);
@@ -121,7 +125,8 @@ static bool list_file(struct folder *folder, const char *name, id_list *ids) {
     const char *suffix = strrchr(name, '.') + 1;
     if (strcmp(suffix, SUFFIX_ASIDE) == 0)
         folder_warn(folder, "%s/%s was set aside earlier", folder->path, name);
-    if ((strcmp(suffix, SUFFIX_WORLD) != 0 && strcmp(suffix, SUFFIX_NEW) != 0) ||
+    if ((strcmp(suffix, SUFFIX_WORLD) != 0 && strcmp(suffix, SUFFIX_SYNCED) != 0 &&
+         strcmp(suffix, SUFFIX_NEW) != 0) ||
         (ids->count > 0 && ids->items[ids->count - 1] == id))
         return true;
     folder->last_id = MAX(folder->last_id, id);
@@ -155,13 +160,4 @@ bool folder_set_aside(struct folder *folder, uint64_t id, const char *reason) {
     else
         folder_warn(folder, "cannot set %s aside (%m): %s", path, reason);
     return is_aside;
-}
-
-// The newer file goes last, so that a kill in between cannot bring an older state back.
-void folder_remove(struct folder *folder, uint64_t id) {
-    static const char *const suffixes[] = {SUFFIX_WORLD, SUFFIX_NEW};
-    char path[PATH_MAX];
-    for (size_t k = 0; k < sizeof suffixes / sizeof *suffixes; k++)
-        if (access(folder_path(folder, id, suffixes[k], path), F_OK) == 0 && unlink(path) != 0)
-            folder_warn(folder, "cannot remove %s, so its world will come back: %m", path);
 }

@@ -8,8 +8,10 @@
 #include <limits.h>
 #include <pthread.h>
 
-// A world's file, the checkpoint that is about to replace it, and a file that was set aside.
+// A world's file, the last one that is known to be on the disk, the checkpoint that is about to replace it,
+// and a file that was set aside.
 #define SUFFIX_WORLD "world"
+#define SUFFIX_SYNCED "synced"
 #define SUFFIX_NEW "new"
 #define SUFFIX_ASIDE "damaged"
 
@@ -17,7 +19,8 @@ typedef LIST(uint64_t) id_list;
 
 struct folder {
     char path[PATH_MAX - NAME_MAX];
-    bool must_be_own; // simd chose the path, where someone else may have got first
+    bool must_be_own;          // simd chose the path, where someone else may have got first
+    _Atomic bool is_in_memory; // on a tmpfs, which writing does not wear
     _Atomic uint32_t world_count;
     _Atomic uint32_t unstored_count; // of worlds whose latest state was lost as the daemon stopped
 
@@ -51,6 +54,3 @@ bool folder_list(struct folder *folder, id_list *ids, struct error *error);
 // Gives a world's file a second name, which the daemon never removes, and warns with the reason. The file
 // must not be written afterwards. False if that fails.
 bool folder_set_aside(struct folder *folder, uint64_t id, const char *reason);
-
-// Removes a world's files.
-void folder_remove(struct folder *folder, uint64_t id);

@@ -13,15 +13,27 @@ enum { WORK_PER_CHECKPOINT = 100 };
 
 // But not before the world has done its share of the first of these, which all worlds together may leave to
 // be replayed, nor before the second.
-static const uint64_t all_replays_ns = 2000000000, least_work_ns = 50000000;
+static const uint64_t all_replays_ns = 500000000, least_work_ns = 50000000;
 
 static const uint64_t retry_period_ns = 1000000000;
+
+// Linux writes a file to the disk once it has been dirty for 30 s. A checkpoint that is nearly that old is
+// replaced early, if the world has worked for this many times its cost.
+static const uint64_t writeback_age_ns = 30000000000, renewal_age_ns = 20000000000;
+enum { WORK_PER_RENEWAL = 20 };
+
+// Each byte that a sync writes puts the next sync off by this long, which comes to 5.8 GB a day.
+enum { NS_PER_SYNCED_BYTE = 15000 };
+
+// A step is undone only by a replay that is shorter than this.
+static const uint64_t longest_undo_ns = 4000000000;
 
 // A log may grow to this, or to the size of its checkpoint.
 enum { LOG_BYTES = 8 << 20, KEPT_BUFFER_BYTES = 1 << 20 };
 
 void keeper_init(struct keeper *keeper, struct folder *folder, uint64_t id) {
-    *keeper = (struct keeper){.file = {folder, id, .descriptor = -1}};
+    *keeper = (struct keeper){.file = {folder, id, .descriptor = -1, .naming = PTHREAD_MUTEX_INITIALIZER}};
+    keeper->synced_ns = keeper->checkpointed_ns = pace_now_ns();
     writer_init(&keeper->unwritten);
     folder->world_count++;
 }
@@ -50,15 +62,34 @@ static void note_as_logged(struct keeper *keeper, const struct world *world) {
 }
 
 static void note_trouble(struct keeper *keeper, const struct world *world, const struct error *error) {
-    if (!keeper->trouble.message[0])
+    if (!keeper->trouble.message[0] && !keeper->file.is_removed)
         log_line("world \"%s\": %s", world->history->draft->scene.name, error->message);
     keeper->trouble = *error;
 }
 
+// For a file that has just been written. The one before it had a log of `old_log_bytes`.
+static void sync_if_due(struct keeper *keeper, size_t old_log_bytes, uint64_t now_ns) {
+    struct state_file *file = &keeper->file;
+    keeper->unpaid_bytes += keeper->was_synced ? old_log_bytes : 0;
+    const uint64_t wait_ns = (keeper->unpaid_bytes + file->checkpoint_bytes) * NS_PER_SYNCED_BYTE;
+    keeper->was_synced =
+        file->folder->is_in_memory || now_ns - keeper->synced_ns >= MAX(writeback_age_ns, wait_ns);
+    if (keeper->was_synced) {
+        keeper->synced_ns = now_ns;
+        keeper->unpaid_bytes = 0;
+        state_file_start_sync(file);
+    }
+}
+
 static void checkpoint(struct keeper *keeper, struct world *world, checkpoint_writer *write) {
     const uint64_t began_ns = pace_now_ns();
+    const size_t old_log_bytes = keeper->file.log_bytes;
+    const bool is_first = !keeper->file.exists;
     struct error error;
     if (state_file_checkpoint(&keeper->file, write, world, &error)) {
+        if (!is_first)
+            sync_if_due(keeper, old_log_bytes, began_ns);
+        keeper->checkpointed_ns = began_ns;
         keeper->trouble.message[0] = '\0';
         keeper->work_ns = 0;
         world->has_met_limit = false;
@@ -109,8 +140,7 @@ void keeper_note_update(struct keeper *keeper, const struct world *world, const 
     if (!is_logging(keeper))
         return;
     const size_t place = record_begin(&keeper->unwritten);
-    schedule_write_entry(&keeper->unwritten, entry,
-                         schedule_step_of(entry, world->history->draft->scene.rate));
+    schedule_write_entry(&keeper->unwritten, entry, world_step_of(world, entry));
     end_record(keeper, place, world, RECORD_UPDATE);
 }
 
@@ -164,29 +194,48 @@ void keeper_note_step(struct keeper *keeper, const struct world *world, uint64_t
         keeper_flush(keeper, world, now_ns);
 }
 
-static bool is_checkpoint_due(const struct keeper *keeper, const struct world *world) {
+static bool is_checkpoint_due(const struct keeper *keeper, const struct world *world, uint64_t now_ns) {
     const struct state_file *file = &keeper->file;
     const size_t most_log_bytes = MAX(LOG_BYTES, file->checkpoint_bytes);
     if (file->descriptor < 0 || world->has_met_limit || file->log_bytes > 2 * most_log_bytes)
         return true;
     if (file->is_syncing)
         return false;
+    const uint64_t cost_ns = keeper->checkpoint_ns + (keeper->was_synced ? file->sync_ns : 0),
+                   age_ns = now_ns - MIN(now_ns, keeper->checkpointed_ns);
+    if (age_ns > renewal_age_ns && age_ns < writeback_age_ns &&
+        keeper->work_ns > MAX(least_work_ns, WORK_PER_RENEWAL * cost_ns))
+        return true;
     return file->log_bytes > most_log_bytes ||
-           (keeper->work_ns >
-                MAX(least_work_ns, WORK_PER_CHECKPOINT * (keeper->checkpoint_ns + file->sync_ns)) &&
+           (keeper->work_ns > MAX(least_work_ns, WORK_PER_CHECKPOINT * cost_ns) &&
             keeper->work_ns > all_replays_ns / file->folder->world_count);
 }
 
+static bool can_checkpoint(const struct world *world) {
+    return !world->history->is_faulted && world_is_whole(world);
+}
+
 bool keeper_tend(struct keeper *keeper, struct world *world, uint64_t now_ns) {
-    const bool is_due = keeper->is_keeping && !world->history->is_faulted && now_ns >= keeper->retry_ns &&
-                        is_checkpoint_due(keeper, world);
+    const bool is_due = keeper->is_keeping && can_checkpoint(world) && now_ns >= keeper->retry_ns &&
+                        is_checkpoint_due(keeper, world, now_ns);
     if (is_due)
         checkpoint(keeper, world, snapshot_write);
     return is_due;
 }
 
+void keeper_check(struct keeper *keeper, struct world *world, uint64_t now_ns) {
+    keeper->checked_ns = 0;
+    keeper_flush(keeper, world, now_ns);
+    keeper_tend(keeper, world, now_ns);
+}
+
+bool keeper_can_undo(const struct keeper *keeper) {
+    return is_logging(keeper) && keeper->work_ns < longest_undo_ns;
+}
+
 void keeper_describe(const struct keeper *keeper, struct status *status) {
     status->is_kept = is_logging(keeper);
+    status->should_be_kept = keeper->is_keeping;
     status->has_file = keeper->file.exists;
     if (keeper->remark[0])
         report_warning(&status->report, "%s", keeper->remark);
@@ -206,7 +255,7 @@ void keeper_release(struct keeper *keeper, struct world *world, bool outlives) {
     if (outlives && keeper->is_keeping) {
         keeper->checked_ns = 0;
         keeper_flush(keeper, world, pace_now_ns());
-        if (!world->history->is_faulted && (file->log_bytes > 0 || file->descriptor < 0))
+        if (can_checkpoint(world) && (file->log_bytes > 0 || file->descriptor < 0))
             checkpoint(keeper, world, snapshot_write);
         if (!is_logging(keeper)) {
             log_line("world \"%s\" ends with its latest state unstored: %s",
@@ -215,8 +264,8 @@ void keeper_release(struct keeper *keeper, struct world *world, bool outlives) {
         }
     }
     state_file_close(file, outlives);
-    if (!outlives && file->exists)
-        folder_remove(file->folder, file->id);
+    if (!outlives)
+        state_file_remove(file);
     writer_release(&keeper->unwritten);
     file->folder->world_count--;
 }

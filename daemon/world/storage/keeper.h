@@ -22,6 +22,10 @@ struct keeper {
     uint64_t logged_ns, checked_ns; // when the file was last written, and last seen to exist
     uint64_t work_ns;               // that a replay would take
     uint64_t checkpoint_ns;         // that the last one took
+    uint64_t checkpointed_ns;       // when it was taken
+    uint64_t synced_ns;             // when the last one that was synced was taken
+    bool was_synced;                // the last one
+    size_t unpaid_bytes;            // of the log that followed that one to the disk
     uint64_t retry_ns;              // when to try again after a failure
     struct error trouble;           // with no message while there is none
     char remark[WARNING_SIZE];      // what was amiss when the world came back
@@ -46,6 +50,12 @@ void keeper_note_step(struct keeper *keeper, const struct world *world, uint64_t
 
 // Takes a checkpoint if one is due, and is then true.
 bool keeper_tend(struct keeper *keeper, struct world *world, uint64_t now_ns);
+
+// Looks at once whether the file is still in its place, and tries to store the world again if it is not.
+void keeper_check(struct keeper *keeper, struct world *world, uint64_t now_ns);
+
+// Whether a short replay of the file would give the world as it was before its present step.
+bool keeper_can_undo(const struct keeper *keeper);
 
 void keeper_describe(const struct keeper *keeper, struct status *status);
 

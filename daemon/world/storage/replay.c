@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 struct replay {
     const struct replay_terms *terms;
@@ -18,6 +19,7 @@ struct replay {
     bool is_damaged;   // something other than a torn end follows the whole records
     bool is_foreign;   // another release, or other solvers, wrote the file
     bool has_crashed;  // the moves that are safe have all been made
+    bool is_abandoned;
     int64_t moves, most_moves;
     struct world *world;
     struct error error;
@@ -28,10 +30,11 @@ static void suspect(const struct replay *replay, int64_t moves) {
         crash_suspect((struct crash_note){replay->keeper->file.id, moves});
 }
 
-// False if the next move is one that has crashed the daemon, or the daemon is stopping.
+// False if the next move is one that has crashed the daemon, or the replay is abandoned.
 static bool may_move(struct replay *replay) {
-    if (*replay->terms->must_stop)
-        return FAIL(&replay->error, ERROR_UNAVAILABLE, "the daemon is stopping");
+    const struct yield *yield = &replay->terms->yield;
+    if ((replay->is_abandoned = !yield->attend(yield->context)))
+        return false;
     replay->has_crashed = replay->moves >= replay->most_moves;
     suspect(replay, !replay->has_crashed ? replay->moves++ : replay->moves > 0 ? 0 : MOVES_NONE_SAFE);
     return !replay->has_crashed ||
@@ -83,7 +86,8 @@ static bool build(struct replay *replay) {
 static bool step(struct replay *replay) {
     if (!may_move(replay))
         return false;
-    world_step(replay->world, pace_now_ns());
+    world_step(replay->world, pace_now_ns(), replay->terms->yield);
+    replay->is_abandoned = !world_is_whole(replay->world);
     return world_check(replay->world, &replay->error);
 }
 
@@ -126,7 +130,7 @@ static void run_on(struct replay *replay) {
     for (double paced_ns = 0; world_state(world) == WORLD_RUNNING && may_move(replay);) {
         world_apply_due(world);
         if (world_state(world) == WORLD_RUNNING)
-            world_step(world, pace_now_ns());
+            world_step(world, pace_now_ns(), replay->terms->yield);
         paced_ns += world_period_ns(world);
         if (paced_ns >= (double)span_ns || pace_thread_ns() >= end_ns)
             break;
@@ -146,17 +150,22 @@ static bool play(struct replay *replay) {
     return !replay->has_crashed;
 }
 
-static void note_shortfall(struct replay *replay, const char *cause) {
+static void note_shortfall(struct keeper *keeper, const struct world *world, const char *cause) {
     struct error remark;
     error_set(&remark, ERROR_INTERNAL, "world \"%s\" came back only as far as step %" PRIu64 ": %s",
-              replay->world->history->draft->scene.name, replay->world->history->step, cause);
-    memcpy(replay->keeper->remark, remark.message, sizeof replay->keeper->remark);
+              world->history->draft->scene.name, world->history->step, cause);
+    memcpy(keeper->remark, remark.message, sizeof keeper->remark);
+}
+
+static void warn_of_shortfall(struct keeper *keeper, const struct world *world, const char *cause) {
+    note_shortfall(keeper, world, cause);
+    folder_warn(keeper->file.folder, "%s", keeper->remark);
 }
 
 // The world stays where the replay got to, in a new file. The old one has the rest.
 static void salvage(struct replay *replay, const char *cause) {
     struct keeper *keeper = replay->keeper;
-    note_shortfall(replay, cause);
+    note_shortfall(keeper, replay->world, cause);
     folder_set_aside(keeper->file.folder, keeper->file.id, keeper->remark);
     keeper_start(keeper, replay->world, false);
 }
@@ -164,10 +173,8 @@ static void salvage(struct replay *replay, const char *cause) {
 static void resume(struct replay *replay, uint64_t work_ns) {
     struct keeper *keeper = replay->keeper;
     keeper_resume(keeper, replay->world, work_ns);
-    if (state_file_broke_off(&keeper->file)) {
-        note_shortfall(replay, "what came after could not be stored");
-        folder_warn(keeper->file.folder, "%s", keeper->remark);
-    }
+    if (state_file_broke_off(&keeper->file))
+        warn_of_shortfall(keeper, replay->world, "what came after could not be stored");
     if (!replay->is_foreign) // else the keeper, with no log to add to, takes a checkpoint of this release's
         state_file_resume(&keeper->file, replay->snapshot.bytes, replay->log_bytes, &keeper->trouble);
     else if (replay->log_bytes > 0 && !keeper->remark[0])
@@ -183,13 +190,13 @@ static bool play_and_keep(struct replay *replay) {
     struct world *world = replay->world;
     const uint64_t began_ns = pace_now_ns();
     const bool is_whole = play(replay);
-    if (!is_whole && !replay->has_crashed && may_pass(&replay->error))
+    if (replay->is_abandoned || (!is_whole && !replay->has_crashed && may_pass(&replay->error)))
         return false;
     if (is_whole && !replay->is_damaged)
         resume(replay, pace_now_ns() - began_ns);
     else
         salvage(replay, is_whole ? "the rest of its log is damaged" : replay->error.message);
-    if (!replay->has_crashed && (replay->terms->crash || world_period_ns(world) < PROGRESS_PERIOD_NS))
+    if (!replay->has_crashed && replay->terms->crash)
         run_on(replay);
     world_settle(world);
     if (replay->has_crashed)
@@ -197,39 +204,78 @@ static bool play_and_keep(struct replay *replay) {
     return true;
 }
 
-static void give_up(struct replay *replay) {
+// True if the file has been set aside.
+static bool give_up(struct replay *replay) {
     const struct state_file *file = &replay->keeper->file;
     const struct value *name = value_get(replay->snapshot.created, "name");
     struct error reason;
     char path[PATH_MAX];
     error_set(&reason, replay->error.code, "%s%s%s did not come back: %s", name ? "world \"" : "a world",
               name ? name->text : "", name ? "\"" : "", replay->error.message);
-    if (may_pass(&reason))
-        folder_warn(file->folder, "left %s for the next start: %s",
-                    folder_path(file->folder, file->id, SUFFIX_WORLD, path), reason.message);
-    else if (folder_set_aside(file->folder, file->id, reason.message))
-        folder_remove(file->folder, file->id);
-    world_destroy(replay->world);
-    replay->world = NULL;
+    folder_path(file->folder, file->id, SUFFIX_WORLD, path);
+    if (!may_pass(&reason))
+        return folder_set_aside(file->folder, file->id, reason.message) && unlink(path) == 0;
+    folder_warn(file->folder, "left %s for the next start: %s", path, reason.message);
+    return false;
+}
+
+static bool open_file(struct replay *replay, struct packed contents) {
+    return snapshot_open(&replay->snapshot, contents.data, contents.bytes, NULL, &replay->error) &&
+           survey(replay, contents);
 }
 
 static bool bring_back(struct replay *replay, struct packed contents) {
+    const struct replay_terms *terms = replay->terms;
     if (replay->most_moves == MOVES_NONE_SAFE)
         return FAIL(&replay->error, ERROR_INTERNAL, "the daemon crashed in building it");
     suspect(replay, MOVES_NONE_SAFE);
-    return snapshot_open(&replay->snapshot, contents.data, contents.bytes, NULL, &replay->error) &&
-           survey(replay, contents) && build(replay) && play_and_keep(replay);
+    if (!open_file(replay, contents))
+        return false;
+    terms->note_name(terms->yield.context, value_get(replay->snapshot.created, "name")->text);
+    return build(replay) && play_and_keep(replay);
+}
+
+// Sets `*is_lost` if the file is missing or of no use, now or later.
+static struct world *replay_file(struct keeper *keeper, const struct replay_terms *terms, bool *is_lost) {
+    struct state_file *file = &keeper->file;
+    const bool is_suspect = terms->crash && terms->crash->id == file->id;
+    struct replay replay = {terms, keeper, .most_moves = is_suspect ? terms->crash->moves : INT64_MAX};
+    struct packed contents = {0};
+    if (state_file_settle(file, &replay.error) && state_file_map(file, &contents, &replay.error) &&
+        (!file->exists || bring_back(&replay, contents))) {
+        *is_lost = !file->exists;
+    } else {
+        *is_lost = !replay.is_abandoned && give_up(&replay);
+        world_destroy(replay.world);
+        replay.world = NULL;
+    }
+    snapshot_close(&replay.snapshot);
+    state_file_unmap(&contents);
+    return replay.world;
 }
 
 struct world *replay_world(struct keeper *keeper, const struct replay_terms *terms) {
-    const bool is_suspect = terms->crash && terms->crash->id == keeper->file.id;
-    struct replay replay = {terms, keeper, .most_moves = is_suspect ? terms->crash->moves : INT64_MAX};
+    bool is_lost;
+    struct world *world = replay_file(keeper, terms, &is_lost);
+    if (is_lost && state_file_fall_back(&keeper->file) && (world = replay_file(keeper, terms, &is_lost)))
+        warn_of_shortfall(keeper, world, "its newest file was lost, and an older one has been used");
+    crash_suspect((struct crash_note){0});
+    return world;
+}
+
+struct world *replay_twin(struct keeper *keeper, struct resources *resources, struct yield yield) {
+    const struct replay_terms terms = {resources, .yield = yield};
+    struct replay replay = {&terms, keeper, .most_moves = INT64_MAX};
+    struct state_file *file = &keeper->file;
     struct packed contents = {0};
-    if (!state_file_map(&keeper->file, &contents, &replay.error) ||
-        (keeper->file.exists && !bring_back(&replay, contents)))
-        give_up(&replay);
+    const bool is_whole = keeper_can_undo(keeper) && state_file_map(file, &contents, &replay.error) &&
+                          contents.bytes == file->checkpoint_bytes + file->log_bytes &&
+                          open_file(&replay, contents) && !replay.is_damaged && build(&replay) &&
+                          play(&replay);
     snapshot_close(&replay.snapshot);
     state_file_unmap(&contents);
-    crash_suspect((struct crash_note){0});
-    return replay.world;
+    if (is_whole)
+        return replay.world;
+    world_destroy(replay.world);
+    return NULL;
 }

@@ -28,27 +28,51 @@ static bool write_all(int descriptor, const char *data, size_t bytes) {
     return true;
 }
 
-static bool promote(struct state_file *file) {
-    char from[PATH_MAX], to[PATH_MAX];
-    file->is_new = rename(folder_path(file->folder, file->id, SUFFIX_NEW, from),
-                          folder_path(file->folder, file->id, SUFFIX_WORLD, to)) != 0 &&
-                   errno != ENOENT;
-    return !file->is_new;
+static bool has_file(const struct state_file *file, const char *suffix) {
+    char path[PATH_MAX];
+    return access(folder_path(file->folder, file->id, suffix, path), F_OK) == 0;
 }
 
-static void *sync_and_promote(void *argument) {
+static bool rename_file(const struct state_file *file, const char *from_suffix, const char *to_suffix) {
+    char from[PATH_MAX], to[PATH_MAX];
+    return rename(folder_path(file->folder, file->id, from_suffix, from),
+                  folder_path(file->folder, file->id, to_suffix, to)) == 0;
+}
+
+static bool remove_file(const struct state_file *file, const char *suffix) {
+    char path[PATH_MAX];
+    return unlink(folder_path(file->folder, file->id, suffix, path)) == 0;
+}
+
+// Makes ID.new the world's file. The old one is moved away first, because ext4 and Btrfs write a file out at
+// once if a rename replaces another with it.
+static bool install(struct state_file *file, struct error *error) {
+    pthread_mutex_lock(&file->naming);
+    const bool is_vacant = (has_file(file, SUFFIX_SYNCED) ? remove_file(file, SUFFIX_WORLD)
+                                                          : rename_file(file, SUFFIX_WORLD, SUFFIX_SYNCED)) ||
+                           errno == ENOENT;
+    const bool ok = (is_vacant && rename_file(file, SUFFIX_NEW, SUFFIX_WORLD)) || fail_to_write(file, error);
+    pthread_mutex_unlock(&file->naming);
+    return ok;
+}
+
+static void sync_file(const struct state_file *file) {
+    if (fsync(file->descriptor) == 0 && has_file(file, SUFFIX_WORLD))
+        remove_file(file, SUFFIX_SYNCED);
+}
+
+static void *run_syncer(void *argument) {
     struct state_file *file = argument;
-    if (fsync(file->descriptor) == 0)
-        promote(file);
+    sync_file(file);
     file->sync_ns = pace_thread_ns();
     file->is_syncing = false;
     return NULL;
 }
 
-// If no thread can be had, the file keeps its name until the next checkpoint.
-static void start_syncer(struct state_file *file) {
+// If no thread can be had, the fallback stays until the next time.
+void state_file_start_sync(struct state_file *file) {
     file->is_syncing = true;
-    file->has_syncer = pthread_create(&file->syncer, NULL, sync_and_promote, file) == 0;
+    file->has_syncer = pthread_create(&file->syncer, NULL, run_syncer, file) == 0;
     if (!file->has_syncer)
         file->is_syncing = false;
 }
@@ -105,40 +129,39 @@ static bool write_archive(struct checkpoint *checkpoint, checkpoint_writer *writ
     return ok && write_gathered(checkpoint, error);
 }
 
-static bool write_new(struct checkpoint *checkpoint, checkpoint_writer *write, struct world *world,
-                      struct error *error) {
+static int create_new(struct state_file *file) {
     char path[PATH_MAX];
-    folder_path(checkpoint->file->folder, checkpoint->file->id, SUFFIX_NEW, path);
-    if ((checkpoint->descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | OPEN_FLAGS, PRIVATE_MODE)) < 0)
-        return fail_to_write(checkpoint->file, error);
-    if (write_archive(checkpoint, write, world, error))
-        return true;
-    close(checkpoint->descriptor);
-    unlink(path);
-    return false;
+    folder_path(file->folder, file->id, SUFFIX_NEW, path);
+    pthread_mutex_lock(&file->naming);
+    errno = ECANCELED;
+    const int descriptor =
+        file->is_removed ? -1 : open(path, O_WRONLY | O_CREAT | O_EXCL | OPEN_FLAGS, PRIVATE_MODE);
+    pthread_mutex_unlock(&file->naming);
+    return descriptor;
 }
 
 bool state_file_checkpoint(struct state_file *file, checkpoint_writer *write, struct world *world,
                            struct error *error) {
     join_syncer(file);
-    if (!folder_ensure(file->folder, error))
+    if (!folder_ensure(file->folder, error) || !state_file_settle(file, error))
         return false;
-    if (file->is_new && !promote(file))
+    struct checkpoint checkpoint = {.file = file, .descriptor = create_new(file)};
+    if (checkpoint.descriptor < 0)
         return fail_to_write(file, error);
-    struct checkpoint checkpoint = {.file = file};
-    if (!write_new(&checkpoint, write, world, error))
+    if (!write_archive(&checkpoint, write, world, error)) {
+        close(checkpoint.descriptor);
+        remove_file(file, SUFFIX_NEW);
         return false;
-    end_log(file);
+    }
+    end_log(file); // the new file counts from here on, whatever its name
     file->descriptor = checkpoint.descriptor;
     file->checkpoint_bytes = checkpoint.bytes;
     file->log_bytes = 0;
-    file->is_new = true;
-    if (file->exists)
-        start_syncer(file);
-    else
-        promote(file);
     file->exists = true;
-    return true;
+    if (install(file, error))
+        return true;
+    state_file_break_off(file);
+    return false;
 }
 
 void state_file_break_off(struct state_file *file) {
@@ -163,18 +186,35 @@ bool state_file_append(struct state_file *file, const void *records, size_t byte
 }
 
 bool state_file_check(struct state_file *file, struct error *error) {
-    struct stat status;
-    if (fstat(file->descriptor, &status) != 0 || status.st_nlink > 0)
+    char path[PATH_MAX];
+    struct stat held, named;
+    if (fstat(file->descriptor, &held) != 0 ||
+        (stat(folder_path(file->folder, file->id, SUFFIX_WORLD, path), &named) == 0 &&
+         named.st_dev == held.st_dev && named.st_ino == held.st_ino))
         return true;
-    end_log(file);
+    state_file_break_off(file); // in case it is put back
     return FAIL(error, ERROR_UNAVAILABLE, "its file was removed from the state folder %s",
                 file->folder->path);
 }
 
 void state_file_close(struct state_file *file, bool syncs) {
+    join_syncer(file);
     if (syncs && file->descriptor >= 0)
-        fsync(file->descriptor);
+        sync_file(file);
     end_log(file);
+}
+
+// The newest goes last, so that a kill in between cannot bring an older state back.
+void state_file_remove(struct state_file *file) {
+    static const char *const suffixes[] = {SUFFIX_SYNCED, SUFFIX_WORLD, SUFFIX_NEW};
+    char path[PATH_MAX];
+    pthread_mutex_lock(&file->naming);
+    for (size_t k = 0; !file->is_removed && k < sizeof suffixes / sizeof *suffixes; k++)
+        if (has_file(file, suffixes[k]) && !remove_file(file, suffixes[k]) && errno != ENOENT)
+            folder_warn(file->folder, "cannot remove %s, so its world will come back: %m",
+                        folder_path(file->folder, file->id, suffixes[k], path));
+    file->is_removed = true;
+    pthread_mutex_unlock(&file->naming);
 }
 
 // A missing or empty file leaves `contents` empty.
@@ -202,31 +242,35 @@ void state_file_unmap(struct packed *contents) {
 }
 
 // ID.new took over only if its checkpoint is whole. If not, nothing was ever logged to it.
-static bool settle_replacement(struct state_file *file, struct error *error) {
+bool state_file_settle(struct state_file *file, struct error *error) {
+    if (!has_file(file, SUFFIX_NEW))
+        return true;
     char path[PATH_MAX];
     struct packed contents;
     bool exists;
     if (!map(folder_path(file->folder, file->id, SUFFIX_NEW, path), &contents, &exists, error))
         return false;
-    if (!exists)
-        return true;
     struct archive *archive = archive_open(contents.data, contents.bytes, &(size_t){0}, error);
     const bool is_whole = archive != NULL;
     archive_close(archive);
     state_file_unmap(&contents);
     if (!is_whole && error->code != ERROR_INVALID)
         return false;
-    if (!is_whole) {
+    if (!is_whole)
         unlink(path);
-        return true;
-    }
-    return promote(file) || fail_to_write(file, error);
+    return !is_whole || install(file, error);
+}
+
+bool state_file_fall_back(struct state_file *file) {
+    pthread_mutex_lock(&file->naming);
+    const bool has_fallen_back = rename_file(file, SUFFIX_SYNCED, SUFFIX_WORLD);
+    pthread_mutex_unlock(&file->naming);
+    return has_fallen_back;
 }
 
 bool state_file_map(struct state_file *file, struct packed *contents, struct error *error) {
     char path[PATH_MAX];
-    return settle_replacement(file, error) &&
-           map(folder_path(file->folder, file->id, SUFFIX_WORLD, path), contents, &file->exists, error);
+    return map(folder_path(file->folder, file->id, SUFFIX_WORLD, path), contents, &file->exists, error);
 }
 
 bool state_file_resume(struct state_file *file, size_t checkpoint_bytes, size_t log_bytes,

@@ -1,25 +1,29 @@
-// A kept world's file: a checkpoint, and then the log of what has happened since.
+// A kept world's file, ID.world: a checkpoint, and then the log of what has happened since.
 //
-// A new checkpoint is written as ID.new, and the log goes on there at once. Another thread waits for it to
-// reach the disk and renames it to ID.world, so the world does not stall and one whole file always exists.
+// Frequent checkpoints keep a replay short, and would wear a disk out. So most are never synced: the next one
+// removes them while they are still only in the page cache, which outlives a killed process. Until the file
+// has been synced, the last one that was stays beside it as ID.synced, for a power cut to fall back on.
 #pragma once
 
 #include "daemon/world/parse.h"
 #include "daemon/world/storage/folder.h"
 #include "daemon/world/world.h"
 
+// Starts zeroed, but for `folder`, `id` and a `descriptor` of -1.
 struct state_file {
     struct folder *folder;
     uint64_t id;
     int descriptor; // -1 while the log cannot be added to
     size_t checkpoint_bytes, log_bytes;
-    bool exists; // under one name or the other
+    bool exists;
 
     pthread_t syncer;
     bool has_syncer;
     _Atomic bool is_syncing;
-    bool is_new;      // it still has the name ID.new
     uint64_t sync_ns; // of processor time, that the last syncer took
+
+    pthread_mutex_t naming; // held to give a file one of the world's names
+    _Atomic bool is_removed;
 };
 
 typedef bool checkpoint_writer(struct world *world, struct archive *archive, struct error *error);
@@ -27,6 +31,9 @@ typedef bool checkpoint_writer(struct world *world, struct archive *archive, str
 // Starts the file afresh. On failure the old one stays, and its log goes on.
 bool state_file_checkpoint(struct state_file *file, checkpoint_writer *write, struct world *world,
                            struct error *error);
+
+// Has another thread wait until the file is on the disk, and then drop the fallback.
+void state_file_start_sync(struct state_file *file);
 
 // Ends the log, and marks the file as lacking the world's latest state. Only a checkpoint lets the log go on.
 void state_file_break_off(struct state_file *file);
@@ -37,14 +44,22 @@ bool state_file_broke_off(const struct state_file *file);
 // A failure breaks the log off.
 bool state_file_append(struct state_file *file, const void *records, size_t bytes, struct error *error);
 
-// Fails and ends the log, if someone has removed the file.
+// Fails and ends the log, if someone has removed or moved the file.
 bool state_file_check(struct state_file *file, struct error *error);
 
 // With `syncs`, it waits until all has reached the disk.
 void state_file_close(struct state_file *file, bool syncs);
 
-// Maps the file that an earlier daemon left, once any replacement is finished or undone. `exists` is
-// then false if there turns out to be none.
+// For any thread: removes the world's files for good, even while a checkpoint is being written.
+void state_file_remove(struct state_file *file);
+
+// Finishes or undoes the checkpoint that an earlier daemon was putting in place.
+bool state_file_settle(struct state_file *file, struct error *error);
+
+// Puts the fallback in the file's place. False if there is none.
+bool state_file_fall_back(struct state_file *file);
+
+// Maps the file. `exists` is then false if there is none.
 bool state_file_map(struct state_file *file, struct packed *contents, struct error *error);
 void state_file_unmap(struct packed *contents);
 

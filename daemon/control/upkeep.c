@@ -1,0 +1,127 @@
+#include "daemon/control/upkeep.h"
+
+#include "daemon/control/request.h"
+#include "daemon/control/server.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { FILES_PERIOD_MS = 1000, ENDINGS_PERIOD_MS = 100 };
+
+void upkeep_init(struct server *server) {
+    uv_timer_t *const timers[] = {&server->upkeep.files, &server->upkeep.endings};
+    for (int k = 0; k < 2; k++) {
+        uv_timer_init(&server->loop, timers[k]);
+        uv_unref((uv_handle_t *)timers[k]);
+    }
+}
+
+static void keep_running(uv_timer_t *timer, uv_timer_cb tick, uint64_t period_ms) {
+    if (!uv_is_active((uv_handle_t *)timer))
+        uv_timer_start(timer, tick, period_ms, period_ms);
+}
+
+// ---- Lost files ----
+
+static void mend(struct job *job, struct runner *runner) {
+    struct error *trouble = &runner->segment_trouble;
+    if (OWNER_OF(job, struct entry, mend)->mends_segment && world_mend_segment(runner->world, trouble))
+        trouble->message[0] = '\0';
+    keeper_check(&runner->keeper, runner->world, pace_now_ns());
+}
+
+static void after_mending(struct job *job) {
+    OWNER_OF(job, struct entry, mend)->is_mending = false;
+}
+
+bool upkeep_mend(struct entry *entry) {
+    char shm[SEGMENT_NAME_SIZE], path[PATH_MAX];
+    const struct status *status = runner_lock_status(entry->runner);
+    const bool should_be_kept = status->should_be_kept, is_kept = status->is_kept;
+    memcpy(shm, status->shm, sizeof shm);
+    runner_unlock_status(entry->runner);
+    // Recorders still have the old segment, and would take its closing for the world's end.
+    const bool lacks_segment = LIST_EMPTY(&entry->recorders) && !segment_exists(shm);
+    const bool lacks_file =
+        is_kept && access(folder_path(entry->server->folder, entry->id, SUFFIX_WORLD, path), F_OK) != 0;
+    if (!entry->is_mending && (lacks_segment || lacks_file || is_kept != should_be_kept)) {
+        entry->is_mending = true;
+        entry->mends_segment = lacks_segment;
+        entry->mend =
+            (struct job){.manner = JOB_READS, .sender = NO_SENDER, .run = mend, .done = after_mending};
+        mailbox_post(&entry->runner->mailbox, &entry->mend);
+    }
+    return lacks_segment || lacks_file;
+}
+
+static void check_files(uv_timer_t *timer) {
+    const struct server *server = timer->loop->data;
+    bool has_worlds = false;
+    struct entry *entry;
+    TAILQ_FOREACH (entry, &server->registry.entries, link) {
+        if (entry->state == ENTRY_LIVE) {
+            has_worlds = true;
+            upkeep_mend(entry);
+        }
+    }
+    if (!has_worlds)
+        uv_timer_stop(timer);
+}
+
+void upkeep_schedule(struct server *server) {
+    keep_running(&server->upkeep.files, check_files, FILES_PERIOD_MS);
+}
+
+// ---- Worlds that are slow to end ----
+
+// Some work, such as building a large mesh, has no yields. Nothing of it has been acknowledged, though, so it
+// need not be waited for.
+static bool is_stuck(const struct entry *entry) {
+    const uint64_t since_ns = entry->runner->busy_since_ns;
+    return since_ns != 0 && pace_now_ns() - since_ns > PATIENCE_NS;
+}
+
+static void remove_segment(const struct entry *entry) {
+    const struct status *status = runner_lock_status(entry->runner);
+    if (status->shm[0])
+        shm_unlink(status->shm);
+    runner_unlock_status(entry->runner);
+}
+
+static void leave_stragglers(struct server *server) {
+    const struct entry *entry;
+    TAILQ_FOREACH (entry, &server->registry.entries, link) {
+        const struct status *status = runner_lock_status(entry->runner);
+        if (entry->runner->outlives && status->is_kept != status->should_be_kept)
+            server->folder->unstored_count++;
+        runner_unlock_status(entry->runner);
+    }
+    uv_stop(&server->loop);
+}
+
+static void check_endings(uv_timer_t *timer) {
+    struct server *server = timer->loop->data;
+    bool has_endings = false, are_all_stuck = true;
+    struct entry *entry;
+    TAILQ_FOREACH (entry, &server->registry.entries, link) {
+        const bool is_ending = entry->state == ENTRY_ENDING, is_given_up = is_ending && is_stuck(entry);
+        has_endings |= is_ending;
+        are_all_stuck &= is_given_up;
+        if (!is_given_up)
+            continue;
+        remove_segment(entry);
+        struct request *waiter = entry->waiter;
+        entry->waiter = NULL;
+        if (waiter)
+            request_finish(waiter, waiter->succeeded);
+    }
+    if (!has_endings)
+        uv_timer_stop(timer);
+    else if (are_all_stuck && server->is_stopping)
+        leave_stragglers(server);
+}
+
+void upkeep_watch_endings(struct server *server) {
+    keep_running(&server->upkeep.endings, check_endings, ENDINGS_PERIOD_MS);
+}
