@@ -20,7 +20,7 @@ MAKEFLAGS += --no-print-directory --no-builtin-rules
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 libraries = $(shell pkg-config --libs $(1)) -lm
 MSGPACK := $(shell pkg-config --exists msgpack-c 2>/dev/null && echo msgpack-c || echo msgpack)
-MODULES = libuv libsystemd libxxhash $(MSGPACK) yaml-0.1 assimp $(VIEWER_MODULES)
+MODULES = libuv libsystemd libxxhash $(MSGPACK) yaml-0.1 jansson draco $(VIEWER_MODULES)
 VERSION := $(shell sed -n 's/.*SIMD_VERSION "\(.*\)"/\1/p' proto/version.h)
 
 .DEFAULT_GOAL := all

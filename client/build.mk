@@ -10,8 +10,14 @@ CLIENT := $(BUILD)/lib/client.a
 $(CLIENT): $(CLIENT_OBJECTS) $(call objects,$(wildcard client/common/*.c))
 
 LOADER := $(BUILD)/lib/loader.a
-LOADER_LIBRARIES = $(call libraries,assimp)
-$(LOADER): $(call objects,$(wildcard client/loader/*.c))
+# libresolv has the C library's base64 decoder.
+LOADER_LIBRARIES = $(call libraries,jansson draco) -lmeshoptimizer -lresolv -lstdc++
+$(LOADER): $(call objects,$(wildcard client/loader/*.c client/loader/*/*.c)) $(BUILD)/obj/client/loader/gltf/draco.o
+
+$(BUILD)/obj/%.o: %.cpp | toolchain
+	mkdir -p $(@D)
+	$(CXX) -std=c++17 -I. $(filter-out %-prototypes,$(WARNINGS)) $(CPPFLAGS) -O1 $(CXXFLAGS) -MMD -MP -c $< -o $@ \
+		$(call announce,compile)
 
 all: $(BUILD)/lib/$(SHARED_LIBRARY) $(BUILD)/bin/simctl $(BUILD)/bin/simview
 

@@ -24,7 +24,7 @@ static const char usage[] =
     "  --threads N           the most that share one world's step; default: one for each CPU\n"
     "  --state-dir DIR       where worlds outlive the daemon; default: the socket's path plus .state\n"
     "  --no-state            let the worlds end with the daemon\n"
-    "  --memory-limit BYTES  for all worlds together, as in 500M or 4G; default: half the memory\n"
+    "  --memory-limit BYTES  for all worlds and messages, as in 500M or 4G; default: half the memory\n"
     "  --group-access        let the daemon's group connect and read frames\n"
     "  --help, --version\n"
     "\n"

@@ -18,14 +18,28 @@ struct field {
     uint32_t rank, shape[FIELD_MAX_RANK];
     uint64_t revision;    // from revision_next() if it rarely changes; 0 if it is new in every frame
     uint32_t kind, index; // the solver's own way to know it again
+    uint32_t most_rows;   // that steps may bring it to; the segment has room for them. 0 if it cannot grow.
+    bool is_absent;       // it is listed only for that room
 };
 
 // Receives a solver's fields one by one.
 typedef void field_visitor(void *context, const struct field *field);
 
+// Upper estimates, in bytes.
+struct footprint {
+    size_t held;     // for a scene, with room for what its steps may add
+    size_t replaced; // of the solver's present state, which stays beside that until the commit
+};
+
+// Asks the world for the memory that the solvers' footprints and fields now call for. False if there is none.
+struct allowance {
+    bool (*extend)(void *context);
+    void *context;
+};
+
 struct solver_type {
-    // An upper estimate of the bytes that it holds for this scene, without allocating.
-    size_t (*footprint)(const struct scene *scene);
+    // It allocates nothing. `solver` is NULL for one that is yet to be made.
+    struct footprint (*footprint)(const void *solver, const struct scene *scene);
 
     // An empty solver, or NULL when memory runs out.
     void *(*create)(struct device *device);
@@ -44,7 +58,9 @@ struct solver_type {
     bool (*step)(void *solver, const struct scene *scene, struct coupling *coupling, struct error *error);
 
     // May be NULL. Follows once every solver has stepped, and may change what it gave to the coupling.
-    bool (*end_step)(void *solver, const struct scene *scene, struct error *error);
+    // It may outgrow its footprint only as far as `allowance` grants.
+    bool (*end_step)(void *solver, const struct scene *scene, struct allowance allowance,
+                     struct error *error);
 
     // Lists its fields for `scene`: the committed one or, after `prepare`, the prepared one.
     void (*list_fields)(const void *solver, const struct scene *scene, field_visitor *visit, void *context);

@@ -33,6 +33,10 @@ static struct format format_of(uint8_t byte) {
     return formats[byte - 0xc0];
 }
 
+static bool is_text(uint8_t byte) {
+    return (byte >= 0xa0 && byte < 0xc0) || (byte >= 0xd9 && byte <= 0xdb);
+}
+
 // Takes in one element's header.
 static bool advance(struct message_scan *scan, struct format format, uint64_t length, struct error *error) {
     const uint64_t children = length * format.elements;
@@ -55,10 +59,11 @@ static bool advance(struct message_scan *scan, struct format format, uint64_t le
 
 enum message_state message_scan(struct message_scan *scan, const uint8_t *data, size_t size,
                                 struct error *error) {
+    size += scan->dropped;
     while (scan->bytes == 0 || scan->depth > 0) {
         if (scan->bytes >= size)
             return MESSAGE_PARTIAL;
-        const uint8_t *header = data + scan->bytes;
+        const uint8_t *header = data + (scan->bytes - scan->dropped);
         if (*header == NEVER_USED) {
             error_set(error, ERROR_INVALID, "the message is not MessagePack");
             return MESSAGE_REFUSED;
@@ -69,6 +74,7 @@ enum message_state message_scan(struct message_scan *scan, const uint8_t *data, 
         uint64_t length = format.length;
         for (int k = 1; k <= format.length_bytes; k++)
             length = length << 8 | header[k];
+        scan->texts += is_text(*header);
         if (!advance(scan, format, length, error))
             return MESSAGE_REFUSED;
     }

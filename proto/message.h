@@ -16,13 +16,15 @@ struct message_scan {
     bool is_stored;    // set it for what is all at hand, to which only the limit on depth applies
     uint64_t bytes;    // scanned or announced so far; in the end, the message's length
     uint64_t elements; // announced so far
+    uint64_t texts;    // met so far, the keys of maps included
+    uint64_t dropped;  // bytes at the start that the caller no longer has, out of those scanned
     uint32_t depth;
     uint32_t awaited[MAX_MESSAGE_DEPTH]; // elements still to come in each open list or map
 };
 
 enum message_state { MESSAGE_PARTIAL, MESSAGE_WHOLE, MESSAGE_REFUSED };
 
-// `data` starts at the message's first byte; the scan goes on from where it last stopped. A message is
-// refused as soon as it announces more than the limits allow.
+// `data` starts at the first byte that is not dropped; the scan goes on from where it last stopped. A message
+// is refused as soon as it announces more than the limits allow.
 enum message_state message_scan(struct message_scan *scan, const uint8_t *data, size_t size,
                                 struct error *error);

@@ -22,3 +22,6 @@ extern const char *const backend_names[];
     {"over", KEY_NUMBER, .max = LATEST, .doc = "Seconds through which its numbers ramp."},         \
     {"teleport", KEY_BOOL, .doc = "Jump to its poses without sweeping."}
 // clang-format on
+
+// A scene may name its JSON Schema under this key, for editors. The daemon passes it over.
+#define EDITOR_KEY "$schema"

@@ -52,8 +52,10 @@ static bool write_item(struct bake *bake, enum format format, struct item item, 
     bool ok = true;
     if (item.field)
         npy_write(output.stream, item.field);
+    else if (format == FORMAT_OBJ)
+        ok = obj_write(output.stream, item.cloth, error);
     else if (item.cloth)
-        (format == FORMAT_OBJ ? obj_write : vtk_write_cloth)(output.stream, item.cloth);
+        vtk_write_cloth(output.stream, item.cloth);
     else if (format == FORMAT_VTK)
         vtk_write_smoke(output.stream, item.smoke);
     else

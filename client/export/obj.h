@@ -5,4 +5,5 @@
 #include <stdio.h>
 
 // Writes a cloth as Wavefront OBJ, in its own vertex order and with digits enough to give each float back.
-void obj_write(FILE *stream, const struct cloth_fields *cloth);
+// False if memory ran out.
+bool obj_write(FILE *stream, const struct cloth_fields *cloth, struct simd_error *error);

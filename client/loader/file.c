@@ -4,11 +4,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_FILE_BYTES = 1 << 30, CHUNK_BYTES = 1 << 20 };
+enum { CHUNK_BYTES = 1 << 20 };
 
 static bool refuse(const char *name, struct simd_error *error) {
     return FAILURE(error, errno == ENOENT ? ERROR_NOT_FOUND : ERROR_INVALID, "cannot read %s: %m", name);
@@ -46,4 +48,12 @@ bool file_read(const char *path, struct vector *bytes, struct simd_error *error)
         *bytes = (struct vector){0};
     }
     return ok;
+}
+
+char *file_beside(const char *path, const char *name) {
+    const char *slash = path && name[0] != '/' ? strrchr(path, '/') : NULL;
+    char *joined;
+    return asprintf(&joined, "%.*s%s", slash ? (int)(slash + 1 - path) : 0, slash ? path : "", name) < 0
+               ? NULL
+               : joined;
 }

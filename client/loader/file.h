@@ -3,6 +3,12 @@
 #include "client/lib/client.h"
 #include "client/lib/vector.h"
 
+enum { MAX_FILE_BYTES = 1 << 30 };
+
 // Reads a whole file, or standard input if `path` is NULL, into an empty vector of bytes. A zero byte follows
 // them. False on failure, which leaves the vector empty.
 bool file_read(const char *path, struct vector *bytes, struct simd_error *error);
+
+// The path that `name` stands for in the file at `path`, or with NULL in the working folder. Free it. NULL if
+// memory ran out.
+char *file_beside(const char *path, const char *name);

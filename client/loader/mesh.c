@@ -2,8 +2,10 @@
 
 #include "client/lib/failure.h"
 #include "client/loader/file.h"
-#include "client/loader/import.h"
+#include "client/loader/gltf/gltf.h"
 #include "client/loader/obj.h"
+#include "client/loader/ply.h"
+#include "client/loader/stl.h"
 #include "proto/limits.h"
 
 #include <float.h>
@@ -16,8 +18,8 @@ static const struct format {
     bool (*parse)(const char *path, const char *bytes, size_t count, struct mesh *mesh,
                   struct simd_error *error);
 } formats[] = {
-    {".obj", obj_parse},    {".ply", import_ply},  {".stl", import_stl},
-    {".gltf", import_gltf}, {".glb", import_gltf},
+    {".obj", obj_parse},   {".ply", ply_parse},  {".stl", stl_parse},
+    {".gltf", gltf_parse}, {".glb", gltf_parse},
 };
 
 static const struct format *format_of(const char *path) {
@@ -51,6 +53,17 @@ void mesh_destroy(struct mesh *mesh) {
     free(mesh->positions.items);
     free(mesh->triangles.items);
     free(mesh->uvs.items);
+}
+
+struct corner corner_of(uint32_t vertex, const double uv[2]) {
+    const bool is_finite = fabs(uv[0]) <= FLT_MAX && fabs(uv[1]) <= FLT_MAX;
+    return is_finite ? (struct corner){vertex, {(float)uv[0], (float)uv[1]}}
+                     : (struct corner){.vertex = vertex};
+}
+
+bool corners_repeat(const struct corner corners[3]) {
+    return corners[0].vertex == corners[1].vertex || corners[1].vertex == corners[2].vertex ||
+           corners[2].vertex == corners[0].vertex;
 }
 
 bool mesh_add_vertex(struct mesh *mesh, const double position[3], struct simd_error *error) {

@@ -18,6 +18,12 @@ struct corner {
     float uv[2];
 };
 
+// A uv that is not finite marks a face with no texture, and becomes zero.
+struct corner corner_of(uint32_t vertex, const double uv[2]);
+
+// Whether two of a triangle's corners are one vertex, as where strips are joined.
+bool corners_repeat(const struct corner corners[3]);
+
 // Fills an all-zero mesh from an OBJ, PLY, STL or glTF file. False on failure. Destroy it either way.
 bool mesh_read(const char *path, struct mesh *mesh, struct simd_error *error);
 void mesh_destroy(struct mesh *mesh);

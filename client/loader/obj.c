@@ -1,16 +1,11 @@
 #include "client/loader/obj.h"
 
 #include "client/lib/failure.h"
-#include "client/lib/number.h"
 #include "client/loader/polygon.h"
+#include "client/loader/words.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define BLANKS " \t\f\v\x1a" // the last is the end-of-file mark of DOS
-
-enum { QUOTED_BYTES = 40 };
 
 // Faces may name vertices that come later, so the text is read twice: for vertices, and then for faces.
 struct obj {
@@ -18,15 +13,10 @@ struct obj {
     size_t line;
     bool wants_faces;
     size_t vertices_passed, uvs_passed; // what negative indices count back from
-    struct vector uvs;                  // float[2]
+    struct vector uvs;                  // double[2]
     struct vector corners;              // struct corner, of the face being read
     struct mesh *mesh;
     struct simd_error *error;
-};
-
-struct word {
-    const char *text;
-    int bytes;
 };
 
 static bool ends_line(char character) {
@@ -61,41 +51,25 @@ static bool next_word(struct obj *obj, struct word *word) {
     return word->bytes > 0;
 }
 
-static bool refuse_word(struct obj *obj, struct word word, const char *reason) {
-    return FAILURE(obj->error, ERROR_INVALID, "'%.*s' %s",
-                   word.bytes < QUOTED_BYTES ? word.bytes : QUOTED_BYTES, word.text, reason);
-}
-
-// Keeps the first three. Any after them are a weight or a colour.
-static bool read_numbers(struct obj *obj, double numbers[3], int needed) {
+// Reads up to `most`. Any after them are a weight or a colour, and may be anything.
+static bool read_numbers(struct obj *obj, double *numbers, int needed, int most) {
     int count = 0;
-    for (struct word word; next_word(obj, &word); count++) {
-        double number;
-        if (!number_read(word.text, (size_t)word.bytes, &number))
-            return refuse_word(obj, word,
-                               memchr(word.text, ',', (size_t)word.bytes)
-                                   ? "is not a number: write a decimal point, with spaces between numbers"
-                                   : "is not a number");
-        if (count < 3)
-            numbers[count] = number;
-    }
+    for (struct word word; next_word(obj, &word); count++)
+        if (count < most && !word_number(word, &numbers[count], obj->error))
+            return false;
     return count >= needed ||
            FAILURE(obj->error, ERROR_INVALID, "expected %d numbers, not %d", needed, count);
 }
 
 static bool read_vertex(struct obj *obj) {
     double position[3];
-    return read_numbers(obj, position, 3) && mesh_add_vertex(obj->mesh, position, obj->error);
+    return read_numbers(obj, position, 3, 3) && mesh_add_vertex(obj->mesh, position, obj->error);
 }
 
 static bool read_uv(struct obj *obj) {
-    double numbers[3] = {0};
-    if (!read_numbers(obj, numbers, 1))
-        return false;
-    const float uv[2] = {(float)numbers[0], (float)numbers[1]};
-    if (!isfinite(uv[0]) || !isfinite(uv[1]))
-        return FAILURE(obj->error, ERROR_INVALID, "a texture coordinate is not finite");
-    return vector_append(&obj->uvs, uv, sizeof uv, 1) || FAILURE_OUT_OF_MEMORY(obj->error);
+    double uv[2] = {0};
+    return read_numbers(obj, uv, 1, 2) &&
+           (vector_append(&obj->uvs, uv, sizeof uv, 1) || FAILURE_OUT_OF_MEMORY(obj->error));
 }
 
 static bool resolve(struct obj *obj, long long written, size_t passed, size_t total, const char *what,
@@ -121,7 +95,7 @@ static bool read_corner(struct obj *obj, struct word word) {
         at = after;
     }
     if (at != end || !given[0])
-        return refuse_word(obj, word, "is not a corner such as 7, 7/3, 7//2 or 7/3/2");
+        return word_refuse(word, "is not a corner such as 7, 7/3, 7//2 or 7/3/2", obj->error);
 
     struct corner corner = {0};
     size_t index;
@@ -132,7 +106,7 @@ static bool read_corner(struct obj *obj, struct word word) {
     if (given[1] && obj->uvs.count > 0) {
         if (!resolve(obj, indices[1], obj->uvs_passed, obj->uvs.count, "texture coordinate", &index))
             return false;
-        memcpy(corner.uv, (const float *)obj->uvs.items + 2 * index, sizeof corner.uv);
+        corner = corner_of(corner.vertex, (const double *)obj->uvs.items + 2 * index);
         obj->mesh->has_uvs = true;
     }
     return vector_append(&obj->corners, &corner, sizeof corner, 1) || FAILURE_OUT_OF_MEMORY(obj->error);
@@ -148,10 +122,6 @@ static bool read_face(struct obj *obj) {
     return polygon_add(obj->mesh, obj->corners.items, obj->corners.count, obj->error);
 }
 
-static bool is_keyword(struct word word, const char *keyword) {
-    return (size_t)word.bytes == strlen(keyword) && strncasecmp(word.text, keyword, strlen(keyword)) == 0;
-}
-
 // Statements about normals, groups, materials and curves are passed over. A garbled one may be a vertex, and
 // passing over that would shift every later index.
 static bool read_statement(struct obj *obj) {
@@ -160,16 +130,16 @@ static bool read_statement(struct obj *obj) {
     struct word word;
     if (!next_word(obj, &word))
         return true;
-    obj->vertices_passed += is_keyword(word, "v");
-    obj->uvs_passed += is_keyword(word, "vt");
-    if (is_keyword(word, "v") && !obj->wants_faces)
+    obj->vertices_passed += word_is(word, "v");
+    obj->uvs_passed += word_is(word, "vt");
+    if (word_is(word, "v") && !obj->wants_faces)
         return read_vertex(obj);
-    if (is_keyword(word, "vt") && !obj->wants_faces)
+    if (word_is(word, "vt") && !obj->wants_faces)
         return read_uv(obj);
-    if (is_keyword(word, "f") && obj->wants_faces)
+    if (word_is(word, "f") && obj->wants_faces)
         return read_face(obj);
     if (strspn(word.text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_2") < (size_t)word.bytes)
-        return refuse_word(obj, word, "is not an OBJ statement");
+        return word_refuse(word, "is not an OBJ statement", obj->error);
     while (next_word(obj, &word))
         continue;
     return true;

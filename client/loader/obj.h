@@ -1,4 +1,4 @@
-// Wavefront OBJ. Assimp would reorder and split the vertices, which pins and caches count on.
+// Wavefront OBJ, with its vertices neither reordered nor split, since pins and caches count on their order.
 #pragma once
 
 #include "client/loader/mesh.h"

@@ -1,202 +1,178 @@
 #include "client/loader/ply.h"
 
 #include "client/lib/failure.h"
-#include "client/lib/number.h"
+#include "client/loader/ply_header.h"
+#include "client/loader/polygon.h"
 
-#include <stdio.h>
+#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum { MAX_ELEMENTS = 16, MAX_PROPERTIES = 128, MAX_HEADER_LINE = 256 };
-
-struct property {
-    int length_bytes; // of a list's length; 0 for a single value
-    int value_bytes;
-};
-
-struct element {
-    double count;
-    int property_count;
-    struct property properties[MAX_PROPERTIES];
-};
-
+// Faces may come before the vertices, so the body is read twice: for vertices, and then for faces.
 struct ply {
-    const char *at, *end;
-    size_t line;
-    bool is_binary, is_big_endian;
-    struct element elements[MAX_ELEMENTS];
-    int element_count;
-    struct vector *tidy;
+    struct ply_header header;
+    struct words words; // in a binary body, only its place
+    const char *end;
+
+    // The record that has just been read.
+    double numbers[PLY_INDICES];
+    struct vector indices, corner_uvs; // double
+
+    struct vector vertex_uvs; // double[2]
+    struct vector corners;    // struct corner, of the face being added
+    struct mesh *mesh;
     struct simd_error *error;
 };
 
-static bool keep(struct ply *ply, const char *bytes, size_t count) {
-    return vector_append(ply->tidy, bytes, 1, count) || FAILURE_OUT_OF_MEMORY(ply->error);
-}
-
-static bool keep_line(struct ply *ply, const char *text, size_t count) {
-    return keep(ply, text, count) && keep(ply, "\n", 1);
-}
-
-static bool refuse_as_short(struct ply *ply) {
+static bool refuse_as_short(const struct ply *ply) {
     return FAILURE(ply->error, ERROR_INVALID, "the file ends too soon");
 }
 
-// Finds the next line that is not blank, and stops at its end. False if there is none.
-static bool next_line(struct ply *ply, const char **text, size_t *bytes) {
-    for (; *ply->at && strchr(" \t\r\n", *ply->at); ply->at++)
-        ply->line += ply->at[0] == '\n' || (ply->at[0] == '\r' && ply->at[1] != '\n');
-    *text = ply->at;
-    *bytes = strcspn(ply->at, "\r\n");
-    ply->at += *bytes;
-    return *bytes > 0 || refuse_as_short(ply);
-}
-
-// 0 for a type that is unknown.
-static int bytes_of_type(const char *type) {
-    static const char *const names[][6] = {{"char", "uchar", "int8", "uint8"},
-                                           {"short", "ushort", "int16", "uint16"},
-                                           {"int", "uint", "int32", "uint32", "float", "float32"},
-                                           {"double", "float64"}};
-    for (int size = 0; size < 4; size++)
-        for (int i = 0; i < 6 && names[size][i]; i++)
-            if (strcmp(type, names[size][i]) == 0)
-                return 1 << size;
-    return 0;
-}
-
-static bool add_property(struct ply *ply, char words[4][32]) {
-    const bool is_list = strcmp(words[1], "list") == 0;
-    const struct property property = {is_list ? bytes_of_type(words[2]) : 0,
-                                      bytes_of_type(words[is_list ? 3 : 1])};
-    if (ply->element_count == 0 || !property.value_bytes || (is_list && !property.length_bytes))
-        return false;
-    struct element *element = &ply->elements[ply->element_count - 1];
-    if (element->property_count == MAX_PROPERTIES)
-        return false;
-    element->properties[element->property_count++] = property;
+// With NULL for `number` the value is passed over, and may be anything.
+static bool read_value(struct ply *ply, enum scalar scalar, double *number) {
+    struct word word;
+    if (!ply->header.is_binary)
+        return words_next(&ply->words, &word)
+                   ? !number || word_number(word, number, ply->error)
+                   : FAILURE(ply->error, ERROR_INVALID, "there are fewer numbers than the header says");
+    if ((size_t)(ply->end - ply->words.at) < scalar_bytes(scalar))
+        return refuse_as_short(ply);
+    if (number)
+        *number = scalar_read(scalar, ply->words.at, ply->header.is_big_endian);
+    ply->words.at += scalar_bytes(scalar);
     return true;
 }
 
-static bool add_element(struct ply *ply, const char *count) {
-    return ply->element_count < MAX_ELEMENTS && strspn(count, "0123456789") == strlen(count) &&
-           number_read(count, strlen(count), &ply->elements[ply->element_count++].count);
-}
-
-static bool understand(struct ply *ply, char words[4][32]) {
-    if (strcmp(words[0], "element") == 0)
-        return add_element(ply, words[2]);
-    if (strcmp(words[0], "property") == 0)
-        return add_property(ply, words);
-    if (strcmp(words[0], "format") != 0)
-        return strcasecmp(words[0], "ply") == 0 || strcmp(words[0], "end_header") == 0;
-    ply->is_big_endian = strcmp(words[1], "binary_big_endian") == 0;
-    ply->is_binary = ply->is_big_endian || strcmp(words[1], "binary_little_endian") == 0;
-    return ply->is_binary || strcmp(words[1], "ascii") == 0;
-}
-
-// In a binary file the first element gains a byte of padding, so that its data cannot start with a newline.
-static bool read_header(struct ply *ply) {
-    static const char padding[] = "property uchar padding";
-    for (;;) {
-        const char *text;
-        size_t bytes;
-        if (!next_line(ply, &text, &bytes))
-            return false;
-        char line[MAX_HEADER_LINE], words[4][32] = {""};
-        snprintf(line, sizeof line, "%.*s", (int)bytes, text);
-        sscanf(line, "%31s %31s %31s %31s", words[0], words[1], words[2], words[3]);
-        if (strcmp(words[0], "comment") == 0 || strcmp(words[0], "obj_info") == 0)
-            continue;
-        if (!understand(ply, words))
-            return FAILURE(ply->error, ERROR_INVALID, "'%.40s' does not belong in a PLY header", line);
-        const bool is_padded = ply->is_binary && ply->element_count == 1 && strcmp(words[0], "element") == 0;
-        if (!keep_line(ply, text, bytes) || (is_padded && !keep_line(ply, padding, strlen(padding))))
-            return false;
-        if (strcmp(words[0], "end_header") == 0)
-            return true;
-    }
-}
-
-static bool next_number(struct ply *ply, const char **text, double *number) {
-    *text += strspn(*text, " \t");
-    const char *word = *text;
-    const size_t bytes = strcspn(word, " \t\r\n");
-    *text += bytes;
-    *number = 0;
-    if (bytes == 0)
-        return FAILURE(ply->error, ERROR_INVALID, "there are fewer numbers than the header says");
-    // Scans hold normals that are not finite, which do no harm.
-    return number_read(word, bytes, number) || strncasecmp(word + (*word == '-'), "nan", 3) == 0 ||
-           FAILURE(ply->error, ERROR_INVALID, "'%.*s' is not a number", bytes < 40 ? (int)bytes : 40, word);
-}
-
-static bool read_text_record(struct ply *ply, const struct element *element) {
-    const char *start;
-    size_t bytes;
-    if (!next_line(ply, &start, &bytes))
+static bool read_list(struct ply *ply, const struct ply_property *property, struct vector *values) {
+    double length = 0, value;
+    if (!read_value(ply, property->length_scalar, &length))
         return false;
-    const char *text = start;
-    for (int i = 0; i < element->property_count; i++) {
-        double length = 1, value;
-        if (element->properties[i].length_bytes && !next_number(ply, &text, &length))
+    if (!(length >= 0 && length == floor(length)))
+        return FAILURE(ply->error, ERROR_INVALID, "a list cannot have %g items", length);
+    for (size_t k = 0; (double)k < length; k++) {
+        if (!read_value(ply, property->scalar, values ? &value : NULL))
             return false;
-        if (length < 0)
-            return FAILURE(ply->error, ERROR_INVALID, "a list's length is negative");
-        for (size_t k = 0; (double)k < length; k++)
-            if (!next_number(ply, &text, &value))
-                return false;
+        if (values && !vector_append(values, &value, sizeof value, 1))
+            return FAILURE_OUT_OF_MEMORY(ply->error);
     }
-    if (text + strspn(text, " \t") != ply->at)
-        return FAILURE(ply->error, ERROR_INVALID, "there are more numbers than the header says");
-    return keep_line(ply, start, bytes);
+    return true;
 }
 
-static bool read_binary_record(struct ply *ply, const struct element *element) {
-    const char *start = ply->at;
-    for (int i = 0; i < element->property_count; i++) {
-        const struct property property = element->properties[i];
-        if (ply->end - ply->at < property.length_bytes)
-            return refuse_as_short(ply);
-        size_t length = property.length_bytes == 0;
-        for (int k = 0; k < property.length_bytes; k++)
-            length =
-                length << 8 | (unsigned char)ply->at[ply->is_big_endian ? k : property.length_bytes - 1 - k];
-        ply->at += property.length_bytes;
-        if (length > (size_t)(ply->end - ply->at) / (size_t)property.value_bytes)
-            return refuse_as_short(ply);
-        ply->at += length * (size_t)property.value_bytes;
+// In text a record is one line, and what follows its last property of use is passed over.
+static bool read_record(struct ply *ply, const struct ply_element *element, bool is_wanted) {
+    const bool is_binary = ply->header.is_binary;
+    if (!is_binary && !words_next_line(&ply->words))
+        return refuse_as_short(ply);
+    ply->indices.count = ply->corner_uvs.count = 0;
+    unsigned awaited = is_wanted ? element->roles & ~(1U << PLY_UNUSED) : 0;
+    for (size_t k = 0; k < element->property_count && (is_binary || awaited); k++) {
+        const struct ply_property *property =
+            (const struct ply_property *)ply->header.properties.items + element->first_property + k;
+        const enum ply_role role = is_wanted ? property->role : PLY_UNUSED;
+        struct vector *list = role == PLY_INDICES      ? &ply->indices
+                              : role == PLY_CORNER_UVS ? &ply->corner_uvs
+                                                       : NULL;
+        if (property->is_list
+                ? !read_list(ply, property, list)
+                : !read_value(ply, property->scalar, role < PLY_INDICES ? &ply->numbers[role] : NULL))
+            return false;
+        awaited &= ~(1U << role);
     }
-    return (element != ply->elements || keep(ply, "\1", 1)) && keep(ply, start, (size_t)(ply->at - start));
+    if (!is_binary)
+        words_skip_rest(&ply->words);
+    return true;
 }
 
-static bool read_body(struct ply *ply) {
-    if (ply->is_binary) {
-        ply->at += ply->at[0] == '\r' && ply->at[1] == '\n' ? 2 : ply->at < ply->end;
-        ply->line = 0;
+static bool add_vertex(struct ply *ply, const struct ply_element *element) {
+    const bool has_uvs = (element->roles >> PLY_U & 1) && (element->roles >> PLY_V & 1);
+    return mesh_add_vertex(ply->mesh, &ply->numbers[PLY_X], ply->error) &&
+           (!has_uvs || vector_append(&ply->vertex_uvs, &ply->numbers[PLY_U], sizeof(double[2]), 1) ||
+            FAILURE_OUT_OF_MEMORY(ply->error));
+}
+
+// Uvs by corner go before those by vertex.
+static bool add_corner(struct ply *ply, size_t place) {
+    const double vertex = ((const double *)ply->indices.items)[place];
+    const size_t vertex_count = ply->mesh->positions.count;
+    if (!(vertex >= 0 && vertex < (double)vertex_count && vertex == floor(vertex)))
+        return FAILURE(ply->error, ERROR_INVALID, "a face names vertex %.10g, and there are only %zu", vertex,
+                       vertex_count);
+    const double *uv =
+        ply->corner_uvs.count >= 2 * ply->indices.count ? (const double *)ply->corner_uvs.items + 2 * place
+        : ply->vertex_uvs.count == vertex_count ? (const double *)ply->vertex_uvs.items + 2 * (size_t)vertex
+                                                : NULL;
+    ply->mesh->has_uvs |= uv != NULL;
+    const struct corner corner = corner_of((uint32_t)vertex, uv ?: (const double[2]){0});
+    return vector_append(&ply->corners, &corner, sizeof corner, 1) || FAILURE_OUT_OF_MEMORY(ply->error);
+}
+
+// Points and lines are passed over.
+static bool add_face(struct ply *ply) {
+    ply->corners.count = 0;
+    for (size_t place = 0; place < ply->indices.count; place++)
+        if (!add_corner(ply, place))
+            return false;
+    return ply->corners.count < 3 ||
+           polygon_add(ply->mesh, ply->corners.items, ply->corners.count, ply->error);
+}
+
+// An index of -1 starts a new strip.
+static bool add_strips(struct ply *ply) {
+    ply->corners.count = 0;
+    for (size_t place = 0; place < ply->indices.count; place++) {
+        const double index = ((const double *)ply->indices.items)[place];
+        if (index == -1 || index == UINT32_MAX)
+            ply->corners.count = 0;
+        else if (!add_corner(ply, place))
+            return false;
+        if (ply->corners.count < 3)
+            continue;
+        const struct corner *last = (const struct corner *)ply->corners.items + ply->corners.count - 3;
+        const size_t swap = 1 - ply->corners.count % 2;
+        if (!corners_repeat(last) &&
+            !mesh_add_triangle(ply->mesh, &last[swap], &last[1 - swap], &last[2], ply->error))
+            return false;
     }
-    for (const struct element *element = ply->elements; element < ply->elements + ply->element_count;
-         element++) {
-        if (element->count > 0 && element->property_count == 0)
-            return FAILURE(ply->error, ERROR_INVALID, "an element has no properties");
-        for (size_t i = 0; (double)i < element->count; i++)
-            if (!(ply->is_binary ? read_binary_record : read_text_record)(ply, element))
-                return false;
-    }
-    const char *rest;
-    size_t bytes;
-    return ply->is_binary || !next_line(ply, &rest, &bytes) || *rest == '\x1a' ||
+    return true;
+}
+
+static bool read_element(struct ply *ply, const struct ply_element *element, bool wants_faces) {
+    const bool is_wanted = element->kind != PLY_OTHER && (element->kind != PLY_VERTEX) == wants_faces;
+    for (size_t k = 0; element->property_count > 0 && k < element->count; k++)
+        if (!read_record(ply, element, is_wanted) ||
+            (is_wanted && !(element->kind == PLY_VERTEX ? add_vertex(ply, element)
+                            : element->kind == PLY_FACE ? add_face(ply)
+                                                        : add_strips(ply))))
+            return false;
+    return true;
+}
+
+static bool read_elements(struct ply *ply, struct words start, bool wants_faces) {
+    ply->words = start;
+    for (size_t k = 0; k < ply->header.elements.count; k++)
+        if (!read_element(ply, (const struct ply_element *)ply->header.elements.items + k, wants_faces))
+            return false;
+    return ply->header.is_binary || !words_next_line(&ply->words) ||
            FAILURE(ply->error, ERROR_INVALID, "there are more lines than the header says");
 }
 
-bool ply_tidy(const char *path, const char *bytes, size_t count, struct vector *tidy,
-              struct simd_error *error) {
-    struct ply ply = {.at = bytes, .end = bytes + count, .line = 1, .tidy = tidy, .error = error};
-    if (read_header(&ply) && read_body(&ply))
-        return true;
-    if (ply.line > 0)
-        failure_prefix(error, "%s:%zu: ", path, ply.line);
-    else
-        failure_prefix(error, "%s: ", path);
-    return false;
+static bool read_body(struct ply *ply) {
+    struct words start = ply->words;
+    if (ply->header.is_binary)
+        start.at += start.at[0] == '\r' && start.at[1] == '\n' ? 2 : start.at < ply->end;
+    return read_elements(ply, start, false) && read_elements(ply, start, true);
+}
+
+bool ply_parse(const char *path, const char *bytes, size_t count, struct mesh *mesh,
+               struct simd_error *error) {
+    struct ply ply = {.words = {bytes, 1}, .end = bytes + count, .mesh = mesh, .error = error};
+    const bool has_header = ply_header_read(&ply.header, &ply.words, error),
+               ok = has_header && read_body(&ply);
+    if (!ok)
+        words_locate(&ply.words, !has_header || !ply.header.is_binary, path, error);
+    ply_header_release(&ply.header);
+    free(ply.indices.items);
+    free(ply.corner_uvs.items);
+    free(ply.vertex_uvs.items);
+    free(ply.corners.items);
+    return ok;
 }

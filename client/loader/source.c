@@ -8,16 +8,6 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "arrays are sent as they lie in memory");
 
-// NULL if memory ran out.
-static char *path_beside(const char *scene_path, const char *name) {
-    const char *slash = scene_path && name[0] != '/' ? strrchr(scene_path, '/') : NULL;
-    char *path;
-    return asprintf(&path, "%.*s%s", slash ? (int)(slash + 1 - scene_path) : 0, slash ? scene_path : "",
-                    name) < 0
-               ? NULL
-               : path;
-}
-
 static bool set_array(struct source *source, struct node *map, const char *key, const struct vector *rows,
                       size_t row_bytes, uint32_t line, struct simd_error *error) {
     if (node_find(map, key))
@@ -51,7 +41,7 @@ static bool read_arrays(struct source *source, struct node *map, const char *pat
 }
 
 static bool load_mesh(struct source *source, struct node *map, struct pair file, struct simd_error *error) {
-    char *path = path_beside(source->path, file.value.bytes);
+    char *path = file_beside(source->path, file.value.bytes);
     const bool ok = path ? read_arrays(source, map, path, file.line, error) : FAILURE_OUT_OF_MEMORY(error);
     free(path);
     if (!ok)

@@ -1,5 +1,6 @@
 #include "daemon/cloth/cutting.h"
 
+#include "daemon/cloth/footprint.h"
 #include "daemon/cloth/topology/slice.h"
 #include "daemon/cloth/topology/tear.h"
 
@@ -113,8 +114,18 @@ static bool keep_fronts(struct cloth *cloth, const struct node_list *fronts, uin
     return true;
 }
 
+static bool make_room(struct cloth *cloth, const struct scene *scene, const struct cloth_def *def,
+                      uint32_t vertex_count, struct allowance allowance) {
+    if (vertex_count <= cloth_room_for(cloth, scene, def).vertices)
+        return true;
+    cloth->cuts.wanted_vertices = vertex_count;
+    cloth->cuts.has_lacked_memory = !allowance.extend(allowance.context);
+    cloth->cuts.wanted_vertices = 0;
+    return !cloth->cuts.has_lacked_memory;
+}
+
 static bool cut_cloth(struct cutting *cutting, struct particle_system *system, const struct scene *scene,
-                      uint32_t index, struct error *error) {
+                      uint32_t index, struct allowance allowance, struct error *error) {
     struct cloth *cloth = system->cloths[index];
     const struct cloth_def *def = &scene->cloths[index];
     struct cutter *cutter = &cutting->cutter;
@@ -129,7 +140,8 @@ static bool cut_cloth(struct cutting *cutting, struct particle_system *system, c
     if (cutter->out_of_memory)
         return FAIL_OUT_OF_MEMORY(error);
     cloth->cuts.is_cut_to_limit = cutter->added.count > cutter->most_added;
-    if (cutter->has_changed && !cloth->cuts.is_cut_to_limit) {
+    if (cutter->has_changed && !cloth->cuts.is_cut_to_limit &&
+        make_room(cloth, scene, def, vertex_count + (uint32_t)cutter->added.count, allowance)) {
         struct pattern pattern;
         const bool recut = (cutter_pattern(cutter, &pattern) || FAIL_OUT_OF_MEMORY(error)) &&
                            cloth_recut(cloth, def, &pattern, error);
@@ -141,16 +153,17 @@ static bool cut_cloth(struct cutting *cutting, struct particle_system *system, c
 }
 
 bool cutting_apply(struct cutting *cutting, struct particle_system *system, const struct scene *scene,
-                   struct error *error) {
+                   struct allowance allowance, struct error *error) {
     for (uint32_t k = 0; k < system->cloth_count; k++) {
         struct cloth *cloth = system->cloths[k];
         cutting->fronts.count = 0;
+        cloth->cuts.has_lacked_memory = false;
         if (cloth->cuts.is_cut_to_limit || !cutting_threatens(scene, &scene->cloths[k])) {
             cloth->cuts.fronts.count = 0;
             continue;
         }
         cloth_fetch(cloth);
-        if (!device_wait(cloth->device, error) || !cut_cloth(cutting, system, scene, k, error))
+        if (!device_wait(cloth->device, error) || !cut_cloth(cutting, system, scene, k, allowance, error))
             return false;
     }
     return system_follow_cuts(system, scene, error);

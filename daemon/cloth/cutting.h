@@ -4,6 +4,7 @@
 #include "daemon/cloth/system.h"
 #include "daemon/cloth/topology/blade.h"
 #include "daemon/cloth/topology/cutter.h"
+#include "daemon/solver.h"
 
 // What cuts keep only so as not to allocate again. Zero to begin with.
 struct cutting {
@@ -22,6 +23,6 @@ uint32_t cutting_vertex_limit(uint32_t given_vertices);
 // These two go round a step, within the colliders' own. False faults the world.
 bool cutting_note_start(const struct particle_system *system, const struct scene *scene, struct error *error);
 bool cutting_apply(struct cutting *cutting, struct particle_system *system, const struct scene *scene,
-                   struct error *error);
+                   struct allowance allowance, struct error *error);
 
 void cutting_release(struct cutting *cutting);

@@ -1,5 +1,6 @@
 #include "daemon/cloth/fields.h"
 
+#include "daemon/cloth/footprint.h"
 #include "daemon/cloth/particles/strain.h"
 #include "kernels/list.h"
 
@@ -18,39 +19,52 @@ enum field_kind {
     COLLIDER_FORCE
 };
 
-static void list_cloth(const struct cloth *cloth, uint32_t index, const struct cloth_def *def,
+static void list_cloth(const struct cloth *cloth, uint32_t index, const struct scene *scene,
                        field_visitor *visit, void *context) {
-    const uint32_t vertices = cloth->rest.mesh.vertex_count, triangles = cloth->rest.mesh.triangle_count;
-    const uint64_t revision = cloth->rest.revision;
-    const char *name = cloth->name;
-    visit(context,
-          &(struct field){name, "triangles", FIELD_UINT32, 2, {triangles, 3}, revision, TRIANGLES, index});
-    visit(context, &(struct field){name, "uvs", FIELD_FLOAT32, 3, {triangles, 3, 2}, revision, UVS, index});
-    visit(context, &(struct field){name, "positions", FIELD_FLOAT32, 2, {vertices, 3}, 0, POSITIONS, index});
-    visit(context, &(struct field){name, "normals", FIELD_FLOAT32, 2, {vertices, 3}, 0, NORMALS, index});
-    if (vertices > cloth->rest.given_vertices) {
-        visit(context,
-              &(struct field){name, "parents", FIELD_UINT32, 2, {vertices, 3}, revision, PARENTS, index});
-        visit(context,
-              &(struct field){name, "weights", FIELD_FLOAT32, 2, {vertices, 3}, revision, WEIGHTS, index});
+    const struct cloth_def *def = &scene->cloths[index];
+    const struct rest_mesh *rest = &cloth->rest;
+    const uint32_t vertices = rest->mesh.vertex_count, triangles = rest->mesh.triangle_count;
+    const struct cloth_room room = cloth_room_for(cloth, scene, def);
+    const struct field fields[] = {
+        {cloth->name, "triangles", FIELD_UINT32, 2, {triangles, 3}, rest->revision, .kind = TRIANGLES},
+        {cloth->name, "uvs", FIELD_FLOAT32, 3, {triangles, 3, 2}, rest->revision, .kind = UVS},
+        {cloth->name, "positions", FIELD_FLOAT32, 2, {vertices, 3}, .kind = POSITIONS},
+        {cloth->name, "normals", FIELD_FLOAT32, 2, {vertices, 3}, .kind = NORMALS},
+        {cloth->name, "parents", FIELD_UINT32, 2, {vertices, 3}, rest->revision, .kind = PARENTS},
+        {cloth->name, "weights", FIELD_FLOAT32, 2, {vertices, 3}, rest->revision, .kind = WEIGHTS},
+        {cloth->name, "velocities", FIELD_FLOAT32, 2, {vertices, 3}, .kind = VELOCITIES},
+        {cloth->name, "strain", FIELD_FLOAT32, 2, {vertices, 3}, .kind = STRAIN}};
+    for (size_t k = 0; k < sizeof fields / sizeof *fields; k++) {
+        struct field field = fields[k];
+        const bool is_lineage = field.kind == PARENTS || field.kind == WEIGHTS;
+        if ((is_lineage && room.vertices == rest->given_vertices) ||
+            (field.kind == VELOCITIES && !def->publish_velocities) ||
+            (field.kind == STRAIN && !def->publish_strain))
+            continue;
+        field.index = index;
+        field.most_rows =
+            (uint32_t)(field.kind == TRIANGLES || field.kind == UVS ? room.triangles : room.vertices);
+        field.is_absent = is_lineage && vertices == rest->given_vertices;
+        visit(context, &field);
     }
-    if (def->publish_velocities)
-        visit(context,
-              &(struct field){name, "velocities", FIELD_FLOAT32, 2, {vertices, 3}, 0, VELOCITIES, index});
-    if (def->publish_strain)
-        visit(context, &(struct field){name, "strain", FIELD_FLOAT32, 2, {vertices, 3}, 0, STRAIN, index});
+}
+
+static struct field force_field(const char *owner, enum field_kind kind, uint32_t index) {
+    return (struct field){owner, "force", FIELD_FLOAT32, 1, {3}, .kind = kind, .index = index};
 }
 
 void system_list_fields(const struct particle_system *system, const struct scene *scene, field_visitor *visit,
                         void *context) {
     for (uint32_t k = 0; k < system->cloth_count; k++)
-        list_cloth(system->cloths[k], k, &scene->cloths[k], visit, context);
-    for (uint32_t k = 0; k < system->pin_count; k++)
-        visit(context,
-              &(struct field){system->pins[k]->name, "force", FIELD_FLOAT32, 1, {3}, 0, PIN_FORCE, k});
-    for (uint32_t k = 0; k < system->collider_count; k++)
-        visit(context, &(struct field){
-                           system->colliders[k]->name, "force", FIELD_FLOAT32, 1, {3}, 0, COLLIDER_FORCE, k});
+        list_cloth(system->cloths[k], k, scene, visit, context);
+    for (uint32_t k = 0; k < system->pin_count; k++) {
+        const struct field force = force_field(system->pins[k]->name, PIN_FORCE, k);
+        visit(context, &force);
+    }
+    for (uint32_t k = 0; k < system->collider_count; k++) {
+        const struct field force = force_field(system->colliders[k]->name, COLLIDER_FORCE, k);
+        visit(context, &force);
+    }
 }
 
 static void export_by_vertex(const struct cloth *cloth, const struct quad *by_node, void *data) {

@@ -1,6 +1,7 @@
 // The cloth solver as a world sees it.
 #include "daemon/cloth/air.h"
 #include "daemon/cloth/fields.h"
+#include "daemon/cloth/footprint.h"
 #include "daemon/cloth/methods.h"
 #include "daemon/cloth/saving.h"
 #include "daemon/cloth/step.h"
@@ -9,15 +10,6 @@
 
 #include <string.h>
 
-// At the peak. tests/memory holds these to what is measured.
-enum {
-    BYTES_PER_VERTEX = 500,
-    BYTES_PER_TRIANGLE = 600,
-    BYTES_PER_COLLIDER_TRIANGLE = 300,
-    BYTES_PER_COLLIDER = 8 << 10,
-    BYTES_PER_CLOTH = 80 << 10
-};
-
 struct cloth_solver_state {
     struct device *device;
     struct particle_system system, prepared;
@@ -25,25 +17,9 @@ struct cloth_solver_state {
     struct stepper stepper;
 };
 
-static size_t footprint(const struct scene *scene) {
-    size_t bytes = 0, nodes = 0, triangles = 0, collider_vertices = 0, collider_triangles = 0;
-    for (const struct cloth_def *def = scene->cloths; def < scene->cloths + scene->cloth_count; def++) {
-        const size_t grid_nodes = (size_t)def->grid.nodes[0] * def->grid.nodes[1];
-        const size_t vertices = grid_nodes + def->mesh.positions.rows;
-        const size_t growth =
-            cutting_threatens(scene, def) ? cutting_vertex_limit((uint32_t)vertices) - vertices : 0;
-        nodes += vertices + growth;
-        triangles += 2 * (grid_nodes + growth) + def->mesh.triangles.rows;
-    }
-    for (uint32_t k = 0; k < scene->collider_count; k++) {
-        collider_vertices += scene->colliders[k].shape.mesh.positions.rows;
-        collider_triangles += scene->colliders[k].shape.mesh.triangles.rows;
-    }
-    if (scene_has_contact(scene))
-        bytes += collision_workspace_footprint(nodes, triangles, collider_vertices, collider_triangles);
-    return bytes + (size_t)scene->cloth_count * BYTES_PER_CLOTH + nodes * BYTES_PER_VERTEX +
-           triangles * BYTES_PER_TRIANGLE + (size_t)scene->collider_count * BYTES_PER_COLLIDER +
-           (collider_vertices + collider_triangles) * BYTES_PER_COLLIDER_TRIANGLE;
+static struct footprint footprint(const void *state, const struct scene *scene) {
+    const struct cloth_solver_state *solver = state;
+    return system_footprint(solver ? &solver->system : &(struct particle_system){0}, scene);
 }
 
 static void *create(struct device *device) {
@@ -118,9 +94,10 @@ static bool step(void *state, const struct scene *scene, struct coupling *coupli
            cloth_air_list_sails(&solver->system, scene, coupling, error);
 }
 
-static bool end_step(void *state, const struct scene *scene, struct error *error) {
+static bool end_step(void *state, const struct scene *scene, struct allowance allowance,
+                     struct error *error) {
     struct cloth_solver_state *solver = state;
-    return stepper_end_step(&solver->stepper, &solver->system, scene, error);
+    return stepper_end_step(&solver->stepper, &solver->system, scene, allowance, error);
 }
 
 static bool save(void *state, const struct scene *scene, struct archive *archive, struct error *error) {

@@ -245,8 +245,8 @@ bool stepper_step(struct stepper *stepper, const struct particle_system *system,
 }
 
 bool stepper_end_step(struct stepper *stepper, struct particle_system *system, const struct scene *scene,
-                      struct error *error) {
-    if (!cutting_apply(&stepper->cutting, system, scene, error))
+                      struct allowance allowance, struct error *error) {
+    if (!cutting_apply(&stepper->cutting, system, scene, allowance, error))
         return false;
     for (uint32_t k = 0; k < system->collider_count; k++)
         collider_end_step(system->colliders[k]);

@@ -22,7 +22,7 @@ struct stepper {
 bool stepper_step(struct stepper *stepper, const struct particle_system *system, const struct scene *scene,
                   struct error *error);
 bool stepper_end_step(struct stepper *stepper, struct particle_system *system, const struct scene *scene,
-                      struct error *error);
+                      struct allowance allowance, struct error *error);
 
 // Counts the cloths' crossings between steps. False if memory runs out or the device fails.
 bool stepper_count_crossings(struct stepper *stepper, const struct particle_system *system,

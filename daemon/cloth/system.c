@@ -16,11 +16,20 @@ static void *find_named(const void *members, uint32_t count, const char *name) {
     return found ? *found : NULL;
 }
 
+struct cloth *system_find_cloth(const struct particle_system *system, const struct cloth_def *def) {
+    return find_named(system->cloths, system->cloth_count, def->name);
+}
+
+struct collider *system_find_collider(const struct particle_system *system, const struct collider_def *def) {
+    struct collider *collider = find_named(system->colliders, system->collider_count, def->name);
+    return collider && collider_matches(collider, def) ? collider : NULL;
+}
+
 static bool system_cloths(struct particle_system *system, const struct particle_system *previous,
                           const struct scene *scene, struct device *device, struct error *error) {
     bool same = scene->cloth_count == previous->cloth_count;
     for (const struct cloth_def *def = scene->cloths; system->cloth_count < scene->cloth_count; def++) {
-        struct cloth *cloth = find_named(previous->cloths, previous->cloth_count, def->name);
+        struct cloth *cloth = system_find_cloth(previous, def);
         same = same && cloth;
         if (!cloth && !(cloth = cloth_create(device, def, cloth_method_for(device, def), error)))
             return false;
@@ -89,9 +98,8 @@ static bool system_colliders(struct particle_system *system, const struct partic
             return FAIL(error, ERROR_INVALID,
                         "a plane or a cavity has no edge to cut with; use a thin box") ||
                    AT_KEY(error, "colliders.%s.sharp", def->name);
-        struct collider *collider = find_named(previous->colliders, previous->collider_count, def->name);
-        if (!(collider && collider_matches(collider, def)) &&
-            !(collider = collider_create(scene, def, error)))
+        struct collider *collider = system_find_collider(previous, def);
+        if (!collider && !(collider = collider_create(scene, def, error)))
             return false;
         collider->users++;
         system->colliders[system->collider_count++] = collider;

@@ -49,3 +49,7 @@ bool system_reseat(struct particle_system *system, const struct scene *scene, st
 bool system_plan_claims(struct particle_system *system, struct error *error);
 
 void system_release(struct particle_system *system, struct device *device);
+
+// The cloth or collider that a later scene with this definition would keep; else NULL.
+struct cloth *system_find_cloth(const struct particle_system *system, const struct cloth_def *def);
+struct collider *system_find_collider(const struct particle_system *system, const struct collider_def *def);

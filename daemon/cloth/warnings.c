@@ -77,6 +77,12 @@ void system_list_troubles(const struct particle_system *system, const struct con
                       "contacts: too many to find or keep, so cloth may pass through cloth; is it crushed, "
                       "yanked without teleport, or far thicker than its mesh is fine?");
     for (uint32_t k = 0; k < system->cloth_count; k++)
+        if (system->cloths[k]->cuts.has_lacked_memory)
+            troubles_note(
+                troubles, "cutting.memory",
+                "cloths.%s: a cut or tear was not made, since there is no memory for it to grow further",
+                system->cloths[k]->name);
+    for (uint32_t k = 0; k < system->cloth_count; k++)
         if (system->cloths[k]->contact.crossings > 0)
             troubles_note(troubles, "contact.crossings",
                           "contacts: cloth \"%s\" %swas crossed, with %u edges through faces; "

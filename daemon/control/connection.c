@@ -128,8 +128,8 @@ static void compact_input(struct connection *connection) {
 
 // Nothing after a refused message can be understood, so the connection ends with the refusal.
 static void refuse_input(struct connection *connection, const struct error *error) {
-    request_refuse_unread(connection, connection->input + connection->input_start,
-                          connection->input_end - connection->input_start, error);
+    const size_t known_bytes = connection->is_dropping ? 0 : connection->input_end - connection->input_start;
+    request_refuse_unread(connection, connection->input + connection->input_start, known_bytes, error);
     connection->input_start = connection->input_end;
     connection->scan = (struct message_scan){0};
     connection->has_ended = true;
@@ -164,6 +164,40 @@ static void on_read(uv_stream_t *pipe, ssize_t size, const uv_buf_t *buffer) {
     connection_advance(connection);
 }
 
+// The most memory that a message takes until it is parsed: itself, msgpack-c's tree and the values. Small
+// ones are not charged, so that a daemon which is full can still be steered.
+static size_t cost_of(const struct message_scan *scan) {
+    enum {
+        BYTES_PER_ELEMENT = sizeof(msgpack_object) + sizeof(float),
+        BYTES_PER_TEXT = 256,
+        FREE_BYTES = 1 << 20
+    };
+    const size_t cost = 2 * scan->bytes + scan->elements * BYTES_PER_ELEMENT + scan->texts * BYTES_PER_TEXT;
+    return cost > FREE_BYTES ? cost : 0;
+}
+
+static bool charge_input(struct connection *connection, size_t bytes, struct error *error) {
+    return budget_resize_passing(&connection->server->resources->budget, &connection->passing_bytes, bytes,
+                                 error);
+}
+
+// The connection goes on, since worlds may end with it.
+static void refuse_for_memory(struct connection *connection, const uint8_t *data, size_t size,
+                              const struct error *cause) {
+    struct error error;
+    error_set(&error, ERROR_LIMIT, "there is no memory for this message: %s", cause->message);
+    request_refuse_unread(connection, data, size, &error);
+    connection->is_dropping = true;
+}
+
+static void drop_scanned(struct connection *connection, size_t size) {
+    struct message_scan *scan = &connection->scan;
+    const size_t bytes = MIN(size, scan->bytes - scan->dropped);
+    connection->input_start += bytes;
+    scan->dropped += bytes;
+    charge_input(connection, 0, NULL);
+}
+
 // False if no whole message is waiting.
 static bool take_message(struct connection *connection) {
     const size_t size = connection->input_end - connection->input_start;
@@ -172,15 +206,26 @@ static bool take_message(struct connection *connection) {
     const uint8_t *data = connection->input + connection->input_start;
     struct error error;
     const enum message_state state = message_scan(&connection->scan, data, size, &error);
-    if (state == MESSAGE_REFUSED)
+    if (state == MESSAGE_REFUSED) {
         refuse_input(connection, &error);
+        return false;
+    }
+    if (!connection->is_dropping && !charge_input(connection, cost_of(&connection->scan), &error))
+        refuse_for_memory(connection, data, size, &error);
+    if (connection->is_dropping)
+        drop_scanned(connection, size);
     if (state != MESSAGE_WHOLE)
         return false;
-    const size_t bytes = connection->scan.bytes;
-    connection->input_start += bytes;
+    const size_t bytes = connection->scan.bytes, passing_bytes = connection->passing_bytes;
+    const bool was_dropped = connection->is_dropping;
     connection->scan = (struct message_scan){0};
+    connection->passing_bytes = 0;
+    connection->is_dropping = false;
     connection->has_spoken = true;
-    request_start(connection, data, bytes);
+    if (!was_dropped) {
+        connection->input_start += bytes;
+        request_start(connection, data, bytes, passing_bytes);
+    }
     return true;
 }
 
@@ -219,6 +264,7 @@ static void close_connection(struct connection *connection) {
     watch_forget(connection);
     mark_gone(connection);
     resize_input(connection, 0);
+    charge_input(connection, 0, NULL);
     transfer_drop(&connection->transfer);
     uv_close((uv_handle_t *)&connection->pipe, on_pipe_closed);
 }

@@ -29,6 +29,8 @@ struct connection {
     uint8_t *input;
     size_t input_start, input_end, input_capacity;
     struct message_scan scan; // of the message at `input_start`
+    size_t passing_bytes;     // its share of the budget, for receiving and parsing that
+    bool is_dropping;         // it has been refused for lack of memory, and the rest of it is thrown away
 
     msgpack_sbuffer sending, queued; // in a write, and waiting for the next
     uv_write_t write;

@@ -80,6 +80,11 @@ static void write_members(struct context context, const struct key *key) {
     struct writer *writer = context.writer;
     writer_text(writer, "type", "object");
     writer_bool(writer, "additionalProperties", false);
+    if (key == &scene_key) {
+        writer_open_map(writer, "patternProperties");
+        writer_bool(writer, "^\\" EDITOR_KEY "$", true);
+        writer_close(writer);
+    }
     writer_open_map(writer, "properties");
     for (const struct key *member = key->members; member->name; member++)
         write_key(context, member->name, member);

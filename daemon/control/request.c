@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum { PARSED_AT_ONCE_BYTES = 64 << 10 };
 
@@ -89,6 +90,11 @@ static bool read_message(struct request *request, const msgpack_object *message)
     return request->arguments != NULL;
 }
 
+static void shrink_share(struct request *request, size_t bytes) {
+    budget_resize_passing(&request->connection->server->resources->budget, &request->passing_bytes,
+                          MIN(bytes, request->passing_bytes), NULL);
+}
+
 static bool parse(struct request *request, struct runner *runner) {
     (void)runner;
     msgpack_unpacked message;
@@ -98,6 +104,7 @@ static bool parse(struct request *request, struct runner *runner) {
             ? read_message(request, &message.data)
             : FAIL_OUT_OF_MEMORY(&request->error);
     msgpack_unpacked_destroy(&message);
+    shrink_share(request, request->message_bytes + (ok ? request->arguments->bytes : 0));
     return ok;
 }
 
@@ -171,15 +178,18 @@ void request_post(struct request *request, request_work *work) {
     mailbox_post(&request->entry->runner->mailbox, &request->job);
 }
 
-void request_start(struct connection *connection, const uint8_t *message, size_t bytes) {
+void request_start(struct connection *connection, const uint8_t *message, size_t bytes,
+                   size_t passing_bytes) {
     struct request *request = calloc(1, sizeof *request);
     if (!request) {
+        budget_resize_passing(&connection->server->resources->budget, &passing_bytes, 0, NULL);
         request_refuse_unread(connection, message, bytes, &(struct error){ERROR_LIMIT, "out of memory", ""});
         return;
     }
     request->connection = connection;
     request->message = message;
     request->message_bytes = bytes;
+    request->passing_bytes = passing_bytes;
     request->wants_reply = true;
     request->job = (struct job){
         .sender = connection->index, .is_abandoned = connection->is_gone, .run = run_job, .done = after_job};
@@ -219,6 +229,7 @@ void request_finish(struct request *request, bool succeeded) {
     if (connection->bulky == request)
         start_next_bulky(connection);
     value_release(request->arguments);
+    shrink_share(request, 0);
     writer_release(&request->reply);
     free(request);
     connection_advance(connection);

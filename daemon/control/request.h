@@ -22,6 +22,7 @@ struct request {
     LIST_ENTRY(request) link;
     const uint8_t *message; // only until it is parsed
     size_t message_bytes;
+    size_t passing_bytes; // its share of the budget
     msgpack_object id;
     bool wants_reply;
     request_work *work;
@@ -32,8 +33,8 @@ struct request {
 };
 
 // Parses a whole message and calls its handler. A large one holds the connection, and so its bytes, while
-// another thread parses it.
-void request_start(struct connection *connection, const uint8_t *message, size_t bytes);
+// another thread parses it. The request takes over the message's share of the budget.
+void request_start(struct connection *connection, const uint8_t *message, size_t bytes, size_t passing_bytes);
 
 // A handler ends by calling exactly one of these three, at once or later.
 void request_finish(struct request *request, bool succeeded);

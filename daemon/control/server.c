@@ -97,7 +97,6 @@ struct server *server_create(struct resources *resources, struct error *error) {
     }
     server->loop.data = server;
     server->resources = resources;
-    server->transfers.limit = resources->budget.limit;
     uv_timer_init(&server->loop, &server->recorder_timer);
     uv_unref((uv_handle_t *)&server->recorder_timer);
     upkeep_init(server);

@@ -17,9 +17,8 @@ struct server {
     struct registry registry;
     struct upkeep upkeep;
     struct connection connections[MAX_CONNECTIONS];
-    size_t incoming_bytes;   // in all connections' buffers
-    struct writer schema;    // the result of server.schema
-    struct budget transfers; // for snapshots in transit
+    size_t incoming_bytes; // in all connections' buffers
+    struct writer schema;  // the result of server.schema
     uv_timer_t recorder_timer;
     bool is_stopping;
 

@@ -10,14 +10,15 @@ void transfer_drop(struct transfer *transfer) {
     snapshot_close(&transfer->snapshot);
     free(transfer->bytes.items);
     if (transfer->budget)
-        budget_resize(transfer->budget, &transfer->held_bytes, 0, &(struct error){0});
+        budget_resize_passing(transfer->budget, &transfer->held_bytes, 0, NULL);
     *transfer = (struct transfer){0};
 }
 
 static struct transfer *begin(const struct request *request, bool is_outgoing) {
     struct transfer *transfer = &request->connection->transfer;
     transfer_drop(transfer);
-    transfer->budget = &request->connection->server->transfers;
+    transfer->budget = &request->connection->server->resources->budget;
+    transfer->may_overdraw = is_outgoing && budget_is_quiet(transfer->budget);
     transfer->is_outgoing = is_outgoing;
     return transfer;
 }
@@ -25,10 +26,9 @@ static struct transfer *begin(const struct request *request, bool is_outgoing) {
 static bool append(void *context, const void *data, size_t bytes, struct error *error) {
     struct transfer *transfer = context;
     const size_t total = transfer->bytes.count + bytes;
-    if (!budget_resize(transfer->budget, &transfer->held_bytes, total, error))
-        return FAIL(error, ERROR_LIMIT,
-                    "the snapshot has at least %zu bytes, and all those in transit may have %zu", total,
-                    transfer->budget->limit);
+    if (!budget_resize_passing(transfer->budget, &transfer->held_bytes, total,
+                               transfer->may_overdraw ? NULL : error))
+        return false;
     if (!LIST_RESERVE(&transfer->bytes, total + 1))
         return FAIL_OUT_OF_MEMORY(error);
     memcpy(transfer->bytes.items + transfer->bytes.count, data, bytes);

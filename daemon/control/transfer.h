@@ -1,5 +1,5 @@
 // The snapshot that a connection is saving or restoring, part by part. Only the connection's bulky
-// request touches it. All transfers together may take as much memory again as the worlds may.
+// request touches it.
 #pragma once
 
 #include "daemon/list.h"
@@ -14,6 +14,7 @@ struct transfer {
     struct budget *budget;
     size_t held_bytes;
     bool is_outgoing;
+    bool may_overdraw;        // the memory limit: one world at a time can always be saved
     struct snapshot snapshot; // once all of an incoming one is here
 };
 

@@ -22,11 +22,6 @@ static bool has_smoke(const struct scene *scene) {
     return scene->smoke.cells[0] > 0;
 }
 
-static size_t footprint(const struct scene *scene) {
-    const bool is_held = has_smoke(scene) && grid_fits(scene->smoke.cells); // `prepare` refuses the rest
-    return sizeof(struct smoke_solver) + (is_held ? smoke_footprint(scene) : 0);
-}
-
 static void *create(struct device *device) {
     struct smoke_solver *solver = calloc(1, sizeof *solver);
     if (solver)
@@ -56,6 +51,14 @@ static bool is_same_grid(const struct smoke_def *a, const struct smoke_def *b) {
     for (int axis = 0; axis < 3; axis++)
         same = same && a->cells[axis] == b->cells[axis] && a->origin[axis] == b->origin[axis];
     return same;
+}
+
+static struct footprint footprint(const void *state, const struct scene *scene) {
+    const struct smoke *smoke = state ? ((const struct smoke_solver *)state)->smoke : NULL;
+    const bool is_held = has_smoke(scene) && grid_fits(scene->smoke.cells); // `prepare` refuses the rest
+    const bool is_replaced = smoke && !is_same_grid(&smoke->air.def, &scene->smoke);
+    return (struct footprint){sizeof(struct smoke_solver) + (is_held ? smoke_footprint(scene) : 0),
+                              is_replaced ? air_footprint(&smoke->air.def) : 0};
 }
 
 static bool prepare(void *state, const struct scene *next, struct error *error) {

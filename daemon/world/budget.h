@@ -1,18 +1,29 @@
-// The memory that all worlds together may hold.
+// The memory limit. Worlds hold shares of it for as long as they live. What they leave is for things that
+// pass: messages, snapshots in transit, and the state that a patch or a reset is about to replace. Those
+// always get a sixteenth of the limit, which is less than what worlds are charged to spare.
 #pragma once
 
 #include "proto/error.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stddef.h>
 
+// Starts zeroed, but for `limit`. Any thread may use it.
 struct budget {
     size_t limit;
-    _Atomic size_t used;
+    _Atomic size_t used, passing;
+    size_t untrimmed; // given back since the heap was last trimmed
+    pthread_mutex_t lock;
 };
 
-// How much more could be held at this moment.
+// How much more the worlds could hold at this moment.
 size_t budget_room(const struct budget *budget);
 
-// Changes a share from `*held` bytes to `wanted`, from any thread. Only growing can fail.
+// Whether the things that pass are within their sixteenth.
+bool budget_is_quiet(const struct budget *budget);
+
+// These change a share from `*held` bytes to `wanted`. Only growing can fail, and only with an `error`: NULL
+// is for memory that must not be refused. Shrink a share after its memory has been freed.
 bool budget_resize(struct budget *budget, size_t *held, size_t wanted, struct error *error);
+bool budget_resize_passing(struct budget *budget, size_t *held, size_t wanted, struct error *error);

@@ -105,7 +105,7 @@ bool mailbox_interrupts(struct mailbox *mailbox, const struct job *stepping, uin
     const struct job *job;
     TAILQ_FOREACH (job, &mailbox->jobs, link) {
         const bool takes_over = stepping && stepping->is_abandoned && job->sender != stepping->sender;
-        if (is_overdue(job, now_ns) && (job->manner == JOB_INTERRUPTS || takes_over))
+        if ((!stepping || is_overdue(job, now_ns)) && (job->manner == JOB_INTERRUPTS || takes_over))
             break;
     }
     pthread_mutex_unlock(&mailbox->lock);

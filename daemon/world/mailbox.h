@@ -76,5 +76,5 @@ struct job *mailbox_remove(struct mailbox *mailbox, struct job *job);
 struct job *mailbox_take_passing(struct mailbox *mailbox, const struct job *stepping, bool is_mid_step,
                                  uint64_t now_ns);
 
-// Whether a job has waited long enough to cut the steps short.
+// Whether a job has waited long enough to cut the steps short. Steps that nobody asked for get no patience.
 bool mailbox_interrupts(struct mailbox *mailbox, const struct job *stepping, uint64_t now_ns);

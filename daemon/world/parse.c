@@ -165,6 +165,11 @@ static bool spread_uvs(struct value **mesh, struct error *error) {
     return made(*mesh = changed, error);
 }
 
+static bool is_for_editors(const msgpack_object *key) {
+    char name[TEXT_SIZE];
+    return key->type == MSGPACK_OBJECT_STR && strcmp(shown(key, name), EDITOR_KEY) == 0;
+}
+
 static bool parse_members(struct place place, const msgpack_object *object, struct value **value,
                           struct error *error) {
     if (place.key->spreads && object->type == MSGPACK_OBJECT_STR)
@@ -177,12 +182,16 @@ static bool parse_members(struct place place, const msgpack_object *object, stru
                        MAX_OBJECTS);
     struct member *members = malloc(count * (sizeof *members + TEXT_SIZE) + 1);
     bool ok = members || FAIL_OUT_OF_MEMORY(error);
+    uint32_t kept = 0;
     for (uint32_t k = 0; ok && k < count; k++) {
         char *name = (char *)(members + count) + (size_t)k * TEXT_SIZE;
-        if (!(ok = parse_member(place, &object->via.map.ptr[k], name, &members[k], error)))
-            value_release_members(members, k);
+        if (place.key == &scene_key && is_for_editors(&object->via.map.ptr[k].key))
+            continue;
+        if (!(ok = parse_member(place, &object->via.map.ptr[k], name, &members[kept], error)))
+            value_release_members(members, kept);
+        kept++;
     }
-    ok = ok && collect_map(members, count, value, error);
+    ok = ok && collect_map(members, kept, value, error);
     free(members);
     if (!ok)
         return false;

@@ -31,7 +31,7 @@ static void list_collider(const struct collider_def *collider, uint32_t index, f
     const char *owner = collider->name;
     const struct shape_def *shape = &collider->shape;
     const struct mesh_def *mesh = &shape->mesh;
-    visit(context, &(struct field){owner, "pose", FIELD_FLOAT32, 1, {7}, 0, COLLIDER_POSE, index});
+    visit(context, &(struct field){owner, "pose", FIELD_FLOAT32, 1, {7}, .kind = COLLIDER_POSE, index});
     if (shape->kind == SHAPE_MESH) {
         visit(context,
               &(struct field){owner, "mesh.positions", FIELD_FLOAT32, 2, .shape = {mesh->positions.rows, 3},
@@ -44,12 +44,13 @@ static void list_collider(const struct collider_def *collider, uint32_t index, f
                                        .shape = {primitives[shape->kind].numbers}, 0, PRIMITIVE, index});
     }
     if (shape->inside)
-        visit(context, &(struct field){owner, "inside", FIELD_UINT32, 1, {1}, 0, INSIDE, index});
+        visit(context, &(struct field){owner, "inside", FIELD_UINT32, 1, {1}, .kind = INSIDE, index});
 }
 
 void props_list_fields(const struct scene *scene, field_visitor *visit, void *context) {
     for (uint32_t k = 0; k < scene->pin_count; k++)
-        visit(context, &(struct field){scene->pins[k].name, "pose", FIELD_FLOAT32, 1, {7}, 0, PIN_POSE, k});
+        visit(context,
+              &(struct field){scene->pins[k].name, "pose", FIELD_FLOAT32, 1, {7}, .kind = PIN_POSE, k});
     for (uint32_t k = 0; k < scene->collider_count; k++)
         list_collider(&scene->colliders[k], k, visit, context);
 }

@@ -13,16 +13,24 @@ struct listing {
     bool out_of_memory;
 };
 
-static size_t field_bytes(const struct field *field) {
-    size_t bytes = sizeof(float);
-    for (uint32_t axis = 0; axis < field->rank; axis++)
+static size_t bytes_of_rows(const struct field *field, uint32_t rows) {
+    size_t bytes = sizeof(float) * rows;
+    for (uint32_t axis = 1; axis < field->rank; axis++)
         bytes *= field->shape[axis];
     return bytes;
+}
+
+static size_t field_bytes(const struct field *field) {
+    return bytes_of_rows(field, field->shape[0]);
 }
 
 static void add_field(void *context, const struct field *field) {
     struct listing *listing = context;
     struct publisher *publisher = listing->publisher;
+    const size_t most_bytes = bytes_of_rows(field, MAX(field->shape[0], field->most_rows));
+    publisher->room_bytes += sizeof(struct frame_field) + roundup(most_bytes, FIELD_ALIGNMENT);
+    if (field->is_absent)
+        return;
     if (!LIST_APPEND(&publisher->fields, (struct planned_field){*field, listing->source}))
         listing->out_of_memory = true;
     publisher->frame_bytes += sizeof(struct frame_field) + roundup(field_bytes(field), FIELD_ALIGNMENT);
@@ -32,7 +40,7 @@ bool publisher_plan(struct publisher *publisher, const struct solvers *solvers, 
                     struct error *error) {
     assert(!publisher->is_writing);
     publisher->fields.count = 0;
-    publisher->frame_bytes = sizeof(struct frame_header);
+    publisher->frame_bytes = publisher->room_bytes = sizeof(struct frame_header);
     struct listing listing = {.publisher = publisher};
     for (; listing.source < SOLVER_COUNT; listing.source++)
         solver_types[listing.source]->list_fields(solvers->states[listing.source], scene, add_field,
@@ -43,8 +51,8 @@ bool publisher_plan(struct publisher *publisher, const struct solvers *solvers, 
 
 bool publisher_reserve(struct publisher *publisher, bool group_reads, struct error *error) {
     if (publisher->segment)
-        return segment_reserve(publisher->segment, publisher->frame_bytes, error);
-    return (publisher->segment = segment_create(publisher->frame_bytes, group_reads, error)) != NULL;
+        return segment_reserve(publisher->segment, publisher->room_bytes, error);
+    return (publisher->segment = segment_create(publisher->room_bytes, group_reads, error)) != NULL;
 }
 
 static void describe(struct frame_field *entry, const struct field *field, size_t offset) {

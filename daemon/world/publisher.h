@@ -15,16 +15,17 @@ struct publisher {
     struct segment *segment;
     LIST(struct planned_field) fields;
     size_t frame_bytes; // of the planned frame
+    size_t room_bytes;  // of the largest frame that steps may make of it
     uint64_t epoch;
     bool breaks_motion; // set it to give the next frame a new epoch
     bool is_writing;
 };
 
-// Lists the fields for `scene`, and sets `frame_bytes`.
+// Lists the fields for `scene`, and sets `frame_bytes` and `room_bytes`.
 bool publisher_plan(struct publisher *publisher, const struct solvers *solvers, const struct scene *scene,
                     struct error *error);
 
-// Makes or grows the segment for the planned frame.
+// Makes or grows the segment for frames of `room_bytes`.
 bool publisher_reserve(struct publisher *publisher, bool group_reads, struct error *error);
 
 // Starts the planned frame. A GPU goes on copying it while the caller takes the next step.

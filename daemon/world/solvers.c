@@ -5,11 +5,14 @@ const struct solver_type *const solver_types[SOLVER_COUNT] = {
     [SOLVER_SMOKE] = &smoke_solver_type,
 };
 
-size_t solvers_footprint(const struct scene *scene) {
-    size_t bytes = 0;
-    for (int k = 0; k < SOLVER_COUNT; k++)
-        bytes += solver_types[k]->footprint(scene);
-    return bytes;
+struct footprint solvers_footprint(const struct solvers *solvers, const struct scene *scene) {
+    struct footprint sum = {0};
+    for (int k = 0; k < SOLVER_COUNT; k++) {
+        const struct footprint part = solver_types[k]->footprint(solvers->states[k], scene);
+        sum.held += part.held;
+        sum.replaced += part.replaced;
+    }
+    return sum;
 }
 
 bool solvers_create(struct solvers *solvers, struct device *device, struct error *error) {
@@ -24,6 +27,7 @@ void solvers_destroy(struct solvers *solvers) {
         if (solvers->states[k])
             solver_types[k]->destroy(solvers->states[k]);
     free(solvers->coupling.sails.items);
+    *solvers = (struct solvers){0};
 }
 
 static void abandon_first(struct solvers *solvers, int count) {
@@ -51,12 +55,14 @@ void solvers_abandon(struct solvers *solvers) {
     abandon_first(solvers, SOLVER_COUNT);
 }
 
-bool solvers_step(struct solvers *solvers, const struct scene *scene, struct error *error) {
+bool solvers_step(struct solvers *solvers, const struct scene *scene, struct allowance allowance,
+                  struct error *error) {
     for (int k = 0; k < SOLVER_COUNT; k++)
         if (!solver_types[k]->step(solvers->states[k], scene, &solvers->coupling, error))
             return false;
     for (int k = 0; k < SOLVER_COUNT; k++)
-        if (solver_types[k]->end_step && !solver_types[k]->end_step(solvers->states[k], scene, error))
+        if (solver_types[k]->end_step &&
+            !solver_types[k]->end_step(solvers->states[k], scene, allowance, error))
             return false;
     return true;
 }

@@ -16,11 +16,11 @@ struct solvers {
     struct coupling coupling;
 };
 
-size_t solvers_footprint(const struct scene *scene);
+struct footprint solvers_footprint(const struct solvers *solvers, const struct scene *scene);
 
 // Call solvers_destroy() even if it fails.
 bool solvers_create(struct solvers *solvers, struct device *device, struct error *error);
-void solvers_destroy(struct solvers *solvers);
+void solvers_destroy(struct solvers *solvers); // and leaves them zeroed
 
 // If one refuses, none is left prepared.
 bool solvers_prepare(struct solvers *solvers, const struct scene *next, struct error *error);
@@ -28,7 +28,8 @@ void solvers_commit(struct solvers *solvers, const struct scene *previous, const
                     bool teleport);
 void solvers_abandon(struct solvers *solvers);
 
-bool solvers_step(struct solvers *solvers, const struct scene *scene, struct error *error);
+bool solvers_step(struct solvers *solvers, const struct scene *scene, struct allowance allowance,
+                  struct error *error);
 void solvers_report(const struct solvers *solvers, struct report *report);
 void solvers_list_troubles(const struct solvers *solvers, struct troubles *troubles);
 bool solvers_load_troubles(struct archive *archive, struct troubles *troubles);

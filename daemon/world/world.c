@@ -9,7 +9,10 @@
 #include <sys/param.h>
 
 // What a world costs before anything is in it: its device's queue, its status copies and its stack.
-enum { EMPTY_WORLD_BYTES = 256 << 10 };
+enum { EMPTY_WORLD_BYTES = 320 << 10 };
+
+// A share on top of the solvers' own estimates, for writing a checkpoint and for the gaps in the heap.
+enum { SPARE_SHARE = 8 };
 
 static struct scene *scene_of(const struct world *world) {
     return &world->history->draft->scene;
@@ -20,28 +23,57 @@ static size_t bytes_needed(const struct world *world, const struct draft *draft,
                            size_t frame_bytes) {
     return EMPTY_WORLD_BYTES + world->created->bytes + draft->tree->bytes + ramps_bytes(&draft->ramps) +
            world->history->schedule.sent_bytes + world->history->journal.entries.buffer.size + footprint +
-           segment_size_for(world->publisher.segment, frame_bytes);
+           footprint / SPARE_SHARE + segment_size_for(world->publisher.segment, frame_bytes);
 }
 
 static bool hold(struct world *world, size_t bytes, struct error *error) {
-    return bytes == world->held_bytes ||
-           budget_resize(&world->resources->budget, &world->held_bytes, bytes, error);
+    return budget_resize(&world->resources->budget, &world->held_bytes, bytes, error);
 }
 
-// Makes room, under the memory limit and in the segment, for the next frame of `draft`.
-static bool plan_frame(struct world *world, const struct draft *draft, size_t footprint,
-                       struct error *error) {
+// Makes room, under the memory limit and in the segment, for the frames of `draft`.
+static bool make_room(struct world *world, const struct draft *draft, size_t footprint, struct error *error) {
     struct publisher *publisher = &world->publisher;
     return publisher_plan(publisher, &world->history->solvers, &draft->scene, error) &&
-           hold(world, bytes_needed(world, draft, footprint, publisher->frame_bytes), error) &&
+           hold(world, bytes_needed(world, draft, footprint, publisher->room_bytes), error) &&
            publisher_reserve(publisher, world->resources->group_reads, error);
 }
 
+// The same for solvers that have grown, or are about to.
+static bool make_room_for_growth(struct world *world, struct error *error) {
+    struct history *history = world->history;
+    const size_t footprint = solvers_footprint(&history->solvers, scene_of(world)).held;
+    if (!make_room(world, history->draft, footprint, error))
+        return false;
+    history->footprint = footprint;
+    return true;
+}
+
+// What a change replaces stays until it has succeeded, and needs room meanwhile. If a reset finds none, it
+// gives up the history that it is `retiring` beforehand, so that a world which fits can always be reset.
+static bool hold_both(struct world *world, size_t bytes, size_t replaced_bytes, struct history *retiring,
+                      struct error *error) {
+    if (bytes > world->held_bytes && !hold(world, bytes, error))
+        return false;
+    const size_t peak = bytes + (retiring ? retiring->footprint : replaced_bytes);
+    if (budget_resize_passing(&world->resources->budget, &world->passing_bytes,
+                              peak - MIN(peak, world->held_bytes), error))
+        return true;
+    if (retiring) {
+        solvers_destroy(&retiring->solvers);
+        retiring->is_abandoned = true;
+    }
+    return retiring != NULL;
+}
+
+static void let_pass(struct world *world) {
+    budget_resize_passing(&world->resources->budget, &world->passing_bytes, 0, NULL);
+}
+
 // Does all that can fail in moving to `next`. The solvers are left prepared only if it succeeds.
-static bool prepare(struct world *world, const struct draft *next, size_t footprint, struct error *error) {
+static bool prepare(struct world *world, const struct draft *next, struct footprint footprint,
+                    struct history *retiring, struct error *error) {
     struct solvers *solvers = &world->history->solvers;
-    const size_t at_least = bytes_needed(world, next, footprint, 0);
-    if (at_least > world->held_bytes && !hold(world, at_least, error))
+    if (!hold_both(world, bytes_needed(world, next, footprint.held, 0), footprint.replaced, retiring, error))
         return false;
     if (!world->device && !(world->device = backends_open(world->resources->backends, &next->scene, error)))
         return false;
@@ -49,7 +81,7 @@ static bool prepare(struct world *world, const struct draft *next, size_t footpr
         return false;
     if (!solvers_prepare(solvers, &next->scene, error))
         return false;
-    if (plan_frame(world, next, footprint, error))
+    if (make_room(world, next, footprint.held, error))
         return true;
     solvers_abandon(solvers);
     return false;
@@ -57,7 +89,7 @@ static bool prepare(struct world *world, const struct draft *next, size_t footpr
 
 // The one place where a scene changes: the first scene is a patch to nothing. A refusal changes nothing.
 static bool apply(struct world *world, struct value *patch, double over_s, bool teleport,
-                  struct error *error) {
+                  struct history *retiring, struct error *error) {
     struct history *history = world->history;
     struct draft *previous = history->draft,
                  *next = draft_create(previous, patch, history->step, over_s, error);
@@ -65,10 +97,11 @@ static bool apply(struct world *world, struct value *patch, double over_s, bool 
         return false;
     const struct value *timeline = value_get(next->tree, "timeline");
     const bool has_new_timeline = timeline != value_get(previous ? previous->tree : NULL, "timeline");
-    const size_t footprint = solvers_footprint(&next->scene), held_bytes = world->held_bytes;
+    const struct footprint footprint = solvers_footprint(&history->solvers, &next->scene);
+    const size_t held_bytes = world->held_bytes;
     if (!schedule_reserve(&history->schedule, has_new_timeline && timeline ? timeline->count : 0, error) ||
-        !prepare(world, next, footprint, error)) {
-        hold(world, held_bytes, &(struct error){0});
+        !prepare(world, next, footprint, retiring, error)) {
+        hold(world, held_bytes, NULL);
         draft_destroy(next);
         return false;
     }
@@ -77,7 +110,7 @@ static bool apply(struct world *world, struct value *patch, double over_s, bool 
         schedule_set_timeline(&history->schedule, timeline, next->scene.rate, history->step);
     world->publisher.breaks_motion |= teleport || !previous;
     history->draft = next;
-    history->footprint = footprint;
+    history->footprint = footprint.held;
     draft_destroy(previous);
     return true;
 }
@@ -86,18 +119,18 @@ static void add_to_journal(struct world *world, const struct value *entry) {
     struct journal *journal = &world->history->journal;
     const size_t old_bytes = journal->entries.buffer.size;
     journal_add(journal, entry, world->history->step, budget_room(&world->resources->budget));
-    hold(world, world->held_bytes + journal->entries.buffer.size - old_bytes, &(struct error){0});
+    hold(world, world->held_bytes + journal->entries.buffer.size - old_bytes, NULL);
 }
 
 static bool apply_entry(struct world *world, const struct value *entry, struct error *error) {
     world_settle(world);
-    if (!world_check(world, error) ||
-        !apply(world, value_get(entry, "patch"), value_get_number(entry, "over"),
-               value_get_number(entry, "teleport") != 0, error))
-        return false;
-    if (scene_of(world)->journal)
+    const bool is_applied =
+        world_check(world, error) && apply(world, value_get(entry, "patch"), value_get_number(entry, "over"),
+                                           value_get_number(entry, "teleport") != 0, NULL, error);
+    let_pass(world);
+    if (is_applied && scene_of(world)->journal)
         add_to_journal(world, entry);
-    return true;
+    return is_applied;
 }
 
 void world_fault(struct world *world, const struct error *cause) {
@@ -117,13 +150,16 @@ void world_settle(struct world *world) {
         world_fault(world, &error);
 }
 
+// Room for the frame has been made beforehand, so no shortage can stop it.
 static void publish(struct world *world, uint64_t due_ns) {
     struct history *history = world->history;
     struct error error;
-    if (!plan_frame(world, history->draft, history->footprint, &error)) {
+    if (!publisher_plan(&world->publisher, &history->solvers, scene_of(world), &error) ||
+        !publisher_reserve(&world->publisher, world->resources->group_reads, &error)) {
         world_fault(world, &error);
         return;
     }
+    hold(world, bytes_needed(world, history->draft, history->footprint, 0), NULL);
     publisher_write(&world->publisher, &history->solvers, scene_of(world), world->device, history->step,
                     due_ns);
     if (world->device->type->is_host)
@@ -134,8 +170,9 @@ static void publish(struct world *world, uint64_t due_ns) {
 bool world_reset(struct world *world, uint64_t now_ns, struct error *error) {
     world_settle(world);
     struct history *old = world->history;
-    if (!(world->history = history_create(error)) || !apply(world, world->created, 0, false, error)) {
+    if (!(world->history = history_create(error)) || !apply(world, world->created, 0, false, old, error)) {
         history_destroy(world->history);
+        let_pass(world);
         world->history = old;
         if (old && old->is_abandoned)
             world_fault(world, error);
@@ -143,6 +180,7 @@ bool world_reset(struct world *world, uint64_t now_ns, struct error *error) {
     }
     scene_of(world)->paused |= old && old->draft->scene.paused;
     history_destroy(old);
+    let_pass(world);
     world->resets++;
     history_note_troubles(world->history);
     publish(world, now_ns);
@@ -180,12 +218,11 @@ struct world *world_create(struct resources *resources, struct value *scene, uin
 static bool fill_from(struct world *world, struct archive *archive, uint64_t now_ns, struct error *error) {
     struct history *history = world->history;
     const struct scene *scene = scene_of(world);
-    history->footprint = solvers_footprint(scene);
+    history->footprint = solvers_footprint(&history->solvers, scene).held;
     if (!hold(world, bytes_needed(world, history->draft, history->footprint, 0), error) ||
         !(world->device = backends_open(world->resources->backends, scene, error)) ||
         !solvers_create(&history->solvers, world->device, error) ||
-        !solvers_load(&history->solvers, scene, archive, error) ||
-        !plan_frame(world, history->draft, history->footprint, error))
+        !solvers_load(&history->solvers, scene, archive, error) || !make_room_for_growth(world, error))
         return false;
     publish(world, now_ns);
     world_settle(world);
@@ -213,7 +250,7 @@ void world_destroy(struct world *world) {
     history_destroy(world->history);
     device_close(world->device);
     publisher_release(&world->publisher);
-    hold(world, 0, &(struct error){0});
+    hold(world, 0, NULL);
     value_release(world->created);
     free(world);
 }
@@ -258,6 +295,14 @@ void world_apply_due(struct world *world) {
     }
 }
 
+static bool extend_allowance(void *context) {
+    struct world *world = context;
+    world_settle(world);
+    const bool is_extended = make_room_for_growth(world, &(struct error){0});
+    world->has_met_limit |= !is_extended;
+    return is_extended;
+}
+
 void world_step(struct world *world, uint64_t due_ns, struct yield yield) {
     struct history *history = world->history;
     world_apply_due(world);
@@ -267,7 +312,8 @@ void world_step(struct world *world, uint64_t due_ns, struct yield yield) {
     struct error error;
     world->is_mid_step = true;
     device_begin_yielding(world->device, yield);
-    const bool stepped = solvers_step(&history->solvers, scene_of(world), &error);
+    const bool stepped =
+        solvers_step(&history->solvers, scene_of(world), (struct allowance){extend_allowance, world}, &error);
     history->is_abandoned = !device_end_yielding(world->device);
     world->is_mid_step = false;
     world_settle(world);

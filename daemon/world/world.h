@@ -19,7 +19,7 @@ struct world {
     struct value *created; // the scene that it was created from
     struct device *device;
     struct publisher publisher;
-    size_t held_bytes; // its share of the budget
+    size_t held_bytes, passing_bytes; // its shares of the budget
     struct history *history;
     uint64_t resets;    // how many histories it has had
     bool is_mid_step;   // a step has begun: the solvers must be left alone

@@ -40,9 +40,11 @@ def read_mesh(name: str, file: Path) -> Any:
     for keyword, *values in map(bytes.split, file.read_bytes().splitlines()):
         rows[keyword].append(values)
     mesh = bpy.data.meshes.new(name)
-    faces = [[int(corner.split(b"/")[0]) - 1 for corner in face] for face in rows[b"f"]]
+    corners = [[[int(index) - 1 for index in corner.split(b"/")] for corner in face] for face in rows[b"f"]]
+    faces = [[corner[0] for corner in face] for face in corners]
     mesh.from_pydata([[float(x) for x in vertex] for vertex in rows[b"v"]], [], faces)
-    mesh.uv_layers.new().data.foreach_set("uv", [float(x) for uv in rows[b"vt"] for x in uv])
+    uvs = [float(x) for face in corners for corner in face for x in rows[b"vt"][corner[1]]]
+    mesh.uv_layers.new().data.foreach_set("uv", uvs)
     mesh.polygons.foreach_set("use_smooth", [True] * len(faces))
     return mesh
 

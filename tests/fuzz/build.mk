@@ -1,6 +1,6 @@
 # `make fuzz` gives each fuzzer FUZZ_SECONDS under libFuzzer, ASan and UBSan, and `make fuzz-NAME` just one.
 # Their corpora, and any input that fails, stay in $(BUILD)/fuzz. Other builds link them with driver.c.
-FUZZERS := message scene obj snapshot
+FUZZERS := message scene mesh snapshot
 FUZZ_SECONDS ?= 600
 FUZZ_BUILD := $(BUILD)/fuzz
 FUZZ_PROGRAMS := $(FUZZERS:%=$(BUILD)/tests/fuzz_%)
@@ -11,7 +11,7 @@ $(FUZZ_PROGRAMS): $(BUILD)/tests/fuzz_%: $(BUILD)/obj/tests/fuzz/%.o $(if $(HAS_
 	$(LINK) $(if $(HAS_LIBFUZZER),-fsanitize=fuzzer) $^ $(DAEMON_LIBRARIES) $(LOADER_LIBRARIES) $(CLIENT_LIBRARIES) -o $@
 
 $(BUILD)/tests/fuzz_message: $(PROTO)
-$(BUILD)/tests/fuzz_obj: $(LOADER) $(CLIENT) $(PROTO)
+$(BUILD)/tests/fuzz_mesh: $(LOADER) $(CLIENT) $(PROTO)
 $(BUILD)/tests/fuzz_scene $(BUILD)/tests/fuzz_snapshot: $(call objects,tests/fuzz/stage.c) $(DAEMON) $(PROTO)
 
 .PHONY: fuzz fuzz-programs fuzz-build $(FUZZERS:%=fuzz-%)

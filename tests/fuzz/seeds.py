@@ -4,6 +4,7 @@ import random
 import sys
 from pathlib import Path
 
+from gltf_files import rigged_square
 from harness import ROOT, encode
 from keeping import busy_scene, random_update
 
@@ -22,6 +23,25 @@ f 1 2 3 5 4
 f -1//1 -2//1 \\
   -3//1
 """
+PLY = b"""ply
+format ascii 1.0
+element vertex 3
+property float x
+property float y
+property float z
+element face 1
+property list uchar int vertex_indices
+property list uchar float texcoord
+element tristrips 1
+property list int int vertex_indices
+end_header
+0 0 0
+1 0 0
+0 1 0
+3 0 1 2 6 0 0 1 0 0 1
+7 0 1 2 -1 2 1 0
+"""
+STL = b"solid s\nfacet\nouter loop\nvertex 0 0 0\nvertex 1 0 0\nvertex 0 1 0\nendloop\nendfacet\nendsolid\n"
 
 
 def seeds():
@@ -34,7 +54,7 @@ def seeds():
     return {
         "message": [encode([0, 1, "world.update", [update]]) for update in updates[:8]],
         "scene": [b"".join(map(encode, [scene, *updates])) for scene in (busy_scene(), small)],
-        "obj": [OBJ],
+        "mesh": [OBJ, PLY, STL, rigged_square().glb()],
         "snapshot": [path.read_bytes() for path in sorted((ROOT / "tests/samples").glob("*.snap"))],
     }
 

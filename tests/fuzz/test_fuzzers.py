@@ -8,7 +8,7 @@ from seeds import write_seeds
 
 
 @pytest.mark.parametrize(
-    "name, rounds", [("message", 5000), ("scene", 300), ("obj", 20000), ("snapshot", 150)]
+    "name, rounds", [("message", 5000), ("scene", 300), ("mesh", 8000), ("snapshot", 150)]
 )
 def test_damaged_input_breaks_nothing(folder, name, rounds):
     write_seeds(folder)

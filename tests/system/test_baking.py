@@ -80,6 +80,7 @@ def test_every_format_holds_the_live_worlds_bits(sim):
         for column, (keyword, field) in enumerate([("v", "positions"), ("vt", "uvs"), ("vn", "normals")]):
             wanted = frame[f"c.{field}"] if field == "uvs" else frame[f"c.{field}"][frame["c.triangles"]]
             assert np.array_equal(np.array(read_obj(obj, keyword), "f4")[corners[..., column]], wanted)
+        assert len(read_obj(obj, "vt")) == len(np.unique(corners.reshape(-1, 3), axis=0)) == len(cached)
 
         polygons = np.insert(frame["c.triangles"], 0, 3, axis=1)
         assert np.array_equal(

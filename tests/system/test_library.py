@@ -57,12 +57,12 @@ def test_a_reader_follows_its_world_through_a_replacement_and_a_crash(sim):
     assert epochs[0] == epochs[1] and len({epochs[1], epochs[2], epochs[4]}) == 3
 
 
-def test_only_the_public_names_are_exported_and_assimp_is_not_linked():
+def test_only_the_public_names_are_exported_and_no_mesh_library_is_linked():
     library = BUILD / "lib/libsimd-client.so"
     names = shell(f"nm -D --defined-only --format=just-symbols '{library}'").split()
     assert "simd_read" in names and all(name.startswith("simd_") for name in names)
     dynamic = shell(f"readelf -d '{library}'")
-    assert "[libsimd-client.so.0]" in dynamic and "assimp" not in dynamic
+    assert "[libsimd-client.so.0]" in dynamic and "draco" not in dynamic
 
 
 def test_install_serves_c_and_cpp_and_uninstall_leaves_nothing(folder):

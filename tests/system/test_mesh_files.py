@@ -3,6 +3,7 @@
 import json
 import struct
 
+import jsonschema
 import numpy as np
 import pytest
 
@@ -60,6 +61,60 @@ def test_indexed_formats_keep_their_vertex_order(sim):
         assert load(sim, name, content) == (POINTS.tolist(), TRIANGLES.tolist()), content
 
 
+def varied_ply(form, faces="list uchar int vertex_indices", element="face", rows=((4, 3, 1, 0, 2),)):
+    """A bare remark, unknown elements, colours that are not finite, and the faces before the vertices."""
+    header = (
+        f"ply\nformat {form} 1.0\nMade by a scanner\nelement nothing 3\nelement camera 1\n"
+        f"property list uchar short lens\nelement {element} {len(rows)}\nproperty {faces}\nelement vertex 4\n"
+        "property float red\nproperty double x\nproperty char y\nproperty ushort z\nend_header\n"
+    )
+    if form == "ascii":
+        body = "2 7 7\n" + "".join(" ".join(map(str, row)) + " 255 0 0\n" for row in rows)
+        return header + body + "".join(f"-nan(ind) {x} {y} {z}\n" for x, y, z in POINTS)
+    order = ">" if "big" in form else "<"
+    body = struct.pack(f"{order}B2h", 2, 7, 7)
+    body += b"".join(struct.pack(f"{order}B{len(row) - 1}i", *row) for row in rows)
+    vertices = b"".join(struct.pack(f"{order}fdbH", np.nan, x, int(y), int(z)) for x, y, z in POINTS)
+    return header.encode() + body + vertices
+
+
+@pytest.mark.parametrize("form", ["ascii", "binary_little_endian", "binary_big_endian"])
+def test_ply_is_read_whatever_else_it_holds(sim, form):
+    with_lines = varied_ply(form, rows=[(2, 0, 1), (4, 3, 1, 0, 2)])
+    assert load(sim, "m.ply", with_lines) == (POINTS.tolist(), TRIANGLES.tolist())
+    strips = varied_ply(form, element="tristrips", rows=[(9, 1, 0, 3, 2, 2, -1, 3, 1, 0)])
+    assert load(sim, "m.ply", strips)[1] == [[1, 0, 3], [3, 0, 2], [3, 1, 0]]
+
+
+def test_ply_uvs_go_by_corner_or_else_by_vertex(sim):
+    header = PLY.split("end_header")[0].replace(
+        "float z", "float z\nproperty float texture_u\nproperty float t"
+    )
+    vertices = "".join(f"{x} {y} {z} {x} {y}\n" for x, y, z in POINTS)
+    faces = "3 3 1 0 6 1 2 3 4 nan nan\n3 3 0 2 0\n"
+    load(
+        sim,
+        "m.ply",
+        header.replace("face 1", "face 2")
+        + f"property list uchar float texcoord\nend_header\n{vertices}{faces}",
+    )
+    uvs = np.frombuffer(sim.world("w").scene()["colliders"]["m"]["mesh"]["uvs"], "<f4")
+    assert uvs.tolist() == [1, 2, 3, 4, 0, 0, 1, 0, 0, 1, 0, 0]
+
+
+def test_obj_colours_and_normals_may_be_anything(sim):
+    content = OBJ.replace("0\n", "0 nan -nan(ind) 1.#QNAN\n") + "vn nan nan nan\nvt nan nan\n"
+    assert load(sim, "m.obj", content) == (POINTS.tolist(), TRIANGLES.tolist())
+
+
+def test_a_scene_may_name_its_schema(sim):
+    scene = {"$schema": "./scene.schema.json", "name": "w", "paused": True}
+    (sim.folder / "scene.json").write_text(json.dumps(scene))
+    sim.run("simctl", "load", sim.folder / "scene.json")
+    assert sim.world("w").scene() == {"name": "w", "paused": True}
+    jsonschema.validate(scene, sim.call("server.schema")["scene"])
+
+
 def test_binary_ply_data_may_start_with_the_byte_of_a_newline(sim):
     first = b"\n\0\x80\x3f"
     content = BINARY_PLY.replace(b"end_header\n\0\0\0\0", b"end_header\n" + first)
@@ -98,7 +153,7 @@ def test_a_bad_file_is_refused_by_name(sim):
         ("m.obj", OBJ.encode("utf-16"), "m.obj is UTF-16"),
         ("m.obj", "", "m.obj has no faces"),
         ("m.fbx", OBJ, "ends in .obj, .ply"),
-        ("m.ply", PLY.replace("4 3 1", "4 9 1"), "m.ply: a face names vertex 9"),
+        ("m.ply", PLY.replace("4 3 1", "4 9 1"), "m.ply:14: a face names vertex 9"),
         ("m.ply", PLY[:54], "m.ply:4: the file ends too soon"),
         ("m.ply", PLY[:-4], "m.ply:14: there are fewer numbers"),
         ("m.ply", PLY.replace("1 1 0\n", "1,5 1 0\n"), "m.ply:11: '1,5' is not a number"),

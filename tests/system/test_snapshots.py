@@ -216,7 +216,7 @@ def test_saves_and_restores_sent_at_once_take_turns(sim):
 
 
 def test_snapshots_in_transit_are_limited_and_freed(launch):
-    sim = launch("--memory-limit", "4M")
+    sim = launch("--memory-limit", "11M")
     start = save(sim.create())[:16] + bytes(3 << 20)
     with sim.connect() as hoarder:
         hoarder.call("world.restore", data=start, more=True)

@@ -22,7 +22,7 @@ static const struct {
     const char *text, *message;
 } refusals[] = {
     {"v 0 0 0\r\nv 0,5 1 1\r\n", "m.obj:2: '0,5' is not a number: write a decimal point"},
-    {"v 1 1 nan\n", "m.obj:1: 'nan' is not a number"},
+    {"v 1 1 nan\n", "m.obj:1: a vertex is not finite"},
     {"v 1 1 1e39\n", "m.obj:1: a vertex is not finite"},
     {"v 1 \\\n1\nv 1 1 1", "m.obj:2: expected 3 numbers, not 2"},
     {"v\xc2\xa0"

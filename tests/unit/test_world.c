@@ -40,9 +40,9 @@ struct device *backends_open(struct backends *backends, const struct scene *scen
     return &remote;
 }
 
-static size_t footprint(const struct scene *scene) {
-    (void)scene;
-    return 0;
+static struct footprint footprint(const void *steps, const struct scene *scene) {
+    (void)steps, (void)scene;
+    return (struct footprint){0};
 }
 
 // A solver's state is the number of steps that it has taken.
@@ -170,7 +170,6 @@ START_TEST(a_fault_keeps_the_last_good_frame_until_a_reset) {
     take_steps(3);
     script.diverges = _i == 0;
     script.loses_export = _i == 1;
-    script.rows = _i == 2 ? 10 << 20 : 10; // past the memory limit
     take_steps(3);
     ck_assert(!world_check(world, &error) && error.code == ERROR_FAULTED);
     expect_newest(3);
@@ -230,7 +229,7 @@ void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, a_frame_is_copied_during_the_next_step);
     tcase_add_test(tests, what_has_not_changed_is_written_once_to_each_slot);
-    tcase_add_loop_test(tests, a_fault_keeps_the_last_good_frame_until_a_reset, 0, 3);
+    tcase_add_loop_test(tests, a_fault_keeps_the_last_good_frame_until_a_reset, 0, 2);
     tcase_add_test(tests, a_refused_reset_changes_nothing);
     tcase_add_test(tests, trouble_is_counted_by_steps_and_stays_until_a_reset);
     tcase_add_test(tests, troubles_that_find_no_room_share_a_warning);

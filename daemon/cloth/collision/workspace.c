@@ -183,6 +183,7 @@ static bool build(struct collision_workspace *workspace, struct cloth *const *cl
         return false;
     struct arena arena = {0};
     lay_out(&arena, workspace, cloths, cloth_count, colliders, collider_count);
+    workspace->arena_bytes = arena.used;
     if (!(workspace->arena = device_allocate(workspace->device, arena.used)))
         return false;
     lay_out(&(struct arena){workspace->arena, 0}, workspace, cloths, cloth_count, colliders, collider_count);

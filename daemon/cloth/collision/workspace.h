@@ -32,6 +32,7 @@ struct collision_workspace {
     uint32_t users; // particle systems that hold it
     struct device *device;
     void *arena; // that all device arrays but `ignored` lie in
+    size_t arena_bytes;
 
     struct collidable_memory *cloths, *colliders; // in the scene's order
     struct particle_paths paths;

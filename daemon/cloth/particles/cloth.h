@@ -50,6 +50,8 @@ struct cloth_cuts {
     struct node_list fronts;         // nodes at which cuts wait for their blades to go on
     float tear_wait;                 // seconds until it may rip in a new place
     bool is_cut_to_limit;
+    bool has_lacked_memory;   // so the last step's cuts were not made
+    uint32_t wanted_vertices; // while a cut asks for room; else 0
     uint32_t uncut_nodes; // how many it had before a cut that its particle system has yet to follow; else 0
 };
 

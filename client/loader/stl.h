@@ -1,0 +1,8 @@
+// STL, as text or binary. It shares no vertices, so each triangle has three of its own.
+#pragma once
+
+#include "client/loader/mesh.h"
+
+// Takes a file's path and content, which a zero byte must follow. False on failure.
+bool stl_parse(const char *path, const char *bytes, size_t count, struct mesh *mesh,
+               struct simd_error *error);

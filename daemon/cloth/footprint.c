@@ -1,0 +1,85 @@
+#include "daemon/cloth/footprint.h"
+
+#include "daemon/cloth/cutting.h"
+
+#include <sys/param.h>
+
+// At the peak. tests/memory holds these to what is measured.
+enum {
+    BYTES_PER_VERTEX = 500,
+    BYTES_PER_TRIANGLE = 600,
+    BYTES_PER_COLLIDER_TRIANGLE = 300,
+    BYTES_PER_COLLIDER = 8 << 10,
+    BYTES_PER_CLOTH = 80 << 10
+};
+
+// Each stage of room for cuts has this share more vertices than the last, and this many on top.
+enum { GROWTH_SHARE = 4, GROWTH_VERTICES = 128 };
+
+static size_t next_stage(size_t vertices) {
+    return vertices + vertices / GROWTH_SHARE + GROWTH_VERTICES;
+}
+
+struct cloth_room cloth_room_for(const struct cloth *cloth, const struct scene *scene,
+                                 const struct cloth_def *def) {
+    const size_t grid_nodes = (size_t)def->grid.nodes[0] * def->grid.nodes[1];
+    const size_t given = grid_nodes + def->mesh.positions.rows;
+    const size_t needed = cloth ? MAX(cloth->rest.mesh.vertex_count, cloth->cuts.wanted_vertices) : given;
+    size_t vertices = cutting_threatens(scene, def) ? next_stage(given) : given;
+    while (vertices < needed)
+        vertices = next_stage(vertices);
+    vertices = MAX(given, MIN(vertices, cutting_vertex_limit((uint32_t)given)));
+    return (struct cloth_room){vertices, 2 * (grid_nodes + vertices - given) + def->mesh.triangles.rows};
+}
+
+static size_t cloth_bytes(size_t vertices, size_t triangles) {
+    return BYTES_PER_CLOTH + vertices * BYTES_PER_VERTEX + triangles * BYTES_PER_TRIANGLE;
+}
+
+static size_t collider_bytes(const struct shape_def *shape) {
+    return BYTES_PER_COLLIDER +
+           ((size_t)shape->mesh.positions.rows + shape->mesh.triangles.rows) * BYTES_PER_COLLIDER_TRIANGLE;
+}
+
+// Of the cloths and colliders of `system`.
+static size_t objects_bytes(const struct particle_system *system) {
+    size_t bytes = 0;
+    for (uint32_t k = 0; k < system->cloth_count; k++)
+        bytes += cloth_bytes(system->cloths[k]->rest.mesh.vertex_count,
+                             system->cloths[k]->rest.mesh.triangle_count);
+    for (uint32_t k = 0; k < system->collider_count; k++)
+        bytes += collider_bytes(&system->colliders[k]->shape);
+    return bytes;
+}
+
+struct footprint system_footprint(const struct particle_system *system, const struct scene *scene) {
+    size_t held = 0, kept = 0, nodes = 0, triangles = 0, collider_vertices = 0, collider_triangles = 0;
+    bool has_same_cloths = scene->cloth_count == system->cloth_count;
+    bool has_same_colliders = scene->collider_count == system->collider_count;
+    for (const struct cloth_def *def = scene->cloths; def < scene->cloths + scene->cloth_count; def++) {
+        const struct cloth *cloth = system_find_cloth(system, def);
+        const struct cloth_room room = cloth_room_for(cloth, scene, def);
+        held += cloth_bytes(room.vertices, room.triangles);
+        kept += cloth ? cloth_bytes(cloth->rest.mesh.vertex_count, cloth->rest.mesh.triangle_count) : 0;
+        has_same_cloths &= cloth != NULL;
+        nodes += room.vertices;
+        triangles += room.triangles;
+    }
+    for (const struct collider_def *def = scene->colliders; def < scene->colliders + scene->collider_count;
+         def++) {
+        const struct collider *collider = system_find_collider(system, def);
+        held += collider_bytes(&def->shape);
+        kept += collider ? collider_bytes(&collider->shape) : 0;
+        has_same_colliders &= collider != NULL;
+        collider_vertices += def->shape.mesh.positions.rows;
+        collider_triangles += def->shape.mesh.triangles.rows;
+    }
+    if (scene_has_contact(scene))
+        held += collision_workspace_footprint(nodes, triangles, collider_vertices, collider_triangles);
+    size_t replaced = objects_bytes(system) - kept;
+    if (system->store && !has_same_cloths)
+        replaced += (size_t)system->store->count * NODE_ARRAYS * sizeof(struct quad);
+    if (system->collision && !(has_same_cloths && has_same_colliders))
+        replaced += system->collision->arena_bytes;
+    return (struct footprint){held, replaced};
+}
