@@ -3,6 +3,7 @@
 #include "daemon/backend/cpu.h"
 #include "daemon/backend/cuda.h"
 #include "daemon/backend/gles.h"
+#include "daemon/log.h"
 
 #include <stdlib.h>
 
@@ -90,9 +91,16 @@ static struct device *open_fastest(const struct backends *backends, const struct
         gain_ns += substeps * (nodes * CPU_NODE_NS / threads - GPU_SUBSTEP_NS);
         bytes += nodes * NODE_BYTES;
     }
-    struct error ignored;
-    struct device *device = gain_ns > 0 ? cuda_open(scene->device, (size_t)bytes, &ignored) : NULL;
-    return device ? device : open_cpu(backends, error);
+    if (gain_ns <= 0 || !cuda_is_present())
+        return open_cpu(backends, error);
+    struct error refusal;
+    struct device *device = cuda_open(scene->device, (size_t)bytes, &refusal);
+    if (device || !(device = open_cpu(backends, error)))
+        return device;
+    error_set(&device->remark, refusal.code, "backend: auto took the CPU, though a GPU would be faster: %s",
+              refusal.message);
+    log_line("world \"%s\": %s", scene->name, device->remark.message);
+    return device;
 }
 
 static struct device *open_named(struct backends *backends, const struct scene *scene, struct error *error) {

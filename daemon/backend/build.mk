@@ -3,7 +3,12 @@
 ifeq ($(origin NVCC),undefined)
 NVCC := $(shell command -v nvcc || command -v /usr/local/cuda/bin/nvcc)
 endif
-CUDA_ARCHITECTURES ?= 90
+# Code for one of these also runs on the later cards of its major version, so together they serve all from Turing
+# to Blackwell. An older toolkit leaves out those that it does not know.
+COMMON_ARCHITECTURES := sm_75 sm_80 sm_90 sm_100 sm_120
+ifeq ($(origin CUDA_ARCHITECTURES),undefined)
+CUDA_ARCHITECTURES := $(patsubst sm_%,%,$(filter $(COMMON_ARCHITECTURES),$(if $(NVCC),$(shell $(NVCC) --list-gpu-code))))
+endif
 CUDA_OLDEST := 75
 # The CPU's arithmetic: nothing fused or approximate, and denormals flushed.
 NVCC_FLAGS := -I. --fmad=false --prec-div=true --prec-sqrt=true --ftz=true

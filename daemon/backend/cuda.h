@@ -11,6 +11,9 @@
 // Whether worlds can run on CUDA. `reason` says why not, or on what, and stays valid.
 bool cuda_available(const char **reason);
 
+// Whether the machine seems to have an NVIDIA GPU, usable or not. Never in a build without CUDA.
+bool cuda_is_present(void);
+
 // A device on GPU number `ordinal` or, if that is -1, on the least busy one that has `free_bytes` of
 // memory to spare. NULL on failure.
 struct device *cuda_open(int32_t ordinal, size_t free_bytes, struct error *error);

@@ -80,7 +80,8 @@ enum { QUEUE_PASSES = 1024, QUEUE_ARGS_BYTES = 128 << 10 };
 // The first member of each backend's own struct, zeroed but for `type`.
 struct device {
     const struct device_type *type;
-    struct pool *pool; // for device_spread(); may be NULL
+    struct pool *pool;   // for device_spread(); may be NULL
+    struct error remark; // for the world's warnings, if it has a message
     struct yield yield;
     bool is_abandoned; // passes are dropped, and device_wait() fails
     float pending_ns;  // on one CPU core, of the passes that may not have run yet

@@ -7,7 +7,9 @@
 // count and few counts to read.
 #include "daemon/backend/pool.h"
 
+#include "daemon/backend/governor.h"
 #include "daemon/backend/processor.h"
+#include "daemon/clock.h"
 #include "proto/limits.h"
 
 #include <linux/futex.h>
@@ -15,6 +17,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -70,15 +73,31 @@ struct worker {
     atomic_bool asleep;
     struct job *job;
     int seat;
+    uint64_t lost_ns; // in its last job
     struct pool *pool;
     pthread_t thread;
 };
 
 struct pool {
     int threads, worker_count;
+    struct governor governor;
     _Alignas(64) atomic_int busy; // callers and hired workers
     struct worker workers[MAX_THREADS - 1];
 };
+
+// The difference between the two clocks grows while a thread is kept off its processor.
+struct stopwatch {
+    uint64_t wall_ns, thread_ns;
+};
+
+static struct stopwatch stopwatch_start(void) {
+    return (struct stopwatch){clock_now_ns(), clock_thread_ns()};
+}
+
+static uint64_t stopwatch_lost_ns(struct stopwatch start) {
+    const uint64_t thread_ns = clock_thread_ns() - start.thread_ns, wall_ns = clock_now_ns() - start.wall_ns;
+    return wall_ns - MIN(wall_ns, thread_ns);
+}
 
 static void relax(unsigned spins, unsigned spins_to_yield) {
     if (spins < spins_to_yield)
@@ -240,7 +259,9 @@ static void *work(void *argument) {
     set_float_mode(float_mode() | FLUSH_DENORMALS);
     for (unsigned spins = 0; atomic_load(&worker->state) != STOPPING; spins++) {
         if (change_state(worker, OFFERED, WORKING)) {
+            const struct stopwatch start = stopwatch_start();
             take_part(worker->pool, worker->job, worker->seat);
+            worker->lost_ns = stopwatch_lost_ns(start);
             atomic_fetch_sub(&worker->pool->busy, 1);
             atomic_store(&worker->state, DONE);
             spins = 0;
@@ -270,10 +291,11 @@ static int seats_wanted(const struct job *job, int available) {
 // Offers the job to idle workers, as many as it can use and cores are free. The last seats are offered first,
 // so that a worker that wakes others finds their offers made.
 static void hire(struct pool *pool, struct job *job) {
-    const int wanted = seats_wanted(job, pool->threads);
+    const int allowed = governor_threads(&pool->governor, clock_now_ns()),
+              wanted = seats_wanted(job, allowed);
     job->seat_count = 1;
     for (int k = 0; k < pool->worker_count && job->seat_count < wanted; k++) {
-        if (atomic_load(&pool->busy) >= pool->threads)
+        if (atomic_load(&pool->busy) >= allowed)
             break;
         if (change_state(&pool->workers[k], IDLE, RESERVED)) {
             atomic_fetch_add(&pool->busy, 1);
@@ -291,13 +313,30 @@ static void hire(struct pool *pool, struct job *job) {
     }
 }
 
-// Takes back an offer that was never taken up, or waits until the worker has let go of the job.
-static void dismiss(struct pool *pool, struct worker *worker) {
-    if (change_state(worker, OFFERED, IDLE))
+// Takes back an offer that was never taken up, or waits until the worker has let go of the job. Returns the
+// time that the worker lost in it.
+static uint64_t dismiss(struct pool *pool, struct worker *worker) {
+    if (change_state(worker, OFFERED, IDLE)) {
         atomic_fetch_sub(&pool->busy, 1);
-    else
-        for (unsigned spins = 0; !change_state(worker, DONE, IDLE); spins++)
-            relax(spins, SPINS_WHEN_IDLE);
+        return 0;
+    }
+    for (unsigned spins = 0; atomic_load(&worker->state) != DONE; spins++)
+        relax(spins, SPINS_WHEN_IDLE);
+    const uint64_t lost_ns = worker->lost_ns;
+    atomic_store(&worker->state, IDLE);
+    return lost_ns;
+}
+
+static void lead(struct pool *pool, struct job *job) {
+    const struct stopwatch start = stopwatch_start();
+    take_part(pool, job, 0);
+    uint64_t lost_ns = 0;
+    for (int seat = 1; seat < job->seat_count; seat++) {
+        const uint64_t workers_ns = dismiss(pool, job->workers[seat]);
+        lost_ns = MAX(lost_ns, workers_ns);
+    }
+    const uint64_t own_ns = stopwatch_lost_ns(start), now_ns = clock_now_ns();
+    governor_note(&pool->governor, job->seat_count, now_ns - start.wall_ns, MAX(lost_ns, own_ns), now_ns);
 }
 
 void pool_run(struct pool *pool, cpu_kernel *const *kernels, const struct pass *passes, uint32_t count) {
@@ -310,9 +349,10 @@ void pool_run(struct pool *pool, cpu_kernel *const *kernels, const struct pass *
     atomic_fetch_add(&pool->busy, 1);
 
     hire(pool, &job);
-    take_part(pool, &job, 0);
-    for (int seat = 1; seat < job.seat_count; seat++)
-        dismiss(pool, job.workers[seat]);
+    if (job.seat_count > 1)
+        lead(pool, &job);
+    else
+        take_part(pool, &job, 0);
 
     atomic_fetch_sub(&pool->busy, 1);
     set_float_mode(mode);
@@ -323,6 +363,7 @@ struct pool *pool_create(int threads) {
     if (!pool)
         return NULL;
     *pool = (struct pool){.threads = threads};
+    governor_init(&pool->governor, threads);
     for (; pool->worker_count < threads - 1; pool->worker_count++) {
         struct worker *worker = &pool->workers[pool->worker_count];
         worker->pool = pool;

@@ -29,14 +29,14 @@ bool action_create(struct request *request, struct runner *runner) {
                                      value_text(entry->name, strlen(entry->name)));
     if (!scene)
         return FAIL_OUT_OF_MEMORY(&request->error);
-    runner->world = world_create(entry->server->resources, scene, pace_now_ns(), &request->error);
+    runner->world = world_create(entry->server->resources, scene, clock_now_ns(), &request->error);
     value_release(scene);
     return runner->world && start_keeping(request, runner, true);
 }
 
 bool action_restore(struct request *request, struct runner *runner) {
     struct transfer *transfer = &request->connection->transfer;
-    runner->world = snapshot_load(&transfer->snapshot, request->entry->server->resources, pace_now_ns());
+    runner->world = snapshot_load(&transfer->snapshot, request->entry->server->resources, clock_now_ns());
     transfer_drop(transfer);
     if (!runner->world)
         return false;
@@ -155,9 +155,9 @@ bool action_resume(struct request *request, struct runner *runner) {
 
 bool action_reset(struct request *request, struct runner *runner) {
     runner_await_frame(runner, &request->job);
-    if (!world_reset(runner->world, pace_now_ns(), &request->error))
+    if (!world_reset(runner->world, clock_now_ns(), &request->error))
         return false;
     runner->keeper.remark[0] = '\0';
-    runner->pace = (struct pace){.due_ns = pace_now_ns()};
+    runner->pace = (struct pace){.due_ns = clock_now_ns()};
     return action_info(request, runner);
 }

@@ -28,7 +28,7 @@ static void mend(struct job *job, struct runner *runner) {
     struct error *trouble = &runner->segment_trouble;
     if (OWNER_OF(job, struct entry, mend)->mends_segment && world_mend_segment(runner->world, trouble))
         trouble->message[0] = '\0';
-    keeper_check(&runner->keeper, runner->world, pace_now_ns());
+    keeper_check(&runner->keeper, runner->world, clock_now_ns());
 }
 
 static void after_mending(struct job *job) {
@@ -79,7 +79,7 @@ void upkeep_schedule(struct server *server) {
 // need not be waited for.
 static bool is_stuck(const struct entry *entry) {
     const uint64_t since_ns = entry->runner->busy_since_ns;
-    return since_ns != 0 && pace_now_ns() - since_ns > PATIENCE_NS;
+    return since_ns != 0 && clock_now_ns() - since_ns > PATIENCE_NS;
 }
 
 static void remove_segment(const struct entry *entry) {

@@ -1,6 +1,6 @@
 #include "daemon/world/mailbox.h"
 
-#include "daemon/world/pace.h"
+#include "daemon/clock.h"
 
 void mailbox_init(struct mailbox *mailbox) {
     *mailbox = (struct mailbox){.lock = PTHREAD_MUTEX_INITIALIZER, .posted = PTHREAD_COND_INITIALIZER};
@@ -19,7 +19,7 @@ static void signal_and_unlock(struct mailbox *mailbox) {
 }
 
 void mailbox_post(struct mailbox *mailbox, struct job *job) {
-    job->posted_ns = pace_now_ns();
+    job->posted_ns = clock_now_ns();
     pthread_mutex_lock(&mailbox->lock);
     TAILQ_INSERT_TAIL(&mailbox->jobs, job, link);
     mailbox->count++;
@@ -41,7 +41,7 @@ static void sleep_until(struct mailbox *mailbox, uint64_t deadline_ns) {
 
 void mailbox_await(struct mailbox *mailbox, uint64_t events, uint64_t deadline_ns) {
     pthread_mutex_lock(&mailbox->lock);
-    while (mailbox->events == events && pace_now_ns() < deadline_ns)
+    while (mailbox->events == events && clock_now_ns() < deadline_ns)
         sleep_until(mailbox, deadline_ns);
     pthread_mutex_unlock(&mailbox->lock);
 }
@@ -57,7 +57,7 @@ static struct job *remove_and_unlock(struct mailbox *mailbox, struct job *job) {
 
 struct job *mailbox_take(struct mailbox *mailbox, uint64_t deadline_ns) {
     pthread_mutex_lock(&mailbox->lock);
-    while (TAILQ_EMPTY(&mailbox->jobs) && pace_now_ns() < deadline_ns)
+    while (TAILQ_EMPTY(&mailbox->jobs) && clock_now_ns() < deadline_ns)
         sleep_until(mailbox, deadline_ns);
     struct job *job = TAILQ_FIRST(&mailbox->jobs);
     return remove_and_unlock(mailbox, job && job->posted_ns <= deadline_ns ? job : NULL);

@@ -2,23 +2,8 @@
 
 #include <math.h>
 #include <sys/param.h>
-#include <time.h>
 
 static const uint64_t catch_up_ns = 100000000, warning_lasts_ns = 5000000000;
-
-static uint64_t read_clock(clockid_t clock) {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
-uint64_t pace_now_ns(void) {
-    return read_clock(CLOCK_MONOTONIC);
-}
-
-uint64_t pace_thread_ns(void) {
-    return read_clock(CLOCK_THREAD_CPUTIME_ID);
-}
 
 void pace_start(struct pace *pace, uint64_t now_ns) {
     pace->due_ns = now_ns;

@@ -2,6 +2,7 @@
 // falls far behind gives the lost time up and does not race to win it back.
 #pragma once
 
+#include "daemon/clock.h"
 #include "daemon/world/status.h"
 
 // Starts zeroed. Times are on CLOCK_MONOTONIC.
@@ -11,11 +12,6 @@ struct pace {
     uint64_t behind_ns; // when time was last given up, or 0
     struct step_times times;
 };
-
-uint64_t pace_now_ns(void);
-
-// The processor time that this thread has had.
-uint64_t pace_thread_ns(void);
 
 // The next step is due one period from now.
 void pace_start(struct pace *pace, uint64_t now_ns);

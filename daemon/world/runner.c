@@ -46,12 +46,12 @@ static void show_status(struct runner *runner) {
     if (runner->segment_trouble.message[0])
         report_warning(&status->report, "its segment was removed: %s", runner->segment_trouble.message);
     keeper_describe(&runner->keeper, status);
-    pace_describe(&runner->pace, status, pace_now_ns());
+    pace_describe(&runner->pace, status, clock_now_ns());
     swap_status(runner, status);
 }
 
 void runner_refresh(struct runner *runner) {
-    keeper_flush(&runner->keeper, runner->world, pace_now_ns());
+    keeper_flush(&runner->keeper, runner->world, clock_now_ns());
     show_status(runner);
 }
 
@@ -74,14 +74,14 @@ static void hand_back(struct runner *runner, struct job *job) {
     if (runner->world)
         runner_refresh(runner);
     runner->host->hand_back(runner->host, job);
-    tend(runner, pace_now_ns());
+    tend(runner, clock_now_ns());
 }
 
 static void conclude_steps(struct runner *runner) {
     struct job *job = runner->stepping.job;
     runner->stepping.job = NULL;
     world_settle(runner->world);
-    pace_start(&runner->pace, pace_now_ns()); // a patch may have resumed it meanwhile
+    pace_start(&runner->pace, clock_now_ns()); // a patch may have resumed it meanwhile
     runner->stepping.conclude(job, runner, runner->stepping.steps_left);
     hand_back(runner, job);
 }
@@ -95,12 +95,12 @@ static void conclude_steps_if_done(struct runner *runner) {
 static void run_job(struct runner *runner, struct job *job) {
     settle(runner);
     const double period_before = is_running(runner) ? period_ns(runner) : -1;
-    runner->busy_since_ns = pace_now_ns();
+    runner->busy_since_ns = clock_now_ns();
     job->run(job, runner);
     runner->busy_since_ns = 0;
     if (is_running(runner) && period_ns(runner) != period_before) {
         // A new speed counts from the last step, unless that would make the next one late already.
-        const uint64_t now_ns = pace_now_ns();
+        const uint64_t now_ns = clock_now_ns();
         if (period_before < 0 || pace_next_ns(&runner->pace, period_ns(runner)) < now_ns)
             pace_start(&runner->pace, now_ns);
     }
@@ -124,11 +124,11 @@ static bool let_jobs_pass(struct runner *runner, const struct job *stepping, uin
 
 // The same, and again for as long as the world is held back.
 static bool await_turn(struct runner *runner, const struct job *stepping) {
-    for (uint64_t events; events = runner->mailbox.events, let_jobs_pass(runner, stepping, pace_now_ns());) {
+    for (uint64_t events; events = runner->mailbox.events, let_jobs_pass(runner, stepping, clock_now_ns());) {
         if (!is_held_back(runner))
             return true;
         settle(runner);
-        mailbox_await(&runner->mailbox, events, pace_now_ns() + held_back_check_ns);
+        mailbox_await(&runner->mailbox, events, clock_now_ns() + held_back_check_ns);
     }
     return false;
 }
@@ -136,7 +136,7 @@ static bool await_turn(struct runner *runner, const struct job *stepping) {
 // ---- In the middle of a step ----
 
 static bool has_no_interruption(void *context) {
-    return !mailbox_interrupts(&((struct runner *)context)->mailbox, NULL, pace_now_ns());
+    return !mailbox_interrupts(&((struct runner *)context)->mailbox, NULL, clock_now_ns());
 }
 
 // Builds the world as it was before this step, from its state file. False if that cannot be done.
@@ -145,7 +145,7 @@ static bool undo_step(struct runner *runner) {
     if (attempt->has_tried_undoing)
         return false;
     attempt->has_tried_undoing = true;
-    runner->busy_since_ns = pace_now_ns();
+    runner->busy_since_ns = clock_now_ns();
     attempt->twin =
         replay_twin(&runner->keeper, runner->world->resources, (struct yield){has_no_interruption, runner});
     runner->busy_since_ns = 0;
@@ -166,7 +166,7 @@ static struct job *first_to_run_midway(struct runner *runner, struct job *first,
 static bool serve_midway(struct runner *runner) {
     for (;;) {
         const uint64_t events = runner->mailbox.events;
-        const bool is_interrupted = !let_jobs_pass(runner, runner->stepping.job, pace_now_ns());
+        const bool is_interrupted = !let_jobs_pass(runner, runner->stepping.job, clock_now_ns());
         const bool is_wanted = runner->stepping.job || is_running(runner);
         if (is_wanted && !is_interrupted)
             return true;
@@ -195,12 +195,12 @@ static bool serve_midway(struct runner *runner) {
 
 static bool attend(void *context) {
     struct runner *runner = context;
-    const uint64_t now_ns = runner->busy_since_ns = pace_now_ns();
+    const uint64_t now_ns = runner->busy_since_ns = clock_now_ns();
     if (runner->mailbox.count == 0 || now_ns - runner->attempt.began_ns < PATIENCE_NS)
         return true;
     runner->busy_since_ns = 0;
     const bool goes_on = serve_midway(runner);
-    runner->busy_since_ns = pace_now_ns();
+    runner->busy_since_ns = clock_now_ns();
     runner->attempt.suspended_ns += runner->busy_since_ns - now_ns;
     return goes_on;
 }
@@ -208,14 +208,14 @@ static bool attend(void *context) {
 // ---- Steps ----
 
 static void apply_due_patches(struct runner *runner) {
-    const uint64_t began_ns = runner->busy_since_ns = pace_now_ns();
+    const uint64_t began_ns = runner->busy_since_ns = clock_now_ns();
     world_apply_due(runner->world);
     runner->busy_since_ns = 0;
-    runner->keeper.work_ns += pace_now_ns() - began_ns;
+    runner->keeper.work_ns += clock_now_ns() - began_ns;
 }
 
 static void count_step(struct runner *runner) {
-    const uint64_t ended_ns = runner->stepped_ns = pace_now_ns(),
+    const uint64_t ended_ns = runner->stepped_ns = clock_now_ns(),
                    cost_ns = ended_ns - runner->attempt.began_ns - runner->attempt.suspended_ns;
     pace_measure(&runner->pace, cost_ns);
     runner->keeper.work_ns += cost_ns;
@@ -228,7 +228,7 @@ static void count_step(struct runner *runner) {
 
 static void take_step(struct runner *runner, uint64_t due_ns) {
     struct step_attempt *attempt = &runner->attempt;
-    *attempt = (struct step_attempt){.began_ns = pace_now_ns()};
+    *attempt = (struct step_attempt){.began_ns = clock_now_ns()};
     runner->busy_since_ns = attempt->began_ns;
     world_step(runner->world, due_ns, (struct yield){attend, runner});
     runner->busy_since_ns = 0;
@@ -261,7 +261,7 @@ static void take_asked_step(struct runner *runner) {
         return;
     }
     apply_due_patches(runner);
-    take_step(runner, pace_now_ns());
+    take_step(runner, clock_now_ns());
     end_turn(runner);
 }
 
@@ -277,11 +277,11 @@ static struct job *await_release(struct runner *runner) {
     settle(runner);
     struct job *job = NULL;
     for (uint64_t events; events = runner->mailbox.events, is_held_back(runner);) {
-        if ((job = mailbox_take(&runner->mailbox, pace_now_ns())))
+        if ((job = mailbox_take(&runner->mailbox, clock_now_ns())))
             break;
         mailbox_await(&runner->mailbox, events, UINT64_MAX);
     }
-    pace_forgive(&runner->pace, period_ns(runner), pace_now_ns());
+    pace_forgive(&runner->pace, period_ns(runner), clock_now_ns());
     return job;
 }
 
@@ -291,7 +291,7 @@ static struct job *pace_or_take_job(struct runner *runner) {
     if (is_held_back(runner))
         return await_release(runner);
     const uint64_t due_ns = pace_next_ns(&runner->pace, period_ns(runner));
-    if (due_ns > pace_now_ns())
+    if (due_ns > clock_now_ns())
         settle(runner);
     struct job *job = mailbox_take(&runner->mailbox, MAX(due_ns, runner->stepped_ns));
     if (!job)
@@ -338,11 +338,11 @@ void runner_allow_frames(struct runner *runner, uint64_t last) {
 }
 
 bool runner_update(struct runner *runner, struct value *entry, uint64_t *first_step, struct error *error) {
-    const uint64_t began_ns = pace_now_ns();
+    const uint64_t began_ns = clock_now_ns();
     if (!world_update(runner->world, entry, first_step, error))
         return false;
     keeper_note_update(&runner->keeper, runner->world, entry);
-    runner->keeper.work_ns += pace_now_ns() - began_ns;
+    runner->keeper.work_ns += clock_now_ns() - began_ns;
     return true;
 }
 

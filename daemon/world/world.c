@@ -381,4 +381,6 @@ void world_describe(const struct world *world, struct status *status) {
     status->rate = scene_of(world)->rate;
     status->memory_bytes = world->held_bytes;
     status->timed_patches = world->history->schedule.count;
+    if (world->device->remark.message[0])
+        report_warning(&status->report, "%s", world->device->remark.message);
 }

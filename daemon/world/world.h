@@ -77,5 +77,5 @@ void world_fault(struct world *world, const struct error *cause);
 // False, with the reason, if it is faulted or its step was abandoned.
 bool world_check(const struct world *world, struct error *error);
 
-// Fills all of `status` but its step times, figures and warnings.
+// Fills all of `status` but its step times and what its history reports.
 void world_describe(const struct world *world, struct status *status);

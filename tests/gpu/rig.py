@@ -23,13 +23,15 @@ def load_scene(name):
     return yaml.safe_load(scene.read_text())
 
 
+def steps_of(scene):
+    return int(re.match(r"# steps: (\d+)", scene.read_text())[1])
+
+
 def play(daemon, scene, backend):
     """Runs a scene file for the steps that its first line gives, as the world `played`, and saves it."""
-    text = scene.read_text()
-    steps = int(re.match(r"# steps: (\d+)", text)[1])
     copy = daemon.folder / scene.name
-    copy.write_text(f"{text}\nbackend: {backend}\n")
+    copy.write_text(f"{scene.read_text()}\nbackend: {backend}\n")
     daemon.run("simctl", "load", copy, "--name", "played", "--paused")
-    world = daemon.world("played").step(steps)
+    world = daemon.world("played").step(steps_of(scene))
     world.call("save")  # which has kernels of its own
     world.call("destroy")

@@ -49,7 +49,15 @@ def test_without_a_usable_gpu_cuda_is_refused_and_auto_takes_the_cpu(launch, set
     assert not status["available"] and reason in status["reason"]
     with refused("unavailable", "backend", reason):
         sim.create(backend="cuda", **sheet(4))
-    assert sim.create(backend="auto", **sheet(120)).info()["backend"] == "cpu"
+    info = sim.create(backend="auto", **sheet(120)).info()
+    assert info["backend"] == "cpu" and (reason in " ".join(info["warnings"])) == (reason != "no device")
+
+
+def test_auto_says_when_a_gpu_cannot_load_the_kernels(launch):
+    sim = launch("--threads", 1, SIMD_STANDIN_FAIL="cuModuleLoadData:1:222", **ON_STANDIN)
+    info = sim.create(backend="auto", **sheet(120)).step().info()
+    assert info["backend"] == "cpu" and "loading the kernels" in " ".join(info["warnings"])
+    assert "auto took the CPU" in sim.log()
 
 
 @pytest.mark.parametrize("name", ["cloth_simd_layout", "cloth_cut"])

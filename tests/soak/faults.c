@@ -81,5 +81,5 @@ WRAP(bool, solvers_step, (struct solvers *solvers, const struct scene *scene, st
          : end_step((is_stepping = true) && __real_solvers_step(solvers, scene, allowance, error)))
 WRAP(void, pool_run, (struct pool *pool, cpu_kernel *const *kernels, const struct pass *passes, uint32_t count),
      (stall_if_due(), __real_pool_run(pool, kernels, passes, count)))
-WRAP(uint64_t, pace_now_ns, (void), __real_pace_now_ns() + skipped_ns)
+WRAP(uint64_t, clock_now_ns, (void), __real_clock_now_ns() + skipped_ns)
 // clang-format on

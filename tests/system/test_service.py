@@ -166,3 +166,13 @@ def test_the_units_are_valid(folder, scope):
 def test_the_system_service_is_confined():
     # The threshold is an exposure of 2.5 out of 10.
     analyze("security", "--offline=true", "--threshold=25", ROOT / "systemd/system/simd.service")
+
+
+@pytest.mark.parametrize("action", ["remove", "upgrade"])
+def test_removing_the_package_stops_the_service_and_an_upgrade_does_not(folder, action):
+    (folder / "deb-systemd-invoke").write_text(f'#!/bin/sh\necho "$@" >> "{folder}/calls"\n')
+    (folder / "deb-systemd-invoke").chmod(0o700)
+    (folder / "calls").touch()
+    subprocess.run(["/bin/sh", ROOT / "debian/simd.prerm", action], env={"PATH": str(folder)}, check=True)
+    stops = [f"{scope}stop simd.socket simd.service" for scope in ("", "--user ")]
+    assert (folder / "calls").read_text().splitlines() == (stops if action == "remove" else [])

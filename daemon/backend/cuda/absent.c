@@ -8,6 +8,10 @@ bool cuda_available(const char **reason) {
     return false;
 }
 
+bool cuda_is_present(void) {
+    return false;
+}
+
 struct device *cuda_open(int32_t ordinal, size_t free_bytes, struct error *error) {
     (void)ordinal, (void)free_bytes;
     error_set(error, ERROR_UNAVAILABLE, "the cuda backend is unavailable: %s", absence);

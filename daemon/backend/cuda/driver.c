@@ -25,16 +25,17 @@ static bool find_functions(PFN_cuGetProcAddress_v11030 find, struct error *error
     return true;
 }
 
-bool driver_load(struct error *error) {
+bool driver_load(bool *may_have_gpu, struct error *error) {
     // Never closed: the driver starts threads of its own.
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-    if (!library)
+    if (!(*may_have_gpu = library != NULL))
         return FAIL(error, ERROR_UNAVAILABLE, "no NVIDIA driver (%s)", dlerror());
     // The symbol without a suffix keeps the four parameters that it had in CUDA 11.3.
     if (!find_functions((PFN_cuGetProcAddress_v11030)dlsym(library, "cuGetProcAddress"), error))
         return false;
     int version = 0;
     CUresult result = driver.cuInit(0);
+    *may_have_gpu = result != CUDA_ERROR_NO_DEVICE && result != CUDA_ERROR_STUB_LIBRARY;
     if (result == CUDA_SUCCESS)
         result = driver.cuDriverGetVersion(&version);
     if (result != CUDA_SUCCESS)

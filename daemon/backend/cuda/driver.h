@@ -56,7 +56,7 @@ struct cuda_driver {
 extern struct cuda_driver driver;
 
 // Loads and starts the driver, once in a process. False if there is none that can run our kernels.
-bool driver_load(struct error *error);
+bool driver_load(bool *may_have_gpu, struct error *error);
 
 // The driver's words for a result.
 const char *driver_describe(CUresult result);

@@ -18,7 +18,7 @@ enum { MAX_GPUS = 16 };
 
 static pthread_once_t survey_once = PTHREAD_ONCE_INIT;
 static struct error survey; // its message is the reason that cuda_available() gives
-static bool available;
+static bool available, is_present;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // over each GPU's context and count of worlds
 static struct gpu gpus[MAX_GPUS];
@@ -41,13 +41,14 @@ static CUresult identify(struct gpu *gpu, int ordinal) {
 }
 
 static void survey_gpus(void) {
-    if (!driver_load(&survey))
+    if (!driver_load(&is_present, &survey))
         return;
     int count = 0;
     CUresult result = driver.cuDeviceGetCount(&count);
     for (; result == CUDA_SUCCESS && gpu_count < count && gpu_count < MAX_GPUS; gpu_count++)
         result = identify(&gpus[gpu_count], gpu_count);
     if (result != CUDA_SUCCESS || count == 0) {
+        is_present = count > 0;
         error_set(&survey, ERROR_UNAVAILABLE, "no GPU was found: %s",
                   driver_describe(result != CUDA_SUCCESS ? result : CUDA_ERROR_NO_DEVICE));
         return;
@@ -66,6 +67,11 @@ bool cuda_available(const char **reason) {
     pthread_once(&survey_once, survey_gpus);
     *reason = survey.message;
     return available;
+}
+
+bool cuda_is_present(void) {
+    pthread_once(&survey_once, survey_gpus);
+    return is_present;
 }
 
 void gpu_explain(const struct gpu *gpu, CUresult result, const char *doing, struct error *error) {

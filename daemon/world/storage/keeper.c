@@ -1,7 +1,7 @@
 #include "daemon/world/storage/keeper.h"
 
+#include "daemon/clock.h"
 #include "daemon/log.h"
-#include "daemon/world/pace.h"
 #include "daemon/world/snapshot.h"
 #include "proto/spelling.h"
 
@@ -33,7 +33,7 @@ enum { LOG_BYTES = 8 << 20, KEPT_BUFFER_BYTES = 1 << 20 };
 
 void keeper_init(struct keeper *keeper, struct folder *folder, uint64_t id) {
     *keeper = (struct keeper){.file = {folder, id, .descriptor = -1, .naming = PTHREAD_MUTEX_INITIALIZER}};
-    keeper->synced_ns = keeper->checkpointed_ns = pace_now_ns();
+    keeper->synced_ns = keeper->checkpointed_ns = clock_now_ns();
     writer_init(&keeper->unwritten);
     folder->world_count++;
 }
@@ -82,7 +82,7 @@ static void sync_if_due(struct keeper *keeper, size_t old_log_bytes, uint64_t no
 }
 
 static void checkpoint(struct keeper *keeper, struct world *world, checkpoint_writer *write) {
-    const uint64_t began_ns = pace_now_ns();
+    const uint64_t began_ns = clock_now_ns();
     const size_t old_log_bytes = keeper->file.log_bytes;
     const bool is_first = !keeper->file.exists;
     struct error error;
@@ -97,7 +97,7 @@ static void checkpoint(struct keeper *keeper, struct world *world, checkpoint_wr
     } else {
         note_trouble(keeper, world, &error);
     }
-    const uint64_t now_ns = pace_now_ns();
+    const uint64_t now_ns = clock_now_ns();
     keeper->checkpoint_ns = now_ns - began_ns;
     keeper->retry_ns = keeper->trouble.message[0]
                            ? now_ns + MAX(retry_period_ns, WORK_PER_CHECKPOINT * keeper->checkpoint_ns)
@@ -254,7 +254,7 @@ void keeper_release(struct keeper *keeper, struct world *world, bool outlives) {
         return;
     if (outlives && keeper->is_keeping) {
         keeper->checked_ns = 0;
-        keeper_flush(keeper, world, pace_now_ns());
+        keeper_flush(keeper, world, clock_now_ns());
         if (can_checkpoint(world) && (file->log_bytes > 0 || file->descriptor < 0))
             checkpoint(keeper, world, snapshot_write);
         if (!is_logging(keeper)) {

@@ -1,6 +1,6 @@
 #include "daemon/world/storage/replay.h"
 
-#include "daemon/world/pace.h"
+#include "daemon/clock.h"
 #include "daemon/world/snapshot.h"
 #include "proto/spelling.h"
 #include "proto/version.h"
@@ -78,15 +78,15 @@ static bool build(struct replay *replay) {
     if (!may_load && !replay->has_crashed)
         return false;
     replay->world = may_load && !replay->was_reset
-                        ? snapshot_load(&replay->snapshot, resources, pace_now_ns())
-                        : world_create(resources, replay->snapshot.created, pace_now_ns(), &replay->error);
+                        ? snapshot_load(&replay->snapshot, resources, clock_now_ns())
+                        : world_create(resources, replay->snapshot.created, clock_now_ns(), &replay->error);
     return replay->world != NULL;
 }
 
 static bool step(struct replay *replay) {
     if (!may_move(replay))
         return false;
-    world_step(replay->world, pace_now_ns(), replay->terms->yield);
+    world_step(replay->world, clock_now_ns(), replay->terms->yield);
     replay->is_abandoned = !world_is_whole(replay->world);
     return world_check(replay->world, &replay->error);
 }
@@ -126,13 +126,13 @@ static bool play_record(struct replay *replay, const struct record *record, stru
 // A running world may have gone up to one period of logging beyond its log, and may have crashed there.
 static void run_on(struct replay *replay) {
     struct world *world = replay->world;
-    const uint64_t span_ns = 2 * (uint64_t)PROGRESS_PERIOD_NS, end_ns = pace_thread_ns() + span_ns;
+    const uint64_t span_ns = 2 * (uint64_t)PROGRESS_PERIOD_NS, end_ns = clock_thread_ns() + span_ns;
     for (double paced_ns = 0; world_state(world) == WORLD_RUNNING && may_move(replay);) {
         world_apply_due(world);
         if (world_state(world) == WORLD_RUNNING)
-            world_step(world, pace_now_ns(), replay->terms->yield);
+            world_step(world, clock_now_ns(), replay->terms->yield);
         paced_ns += world_period_ns(world);
-        if (paced_ns >= (double)span_ns || pace_thread_ns() >= end_ns)
+        if (paced_ns >= (double)span_ns || clock_thread_ns() >= end_ns)
             break;
     }
 }
@@ -188,12 +188,12 @@ static bool may_pass(const struct error *error) {
 
 static bool play_and_keep(struct replay *replay) {
     struct world *world = replay->world;
-    const uint64_t began_ns = pace_now_ns();
+    const uint64_t began_ns = clock_now_ns();
     const bool is_whole = play(replay);
     if (replay->is_abandoned || (!is_whole && !replay->has_crashed && may_pass(&replay->error)))
         return false;
     if (is_whole && !replay->is_damaged)
-        resume(replay, pace_now_ns() - began_ns);
+        resume(replay, clock_now_ns() - began_ns);
     else
         salvage(replay, is_whole ? "the rest of its log is damaged" : replay->error.message);
     if (!replay->has_crashed && replay->terms->crash)

@@ -1,6 +1,6 @@
 #include "daemon/world/storage/state_file.h"
 
-#include "daemon/world/pace.h"
+#include "daemon/clock.h"
 #include "daemon/world/storage/record.h"
 
 #include <errno.h>
@@ -64,7 +64,7 @@ static void sync_file(const struct state_file *file) {
 static void *run_syncer(void *argument) {
     struct state_file *file = argument;
     sync_file(file);
-    file->sync_ns = pace_thread_ns();
+    file->sync_ns = clock_thread_ns();
     file->is_syncing = false;
     return NULL;
 }
