@@ -39,9 +39,10 @@ bool mesh_read(const char *path, struct mesh *mesh, struct simd_error *error) {
     if (!file_read(path, &file, error))
         return false;
     const char *bytes = file.items;
-    const size_t mark = strncmp(bytes, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
+    const bool may_be_text = format->parse != stl_parse || !stl_is_binary(bytes, file.count);
+    const size_t mark = may_be_text && strncmp(bytes, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
     bool ok;
-    if (strncmp(bytes, "\xff\xfe", 2) == 0 || strncmp(bytes, "\xfe\xff", 2) == 0)
+    if (may_be_text && (strncmp(bytes, "\xff\xfe", 2) == 0 || strncmp(bytes, "\xfe\xff", 2) == 0))
         ok = FAILURE(error, ERROR_INVALID, "%s is UTF-16 text; save it as UTF-8", path);
     else
         ok = format->parse(path, bytes + mark, file.count - mark, mesh, error);

@@ -71,18 +71,24 @@ static bool read_binary(struct stl *stl, const char *facets, size_t count) {
     return true;
 }
 
+static size_t facets_announced(const char *bytes, size_t count) {
+    return count < HEADER_BYTES
+               ? 0
+               : (size_t)scalar_read(SCALAR_U32, bytes + HEADER_BYTES - sizeof(uint32_t), false);
+}
+
+bool stl_is_binary(const char *bytes, size_t count) {
+    return count >= HEADER_BYTES && (count - HEADER_BYTES) / FACET_BYTES == facets_announced(bytes, count);
+}
+
 // A binary file may begin with "solid" too, but its count of facets always has a zero byte.
 bool stl_parse(const char *path, const char *bytes, size_t count, struct mesh *mesh,
                struct simd_error *error) {
     const bool is_text = strlen(bytes) == count;
-    const size_t facets =
-        is_text || count < HEADER_BYTES
-            ? 0
-            : (size_t)scalar_read(SCALAR_U32, bytes + HEADER_BYTES - sizeof(uint32_t), false);
-    const size_t needed = HEADER_BYTES + facets * FACET_BYTES;
-    if (!is_text && (count < needed || count - needed >= FACET_BYTES))
+    const size_t facets = facets_announced(bytes, count);
+    if (!is_text && !stl_is_binary(bytes, count))
         return FAILURE(error, ERROR_INVALID, "%s has %zu bytes, and its %zu triangles take %zu", path, count,
-                       facets, needed);
+                       facets, HEADER_BYTES + facets * FACET_BYTES);
     if (is_text && !strcasestr(bytes, "endsolid"))
         return FAILURE(error, ERROR_INVALID, "%s has no `endsolid`: it is cut short, or not STL", path);
     struct stl stl = {{bytes, 1}, .mesh = mesh, .error = error};

@@ -16,10 +16,10 @@ static void weigh_stakes(const struct server *server, enum stake stakes[MAX_CONN
         silent_count += !server->connections[k].has_spoken;
     for (int k = 0; k < MAX_CONNECTIONS; k++) {
         const struct connection *connection = &server->connections[k];
-        stakes[k] = connection->request_count > 0                         ? STAKE_WORK
-                    : connection->transfer.budget                         ? STAKE_WATCH
-                    : connection->has_spoken || silent_count <= NEWCOMERS ? STAKE_SESSION
-                                                                          : STAKE_NONE;
+        stakes[k] = connection->request_count > 0                                            ? STAKE_WORK
+                    : connection->transfer.budget || connection_unsent_bytes(connection) > 0 ? STAKE_WATCH
+                    : connection->has_spoken || silent_count <= NEWCOMERS                    ? STAKE_SESSION
+                                                                                             : STAKE_NONE;
     }
     const struct entry *entry;
     TAILQ_FOREACH (entry, &server->registry.entries, link) {

@@ -164,8 +164,8 @@ static void on_read(uv_stream_t *pipe, ssize_t size, const uv_buf_t *buffer) {
     connection_advance(connection);
 }
 
-// The most memory that a message takes until it is parsed: itself, msgpack-c's tree and the values. Small
-// ones are not charged, so that a daemon which is full can still be steered.
+// The most memory that a whole message takes until it is parsed: itself, msgpack-c's tree and the values.
+// Small ones are not charged, so that a daemon which is full can still be steered.
 static size_t cost_of(const struct message_scan *scan) {
     enum {
         BYTES_PER_ELEMENT = sizeof(msgpack_object) + sizeof(float),
@@ -179,6 +179,16 @@ static size_t cost_of(const struct message_scan *scan) {
 static bool charge_input(struct connection *connection, size_t bytes, struct error *error) {
     return budget_resize_passing(&connection->server->resources->budget, &connection->passing_bytes, bytes,
                                  error);
+}
+
+// What a message announces must fit, but until it is whole it holds only the bytes that have come.
+static bool admit_message(struct connection *connection, size_t size, bool is_whole, struct error *error) {
+    const size_t cost = cost_of(&connection->scan);
+    if (is_whole)
+        return charge_input(connection, cost, error);
+    return budget_could_pass(&connection->server->resources->budget, connection->passing_bytes, cost,
+                             error) &&
+           charge_input(connection, MIN(cost, size), error);
 }
 
 // The connection goes on, since worlds may end with it.
@@ -210,7 +220,7 @@ static bool take_message(struct connection *connection) {
         refuse_input(connection, &error);
         return false;
     }
-    if (!connection->is_dropping && !charge_input(connection, cost_of(&connection->scan), &error))
+    if (!connection->is_dropping && !admit_message(connection, size, state == MESSAGE_WHOLE, &error))
         refuse_for_memory(connection, data, size, &error);
     if (connection->is_dropping)
         drop_scanned(connection, size);

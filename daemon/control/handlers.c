@@ -189,6 +189,13 @@ static void start_step(struct request *request) {
     request_post(request, action_step);
 }
 
+static void start_update(struct request *request) {
+    const struct value *patch = value_get(request->arguments, "patch");
+    request->job.may_remedy =
+        value_find(patch, "cloths") >= 0 || value_find(patch, "smoke") >= 0 || value_find(patch, "rate") >= 0;
+    request_post(request, action_update);
+}
+
 // A method either starts here, or is simply posted to its world.
 static const struct handler {
     void (*start)(struct request *request);
@@ -203,11 +210,11 @@ static const struct handler {
     [METHOD_WORLD_LIST] = {.start = start_list},
     [METHOD_WORLD_INFO] = {.start = start_info, .manner = JOB_READS},
     [METHOD_WORLD_SCENE] = {.start = start_scene, .manner = JOB_READS},
-    [METHOD_WORLD_UPDATE] = {.action = action_update, JOB_PASSES, MIDWAY_PATCHES},
+    [METHOD_WORLD_UPDATE] = {.start = start_update, .manner = JOB_PASSES, MIDWAY_PATCHES},
     [METHOD_WORLD_STEP] = {.start = start_step},
     [METHOD_WORLD_PAUSE] = {.action = action_pause, JOB_INTERRUPTS},
     [METHOD_WORLD_RESUME] = {.action = action_resume},
-    [METHOD_WORLD_RESET] = {.action = action_reset, JOB_INTERRUPTS, MIDWAY_ABANDONS},
+    [METHOD_WORLD_RESET] = {.action = action_reset, JOB_INTERRUPTS, MIDWAY_RESETS},
     [METHOD_WORLD_RAYCAST] = {.action = action_raycast, JOB_READS},
     [METHOD_WORLD_DESTROY] = {.start = start_destroy},
     [METHOD_WORLD_WATCH] = {.start = start_watch, .manner = JOB_READS},

@@ -3,6 +3,7 @@
 #include "proto/spelling.h"
 #include "proto/version.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -103,7 +104,16 @@ static void write_figures(struct writer *writer, struct status *status) {
     }
 }
 
-static void write_status(struct writer *writer, struct status *status) {
+static void warn_of_slow_step(struct writer *writer, uint64_t began_ns) {
+    const uint64_t lasted_ns = began_ns ? clock_now_ns() - began_ns : 0;
+    char text[WARNING_SIZE];
+    if (lasted_ns < SLOW_STEP_NS)
+        return;
+    snprintf(text, sizeof text, "a step that began %.0f s ago has not ended", (double)lasted_ns / 1e9);
+    writer_text(writer, NULL, text);
+}
+
+static void write_status(struct writer *writer, struct status *status, uint64_t stepping_since_ns) {
     writer_open_map(writer, NULL);
     writer_text(writer, "name", status->name);
     writer_text(writer, "state", status_state_name(status));
@@ -117,6 +127,7 @@ static void write_status(struct writer *writer, struct status *status) {
     writer_open_list(writer, "warnings");
     for (uint32_t k = 0; k < status->warning_count; k++)
         writer_text(writer, NULL, status->warnings[k]);
+    warn_of_slow_step(writer, stepping_since_ns);
     writer_close(writer);
     write_figures(writer, status);
     writer_close(writer);
@@ -124,7 +135,7 @@ static void write_status(struct writer *writer, struct status *status) {
 
 uint64_t info_write(struct writer *writer, struct runner *runner) {
     struct status *status = runner_lock_status(runner);
-    write_status(writer, status);
+    write_status(writer, status, runner->stepping_since_ns);
     const uint64_t frame = status->frame;
     runner_unlock_status(runner);
     return frame;
@@ -133,5 +144,5 @@ uint64_t info_write(struct writer *writer, struct runner *runner) {
 void info_write_recovering(struct writer *writer, const char *name) {
     struct status status = {.state = WORLD_RECOVERING, .backend = "", .is_kept = true};
     memcpy(status.name, name, sizeof status.name);
-    write_status(writer, &status);
+    write_status(writer, &status, 0);
 }

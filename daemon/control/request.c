@@ -170,7 +170,9 @@ static void run_job(struct job *job, struct runner *runner) {
 
 static void after_job(struct job *job) {
     struct request *request = OWNER_OF(job, struct request, job);
-    request_finish(request, request->succeeded);
+    if (job->is_dropped)
+        error_set(&request->error, ERROR_UNAVAILABLE, "the world was ended before this call's turn");
+    request_finish(request, request->succeeded && !job->is_dropped);
 }
 
 void request_post(struct request *request, request_work *work) {

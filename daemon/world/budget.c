@@ -57,10 +57,19 @@ bool budget_resize(struct budget *budget, size_t *held, size_t wanted, struct er
                 wanted, most, budget->limit);
 }
 
+static bool refuse_passing(const struct budget *budget, size_t wanted, size_t most, struct error *error) {
+    return FAIL(error, ERROR_LIMIT,
+                "this needs at least %zu bytes for a while, and %zu are left under the memory limit of %zu",
+                wanted, most, budget->limit);
+}
+
 bool budget_resize_passing(struct budget *budget, size_t *held, size_t wanted, struct error *error) {
     size_t most;
     return resize(budget, &budget->passing, held, wanted, error, &most) ||
-           FAIL(error, ERROR_LIMIT,
-                "this needs at least %zu bytes for a while, and %zu are left under the memory limit of %zu",
-                wanted, most, budget->limit);
+           refuse_passing(budget, wanted, most, error);
+}
+
+bool budget_could_pass(const struct budget *budget, size_t held, size_t wanted, struct error *error) {
+    const size_t most = held + passing_room(budget);
+    return wanted <= most || refuse_passing(budget, wanted, most, error);
 }

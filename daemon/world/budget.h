@@ -27,3 +27,6 @@ bool budget_is_quiet(const struct budget *budget);
 // is for memory that must not be refused. Shrink a share after its memory has been freed.
 bool budget_resize(struct budget *budget, size_t *held, size_t wanted, struct error *error);
 bool budget_resize_passing(struct budget *budget, size_t *held, size_t wanted, struct error *error);
+
+// Whether the second would succeed at this moment.
+bool budget_could_pass(const struct budget *budget, size_t held, size_t wanted, struct error *error);

@@ -10,6 +10,8 @@ enum { SKIPS_SHOWN = 8 };
 
 struct history {
     uint64_t step;
+    uint64_t
+        patch_floor; // a patch that came in the middle of a step waits for this one, and so do later ones
     struct draft *draft;
     struct schedule schedule;
     struct journal journal;

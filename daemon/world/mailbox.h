@@ -24,10 +24,10 @@ enum job_manner {
 
 // What a job does when its turn comes while one step is suspended, half done.
 enum job_midway {
-    MIDWAY_RUNS,     // it leaves the solvers alone
-    MIDWAY_PATCHES,  // it has the step undone if that can be, and else its patch waits for the step's end
-    MIDWAY_WAITS,    // it has the step undone if that can be, and else finished
-    MIDWAY_ABANDONS, // it has no use for the world's state
+    MIDWAY_RUNS,    // it leaves the solvers alone
+    MIDWAY_PATCHES, // it has the step undone if that can be, and else its patch waits for the step's end
+    MIDWAY_WAITS,   // it has the step undone if that can be, and else finished
+    MIDWAY_RESETS,  // it has the step abandoned
 };
 
 enum { NO_SENDER = MAX_CONNECTIONS };
@@ -36,9 +36,11 @@ struct job {
     TAILQ_ENTRY(job) link;
     enum job_manner manner;
     enum job_midway midway;
+    bool may_remedy; // it is a patch that may change what steps cost
     uint32_t sender; // a connection's index, or NO_SENDER
     uint64_t posted_ns;
     _Atomic bool is_abandoned; // its sender has gone, so any other job that has to wait interrupts it
+    bool is_dropped;           // it was not run, since its world had been ending for too long
     void (*run)(struct job *job, struct runner *runner); // on the world's thread
     void (*done)(struct job *job);                       // afterwards, on the thread that posted it
 };

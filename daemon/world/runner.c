@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 // How often a long step that is held back looks for jobs that have waited long enough to interrupt it.
@@ -27,7 +28,8 @@ static void swap_status(struct runner *runner, struct status *status) {
     pthread_mutex_lock(&runner->status_lock);
     runner->shown = status;
     pthread_mutex_unlock(&runner->status_lock);
-    const bool is_news = status->frame != old->frame || status->state != old->state;
+    const bool is_news =
+        status->frame != old->frame || status->state != old->state || strcmp(status->shm, old->shm) != 0;
     if (is_news && runner->is_watched && !atomic_exchange(&runner->has_changed, true))
         runner->host->notice_change(runner->host);
 }
@@ -93,6 +95,10 @@ static void conclude_steps_if_done(struct runner *runner) {
 }
 
 static void run_job(struct runner *runner, struct job *job) {
+    if ((job->is_dropped = runner->is_stopping && clock_now_ns() > runner->stopping_since_ns + PATIENCE_NS)) {
+        runner->host->hand_back(runner->host, job);
+        return;
+    }
     settle(runner);
     const double period_before = is_running(runner) ? period_ns(runner) : -1;
     runner->busy_since_ns = clock_now_ns();
@@ -145,6 +151,7 @@ static bool undo_step(struct runner *runner) {
     if (attempt->has_tried_undoing)
         return false;
     attempt->has_tried_undoing = true;
+    keeper_flush(&runner->keeper, runner->world, clock_now_ns());
     runner->busy_since_ns = clock_now_ns();
     attempt->twin =
         replay_twin(&runner->keeper, runner->world->resources, (struct yield){has_no_interruption, runner});
@@ -152,14 +159,31 @@ static bool undo_step(struct runner *runner) {
     return attempt->twin != NULL;
 }
 
-// A job that needs the step finished holds up those behind it, except that a pause gets past it. A reset
-// does not, since it would leave that job with nothing. NULL if the step has to go on.
-static struct job *first_to_run_midway(struct runner *runner, struct job *first, bool is_interrupted) {
+// A job that needs the step finished holds up those behind it, but for a pause. NULL if the step has to go
+// on.
+static struct job *first_to_run_midway(struct runner *runner, struct job *first) {
+    if (first->midway != MIDWAY_WAITS)
+        return first;
     struct job *job = first;
-    while (is_interrupted && job && job->midway == MIDWAY_WAITS)
+    while (job && !(job->manner == JOB_INTERRUPTS && job->midway == MIDWAY_RUNS))
         job = mailbox_peek(&runner->mailbox, job);
-    return job && job->midway != MIDWAY_WAITS && (job == first || job->midway != MIDWAY_ABANDONS) ? job
-                                                                                                  : NULL;
+    return job;
+}
+
+static bool gains_from_undoing(const struct job *job, const struct history *history) {
+    return job->midway == MIDWAY_WAITS ||
+           (job->midway == MIDWAY_PATCHES && history->patch_floor <= history->step);
+}
+
+// A running world's step is undone, once, for a patch that may be meant to make it quicker.
+static bool undo_for_remedy(struct runner *runner) {
+    const struct job *job = mailbox_peek(&runner->mailbox, NULL);
+    const struct history *history = runner->world->history;
+    if (!job || !job->may_remedy || runner->stepping.job || runner->remedied_step == history->step + 1 ||
+        clock_now_ns() < runner->attempt.began_ns + SLOW_STEP_NS || !gains_from_undoing(job, history))
+        return false;
+    runner->remedied_step = history->step + 1;
+    return undo_step(runner);
 }
 
 // Runs jobs until the step is wanted again. False if it is to be abandoned.
@@ -169,7 +193,7 @@ static bool serve_midway(struct runner *runner) {
         const bool is_interrupted = !let_jobs_pass(runner, runner->stepping.job, clock_now_ns());
         const bool is_wanted = runner->stepping.job || is_running(runner);
         if (is_wanted && !is_interrupted)
-            return true;
+            return !undo_for_remedy(runner);
         if (runner->is_stopping)
             return false;
         if (runner->stepping.job)
@@ -179,13 +203,12 @@ static bool serve_midway(struct runner *runner) {
             mailbox_await(&runner->mailbox, events, UINT64_MAX);
             continue;
         }
-        if ((job->midway == MIDWAY_PATCHES || job->midway == MIDWAY_WAITS) && !is_interrupted &&
-            undo_step(runner))
+        if (!is_interrupted && gains_from_undoing(job, runner->world->history) && undo_step(runner))
             return false;
-        if (!(job = first_to_run_midway(runner, job, is_interrupted)))
+        if (!(job = first_to_run_midway(runner, job)))
             return true;
         mailbox_remove(&runner->mailbox, job);
-        if (job->midway == MIDWAY_ABANDONS) {
+        if (job->midway == MIDWAY_RESETS && world_prepare_reset(runner->world, &(struct error){0})) {
             runner->attempt.abandoner = job;
             return false;
         }
@@ -229,11 +252,12 @@ static void count_step(struct runner *runner) {
 static void take_step(struct runner *runner, uint64_t due_ns) {
     struct step_attempt *attempt = &runner->attempt;
     *attempt = (struct step_attempt){.began_ns = clock_now_ns()};
-    runner->busy_since_ns = attempt->began_ns;
+    runner->busy_since_ns = runner->stepping_since_ns = attempt->began_ns;
     world_step(runner->world, due_ns, (struct yield){attend, runner});
-    runner->busy_since_ns = 0;
+    runner->busy_since_ns = runner->stepping_since_ns = 0;
     if (attempt->twin) {
         world_take_over(runner->world, attempt->twin);
+        runner->stepped_ns = clock_now_ns(); // so that the jobs which wait come before the next try
     } else if (attempt->abandoner) {
         run_job(runner, attempt->abandoner);
     } else if (world_is_whole(runner->world)) {
@@ -384,6 +408,7 @@ void runner_stop(struct runner *runner, struct job *job) {
     job->manner = JOB_INTERRUPTS;
     job->midway = MIDWAY_WAITS; // it is taken only once the step has been left
     runner->last_job = job;
+    runner->stopping_since_ns = clock_now_ns();
     runner->is_stopping = true;
     mailbox_post(&runner->mailbox, job);
 }

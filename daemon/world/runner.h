@@ -8,6 +8,8 @@
 #include "daemon/world/pace.h"
 #include "daemon/world/storage/keeper.h"
 
+enum { SLOW_STEP_NS = 1000000000 };
+
 // How a runner reaches whoever started it. Both are called on the runner's thread.
 struct runner_host {
     void (*hand_back)(struct runner_host *host, struct job *job);
@@ -24,7 +26,8 @@ struct runner {
     _Atomic bool has_changed; // a watched world has a new frame or state; the host clears it
     _Atomic bool is_stopping;
     _Atomic uint64_t busy_since_ns; // when a job, or the stretch of a step between two yields, began; else 0
-    bool outlives;                  // set it before runner_stop() to leave the world in the state folder
+    _Atomic uint64_t stepping_since_ns; // when the step under way began; else 0
+    bool outlives;                      // set it before runner_stop() to leave the world in the state folder
 
     // For jobs.
     struct world *world; // NULL until a job creates it
@@ -35,8 +38,10 @@ struct runner {
     struct runner_host *host;
     pthread_t thread;
     struct job *_Atomic last_job;
+    uint64_t stopping_since_ns;
     _Atomic uint64_t last_allowed_frame;
-    uint64_t stepped_ns; // when the last step ended
+    uint64_t remedied_step; // the last that was undone while the world ran
+    uint64_t stepped_ns;    // when the last step ended
 
     struct {
         struct job *job; // NULL unless one is taking steps

@@ -27,7 +27,10 @@ static size_t bytes_needed(const struct world *world, const struct draft *draft,
 }
 
 static bool hold(struct world *world, size_t bytes, struct error *error) {
-    return budget_resize(&world->resources->budget, &world->held_bytes, bytes, error);
+    if (!budget_resize(&world->resources->budget, &world->held_bytes, bytes, error))
+        return false;
+    world->peak_bytes = MAX(world->peak_bytes, bytes);
+    return true;
 }
 
 // Makes room, under the memory limit and in the segment, for the frames of `draft`.
@@ -54,6 +57,8 @@ static bool hold_both(struct world *world, size_t bytes, size_t replaced_bytes, 
                       struct error *error) {
     if (bytes > world->held_bytes && !hold(world, bytes, error))
         return false;
+    if (world->is_committed)
+        return true;
     const size_t peak = bytes + (retiring ? retiring->footprint : replaced_bytes);
     if (budget_resize_passing(&world->resources->budget, &world->passing_bytes,
                               peak - MIN(peak, world->held_bytes), error))
@@ -166,8 +171,21 @@ static void publish(struct world *world, uint64_t due_ns) {
         world_settle(world);
 }
 
+bool world_prepare_reset(struct world *world, struct error *error) {
+    struct draft *draft = draft_create(NULL, world->created, 0, 0, error);
+    if (!draft)
+        return false;
+    const size_t bytes =
+        bytes_needed(world, draft, solvers_footprint(&(struct solvers){0}, &draft->scene).held, 0);
+    draft_destroy(draft);
+    return hold(world, MAX(bytes, world->held_bytes), error);
+}
+
 // The new history is built beside the old, which it replaces only if that succeeds.
 bool world_reset(struct world *world, uint64_t now_ns, struct error *error) {
+    if (world->is_mid_step)
+        return world_prepare_reset(world, error) &&
+               FAIL(error, ERROR_LIMIT, "there was no memory for a reset");
     world_settle(world);
     struct history *old = world->history;
     if (!(world->history = history_create(error)) || !apply(world, world->created, 0, false, old, error)) {
@@ -267,8 +285,25 @@ static bool postpone(struct world *world, struct value *entry, uint64_t step, st
     return true;
 }
 
+// The first such patch can still be checked against the scene that it will meet.
+static bool postpone_past_step(struct world *world, struct value *entry, struct error *error) {
+    struct history *history = world->history;
+    if (history->patch_floor <= history->step) {
+        struct draft *trial =
+            draft_create(history->draft, value_get(entry, "patch"), history->step + 1, 0, error);
+        if (!trial)
+            return false;
+        draft_destroy(trial);
+    }
+    if (!postpone(world, entry, history->step + 1, error))
+        return false;
+    history->patch_floor = history->step + 1;
+    return true;
+}
+
 uint64_t world_step_of(const struct world *world, const struct value *entry) {
-    return MAX(schedule_step_of(entry, scene_of(world)->rate), world->history->step + world->is_mid_step);
+    return MAX(schedule_step_of(entry, scene_of(world)->rate),
+               MAX(world->history->step + world->is_mid_step, world->history->patch_floor));
 }
 
 bool world_update(struct world *world, struct value *entry, uint64_t *first_step, struct error *error) {
@@ -276,6 +311,8 @@ bool world_update(struct world *world, struct value *entry, uint64_t *first_step
         return false;
     const uint64_t step = world_step_of(world, entry);
     *first_step = step + 1;
+    if (world->is_mid_step && schedule_step_of(entry, scene_of(world)->rate) < step)
+        return postpone_past_step(world, entry, error);
     if (step > world->history->step)
         return postpone(world, entry, step, error);
     world_apply_due(world);
@@ -284,6 +321,8 @@ bool world_update(struct world *world, struct value *entry, uint64_t *first_step
 
 void world_apply_due(struct world *world) {
     struct history *history = world->history;
+    const bool was_committed = world->is_committed;
+    world->is_committed = true;
     struct timed_patch due;
     while (!history->is_faulted && schedule_take(&history->schedule, history->step, &due)) {
         struct error error;
@@ -293,6 +332,7 @@ void world_apply_due(struct world *world) {
         }
         value_release(due.entry);
     }
+    world->is_committed = was_committed;
 }
 
 static bool extend_allowance(void *context) {

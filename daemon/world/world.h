@@ -20,6 +20,8 @@ struct world {
     struct device *device;
     struct publisher publisher;
     size_t held_bytes, passing_bytes; // its shares of the budget
+    size_t peak_bytes;                // the most that it has held, until someone sets this back
+    bool is_committed; // to the patch in hand, which is timed or replayed; what that replaces needs no room
     struct history *history;
     uint64_t resets;    // how many histories it has had
     bool is_mid_step;   // a step has begun: the solvers must be left alone
@@ -39,6 +41,10 @@ void world_destroy(struct world *world);
 
 // Returns to the created scene at step 0, and clears a fault. A paused world stays paused.
 bool world_reset(struct world *world, uint64_t now_ns, struct error *error);
+
+// Holds the memory that a reset will need. In the middle of a step, world_reset() is for when this has
+// failed.
+bool world_prepare_reset(struct world *world, struct error *error);
 
 // Applies or schedules an entry, as schedule.h describes one, and gives the first step that it affects. In
 // the middle of a step it is always scheduled.

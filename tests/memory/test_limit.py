@@ -142,3 +142,32 @@ def test_memory_that_one_world_frees_serves_the_next(launch):
         world = sim.create(f"w{turn}", cloths={"c": lying_sheet(100, 1)}).step()
         world.update(cloths={"c": None}).step()
     assert resident_bytes(sim, "VmHWM") - idle < 64 * MIB
+
+
+@pytest.mark.parametrize("side", [99, 10])
+def test_worlds_come_back_though_one_took_memory_that_another_once_needed(launch, side):
+    sim = launch("--memory-limit", "100M")
+    first = sim.create("first", cloths={"c": lying_sheet(100, 1)})
+    first.update(cloths={"c": None, "d": lying_sheet(side, 1)}).step()
+    sim.create("second", cloths={"c": lying_sheet(100 if side > 10 else 140, 1)})
+    sim.kill()
+    sim.start()
+    assert [sim.world(name).info()["step"] for name in ("first", "second")] == [1, 0]
+
+
+def test_a_message_that_stalls_holds_only_what_it_has_sent(launch):
+    sim = launch("--memory-limit", "64M")
+    with sim.connect() as stalled:
+        stalled.call("world.list")
+        stalled.socket.sendall(b"\x94\x00\x01\xa1m\xc6" + (31 * MIB).to_bytes(4, "big"))
+        sim.call("world.list")
+        assert sim.create(**plume(56)).info()["memory_bytes"] > 16 * MIB
+
+
+def test_a_full_daemon_skips_no_timed_patch_that_makes_its_world_no_larger(launch):
+    sim = launch("--memory-limit", "48M")
+    world = sim.create(**HELD, colliders={"blade": BLADE, "floor": FLOOR}).update(
+        colliders={"blade": None}, at=0.05
+    )
+    fill(sim)
+    assert list(world.step(5).scene()["colliders"]) == ["floor"]

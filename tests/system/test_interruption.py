@@ -67,7 +67,11 @@ def test_a_step_that_is_paused_at_any_point_goes_on_with_the_same_bits(staller, 
     for point in range(1, points - 2):
         before = bits(world)
         paused = staller.pause_in_a_step(point)
-        assert paused == world.info() and paused["step"] == before["step"] and bits(world) == before
+        assert (
+            paused["step"] == before["step"]
+            and "has not ended" in paused["warnings"][-1]
+            and bits(world) == before
+        )
         assert_same(world.step(), twin.step())
 
 
@@ -116,9 +120,58 @@ def test_a_pause_does_not_wait_for_the_patches_ahead_of_it_and_they_are_kept(sta
         pausing = sim.connection.send("world.pause", world="world")
     assert sim.connection.result(pausing)["step"] == START
     assert sim.connection.result(patching)["step"] == START + 2
-    sim.kill()
-    sim.start()
-    assert_same(world.step(3), twin.step().update(GUST).step(2))
+    for speed in 1, 2:
+        later = {"air": {"wind": [speed, 0, 0]}}
+        assert world.call("update", patch=later)["step"] == START + 2
+        sim.kill()
+        sim.start()
+    assert_same(world.step(3), twin.step().update(later).step(2))
+
+
+@pytest.mark.parametrize("key", ["cloths", "air"])
+def test_a_running_worlds_slow_step_is_undone_only_for_a_patch_that_may_speed_it_up(staller, key):
+    client = staller.sim.connection
+    staller.sim.create(**busy_scene()).step(START)
+    with staller.stalled(2, "world.resume"):
+        patching = client.send("world.update", world="world", patch={key: {}})
+    assert client.result(patching)["step"] == START + (1 if key == "cloths" else 2)
+
+
+def test_a_bad_patch_ahead_of_a_pause_is_refused(staller):
+    client = staller.sim.connection
+    staller.sim.create(**busy_scene())
+    with staller.stalled(2, "world.resume"):
+        patching = client.send(
+            "world.update", world="world", patch={"pins": {"p": {"cloth": "none", "nodes": [0]}}}
+        )
+        client.send("world.pause", world="world")
+    with refused("invalid", "pins.p.cloth"):
+        client.result(patching)
+
+
+def test_a_reset_that_is_refused_leaves_the_paused_step_as_it_is(launch, folder, twin):
+    staller = Staller(launch, folder, "--memory-limit", "100M")
+    scene = busy_scene()
+    scene["cloths"]["large"] = {"grid": {"nodes": [120, 120]}}
+    world = staller.sim.create(**scene).update(cloths={"large": None}).step(START)
+    staller.sim.create("rival", cloths={"c": {"grid": {"nodes": [130, 130]}}})
+    staller.pause_in_a_step()
+    with refused("limit"):
+        world.call("reset")
+    assert_same(world.step(), twin.step())
+
+
+def test_calls_that_are_queued_before_an_overdue_end_are_dropped(staller):
+    sim = staller.sim
+    sim.create(**busy_scene())
+    with sim.connect() as operator:
+        with staller.stalled(2):
+            resets = [sim.connection.send("world.reset", world="world") for _ in range(20)]
+            sim.call("world.list")
+            operator.call("world.destroy", world="world")
+        for reset in resets:
+            with refused("unavailable"):
+                sim.connection.result(reset)
 
 
 def test_a_reset_does_not_pass_a_snapshot_that_waits_for_the_step(staller, twin):
@@ -128,6 +181,8 @@ def test_a_reset_does_not_pass_a_snapshot_that_waits_for_the_step(staller, twin)
         saving, resetting = (
             sim.connection.send(f"world.{verb}", world="world") for verb in ("save", "reset")
         )
+        pausing = sim.connection.send("world.pause", world="world")
+    assert sim.connection.result(pausing)["step"] == START
     assert_same(restore(sim, sim.connection.result(saving)["data"], name="copy"), twin.step())
     assert sim.connection.result(resetting)["step"] == 0
 

@@ -122,7 +122,7 @@ def test_binary_ply_data_may_start_with_the_byte_of_a_newline(sim):
 
 
 def test_stl_has_three_vertices_a_triangle(sim):
-    for content in STL, on_windows(STL.upper()), BINARY_STL, BINARY_STL + bytes(2):
+    for content in STL, on_windows(STL.upper()), BINARY_STL, b"\xff\xfes\0o" + BINARY_STL[5:] + bytes(2):
         assert load(sim, "m.stl", content) == (POINTS[TRIANGLES.ravel()].tolist(), [[0, 1, 2], [3, 4, 5]])
 
 

@@ -182,6 +182,15 @@ def test_frames_say_when_one_is_missed_or_none_comes(client):
     assert "missed" in failure(list, impatient).message and next(casual).step == 20
 
 
+def test_frames_follow_a_segment_that_was_removed(client):
+    world = client.create(SCENE)
+    frames = world.frames(lossless=False, timeout=30)
+    assert next(frames).step == 0
+    os.unlink("/dev/shm" + world.info()["shm"])
+    world.info()
+    assert world.step(2) == next(frames).step == 2
+
+
 def test_a_dropped_iterator_lets_the_world_go(client):
     world = client.create(SCENE)
     next(world.frames(patience=600))

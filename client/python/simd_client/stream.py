@@ -34,6 +34,7 @@ class Stream:
         info = self._connection.call("world.watch", {"world": world.name} | holding)
         self._connection.notice = self._connection.notice or info
         self._segment: Segment | None = Segment(info["shm"])
+        self._shm: str = info["shm"]
         self._next: int = info["frame"]
 
     def __enter__(self) -> "Stream":
@@ -50,8 +51,8 @@ class Stream:
         return self
 
     def __next__(self) -> Frame:
-        segment = self._segment
-        if segment is None or not self._wait(segment):
+        segment = self._segment and self._wait(self._segment)
+        if segment is None:
             self.close()
             raise StopIteration
         frame = (
@@ -74,13 +75,17 @@ class Stream:
             with suppress(Error):
                 self._connection.wait(seconds)
 
-    def _wait(self, segment: Segment) -> bool:
-        """False if the world was destroyed first."""
+    def _wait(self, segment: Segment) -> Segment | None:
+        """The segment that has the next frame, or None if the world was destroyed first."""
         deadline = time.monotonic() + (float("inf") if self._timeout is None else self._timeout)
         while segment.newest < self._next:
             notice, left = self._connection.notice, deadline - time.monotonic()
             if notice["state"] == "destroyed":
-                return False
+                return None
+            if notice["shm"] != self._shm:  # someone removed the old one
+                self._shm = notice["shm"]
+                segment = self._segment = Segment(self._shm)
+                continue
             if notice["state"] == "faulted":
                 raise Error("faulted", "the world has faulted; its warnings say why")
             if not self._connection.is_open:
@@ -88,4 +93,4 @@ class Stream:
             if left <= 0:
                 raise TimeoutError(f"no frame came within {self._timeout} s")
             self._drain(min(left, LONGEST_SLEEP_S))
-        return True
+        return segment

@@ -25,6 +25,9 @@ enum { WORK_PER_RENEWAL = 20 };
 // Each byte that a sync writes puts the next sync off by this long, which comes to 5.8 GB a day.
 enum { NS_PER_SYNCED_BYTE = 15000 };
 
+// No saving of writes is worth a longer replay than this.
+static const uint64_t longest_replay_ns = 30000000000;
+
 // A step is undone only by a replay that is shorter than this.
 static const uint64_t longest_undo_ns = 4000000000;
 
@@ -42,6 +45,7 @@ static struct record state_of(const struct world *world, enum record_kind kind) 
     const struct history *history = world->history;
     const unsigned flags = (history->draft->scene.paused ? RECORD_PAUSED : 0) |
                            (world->has_met_limit ? RECORD_MET_LIMIT : 0) |
+                           (history->patch_floor > history->step ? RECORD_PATCHES_WAIT : 0) |
                            (schedule_is_due(&history->schedule, history->step) ? 0 : RECORD_CAUGHT_UP);
     return (struct record){history->step, .kind = (uint16_t)kind, .flags = (uint16_t)flags};
 }
@@ -93,6 +97,7 @@ static void checkpoint(struct keeper *keeper, struct world *world, checkpoint_wr
         keeper->trouble.message[0] = '\0';
         keeper->work_ns = 0;
         world->has_met_limit = false;
+        world->peak_bytes = world->held_bytes;
         note_as_logged(keeper, world);
     } else {
         note_trouble(keeper, world, &error);
@@ -199,6 +204,8 @@ static bool is_checkpoint_due(const struct keeper *keeper, const struct world *w
     const size_t most_log_bytes = MAX(LOG_BYTES, file->checkpoint_bytes);
     if (file->descriptor < 0 || world->has_met_limit || file->log_bytes > 2 * most_log_bytes)
         return true;
+    if (world->peak_bytes - world->held_bytes > world->held_bytes / 8) // a replay would need more than it has
+        return true;
     if (file->is_syncing)
         return false;
     const uint64_t cost_ns = keeper->checkpoint_ns + (keeper->was_synced ? file->sync_ns : 0),
@@ -206,6 +213,10 @@ static bool is_checkpoint_due(const struct keeper *keeper, const struct world *w
     if (age_ns > renewal_age_ns && age_ns < writeback_age_ns &&
         keeper->work_ns > MAX(least_work_ns, WORK_PER_RENEWAL * cost_ns))
         return true;
+    // One that has reached the disk by its age is paid for like one that was synced.
+    if (!file->folder->is_in_memory && age_ns >= writeback_age_ns &&
+        age_ns < file->checkpoint_bytes * NS_PER_SYNCED_BYTE && keeper->work_ns < longest_replay_ns)
+        return false;
     return file->log_bytes > most_log_bytes ||
            (keeper->work_ns > MAX(least_work_ns, WORK_PER_CHECKPOINT * cost_ns) &&
             keeper->work_ns > all_replays_ns / file->folder->world_count);

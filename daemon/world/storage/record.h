@@ -16,8 +16,9 @@ enum record_kind {
 
 enum record_flag {
     RECORD_PAUSED = 1,
-    RECORD_CAUGHT_UP = 2, // the timed patches that come before the next step have been applied
-    RECORD_MET_LIMIT = 4, // a timed patch has been skipped for a limit since the checkpoint
+    RECORD_CAUGHT_UP = 2,    // the timed patches that come before the next step have been applied
+    RECORD_MET_LIMIT = 4,    // a timed patch has been skipped for a limit since the checkpoint
+    RECORD_PATCHES_WAIT = 8, // new patches apply only after the next step
 };
 
 struct record {

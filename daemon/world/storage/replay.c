@@ -117,6 +117,7 @@ static bool play_record(struct replay *replay, const struct record *record, stru
         return false;
     if (record->flags & RECORD_CAUGHT_UP)
         world_apply_due(world);
+    world->history->patch_floor = record->flags & RECORD_PATCHES_WAIT ? record->step + 1 : 0;
     world_set_paused(world, record->flags & RECORD_PAUSED);
     if (record->kind == RECORD_FAULT)
         fault_as_logged(world, body);
@@ -140,7 +141,9 @@ static void run_on(struct replay *replay) {
 static bool play(struct replay *replay) {
     struct record record;
     for (struct packed body; record_read(&replay->log, &record, &body) == RECORD_WHOLE;) {
+        replay->world->is_committed = true;
         const bool is_played = play_record(replay, &record, body);
+        replay->world->is_committed = false;
         if (replay->world->has_met_limit && !(record.flags & RECORD_MET_LIMIT) && !replay->has_crashed)
             return FAIL(&replay->error, ERROR_LIMIT,
                         "there is no memory for a timed patch that it had taken");
