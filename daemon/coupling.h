@@ -1,20 +1,20 @@
 // How cloth and smoke meet. In each step the cloth moves first, in the air of the step before, and lists
-// its sails; the smoke then moves round them, and leaves with each what the air will do to it next.
+// its shells; the smoke then moves round them, and leaves with each what the air will do to it next.
 #pragma once
 
 #include "daemon/list.h"
-#include "kernels/draught.h"
+#include "kernels/air_load.h"
 
 // One cloth as the air sees it. Its topology may differ from one step to the next.
-struct sail {
+struct coupled_shell {
     uint32_t node_count, padded_count, triangle_count;
     const uint32_t (*triangles)[3];    // nodes, wound one way in each piece
     const struct quad *before, *after; // by node, where it was as the step began and ended; w: its area
     const struct quad *positions;      // `after`, padded, on the device
-    struct draught draught;            // for the smoke to fill
+    struct air_load air_load;          // for the smoke to fill
 };
 
 // Valid until the end of the step. Empty unless the scene has both cloth and smoke.
 struct coupling {
-    LIST(struct sail) sails;
+    LIST(struct coupled_shell) shells;
 };

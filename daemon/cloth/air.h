@@ -8,8 +8,8 @@
 // These two go round a step, and do nothing without smoke. False if memory runs out or the device fails.
 bool cloth_air_note_start(const struct particle_system *system, const struct scene *scene,
                           struct error *error);
-bool cloth_air_list_sails(const struct particle_system *system, const struct scene *scene,
-                          struct coupling *coupling, struct error *error);
+bool cloth_air_list_shells(const struct particle_system *system, const struct scene *scene,
+                           struct coupling *coupling, struct error *error);
 
 // Writes or reads, by vertex and in the archive's present section, what the air will do to the cloth in
 // the next step. False on failure.

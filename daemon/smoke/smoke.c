@@ -1,10 +1,10 @@
 #include "daemon/smoke/smoke.h"
 
 #include "daemon/revision.h"
-#include "daemon/smoke/diffusion.h"
-#include "daemon/smoke/pressure.h"
-#include "daemon/smoke/transport.h"
-#include "daemon/smoke/velocity.h"
+#include "daemon/smoke/solve/diffusion.h"
+#include "daemon/smoke/solve/pressure.h"
+#include "daemon/smoke/solve/transport.h"
+#include "daemon/smoke/solve/velocity.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -39,8 +39,8 @@ bool smoke_make_room(struct smoke *smoke, const struct scene *scene) {
 void smoke_destroy(struct smoke *smoke) {
     if (!smoke)
         return;
-    sails_free(&smoke->sails, smoke->air.device);
-    pockets_free(&smoke->pockets, smoke->air.device);
+    shells_free(&smoke->shells, smoke->air.device);
+    components_free(&smoke->components, smoke->air.device);
     emitters_free(&smoke->emitters, smoke->air.device);
     obstacles_free(&smoke->obstacles, smoke->air.device);
     colliders_free(&smoke->colliders);
@@ -48,13 +48,13 @@ void smoke_destroy(struct smoke *smoke) {
     free(smoke);
 }
 
-static void list_surfaces(const struct smoke *smoke, struct sight *sight) {
-    sight->surfaces.count = 0;
+static void list_surfaces(const struct smoke *smoke, struct visibility *visibility) {
+    visibility->surfaces.count = 0;
     for (uint32_t k = 0; k < smoke->colliders.count; k++)
-        BATCH_ADD(&sight->surfaces, &smoke->colliders.items[k].outline);
-    for (uint32_t k = 0; k < smoke->sails.outlines.count; k++)
-        if (smoke->sails.outlines.items[k].meets_grid)
-            BATCH_ADD(&sight->surfaces, &smoke->sails.outlines.items[k].after);
+        DEVICE_LIST_ADD(&visibility->surfaces, &smoke->colliders.items[k].shape);
+    for (uint32_t k = 0; k < smoke->shells.shapes.count; k++)
+        if (smoke->shells.shapes.items[k].meets_grid)
+            DEVICE_LIST_ADD(&visibility->surfaces, &smoke->shells.shapes.items[k].after);
 }
 
 // All of a step's work on the host: it moves the surfaces and the emitters, and uploads their lists.
@@ -64,20 +64,20 @@ static bool lay_out_step(struct smoke *smoke, const struct scene *scene, const s
     if (air_configure(air, &scene->smoke, 1 / scene->rate))
         smoke->colliders.fixed_changed = true;
     bool changed;
-    if (!sails_place(&smoke->sails, coupling, air, &changed) ||
+    if (!shells_place(&smoke->shells, coupling, air, &changed) ||
         !colliders_advance(&smoke->colliders, scene, obstacles, air, &changed))
         return false;
     if (changed) {
         obstacles_begin(obstacles, air);
         colliders_add_moving(&smoke->colliders, obstacles, air);
-        sails_add_moving(&smoke->sails, obstacles, air);
-        smoke->pockets.is_current = false;
-        if (!obstacles_finish(obstacles, air) || !sails_soften(obstacles, &smoke->pockets, air))
+        shells_add_moving(&smoke->shells, obstacles, air);
+        smoke->components.is_current = false;
+        if (!obstacles_finish(obstacles, air) || !shells_soften(obstacles, &smoke->components, air))
             return false;
     }
-    list_surfaces(smoke, &smoke->emitters.spots.sight);
+    list_surfaces(smoke, &smoke->emitters.samples.visibility);
     return emitters_place(&smoke->emitters, scene, air, obstacles->flags) &&
-           pockets_balance(&smoke->pockets, air, obstacles, &smoke->emitters);
+           components_balance(&smoke->components, air, obstacles, &smoke->emitters);
 }
 
 static bool move_air(struct smoke *smoke, const struct scene *scene, struct error *error) {
@@ -91,14 +91,14 @@ static bool move_air(struct smoke *smoke, const struct scene *scene, struct erro
     diffusion_of_velocity(air);
     emitters_hold_velocity(&smoke->emitters, scene, air);
     obstacles_push(&smoke->obstacles, air);
-    sails_yield(&smoke->obstacles, air);
+    shells_yield(&smoke->obstacles, air);
 
     float *b = pressure_begin(air);
     emitters_draw_air(&smoke->emitters, air, b);
-    pockets_draw_air(&smoke->pockets, air, b);
+    components_draw_air(&smoke->components, air, b);
     if (!pressure_project(air, error))
         return false;
-    sails_feel(&smoke->obstacles, air);
+    shells_feel(&smoke->obstacles, air);
     velocity_bound(air, &air->velocity);
     air->is_bounded = true;
     return true;
@@ -112,7 +112,7 @@ static bool move_contents(struct smoke *smoke, const struct scene *scene, struct
     for (uint32_t substep = 0; substep < air->transport_substeps; substep++) {
         transport_substep(air, substep, cells_per_speed);
         emitters_drain(&smoke->emitters, air, cells_per_speed);
-        pockets_drain(&smoke->pockets, air, cells_per_speed);
+        components_drain(&smoke->components, air, cells_per_speed);
     }
     diffusion_of_contents(air);
     emitters_finish(&smoke->emitters, scene, air);
@@ -130,8 +130,8 @@ bool smoke_step(struct smoke *smoke, const struct scene *scene, const struct cou
     if (!move_air(smoke, scene, error) || !move_contents(smoke, scene, error))
         return false;
     emitters_account(&smoke->emitters, air);
-    handovers_account(&smoke->obstacles.handovers, air);
+    redistribution_account(&smoke->obstacles.redistribution, air);
     air->steps++;
-    return sails_blow(&smoke->sails, coupling, &smoke->obstacles, air, scene->air.density) ||
+    return shells_find_loads(&smoke->shells, coupling, &smoke->obstacles, air, scene->air.density) ||
            FAIL_OUT_OF_MEMORY(error);
 }

@@ -1,16 +1,16 @@
 // A world's smoke: the air, what stands in it and what feeds it.
 #pragma once
 
-#include "daemon/smoke/colliders.h"
-#include "daemon/smoke/sails.h"
+#include "daemon/smoke/boundaries/colliders.h"
+#include "daemon/smoke/coupling/shells.h"
 
 struct smoke {
     struct air air;
     struct colliders colliders;
     struct obstacles obstacles;
     struct emitters emitters;
-    struct pockets pockets;
-    struct sails sails;
+    struct components components;
+    struct shells shells;
     uint64_t placement_revision;
 };
 

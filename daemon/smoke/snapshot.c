@@ -1,6 +1,6 @@
 #include "daemon/smoke/snapshot.h"
 
-#include "daemon/smoke/walls.h"
+#include "daemon/smoke/boundaries/walls.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -105,18 +105,18 @@ static bool copy_figures(struct air *air, struct archive *archive) {
 
 // Where a collider's next sweep starts, if a patch has moved it since the last step.
 static bool copy_sweep(struct tracked_collider *collider, bool is_pending, struct archive *archive) {
-    struct outline *outline = &collider->outline;
+    struct grid_shape *shape = &collider->shape;
     archive_enter(archive, "smoke.colliders.%s", collider->name);
     if (!(archive_is_reading(archive) ? archive_has(archive, "position") : is_pending))
         return true;
     collider->is_displaced |= archive_is_reading(archive);
-    return ARCHIVE_COPY(archive, "position", outline->pose.position, 3) &&
-           ARCHIVE_COPY(archive, "rotation", outline->pose.rotation, 4) &&
-           ARCHIVE_COPY(archive, "half_size", outline->primitive.half_size, 3) &&
-           ARCHIVE_COPY(archive, "radius", &outline->primitive.radius, 1) &&
-           ARCHIVE_COPY(archive, "normal", outline->primitive.normal, 3) &&
-           (!outline->vertices || ARCHIVE_COPY(archive, "vertices", (double *)outline->vertices,
-                                               3 * (size_t)outline->vertex_count));
+    return ARCHIVE_COPY(archive, "position", shape->pose.position, 3) &&
+           ARCHIVE_COPY(archive, "rotation", shape->pose.rotation, 4) &&
+           ARCHIVE_COPY(archive, "half_size", shape->primitive.half_size, 3) &&
+           ARCHIVE_COPY(archive, "radius", &shape->primitive.radius, 1) &&
+           ARCHIVE_COPY(archive, "normal", shape->primitive.normal, 3) &&
+           (!shape->vertices ||
+            ARCHIVE_COPY(archive, "vertices", (double *)shape->vertices, 3 * (size_t)shape->vertex_count));
 }
 
 bool smoke_archive(struct smoke *smoke, const struct scene *scene, struct archive *archive,

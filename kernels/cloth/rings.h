@@ -1,8 +1,8 @@
 // Normals and air, from the ring of neighbours round each node.
 #pragma once
 
+#include "kernels/air_load.h"
 #include "kernels/cloth/nodes.h"
-#include "kernels/draught.h"
 
 // Each two neighbours that follow one another in a node's ring make a triangle with it. The node itself
 // stands at a gap and pads the end, where it adds nothing. The rings of each MAX_LANES nodes are stored
@@ -52,25 +52,25 @@ struct blow_air_args {
     float wind[3];
     float exposure; // ½ × air density × seconds / fabric density
     float density, seconds;
-    bool is_steady;         // it gives an acceleration for those seconds, and not an impulse now
-    struct draught draught; // NULL without smoke
+    bool is_steady;           // it gives an acceleration for those seconds, and not an impulse now
+    struct air_load air_load; // NULL without smoke
     float grid_low[3], grid_high[3];
 };
 
 // The air's velocity: the grid's within it, and the wind outside.
 INLINE lanes3 air_velocity(const struct blow_air_args *args, int32_t node, lanes3 at) {
-    if (!args->draught.flow)
+    if (!args->air_load.flow)
         return splat3(args->wind);
     const lanes3 above = subtract(at, splat3(args->grid_low)), below = subtract(splat3(args->grid_high), at);
     const lanes3 depth =
         vector(minimum(above.x, below.x), minimum(above.y, below.y), minimum(above.z, below.z));
     const mask inside = minimum(depth.x, minimum(depth.y, depth.z)) >= 0.0f;
-    return choose3(inside, xyz(load_quads(args->draught.flow + node)), splat3(args->wind));
+    return choose3(inside, xyz(load_quads(args->air_load.flow + node)), splat3(args->wind));
 }
 
 // The speed along the normal that the grid's pressure adds, implicitly for free nodes.
 INLINE lanes pressure_gain(const struct blow_air_args *args, int32_t node, lanes3 normal, lanes4 velocity) {
-    const lanes4 load = load_quads(args->draught.load + node);
+    const lanes4 load = load_quads(args->air_load.load + node);
     const float per_pascal = args->seconds / args->density;
     return (dot(normal, xyz(load)) - load.w * dot(normal, xyz(velocity))) * per_pascal /
            (1.0f + load.w * per_pascal * velocity.w);
@@ -87,7 +87,7 @@ KERNEL(blow_air) {
           pressing = rate * PRESSURE_DRAG, rubbing = rate * SKIN_DRAG;
     lanes3 gain = add(scale(across, pressing / maximum(pressing * velocity.w, splat(1))),
                       scale(along, rubbing / maximum(rubbing * velocity.w, splat(1))));
-    if (args->draught.load)
+    if (args->air_load.load)
         gain = add_scaled(gain, normal, pressure_gain(args, item.x, normal, velocity));
     if (args->is_steady)
         store_quads(nodes->air + item.x, with_w(scale(gain, splat(1 / args->seconds)), splat(0)));

@@ -1,8 +1,8 @@
 // Sums up a cloth's nodes for the host, which plans islands and sleep by it.
 #pragma once
 
+#include "kernels/air_load.h"
 #include "kernels/cloth/nodes.h"
-#include "kernels/draught.h"
 #include "kernels/rows.h"
 
 enum { SURVEY_GROUPS = 64 };
@@ -25,7 +25,7 @@ struct node_survey {
 // Along y, over groups of nodes.
 struct survey_nodes_args {
     struct nodes nodes;
-    struct draught air; // NULL without smoke
+    struct air_load air; // NULL without smoke
     uint32_t node_count, group_nodes;
     struct node_survey *groups;
 };

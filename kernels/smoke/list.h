@@ -1,17 +1,17 @@
 // Every smoke kernel.
 #pragma once
 
-#include "kernels/smoke/advect.h"
-#include "kernels/smoke/diffuse.h"
-#include "kernels/smoke/forces.h"
-#include "kernels/smoke/ghosts.h"
-#include "kernels/smoke/lists.h"
-#include "kernels/smoke/multigrid.h"
-#include "kernels/smoke/pressure.h"
-#include "kernels/smoke/publish.h"
-#include "kernels/smoke/sails.h"
-#include "kernels/smoke/sums.h"
-#include "kernels/smoke/transport.h"
+#include "kernels/smoke/boundaries/ghosts.h"
+#include "kernels/smoke/coupling/shells.h"
+#include "kernels/smoke/grid/multigrid.h"
+#include "kernels/smoke/grid/publish.h"
+#include "kernels/smoke/grid/sums.h"
+#include "kernels/smoke/solve/advect.h"
+#include "kernels/smoke/solve/diffuse.h"
+#include "kernels/smoke/solve/forces.h"
+#include "kernels/smoke/solve/pressure.h"
+#include "kernels/smoke/solve/transport.h"
+#include "kernels/smoke/sources/runs.h"
 
 #define SMOKE_KERNELS(WIDE, SCALAR) \
     WIDE(smoke_trace)               \

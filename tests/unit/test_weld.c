@@ -1,7 +1,7 @@
 // Welding and the test for a solid, as smoke and cloth each meet them.
 #include "daemon/geometry/mesh.h"
 #include "daemon/geometry/weld.h"
-#include "daemon/smoke/facets.h"
+#include "daemon/smoke/sources/facets.h"
 #include "tests/unit/random.h"
 #include "tests/unit/unit.h"
 

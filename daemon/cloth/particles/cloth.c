@@ -126,7 +126,7 @@ void cloth_destroy(struct cloth *cloth) {
     release_derived(cloth);
     device_release(cloth->device, cloth->summary.diverged);
     device_release(cloth->device, cloth->summary.device_groups);
-    device_release(cloth->device, cloth->air.draught.flow);
+    device_release(cloth->device, cloth->air.air_load.flow);
     free(cloth->air.start.items);
     free(cloth->cuts.before_blades.items);
     free(cloth->cuts.fronts.items);
@@ -166,7 +166,7 @@ void cloth_survey(struct cloth *cloth, bool with_air) {
     const uint32_t group_nodes = whole_blocks((count + groups - 1) / groups);
     DEVICE_RUN(cloth->device, survey_nodes,
                ((struct range){1, (int32_t)groups, 1, 1.5f * (float)group_nodes}), cloth->nodes,
-               with_air ? cloth->air.draught : (struct draught){0}, count, group_nodes,
+               with_air ? cloth->air.air_load : (struct air_load){0}, count, group_nodes,
                cloth->summary.device_groups);
     device_download(cloth->device, cloth->summary.groups, cloth->summary.device_groups,
                     groups * sizeof(struct node_survey));

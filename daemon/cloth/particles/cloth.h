@@ -41,8 +41,8 @@ struct cloth_schedule {
 
 // Only with smoke.
 struct cloth_air {
-    LIST(struct quad) start; // where the nodes were as the step began
-    struct draught draught;  // on the device: what the air does to them
+    LIST(struct quad) start;  // where the nodes were as the step began
+    struct air_load air_load; // on the device: what the air does to them
 };
 
 struct cloth_cuts {

@@ -1,0 +1,118 @@
+#include "daemon/smoke/boundaries/grid_shape.h"
+
+#include "daemon/geometry/pose.h"
+#include "daemon/geometry/shape.h"
+
+#include <math.h>
+#include <stddef.h>
+
+// Scenes put surfaces exactly through centres all the time. Moving every shape by this many cells
+// settles each such tie, and in the same way for every test that meets it.
+static const coords NUDGE = {1.1731e-4, 1.7093e-4, 2.3417e-4};
+
+void grid_shape_locate(const struct smoke_def *def, const double world[3], coords located) {
+    for (int axis = 0; axis < 3; axis++)
+        located[axis] = (world[axis] - def->origin[axis]) / def->cell_size - 0.5 - NUDGE[axis];
+}
+
+struct grid_shape grid_shape_place(const struct smoke_def *grid, const struct shape_def *def,
+                                   const struct pose *pose, coords *vertices) {
+    struct grid_shape shape = {.is_mesh = def->kind == SHAPE_MESH, .is_cavity = def->inside, .pose = *pose};
+    grid_shape_locate(grid, pose->position, shape.pose.position);
+    if (!shape.is_mesh) {
+        shape.primitive = shape_primitive(def);
+        shape.primitive.radius /= (float)grid->cell_size;
+        for (int axis = 0; axis < 3; axis++)
+            shape.primitive.half_size[axis] /= (float)grid->cell_size;
+        return shape;
+    }
+    const struct mesh_def *mesh = &def->mesh;
+    const float(*positions)[3] = mesh->positions.data;
+    for (uint32_t vertex = 0; vertex < mesh->positions.rows; vertex++) {
+        for (int axis = 0; axis < 3; axis++)
+            vertices[vertex][axis] = positions[vertex][axis] * (mesh->scale[axis] / grid->cell_size);
+        pose_apply(&shape.pose, vertices[vertex], vertices[vertex]);
+    }
+    shape.vertices = vertices;
+    shape.vertex_count = mesh->positions.rows;
+    return shape;
+}
+
+bool grid_shape_cover(struct grid_shape *shape, const struct shape_def *def, struct facets *facets) {
+    if (!shape->is_mesh)
+        return true;
+    if (!facets_find(facets, &def->mesh))
+        return false;
+    shape->triangles = facets->triangles.items;
+    shape->triangle_count = facets->triangles.count;
+    shape->closure = facets->closure;
+    return true;
+}
+
+void grid_shape_bounds(const struct grid_shape *shape, coords low, coords high) {
+    const struct primitive *primitive = &shape->primitive;
+    const double start = !shape->is_mesh && is_plane(primitive) ? -INFINITY : INFINITY;
+    for (int axis = 0; axis < 3; axis++) {
+        low[axis] = start;
+        high[axis] = -start;
+    }
+    for (uint32_t vertex = 0; vertex < shape->vertex_count; vertex++)
+        coords_enclose(shape->vertices[vertex], low, high);
+    if (shape->is_mesh)
+        return;
+    for (int corner = 0; corner < 8; corner++) {
+        coords at;
+        for (int axis = 0; axis < 3; axis++)
+            at[axis] = corner >> axis & 1 ? primitive->half_size[axis] : -primitive->half_size[axis];
+        pose_apply(&shape->pose, at, at);
+        coords_enclose(at, low, high);
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        low[axis] -= primitive->radius;
+        high[axis] += primitive->radius;
+    }
+}
+
+void grid_shape_swept_bounds(const struct grid_shape *from, const struct grid_shape *to, coords low,
+                             coords high) {
+    coords corners[2];
+    grid_shape_bounds(from, low, high);
+    grid_shape_bounds(to, corners[0], corners[1]);
+    coords_enclose(corners[0], low, high);
+    coords_enclose(corners[1], low, high);
+}
+
+static double mesh_volume(const struct grid_shape *shape) {
+    double volume = 0;
+    for (uint32_t triangle = 0; triangle < shape->triangle_count; triangle++) {
+        coords corners[3], normal;
+        for (int k = 0; k < 3; k++)
+            coords_subtract(shape->vertices[shape->triangles[triangle][k]], shape->vertices[0], corners[k]);
+        coords_cross(corners[1], corners[2], normal);
+        const double cone = coords_dot(corners[0], normal) / 6;
+        volume += shape->closure == CLOSURE_MIXED ? fabs(cone) : cone; // exact for a convex one
+    }
+    return fabs(volume);
+}
+
+double grid_shape_volume(const struct grid_shape *shape) {
+    if (grid_shape_is_shell(shape))
+        return 0;
+    if (shape->is_cavity || is_plane(&shape->primitive))
+        return INFINITY;
+    if (shape->is_mesh)
+        return mesh_volume(shape);
+    const float *half = shape->primitive.half_size;
+    const double radius = shape->primitive.radius;
+    return 8.0 * half[0] * half[1] * half[2] + M_PI * radius * radius * (4 * radius / 3 + 2 * half[1]);
+}
+
+double grid_shape_distance(const struct grid_shape *shape, const coords at, coords normal) {
+    const struct pose inverse = pose_inverse(&shape->pose);
+    coords local;
+    pose_apply(&inverse, at, local);
+    const struct surface surface =
+        primitive_surface(&shape->primitive, vector((float)local[0], (float)local[1], (float)local[2]));
+    pose_rotate(&shape->pose, (coords){surface.normal.x, surface.normal.y, surface.normal.z}, normal);
+    return surface.distance;
+}

@@ -1,0 +1,215 @@
+#include "daemon/smoke/boundaries/obstacles.h"
+
+#include "daemon/geometry/pose.h"
+#include "daemon/smoke/boundaries/sweep.h"
+#include "daemon/smoke/boundaries/voxeliser.h"
+#include "daemon/smoke/boundaries/walls.h"
+#include "kernels/list.h"
+
+#include <stdlib.h>
+
+struct drawing {
+    struct obstacles *obstacles;
+    const struct air *air;
+    int32_t *flags;
+    const struct grid_shape *from, *to; // the first is NULL for a surface at rest
+    struct pose motion, reverse;        // of a primitive, over the step
+    bool is_soft;
+};
+
+bool obstacles_are_in(const struct scene *scene) {
+    return scene->collider_count > 0 || scene->cloth_count > 0;
+}
+
+// The copy of the flags that a GPU needs stands in for the air's own, which is then not in the host's memory.
+size_t obstacles_footprint(const struct scene *scene, const struct smoke_grid *grid) {
+    return obstacles_are_in(scene) ? grid_values(grid) * sizeof(int32_t) : 0;
+}
+
+// Zeroed, and addressed from cell (0, 0, 0). `block` receives what to free. NULL when memory runs out.
+static int32_t *new_flags(const struct smoke_grid *grid, int32_t **block) {
+    *block = calloc(grid_values(grid), sizeof **block);
+    return *block ? *block + grid_lead(grid) : NULL;
+}
+
+bool obstacles_create(struct obstacles *obstacles, const struct air *air) {
+    *obstacles = (struct obstacles){0};
+    obstacles->flags =
+        air->device->type->is_host ? air->flags : new_flags(&air->grid, &obstacles->flags_block);
+    return obstacles->flags != NULL;
+}
+
+bool obstacles_admit(struct obstacles *obstacles, const struct air *air) {
+    if (!obstacles->fixed) {
+        obstacles->fixed = new_flags(&air->grid, &obstacles->fixed_block);
+        obstacles_clear_fixed(obstacles, air);
+    }
+    return obstacles->fixed != NULL;
+}
+
+void obstacles_free(struct obstacles *obstacles, struct device *device) {
+    free(obstacles->flags_block);
+    free(obstacles->fixed_block);
+    device_list_free(&obstacles->driven.list, device);
+    device_list_free(&obstacles->wetted.list, device);
+    device_list_free(&obstacles->soft.list, device);
+    device_list_free(&obstacles->piercings.list, device);
+    device_list_free(&obstacles->scratch, device);
+    redistribution_free(&obstacles->redistribution, device);
+}
+
+static void mesh_move(const struct drawing *drawing, const struct crossing *crossing, coords move) {
+    move[0] = move[1] = move[2] = 0;
+    for (int k = 0; k < 3; k++) {
+        const uint32_t vertex = drawing->to->triangles[crossing->triangle][k];
+        for (int axis = 0; axis < 3; axis++)
+            move[axis] += crossing->weights[k] *
+                          (drawing->to->vertices[vertex][axis] - drawing->from->vertices[vertex][axis]);
+    }
+}
+
+// A central difference, so that a spinning surface moves along itself. A shape that grows also moves
+// by as much as the point lay outside it before.
+static void primitive_move(const struct drawing *drawing, const struct crossing *crossing, coords move) {
+    coords ahead, behind, normal;
+    pose_apply(&drawing->motion, crossing->at, ahead);
+    pose_apply(&drawing->reverse, crossing->at, behind);
+    const double growth = grid_shape_distance(drawing->from, behind, normal) -
+                          grid_shape_distance(drawing->to, crossing->at, normal);
+    for (int axis = 0; axis < 3; axis++)
+        move[axis] = (ahead[axis] - behind[axis]) / 2 + growth * normal[axis];
+}
+
+static void soften(const struct drawing *drawing, const struct crossing *crossing, int32_t low, int32_t high,
+                   float push) {
+    const double *weights = crossing->weights;
+    drawing->flags[high] |= FACE_SOFT(crossing->axis);
+    DEVICE_LIST_ADD(&drawing->obstacles->soft, (struct soft_face){low, high, crossing->axis, .push = push});
+    DEVICE_LIST_ADD(
+        &drawing->obstacles->piercings,
+        (struct piercing){crossing->triangle, {(float)weights[0], (float)weights[1], (float)weights[2]}});
+}
+
+// Only motion along the normal pushes air. A surface that slides along itself would otherwise pump at
+// every step of its staircase, and those cells would collect smoke for ever.
+static void push_air(const struct drawing *drawing, const struct crossing *crossing, int32_t low,
+                     int32_t high) {
+    const double *normal = crossing->normal;
+    coords velocity;
+    (drawing->to->is_mesh ? mesh_move : primitive_move)(drawing, crossing, velocity);
+    for (int axis = 0; axis < 3; axis++)
+        velocity[axis] /= air_cells_per_speed(drawing->air);
+    const struct driven_face face = {
+        high, crossing->axis, (float)velocity[crossing->axis],
+        (float)(coords_dot(velocity, normal) / coords_dot(normal, normal) * normal[crossing->axis])};
+    if (face.drag != 0 || face.push != 0)
+        DEVICE_LIST_ADD(&drawing->obstacles->driven, face);
+    const bool is_soft = drawing->is_soft && drawing->flags[low] & drawing->flags[high] & CELL_AIR;
+    if (is_soft)
+        soften(drawing, crossing, low, high, face.push);
+    const bool has_inside = !grid_shape_is_shell(drawing->to);
+    for (int side = 0; side < 2; side++) {
+        const struct wetted_cell wetted = {side ? high : low,
+                                           {(float)velocity[0], (float)velocity[1], (float)velocity[2]}};
+        if (is_soft || face.push != 0)
+            drawing->flags[wetted.cell] |= CELL_STIRRED;
+        if (has_inside)
+            DEVICE_LIST_ADD(&drawing->obstacles->wetted, wetted);
+    }
+}
+
+static void close_crossed_face(void *context, const struct crossing *crossing) {
+    struct drawing *drawing = context;
+    const struct smoke_grid *grid = &drawing->air->grid;
+    const int axis = crossing->axis;
+    if (!(crossing->at[axis] > -1 && crossing->at[axis] < grid->cells[axis]))
+        return;
+    const int side = crossing->at[axis] > 0; // of the cell that truncation finds
+    const int32_t cell = grid_index(
+        grid, (int32_t[]){(int32_t)crossing->at[0], (int32_t)crossing->at[1], (int32_t)crossing->at[2]});
+    if (!(drawing->flags[cell] & FACE_OPEN(axis, side)))
+        return;
+    walls_close(grid, drawing->flags, cell, axis, side);
+    const int32_t beyond = grid_beyond(grid, cell, axis, side);
+    if (drawing->from)
+        push_air(drawing, crossing, side ? cell : beyond, side ? beyond : cell);
+}
+
+static void make_run_solid(void *context, int32_t first_cell, int32_t count) {
+    const struct drawing *drawing = context;
+    for (int32_t cell = first_cell; cell < first_cell + count; cell++)
+        walls_make_solid(&drawing->air->grid, drawing->flags, cell);
+}
+
+static void draw(struct drawing *drawing) {
+    voxelise_surface(&drawing->air->grid, drawing->to, 3, close_crossed_face, drawing);
+    voxelise_solid(&drawing->air->grid, drawing->to, &drawing->obstacles->scratch, make_run_solid, drawing);
+}
+
+void obstacles_clear_fixed(struct obstacles *obstacles, const struct air *air) {
+    if (obstacles->fixed)
+        walls_clear(air, obstacles->fixed);
+}
+
+void obstacles_add_fixed(struct obstacles *obstacles, const struct air *air, const struct grid_shape *shape) {
+    draw(&(struct drawing){.obstacles = obstacles, .air = air, .flags = obstacles->fixed, .to = shape});
+}
+
+void obstacles_begin(struct obstacles *obstacles, const struct air *air) {
+    walls_restart(air, obstacles->flags, obstacles->fixed);
+    obstacles->driven.count = obstacles->wetted.count = 0;
+    obstacles->soft.count = obstacles->piercings.count = 0;
+}
+
+void obstacles_add_moving(struct obstacles *obstacles, const struct air *air, const struct grid_shape *from,
+                          const struct grid_shape *to, bool is_soft) {
+    const struct pose inverse = pose_inverse(&from->pose), motion = pose_compose(&to->pose, &inverse);
+    draw(&(struct drawing){obstacles, air, obstacles->flags, from, to, motion, pose_inverse(&motion),
+                           is_soft});
+    sweep_mark(&air->grid, from, to, obstacles->flags);
+}
+
+// Viscosity and advection read the faces just inside a solid, so those move with it. Each cell sees to
+// its own low faces.
+static void drive_inner_faces(struct obstacles *obstacles, const struct smoke_grid *grid) {
+    for (uint32_t k = 0; k < obstacles->wetted.count; k++) {
+        const struct wetted_cell *wetted = &obstacles->wetted.items[k];
+        int32_t *flags = obstacles->flags + wetted->cell;
+        if ((*flags & (CELL_SOLID | CELL_DRIVEN)) != CELL_SOLID)
+            continue;
+        *flags |= CELL_DRIVEN;
+        for (int axis = 0; axis < 3; axis++)
+            if (obstacles->flags[grid_beyond(grid, wetted->cell, axis, 0)] & CELL_SOLID)
+                DEVICE_LIST_ADD(&obstacles->driven,
+                                (struct driven_face){wetted->cell, axis, wetted->velocity[axis], 0});
+    }
+}
+
+bool obstacles_finish(struct obstacles *obstacles, struct air *air) {
+    obstacles->pushing_count = obstacles->driven.count;
+    drive_inner_faces(obstacles, &air->grid);
+    if (obstacles->scratch.failed || obstacles->wetted.list.failed ||
+        !DEVICE_LIST_UPLOAD(&obstacles->driven, air->device))
+        return false;
+    if (air->steps > 0 && !redistribution_run(&obstacles->redistribution, air, obstacles->flags))
+        return false;
+    walls_upload(air, obstacles->flags);
+    return true;
+}
+
+// Where two solids overlap, a face may be in both parts of the list, so each has a pass.
+void obstacles_drag(const struct obstacles *obstacles, const struct air *air) {
+    const struct driven_face *faces = obstacles->driven.list.on_device;
+    if (obstacles->driven.count == 0)
+        return;
+    DEVICE_RUN(air->device, smoke_drive, device_list_range(obstacles->pushing_count, 2), faces, air->velocity,
+               false);
+    DEVICE_RUN(air->device, smoke_drive,
+               device_list_range(obstacles->driven.count - obstacles->pushing_count, 2),
+               faces + obstacles->pushing_count, air->velocity, false);
+}
+
+void obstacles_push(const struct obstacles *obstacles, const struct air *air) {
+    DEVICE_RUN(air->device, smoke_drive, device_list_range(obstacles->pushing_count, 2),
+               obstacles->driven.list.on_device, air->velocity, true);
+}

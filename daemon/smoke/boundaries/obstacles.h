@@ -1,0 +1,60 @@
+// Draws surfaces into the cells' flags. A face closes where the link between two centres crosses a
+// surface, however thin, and a cell is solid where its centre is inside one. Surfaces at rest are drawn
+// once; those that move are drawn over them in each step, and push the air.
+#pragma once
+
+#include "daemon/smoke/boundaries/grid_shape.h"
+#include "daemon/smoke/boundaries/redistribution.h"
+#include "kernels/smoke/coupling/shells.h"
+
+// A cell beside a moving surface, with that surface's velocity in m/s.
+struct wetted_cell {
+    int32_t cell;
+    float velocity[3];
+};
+
+// Where a link passes through cloth.
+struct piercing {
+    uint32_t triangle;
+    float weights[3]; // of its corners
+};
+
+struct obstacles {
+    int32_t *flags_block, *fixed_block;
+    int32_t *flags;                         // the air's, or a copy if the host cannot reach those
+    int32_t *fixed;                         // with only what is at rest; NULL until obstacles_admit()
+    DEVICE_LIST(struct driven_face) driven; // first those that push air, and then those inside solids
+    uint32_t pushing_count;
+    DEVICE_LIST(struct wetted_cell) wetted;
+    DEVICE_LIST(struct soft_face) soft;
+    DEVICE_LIST(struct piercing) piercings; // one for each soft face
+    struct redistribution redistribution;
+    struct device_list scratch;
+};
+
+// Whether the scene has any surface to draw.
+bool obstacles_are_in(const struct scene *scene);
+
+size_t obstacles_footprint(const struct scene *scene, const struct smoke_grid *grid);
+
+// False when memory runs out; it must be freed even then.
+bool obstacles_create(struct obstacles *obstacles, const struct air *air);
+void obstacles_free(struct obstacles *obstacles, struct device *device);
+
+// Must come before any surface is added. False when memory runs out.
+bool obstacles_admit(struct obstacles *obstacles, const struct air *air);
+
+// Whenever what is at rest changes: clear it, and add each surface.
+void obstacles_clear_fixed(struct obstacles *obstacles, const struct air *air);
+void obstacles_add_fixed(struct obstacles *obstacles, const struct air *air, const struct grid_shape *shape);
+
+// In each step in which anything differs from the last: begin, add what moves, and finish, which
+// returns false when memory has run out.
+void obstacles_begin(struct obstacles *obstacles, const struct air *air);
+void obstacles_add_moving(struct obstacles *obstacles, const struct air *air, const struct grid_shape *from,
+                          const struct grid_shape *to, bool is_soft);
+bool obstacles_finish(struct obstacles *obstacles, struct air *air);
+
+// These give the closed faces that move their velocity: for viscosity, and then for the projection.
+void obstacles_drag(const struct obstacles *obstacles, const struct air *air);
+void obstacles_push(const struct obstacles *obstacles, const struct air *air);

@@ -1,0 +1,185 @@
+#include "daemon/smoke/boundaries/redistribution.h"
+
+#include "daemon/smoke/boundaries/walls.h"
+#include "kernels/list.h"
+
+#define NOTABLE_SHARE 0.01 // of the smoke in the grid; folds of cloth pinch off less all the time
+
+// A breadth-first search from the unchanged cells into the changed ones, over the last step's links or
+// over this step's.
+struct search {
+    const struct smoke_grid *grid;
+    int32_t *flags;
+    int link_shift;
+    struct cell_transfer *found; // with room for every changed cell
+    uint32_t count;
+};
+
+static bool has_changed(int32_t flags) {
+    const int32_t air = flags & STAYS_AIR;
+    return air == STAYS_AIR ? flags & CELL_SWEPT : air != 0;
+}
+
+// Whether a block of cells all hold air, as they did before, and no surface has passed any.
+static bool is_undisturbed(const int32_t *flags) {
+    int32_t differences = 0;
+    for (int k = 0; k < MAX_LANES; k++)
+        differences |= flags[k] ^ STAYS_AIR;
+    return !(differences & (STAYS_AIR | CELL_SWEPT));
+}
+
+static void find_changed(struct redistribution *redistribution, const struct smoke_grid *grid,
+                         const int32_t *flags) {
+    redistribution->changed.count = 0;
+    for (int32_t z = 0; z < grid->cells[2]; z++)
+        for (int32_t y = 0; y < grid->cells[1]; y++) {
+            const int32_t row = grid_index(grid, (int32_t[]){0, y, z}), end = row + grid->cells[0];
+            for (int32_t block = row; block < end; block += MAX_LANES) {
+                if (is_undisturbed(flags + block))
+                    continue;
+                for (int32_t cell = block; cell < block + MAX_LANES && cell < end; cell++)
+                    if (has_changed(flags[cell]))
+                        DEVICE_LIST_ADD(&redistribution->changed, cell);
+            }
+        }
+}
+
+static void settle(struct search *search, int32_t cell, int32_t partner) {
+    search->flags[cell] &= ~CELL_PENDING;
+    search->found[search->count++] = (struct cell_transfer){.cell = cell, .partner = partner, .next = -1};
+}
+
+// BEYOND_GRID if the face is not linked.
+static int32_t linked_cell(const struct search *search, int32_t cell, int face) {
+    if (!(search->flags[cell] >> search->link_shift & FACE_LINKED(face / 2, face % 2)))
+        return BEYOND_GRID;
+    return grid_beyond(search->grid, cell, face / 2, face % 2);
+}
+
+static void spread_from(struct search *search, uint32_t first) {
+    for (uint32_t k = first; k < search->count; k++)
+        for (int face = 0; face < 6; face++) {
+            const int32_t next = linked_cell(search, search->found[k].cell, face);
+            if (next != BEYOND_GRID && search->flags[next] & CELL_PENDING)
+                settle(search, next, search->found[k].partner);
+        }
+}
+
+// Changed cells that reach no partner, but have all of `last_resort` in their flags, get BEYOND_GRID.
+static uint32_t find_partners(struct search search, const int32_t *cells, uint32_t count,
+                              int32_t last_resort) {
+    for (uint32_t k = 0; k < count; k++)
+        search.flags[cells[k]] |= CELL_PENDING;
+    for (uint32_t k = 0; k < count; k++)
+        for (int face = 0; face < 6 && search.flags[cells[k]] & CELL_PENDING; face++) {
+            const int32_t next = linked_cell(&search, cells[k], face);
+            if (next != BEYOND_GRID && search.flags[next] & CELL_AIR && !has_changed(search.flags[next]))
+                settle(&search, cells[k], next);
+        }
+    spread_from(&search, 0);
+    const uint32_t with_partner = search.count;
+    for (uint32_t k = 0; k < count; k++)
+        if (has_flag(search.flags[cells[k]], CELL_PENDING | last_resort))
+            settle(&search, cells[k], BEYOND_GRID);
+    spread_from(&search, with_partner);
+    return search.count;
+}
+
+// BEYOND_GRID past the grid's ends.
+static int32_t next_cell(const struct smoke_grid *grid, int32_t cell, int face) {
+    const int axis = face / 2, side = face % 2;
+    const bool is_last = grid_coordinate(grid, cell, axis) == side * (grid->cells[axis] - 1);
+    return is_last && !grid->periodic[axis] ? BEYOND_GRID : grid_beyond(grid, cell, axis, side);
+}
+
+// It has no partner, and what it holds would come out on the far side of a surface.
+static bool is_stranded(int32_t flags) {
+    return has_flag(flags, CELL_PENDING | CELL_SWEPT | CELL_AIR);
+}
+
+// Smoke that is squeezed between a shell and a solid goes into the solid, which is on its side of the shell
+// and gives it back when it moves on.
+static uint32_t shelter_stranded(struct search search, const int32_t *cells, uint32_t count) {
+    const uint32_t first = search.count;
+    for (uint32_t k = 0; k < count; k++)
+        for (int face = 0; face < 6 && is_stranded(search.flags[cells[k]]); face++) {
+            const int32_t next = next_cell(search.grid, cells[k], face);
+            if (next != BEYOND_GRID && !(search.flags[next] & (CELL_WAS_AIR | CELL_SWEPT)))
+                settle(&search, cells[k], next);
+        }
+    for (uint32_t k = first; k < search.count; k++)
+        for (int face = 0; face < 6; face++) {
+            const int32_t next = next_cell(search.grid, search.found[k].cell, face);
+            if (next != BEYOND_GRID && is_stranded(search.flags[next]))
+                settle(&search, next, search.found[k].partner);
+        }
+    return search.count;
+}
+
+// The cells that are left become their own partners, which moves nothing but tells how much smoke they hold.
+static uint32_t list_abandoned(struct search search, const int32_t *cells, uint32_t count) {
+    for (uint32_t k = 0; k < count; k++)
+        if (has_flag(search.flags[cells[k]], CELL_PENDING | CELL_WAS_AIR))
+            settle(&search, cells[k], cells[k]);
+    return search.count;
+}
+
+// One item must do all the additions to a cell, so evictions with one partner are chained.
+static bool chain_evictions(struct redistribution *redistribution) {
+    if (!cell_map_clear(&redistribution->chains, redistribution->evictions.count))
+        return false;
+    struct cell_transfer *evictions = redistribution->evictions.items;
+    for (uint32_t k = 0; k < redistribution->evictions.count; k++) {
+        int32_t *last = cell_map_at(&redistribution->chains, (uint32_t)evictions[k].partner);
+        evictions[k].leads = *last < 0;
+        if (*last >= 0)
+            evictions[*last].next = (int32_t)k;
+        *last = (int32_t)k;
+    }
+    return true;
+}
+
+bool redistribution_run(struct redistribution *redistribution, struct air *air, int32_t *flags) {
+    find_changed(redistribution, &air->grid, flags);
+    const int32_t *cells = redistribution->changed.items;
+    const uint32_t count = redistribution->changed.count;
+    if (redistribution->changed.list.failed ||
+        !device_list_reserve(&redistribution->evictions.list, count, sizeof(struct cell_transfer)) ||
+        !device_list_reserve(&redistribution->heirs.list, count, sizeof(struct cell_transfer)))
+        return false;
+    struct search before = {&air->grid, flags, WAS_LINKED_SHIFT, redistribution->evictions.items, 0};
+    const struct search after = {&air->grid, flags, 0, redistribution->heirs.items, 0};
+    before.count = find_partners(before, cells, count, CELL_WAS_VENT);
+    before.count = shelter_stranded(before, cells, count);
+    redistribution->evictions.count = list_abandoned(before, cells, count);
+    redistribution->heirs.count = find_partners(after, cells, count, 0);
+    if (!chain_evictions(redistribution) || !DEVICE_LIST_UPLOAD(&redistribution->evictions, air->device) ||
+        !DEVICE_LIST_UPLOAD(&redistribution->heirs, air->device))
+        return false;
+
+    DEVICE_RUN(air->device, smoke_evict, device_list_range(redistribution->evictions.count, 5),
+               redistribution->evictions.list.on_device, air->density);
+    DEVICE_RUN(air->device, smoke_inherit, device_list_range(redistribution->heirs.count, 5),
+               redistribution->heirs.list.on_device, air->heat, air->pressure, air->settled_pressure);
+    DEVICE_LIST_DOWNLOAD(&redistribution->evictions, air->device);
+    return true;
+}
+
+void redistribution_account(struct redistribution *redistribution, struct air *air) {
+    double vented = 0, abandoned = 0;
+    for (uint32_t k = 0; k < redistribution->evictions.count; k++) {
+        const struct cell_transfer *eviction = &redistribution->evictions.items[k];
+        vented += eviction->partner == BEYOND_GRID ? eviction->moved : 0;
+        abandoned += eviction->partner == eviction->cell ? eviction->moved : 0;
+    }
+    redistribution->evictions.count = 0;
+    air->ledger.vented += vented * air_cell_volume(air);
+    air->has_abandoned_smoke |= abandoned * air_cell_volume(air) > NOTABLE_SHARE * air->ledger.present;
+}
+
+void redistribution_free(struct redistribution *redistribution, struct device *device) {
+    device_list_free(&redistribution->changed.list, device);
+    device_list_free(&redistribution->evictions.list, device);
+    device_list_free(&redistribution->heirs.list, device);
+    device_list_free(&redistribution->chains.slots.list, device);
+}

@@ -1,0 +1,57 @@
+// What a shape does to the lattice of cell centres.
+#pragma once
+
+#include "daemon/smoke/boundaries/grid_shape.h"
+#include "daemon/smoke/grid/device_list.h"
+#include "daemon/smoke/grid/grid.h"
+
+// Where a surface crosses a line of centres.
+struct crossing {
+    coords at;
+    int axis;          // of the line; the other two coordinates are whole
+    coords normal;     // of any length; a mesh's follows its winding
+    uint32_t triangle; // for a mesh, with the weights of its corners
+    double weights[3];
+};
+
+typedef void crossing_visitor(void *context, const struct crossing *crossing);
+typedef void run_visitor(void *context, int32_t first_cell, int32_t count);
+
+// A box of cells, from `first` up to but not including `end`.
+struct span {
+    int32_t first[3], end[3];
+};
+
+// In cells, from the outermost centres to the grid's faces, and enough more that a shape on a face is within.
+#define GRID_RIM 0.501
+
+// How many of a line's centres lie below a coordinate.
+static inline int32_t centres_below(double coordinate, int32_t cells) {
+    return coordinate > 0 ? coordinate < cells ? (int32_t)coordinate + 1 : cells : 0;
+}
+
+// The cells whose centres are in a box.
+static inline struct span span_within(const struct smoke_grid *grid, const coords low, const coords high) {
+    struct span span;
+    for (int axis = 0; axis < 3; axis++) {
+        span.first[axis] = centres_below(low[axis], grid->cells[axis]);
+        span.end[axis] = centres_below(high[axis], grid->cells[axis]);
+    }
+    return span;
+}
+
+static inline size_t span_cells(const struct span *span) {
+    size_t count = 1;
+    for (int axis = 0; axis < 3; axis++)
+        count *= span->end[axis] > span->first[axis] ? (size_t)(span->end[axis] - span->first[axis]) : 0;
+    return count;
+}
+
+// Visits the crossings of the lines along the first `axes` axes, those beyond the grid's ends too.
+void voxelise_surface(const struct smoke_grid *grid, const struct grid_shape *shape, int axes,
+                      crossing_visitor *visit, void *context);
+
+// Visits each cell inside the shape once. It uses `scratch` for a mesh, and visits nothing if that has
+// failed.
+void voxelise_solid(const struct smoke_grid *grid, const struct grid_shape *shape,
+                    struct device_list *scratch, run_visitor *visit, void *context);

@@ -1,0 +1,122 @@
+#include "daemon/smoke/boundaries/walls.h"
+
+#include "kernels/smoke/boundaries/ghosts.h"
+
+#include <string.h>
+
+enum { ONE_OPEN = 1 << OPEN_COUNT_SHIFT };
+
+static void close_one_side(int32_t *flags, int axis, int side) {
+    if (*flags & FACE_OPEN(axis, side) && *flags & CELL_AIR)
+        *flags -= ONE_OPEN;
+    *flags &= ~(FACE_OPEN(axis, side) | FACE_LINKED(axis, side));
+}
+
+static void draw_grid_face(const struct air *air, int32_t *flags, int axis, int side) {
+    const struct smoke_grid *grid = &air->grid;
+    const enum boundary_type type = air->def.boundary[axis][side].type;
+    const struct range lines = grid_lines(grid, axis, 0);
+    for (int32_t second = 0; second < lines.y; second++)
+        for (int32_t first = 0; first < lines.x; first++) {
+            int32_t *cell = flags + line_at(grid, axis, first, second) +
+                            side * (grid->cells[axis] - 1) * grid->stride[axis];
+            int32_t *ghost = cell + step_across(grid, axis, side);
+            if (type == BOUNDARY_OUTFLOW) {
+                *cell &= ~FACE_LINKED(axis, side);
+                *ghost = side ? FACE_OPEN(axis, 0) : 0; // it holds the last face of the line
+            } else {
+                close_one_side(cell, axis, side);
+                *ghost = type == BOUNDARY_FREE_SLIP ? 0 : CELL_SOLID;
+            }
+        }
+}
+
+// Onto flags that hold only the host's bits.
+static void draw_empty_grid(const struct air *air, int32_t *flags) {
+    const struct smoke_grid *grid = &air->grid;
+    for (int32_t z = 0; z < grid->cells[2]; z++)
+        for (int32_t y = 0; y < grid->cells[1]; y++)
+            for (int32_t x = 0; x < grid->cells[0]; x++)
+                flags[grid_index(grid, (int32_t[]){x, y, z})] |=
+                    CELL_AIR | ALL_LINKED | ALL_OPEN | 6 * ONE_OPEN;
+    for (int face = 0; face < 6; face++)
+        if (!grid->periodic[face / 2])
+            draw_grid_face(air, flags, face / 2, face % 2);
+}
+
+void walls_clear(const struct air *air, int32_t *flags) {
+    memset(flags - grid_lead(&air->grid), 0, grid_values(&air->grid) * sizeof *flags);
+    draw_empty_grid(air, flags);
+}
+
+// What the next step keeps of a cell's flags.
+static inline int32_t remembered(int32_t flags) {
+    return (flags & ALL_LINKED) << WAS_LINKED_SHIFT | (flags & CELL_AIR ? CELL_WAS_AIR : 0) |
+           (vents_of(flags) ? CELL_WAS_VENT : 0);
+}
+
+static void restart_block(int32_t *restrict flags, const int32_t *restrict fixed) {
+    for (int cell = 0; cell < MAX_LANES; cell++)
+        flags[cell] = fixed[cell] | remembered(flags[cell]);
+}
+
+// Whole arrays, from their first ghosts.
+struct restart {
+    int32_t *flags;
+    const int32_t *fixed;
+};
+
+static void restart_blocks(void *context, uint32_t first, uint32_t end) {
+    const struct restart *restart = context;
+    for (size_t block = first; block < end; block++)
+        restart_block(restart->flags + block * MAX_LANES, restart->fixed + block * MAX_LANES);
+}
+
+void walls_restart(const struct air *air, int32_t *flags, const int32_t *fixed) {
+    const size_t lead = grid_lead(&air->grid), count = grid_values(&air->grid);
+    if (!fixed) {
+        for (int32_t *cell = flags - lead; cell < flags - lead + count; cell++)
+            *cell = remembered(*cell);
+        draw_empty_grid(air, flags);
+        return;
+    }
+    device_spread(air->device, restart_blocks, &(struct restart){flags - lead, fixed - lead},
+                  (uint32_t)(count / MAX_LANES), 0.4f * MAX_LANES);
+}
+
+void walls_close(const struct smoke_grid *grid, int32_t *flags, int32_t cell, int axis, int side) {
+    close_one_side(flags + cell, axis, side);
+    close_one_side(flags + grid_beyond(grid, cell, axis, side), axis, !side);
+}
+
+void walls_make_solid(const struct smoke_grid *grid, int32_t *flags, int32_t cell) {
+    for (int face = 0; flags[cell] & ALL_OPEN; face++)
+        if (flags[cell] & FACE_OPEN(face / 2, face % 2))
+            walls_close(grid, flags, cell, face / 2, face % 2);
+    flags[cell] = (flags[cell] & ~(CELL_AIR | CELL_STIRRED)) | CELL_SOLID;
+}
+
+// Kernels look at their neighbours' links, solidity and softness, and at nothing else of a periodic
+// ghost. Edges are needed too, so each axis takes in the ghosts of those before it.
+static void wrap_flags(const struct smoke_grid *grid, int32_t *flags, int axis) {
+    const struct range lines = grid_lines(grid, axis, 0);
+    const int32_t seen = ALL_LINKED | CELL_SOLID | FACE_SOFT(axis);
+    const int32_t stride = grid->stride[axis], last = (grid->cells[axis] - 1) * stride;
+    for (int32_t second = -1; second <= lines.y; second++)
+        for (int32_t first = -1; first <= lines.x; first++) {
+            int32_t *line = flags + line_at(grid, axis, first, second);
+            line[-stride] = line[last] & seen;
+            line[last + stride] = line[0] & seen;
+        }
+}
+
+void walls_upload(struct air *air, int32_t *flags) {
+    const struct smoke_grid *grid = &air->grid;
+    for (int axis = 0; axis < 3; axis++)
+        if (grid->periodic[axis])
+            wrap_flags(grid, flags, axis);
+    if (flags != air->flags)
+        device_upload(air->device, air->flags - grid_lead(grid), flags - grid_lead(grid),
+                      grid_values(grid) * sizeof *flags);
+    multigrid_coarsen(&air->multigrid, &(struct grid_level){*grid, air->flags, .softness = air->softness});
+}

@@ -1,0 +1,34 @@
+// The cells' flags, as the host draws them: which faces are closed, and which cells are solid.
+#pragma once
+
+#include "daemon/smoke/grid/air.h"
+
+// What the host keeps beside the flags that kernels read.
+enum {
+    WAS_LINKED_SHIFT = 21,                // the links of the last step
+    CELL_WAS_AIR = FIRST_HOST_FLAG << 6,  // in the last step
+    CELL_WAS_VENT = FIRST_HOST_FLAG << 7, // it had an open face on an outflow
+    CELL_SWEPT = FIRST_HOST_FLAG << 8,    // a surface has passed over its centre
+    CELL_PENDING = FIRST_HOST_FLAG << 9,  // a search has yet to reach it
+    CELL_DRIVEN = CELL_STIRRED,           // in a solid cell: its faces have been given its velocity
+    STAYS_AIR = CELL_AIR | CELL_WAS_AIR,
+};
+
+_Static_assert(FIRST_HOST_FLAG == 1 << WAS_LINKED_SHIFT, "the host's flags follow the kernels'");
+
+// `flags` is an array over the grid on the host, addressed like the others.
+
+// Draws only the grid's own faces.
+void walls_clear(const struct air *air, int32_t *flags);
+
+// Starts a step from the flags in `fixed`, or from the grid's own faces if that is NULL, and remembers the
+// last step's.
+void walls_restart(const struct air *air, int32_t *flags, const int32_t *fixed);
+
+// Closes one face of a cell of the grid, from both sides.
+void walls_close(const struct smoke_grid *grid, int32_t *flags, int32_t cell, int axis, int side);
+
+void walls_make_solid(const struct smoke_grid *grid, int32_t *flags, int32_t cell);
+
+// Gives the flags to the device, and to the pressure solve.
+void walls_upload(struct air *air, int32_t *flags);

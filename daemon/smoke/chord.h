@@ -1,9 +1,0 @@
-// The stretch of a straight line that lies within a primitive's surface.
-#pragma once
-
-#include "daemon/smoke/coords.h"
-#include "kernels/shape.h"
-
-// The line is start + t·direction, in the primitive's own frame, and `ends` receives the least and the
-// greatest t, which may be infinite. False if the line misses it.
-bool chord_find(const struct primitive *shape, const coords start, const coords direction, double ends[2]);

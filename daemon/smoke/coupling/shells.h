@@ -1,0 +1,55 @@
+// Cloth in the air, both ways. Cloth is a moving shell like any other, but that its faces are soft.
+//
+// The air that a cloth must move can outweigh it many times, without limit where it is nearly trapped,
+// so handing the cloth the last step's pressure would be unstable. Instead the projection lets a soft
+// face give way to *changes* of pressure as a heavy sheet would, which bounds those changes, and the
+// cloth feels the settled pressure, a part of the change, and a matching inertia. Steady pressure moves
+// no air through the face and reaches the cloth in full, and smoke never passes.
+#pragma once
+
+#include "daemon/coupling.h"
+#include "daemon/smoke/boundaries/components.h"
+#include "daemon/smoke/grid/cell_map.h"
+
+struct shell_shapes {
+    struct grid_shape before, after;
+    bool meets_grid;
+    uint32_t first_face, end_face; // its soft faces
+};
+
+// What a node gathers from the soft faces round it.
+struct shell_node {
+    coords normal;
+    double pressure, weight;
+};
+
+struct shells {
+    DEVICE_LIST(struct shell_shapes) shapes;
+    struct device_list vertices;
+    bool met_grid; // in the last step
+    double length; // of the largest cloth, in cells, as far as the grid can hold it
+
+    struct cell_map faces;
+    DEVICE_LIST(struct shell_node) nodes;
+    DEVICE_LIST(struct quad) loads;
+};
+
+// Sets `changed` if cloth is in the grid, or has just left it. False when memory runs out.
+bool shells_place(struct shells *shells, const struct coupling *coupling, struct air *air, bool *changed);
+
+// After every other moving surface.
+void shells_add_moving(struct shells *shells, struct obstacles *obstacles, const struct air *air);
+
+// Uploads the soft faces. False when memory runs out.
+bool shells_soften(struct obstacles *obstacles, struct components *components, const struct air *air);
+
+// These go round the projection.
+void shells_yield(const struct obstacles *obstacles, const struct air *air);
+void shells_feel(struct obstacles *obstacles, const struct air *air);
+
+// Fills each shell's air_load, after the device_wait() that follows shells_feel(). False when memory runs
+// out.
+bool shells_find_loads(struct shells *shells, const struct coupling *coupling,
+                       const struct obstacles *obstacles, const struct air *air, double air_density);
+
+void shells_free(struct shells *shells, struct device *device);

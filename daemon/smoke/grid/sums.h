@@ -1,0 +1,24 @@
+// Folds the partial sums that kernels leave into totals, which stay on the device.
+#pragma once
+
+#include "daemon/smoke/grid/grid.h"
+#include "kernels/smoke/grid/sums.h"
+
+enum { MAX_TOTALS = 3 }; // from one kernel
+
+struct sums {
+    struct device *device;
+    struct partial_sums partial;
+    struct range range; // at a nanosecond for each cell
+};
+
+void sums_lay_out(struct sums *sums, const struct smoke_grid *grid, struct arena *arena);
+
+// The range of a kernel that sums, and costs so much for each cell.
+struct range sums_range(const struct sums *sums, float cell_ns);
+
+void sums_add_up(const struct sums *sums, int count, float *totals);
+void sums_find_largest(const struct sums *sums, int count, float *totals);
+
+// Waits for totals. False if the device has failed.
+bool sums_read(const struct sums *sums, const float *totals, int count, float *values, struct error *error);

@@ -1,0 +1,75 @@
+#include "daemon/smoke/solve/diffusion.h"
+
+#include "daemon/list.h"
+#include "daemon/smoke/solve/velocity.h"
+#include "kernels/list.h"
+
+#include <float.h>
+#include <math.h>
+
+// Smooths over 30 cells in one step. With more, rounding errors would grow as they are spread.
+#define LARGEST_SPREAD 1000.0
+
+struct plan {
+    struct half_sweep sweep;
+    int sweeps;
+};
+
+// The rate of convergence is known, so no residual has to be measured.
+static struct plan plan_sweeps(struct air *air, double coefficient, double error_left, enum cap cap) {
+    const double wanted = coefficient * air->seconds / (air->def.cell_size * air->def.cell_size);
+    const double spread = fmin(wanted, LARGEST_SPREAD);
+    const double jacobi = 6 * spread / (1 + 6 * spread), factor = grid_overrelaxation(&air->grid, jacobi);
+    // Young's formula; at the best factor the root vanishes and the rate is factor − 1.
+    const double root = sqrt(fmax(0, factor * jacobi * factor * jacobi - 4 * (factor - 1)));
+    const double rate = (factor * jacobi + root) * (factor * jacobi + root) / 4;
+    int sweeps = 1;
+    double left = rate;
+    for (; left > error_left && sweeps < MAX_RELAXATION_SWEEPS; sweeps++)
+        left *= rate;
+    air->is_capped[cap] |= left > error_left || wanted > spread;
+    int32_t links = 0;
+    for (int axis = 0; axis < 3; axis++)
+        if (!air->grid.periodic[axis] || air->grid.cells[axis] > 1)
+            links |= FACE_LINKED(axis, 0) | FACE_LINKED(axis, 1);
+    return (struct plan){{air->grid, air->flags, (float)spread, (float)factor, .links = links}, sweeps};
+}
+
+void diffusion_of_velocity(struct air *air) {
+    if (air->def.viscosity == 0)
+        return;
+    struct plan plan = plan_sweeps(air, air->def.viscosity, 1e-3, CAP_VISCOSITY);
+    const bool wraps = air_has_face(air, BOUNDARY_PERIODIC);
+    velocity_bound(air, &air->velocity);
+    for (int half = 0; half < 2 * plan.sweeps; half++) {
+        plan.sweep.colour = half % 2;
+        const struct vector_field *from = half == 0 ? &air->velocity : &air->spare[1 - half % 2];
+        DEVICE_RUN(air->device, smoke_viscosity, air_faces(air, 3), plan.sweep, .old = air->velocity,
+                   .from = *from, .to = air->spare[half % 2]);
+        if (half < 2 || wraps)
+            velocity_bound(air, &air->spare[half % 2]);
+    }
+    SWAP(air->velocity, air->spare[1]);
+}
+
+static void diffuse(struct air *air, struct plan plan, float *field, float lowest) {
+    float **iterates = air->spare[0].along;
+    grid_wrap(&air->grid, air->device, field);
+    for (int half = 0; half < 2 * plan.sweeps; half++) {
+        plan.sweep.colour = half % 2;
+        DEVICE_RUN(air->device, smoke_diffuse, grid_cells(&air->grid, 0.7f), plan.sweep, .old = field,
+                   .from = half == 0 ? field : iterates[1 - half % 2], .to = iterates[half % 2]);
+        grid_wrap(&air->grid, air->device, iterates[half % 2]);
+    }
+    DEVICE_RUN(air->device, smoke_exchange, grid_cells(&air->grid, 0.7f), .grid = air->grid,
+               .flags = air->flags, .solved = iterates[1], .field = field, .spread = plan.sweep.spread,
+               .lowest = lowest);
+}
+
+void diffusion_of_contents(struct air *air) {
+    if (air->def.diffusion == 0)
+        return;
+    const struct plan plan = plan_sweeps(air, air->def.diffusion, 1e-7, CAP_DIFFUSION);
+    diffuse(air, plan, air->density, 0);
+    diffuse(air, plan, air->heat, -FLT_MAX);
+}

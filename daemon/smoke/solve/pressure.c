@@ -1,0 +1,146 @@
+#include "daemon/smoke/solve/pressure.h"
+
+#include "kernels/list.h"
+
+#include <math.h>
+
+#define TOLERANCE 1e-3      // of the right-hand side, in the 2-norm
+#define ROUNDING_FLOOR 2e-7 // of the velocity: a divergence below this is rounding error
+
+enum { SWEEPS_BETWEEN_CHECKS = 8 };
+
+// Places in the air's totals, after the norms.
+enum { CURVATURE = NORM_COUNT, PROGRESS /* and the next, in turns */ };
+
+struct solve {
+    struct air *air;
+    struct grid_level level;
+    float *b, *residual, *guess, *preconditioned, *direction, *product;
+    float norms[NORM_COUNT];
+};
+
+float *pressure_begin(struct air *air) {
+    float *b = air->spare[0].along[0];
+    for (int axis = 0; axis < 3; axis++)
+        grid_wrap_along(&air->grid, air->device, air->velocity.along[axis], axis);
+    DEVICE_RUN(air->device, smoke_divergence, sums_range(&air->sums, 0.6f),
+               .level = air->multigrid.levels[0].level, .velocity = air->velocity, .b = b,
+               .pressure = air->pressure, .sums = air->sums.partial);
+    return b;
+}
+
+static bool measure(struct solve *solve, struct error *error) {
+    struct air *air = solve->air;
+    grid_wrap(&air->grid, air->device, air->pressure);
+    DEVICE_RUN(air->device, smoke_residual, sums_range(&air->sums, 1), .level = solve->level, .b = solve->b,
+               .pressure = air->pressure, .residual = solve->residual, .guess = solve->guess,
+               .sums = air->sums.partial);
+    sums_add_up(&air->sums, NORM_COUNT, air->totals);
+    return sums_read(&air->sums, air->totals, NORM_COUNT, solve->norms, error);
+}
+
+// The squared norm that the residual is measured against.
+static double reference_of(const struct solve *solve) {
+    const double least = ROUNDING_FLOOR / TOLERANCE;
+    return fmax(solve->norms[RIGHT_SIDE_NORM], least * least * solve->norms[SPEED_NORM]);
+}
+
+// True of NaN too, on which no more work should be spent.
+static bool is_solved(const struct solve *solve) {
+    return !(solve->norms[RESIDUAL_NORM] > TOLERANCE * TOLERANCE * reference_of(solve));
+}
+
+// The last pressure is worse than none when what caused it has stopped.
+static bool start(struct solve *solve, struct error *error) {
+    struct air *air = solve->air;
+    if (!measure(solve, error))
+        return false;
+    if (solve->norms[RESIDUAL_NORM] <= solve->norms[RIGHT_SIDE_NORM])
+        return true;
+    DEVICE_RUN(air->device, smoke_clear, grid_cells(&air->grid, 0.1f), .grid = air->grid,
+               .field = air->pressure);
+    return measure(solve, error);
+}
+
+static bool iterate_conjugate_gradients(struct solve *solve, struct error *error) {
+    struct air *air = solve->air;
+    const uint32_t turn = air->pressure_iterations++;
+    float *progress = air->totals + PROGRESS + turn % 2, *curvature = air->totals + CURVATURE;
+    const float *last_progress = turn > 0 ? air->totals + PROGRESS + (turn - 1) % 2 : NULL;
+
+    const struct jacobi_step last_step = multigrid_cycle(&air->multigrid);
+    DEVICE_RUN(air->device, smoke_precondition, sums_range(&air->sums, 0.7f), last_step, air->sums.partial);
+    sums_add_up(&air->sums, 1, progress);
+    grid_wrap(&air->grid, air->device, solve->preconditioned);
+    DEVICE_RUN(air->device, smoke_direction, sums_range(&air->sums, 0.7f), .level = solve->level,
+               .preconditioned = solve->preconditioned, .direction = solve->direction,
+               .product = solve->product, .progress = progress, .last_progress = last_progress,
+               .sums = air->sums.partial);
+    sums_add_up(&air->sums, 1, curvature);
+    DEVICE_RUN(air->device, smoke_descend, sums_range(&air->sums, 0.6f), .level = solve->level,
+               .direction = solve->direction, .product = solve->product, .pressure = air->pressure,
+               .residual = solve->residual, .guess = solve->guess, .progress = progress,
+               .curvature = curvature, .sums = air->sums.partial);
+    sums_add_up(&air->sums, 1, air->totals + RESIDUAL_NORM);
+    return sums_read(&air->sums, air->totals + RESIDUAL_NORM, 1, solve->norms + RESIDUAL_NORM, error);
+}
+
+// The slowest error is half a wave along the longest axis.
+static float sor_factor(const struct smoke_grid *grid) {
+    const double longest = fmax(fmax(grid->cells[0], grid->cells[1]), fmax(grid->cells[2], 2));
+    const int axes = (grid->cells[0] > 1) + (grid->cells[1] > 1) + (grid->cells[2] > 1);
+    return (float)grid_overrelaxation(grid, 1 - M_PI * M_PI / (2 * longest * longest) / fmax(axes, 2));
+}
+
+static bool iterate_sor(struct solve *solve, struct error *error) {
+    struct air *air = solve->air;
+    float *const iterates[2] = {air->pressure, solve->direction};
+    for (int half = 0; half < 2 * SWEEPS_BETWEEN_CHECKS; half++) {
+        const struct jacobi_step step = {solve->level, solve->b, iterates[half % 2], iterates[1 - half % 2],
+                                         sor_factor(&air->grid)};
+        grid_wrap(&air->grid, air->device, iterates[half % 2]);
+        DEVICE_RUN(air->device, smoke_sor, grid_cells(&air->grid, 0.6f), step, .colour = half % 2);
+    }
+    air->pressure_iterations += SWEEPS_BETWEEN_CHECKS;
+    return measure(solve, error);
+}
+
+static struct solve lend_arrays(struct air *air) {
+    float *const *first = air->spare[0].along, *const *second = air->spare[1].along;
+    struct multigrid_level *finest = &air->multigrid.levels[0];
+    const struct solve solve = {.air = air,
+                                .level = finest->level,
+                                .b = first[0],
+                                .residual = first[1],
+                                .guess = first[2],
+                                .preconditioned = second[0],
+                                .direction = second[1],
+                                .product = second[2]};
+    finest->b = solve.residual;
+    finest->x = solve.guess;
+    finest->other_x = solve.preconditioned;
+    return solve;
+}
+
+bool pressure_project(struct air *air, struct error *error) {
+    struct solve solve = lend_arrays(air);
+    const bool by_sor = air->def.pressure == PRESSURE_SOR;
+    const uint32_t cap = by_sor ? MAX_RELAXATION_SWEEPS : MAX_PRESSURE_ITERATIONS;
+    bool working = start(&solve, error);
+    for (air->pressure_iterations = 0; working && !is_solved(&solve) && air->pressure_iterations < cap;)
+        working = by_sor ? iterate_sor(&solve, error) : iterate_conjugate_gradients(&solve, error);
+    if (!working)
+        return false;
+    if (!isfinite(solve.norms[RESIDUAL_NORM] + solve.norms[RIGHT_SIDE_NORM] + solve.norms[SPEED_NORM]))
+        return FAIL(error, ERROR_FAULTED,
+                    "the air's velocity is no longer finite: lower the smoke's vorticity or buoyancy, or the "
+                    "speed, temperature or suction of what drives it");
+    air->is_capped[CAP_PRESSURE] |= !is_solved(&solve);
+    const double reference = reference_of(&solve);
+    air->pressure_residual = reference > 0 ? sqrt(solve.norms[RESIDUAL_NORM] / reference) : 0;
+
+    grid_wrap(&air->grid, air->device, air->pressure);
+    DEVICE_RUN(air->device, smoke_project, air_faces(air, 0.8f), .grid = air->grid, .flags = air->flags,
+               .pressure = air->pressure, .velocity = air->velocity);
+    return true;
+}

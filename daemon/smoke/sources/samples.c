@@ -1,0 +1,203 @@
+#include "daemon/smoke/sources/samples.h"
+
+#include <stdlib.h>
+
+enum { FEW_CELLS = 125, MOST_CELLS = 512 }; // that a shape spans, for 8³ and for 4³ samples in each
+
+void samples_put_one(struct samples *samples, const coords at, double share) {
+    samples->points.count = 0;
+    DEVICE_LIST_ADD(&samples->points, (struct sample){{at[0], at[1], at[2]}, share});
+}
+
+static void put_at_crossing(void *context, const struct crossing *crossing) {
+    struct samples *samples = context;
+    DEVICE_LIST_ADD(&samples->points,
+                    (struct sample){{crossing->at[0], crossing->at[1], crossing->at[2]}, 1});
+}
+
+struct projection {
+    struct samples *samples;
+    const struct grid_shape *onto;
+};
+
+static void put_nearest_to_run(void *context, int32_t first_cell, int32_t count) {
+    const struct projection *projection = context;
+    for (int32_t cell = first_cell; cell < first_cell + count; cell++) {
+        struct sample sample = {.share = 1};
+        for (int axis = 0; axis < 3; axis++)
+            sample.at[axis] = grid_coordinate(projection->samples->visibility.grid, cell, axis);
+        coords normal;
+        const double distance = fmax(grid_shape_distance(projection->onto, sample.at, normal), 0);
+        for (int axis = 0; axis < 3; axis++)
+            sample.at[axis] -= distance * normal[axis];
+        DEVICE_LIST_ADD(&projection->samples->points, sample);
+    }
+}
+
+static bool is_within_grid(const struct smoke_grid *grid, const struct grid_shape *shape) {
+    coords low, high;
+    grid_shape_bounds(shape, low, high);
+    for (int axis = 0; axis < 3; axis++)
+        if (low[axis] < -GRID_RIM || high[axis] > grid->cells[axis] - 1 + GRID_RIM)
+            return false;
+    return true;
+}
+
+// Widens it until it cannot slip between the centres.
+static struct grid_shape widened(struct grid_shape shape) {
+    struct primitive *primitive = &shape.primitive;
+    if (primitive->radius > 0)
+        primitive->radius = fmaxf(primitive->radius, (float)M_SQRT1_2);
+    for (int axis = 0; primitive->radius == 0 && axis < 3; axis++)
+        primitive->half_size[axis] = fmaxf(primitive->half_size[axis], 0.5f);
+    return shape;
+}
+
+void samples_put_along(struct samples *samples, struct grid_shape shape) {
+    const struct smoke_grid *grid = samples->visibility.grid;
+    const struct grid_shape wide = widened(shape);
+    samples->points.count = 0;
+    if (shape.is_mesh)
+        voxelise_surface(grid, &shape, 3, put_at_crossing, samples);
+    else
+        voxelise_solid(grid, &wide, NULL, put_nearest_to_run, &(struct projection){samples, &shape});
+    if (grid_shape_is_shell(&shape))
+        return;
+    const bool has_all = shape.is_mesh || is_within_grid(grid, &shape);
+    const double share =
+        grid_shape_volume(&shape) / (has_all ? samples->points.count : grid_shape_volume(&wide));
+    for (uint32_t k = 0; k < samples->points.count; k++)
+        samples->points.items[k].share = share;
+}
+
+// A finer lattice over a span of cells. Until the end, each cell's sample holds sums over its samples.
+struct sampling {
+    struct smoke_grid fine;
+    int32_t per_cell; // along each axis
+    struct sample *samples;
+};
+
+static void add_samples(void *context, int32_t first, int32_t count) {
+    const struct sampling *sampling = context;
+    const int32_t *cells = sampling->fine.cells, per_cell = sampling->per_cell;
+    const int32_t start = first % cells[0], y = first / cells[0] % cells[1], z = first / cells[0] / cells[1];
+    const int32_t row = (z / per_cell * (cells[1] / per_cell) + y / per_cell) * (cells[0] / per_cell);
+    for (int32_t x = start, end; x < start + count; x = end) {
+        struct sample *sample = sampling->samples + row + x / per_cell;
+        end = x - x % per_cell + per_cell;
+        end = end < start + count ? end : start + count;
+        sample->at[0] += (end - x) * (x + end - 1) / 2.0;
+        sample->at[1] += (end - x) * y;
+        sample->at[2] += (end - x) * z;
+        sample->share += end - x;
+    }
+}
+
+static void magnify_point(coords at, const coords origin, double factor) {
+    for (int axis = 0; axis < 3; axis++)
+        at[axis] = (at[axis] - origin[axis]) * factor;
+}
+
+static void magnify(struct grid_shape *shape, const coords origin, double factor) {
+    magnify_point(shape->pose.position, origin, factor);
+    for (uint32_t vertex = 0; vertex < shape->vertex_count; vertex++)
+        magnify_point(shape->vertices[vertex], origin, factor);
+    shape->primitive.radius *= (float)factor;
+    for (int axis = 0; axis < 3; axis++)
+        shape->primitive.half_size[axis] *= (float)factor;
+}
+
+// The cells that a shape covers in part take up what the samples have missed of its volume.
+static void match_volume(struct samples *samples, double volume) {
+    double partial = 0;
+    for (uint32_t k = 0; k < samples->points.count; k++)
+        if (samples->points.items[k].share < 1)
+            partial += samples->points.items[k].share;
+        else
+            volume -= 1;
+    for (uint32_t k = 0; volume > 0 && k < samples->points.count; k++)
+        if (samples->points.items[k].share < 1)
+            samples->points.items[k].share = fmin(samples->points.items[k].share * volume / partial, 1);
+}
+
+void samples_put_within(struct samples *samples, struct grid_shape shape) {
+    const struct smoke_grid *grid = samples->visibility.grid;
+    const bool is_exact = is_within_grid(grid, &shape) && shape.closure != CLOSURE_MIXED;
+    const double volume = grid_shape_volume(&shape);
+    coords low, high, origin;
+    grid_shape_bounds(&shape, low, high);
+    const struct span span = span_within(grid, (coords){low[0] - 0.5, low[1] - 0.5, low[2] - 0.5},
+                                         (coords){high[0] + 0.5, high[1] + 0.5, high[2] + 0.5});
+    const size_t count = span_cells(&span);
+    samples->points.count = 0;
+    if (count == 0 || count > MOST_CELLS ||
+        !device_list_reserve(&samples->points.list, count, sizeof(struct sample)))
+        return;
+    const int32_t per_cell = count > FEW_CELLS ? 4 : 8;
+    struct sampling sampling = {.per_cell = per_cell, .samples = samples->points.items};
+    for (int32_t axis = 0, stride = 1; axis < 3; stride *= sampling.fine.cells[axis++]) {
+        sampling.fine.cells[axis] = (span.end[axis] - span.first[axis]) * per_cell;
+        sampling.fine.stride[axis] = stride;
+        origin[axis] = span.first[axis] - 0.5 + 0.5 / per_cell;
+    }
+    for (size_t k = 0; k < count; k++)
+        sampling.samples[k] = (struct sample){0};
+    magnify(&shape, origin, per_cell);
+    voxelise_solid(&sampling.fine, &shape, &samples->scratch, add_samples, &sampling);
+    // Back again, since a mesh's vertices are the caller's.
+    magnify(&shape, (coords){-origin[0] * per_cell, -origin[1] * per_cell, -origin[2] * per_cell},
+            1.0 / per_cell);
+    for (size_t k = 0; k < count; k++) {
+        struct sample sample = sampling.samples[k];
+        if (sample.share == 0)
+            continue;
+        for (int axis = 0; axis < 3; axis++)
+            sample.at[axis] = origin[axis] + sample.at[axis] / sample.share / per_cell;
+        sample.share /= per_cell * per_cell * per_cell;
+        samples->points.items[samples->points.count++] = sample;
+    }
+    if (is_exact)
+        match_volume(samples, volume);
+}
+
+double samples_settle(struct samples *samples, bool unearths) {
+    const struct sample *points = samples->points.items;
+    const uint32_t count = samples->points.count;
+    samples->cells.count = 0;
+    if (!cell_map_clear(&samples->places, count) ||
+        !device_list_reserve(&samples->cells.list, count, sizeof(struct cell_run)))
+        return 0;
+    EMPTY_BOX(low, high);
+    for (uint32_t k = 0; k < count; k++)
+        coords_enclose(points[k].at, low, high);
+    visibility_focus(&samples->visibility, low, high, count);
+    double sum = 0;
+    for (uint32_t k = 0; k < count; k++) {
+        const struct visible_cell found =
+            visibility_find(&samples->visibility, points[k].at, count == 1 ? 2 : 1);
+        if (found.cell < 0 || (found.is_buried && !unearths))
+            continue;
+        int32_t *place = cell_map_at(&samples->places, (uint32_t)found.cell);
+        if (*place < 0) {
+            *place = (int32_t)samples->cells.count++;
+            samples->cells.items[*place] = (struct cell_run){.first = found.cell, .count = 1};
+        }
+        samples->cells.items[*place].amount += (float)points[k].share;
+        sum += points[k].share;
+    }
+    return sum;
+}
+
+bool samples_failed(const struct samples *samples) {
+    return samples->visibility.surfaces.list.failed || samples->visibility.occluders.list.failed ||
+           samples->points.list.failed || samples->cells.list.failed || samples->places.slots.list.failed ||
+           samples->scratch.failed;
+}
+
+void samples_free(struct samples *samples) {
+    visibility_free(&samples->visibility);
+    free(samples->points.items);
+    free(samples->cells.items);
+    free(samples->places.slots.items);
+    free(samples->scratch.items);
+}

@@ -1,0 +1,39 @@
+// An emitter that is too small or too thin for the centres to measure, as points that each stand for a
+// part of it. Each part goes to a cell on its own side of every surface.
+#pragma once
+
+#include "daemon/smoke/grid/cell_map.h"
+#include "daemon/smoke/sources/visibility.h"
+#include "kernels/smoke/sources/runs.h"
+
+struct sample {
+    coords at;
+    double share; // of a cell's volume
+};
+
+struct samples {
+    struct visibility visibility;
+    DEVICE_LIST(struct sample) points;
+    DEVICE_LIST(struct cell_run)
+    cells;                  // single ones, each listed once, with the sum of their samples' shares
+    struct cell_map places; // in `cells`
+    struct device_list scratch;
+};
+
+// Each of these three replaces the points.
+
+void samples_put_one(struct samples *samples, const coords at, double share);
+
+// Along a wire or over a sheet. The samples of a shell, which has no volume, fill their cells.
+void samples_put_along(struct samples *samples, struct grid_shape shape);
+
+// One for each cell that a shape overlaps, or none if it spans many.
+void samples_put_within(struct samples *samples, struct grid_shape shape);
+
+// Fills `cells`, and gives the sum of their shares. Samples just inside a solid count only if `unearths`.
+double samples_settle(struct samples *samples, bool unearths);
+
+// Whether memory has run out.
+bool samples_failed(const struct samples *samples);
+
+void samples_free(struct samples *samples);

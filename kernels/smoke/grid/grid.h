@@ -1,0 +1,132 @@
+// The staggered grid. Every array over it has one layout, with x fastest and two ghost cells beyond
+// each face, and is addressed from cell (0, 0, 0). Velocity along an axis lies on each cell's low face,
+// so the last face of a row is in the first ghost.
+#pragma once
+
+#include "kernels/kernel.h"
+
+enum { GHOST_CELLS = 2 };
+
+// A short loop whose index must be a constant for its body to be fast.
+#ifdef __CUDACC__
+#define UNROLLED_FOR _Pragma("unroll") for
+#else
+#define UNROLLED_FOR _Pragma("GCC unroll 8") for
+#endif
+
+// Calls function(args, item, args->axis), compiled once for each axis.
+#define WITH_CONSTANT_AXIS(function, args, item)   \
+    ((args)->axis == 0   ? function(args, item, 0) \
+     : (args)->axis == 1 ? function(args, item, 1) \
+                         : function(args, item, 2))
+
+struct smoke_grid {
+    int32_t cells[3];
+    int32_t stride[3];
+    bool periodic[3];
+};
+
+// One array for each axis.
+struct vector_field {
+    float *along[3];
+};
+
+// A cell's flags say all that kernels know of walls, the grid's own and obstacles' alike. `side` is 0
+// for the low face and 1 for the high one.
+#define FACE_LINKED(axis, side) (1 << (2 * (axis) + (side))) // there is a cell of air beyond it
+#define FACE_OPEN(axis, side) (64 << (2 * (axis) + (side)))  // linked, or an outflow
+#define FACE_SOFT(axis) (1 << (18 + (axis)))                 // the low face is closed, by cloth
+
+enum {
+    ALL_LINKED = 63,
+    OPEN_SHIFT = 6,
+    ALL_OPEN = ALL_LINKED << OPEN_SHIFT,
+    OPEN_COUNT_SHIFT = 12,
+    OPEN_COUNT = 7 << OPEN_COUNT_SHIFT, // how many faces are open
+    CELL_AIR = 1 << 15,                 // never a ghost
+    CELL_SOLID = 1 << 16,               // inside a collider, or a ghost behind a face that grips the air
+    CELL_STIRRED = 1 << 17,             // one of its closed faces moves or is soft
+    FIRST_HOST_FLAG = 1 << 21,          // kernels ignore the bits from here on
+};
+
+INLINE int32_t cell_at(const struct smoke_grid *grid, struct item item) {
+    return item.x + item.y * grid->stride[1] + item.z * grid->stride[2];
+}
+
+INLINE int32_t stride_of(const struct smoke_grid *grid, int axis) {
+    return axis == 0 ? 1 : grid->stride[axis];
+}
+
+// From a cell to the one beyond a face.
+INLINE int32_t step_across(const struct smoke_grid *grid, int axis, int side) {
+    return side ? stride_of(grid, axis) : -stride_of(grid, axis);
+}
+
+INLINE ints coordinate_of(struct item item, int axis) {
+    return axis == 0 ? counting_from(item.x) : splat_int(axis == 1 ? item.y : item.z);
+}
+
+INLINE lanes3 load_vectors(const struct vector_field *field, int32_t cell) {
+    return vector(load(field->along[0] + cell), load(field->along[1] + cell), load(field->along[2] + cell));
+}
+
+INLINE void store_vectors(const struct vector_field *field, int32_t cell, lanes3 value) {
+    store(field->along[0] + cell, value.x);
+    store(field->along[1] + cell, value.y);
+    store(field->along[2] + cell, value.z);
+}
+
+INLINE mask has_flag(ints flags, int32_t flag) {
+    return (flags & flag) == flag;
+}
+
+// The faces that are open but lead out of the grid, as FACE_LINKED bits.
+INLINE ints vents_of(ints flags) {
+    return (flags >> (int32_t)OPEN_SHIFT ^ flags) & (int32_t)ALL_LINKED;
+}
+
+INLINE lanes open_count(ints flags) {
+    return to_lanes((flags & (int32_t)OPEN_COUNT) >> (int32_t)OPEN_COUNT_SHIFT);
+}
+
+// Zero elsewhere, whatever `value` holds there: this is what makes it safe to read ghosts and padding.
+INLINE lanes only_where(mask where, lanes value) {
+    return choose(where, value, splat(0));
+}
+
+// The value beyond a face of the cell at `field`, or zero if the face is not linked.
+INLINE lanes beyond_link(const float *field, const struct smoke_grid *grid, ints flags, int axis, int side) {
+    return only_where(has_flag(flags, FACE_LINKED(axis, side)), load(field + step_across(grid, axis, side)));
+}
+
+INLINE lanes linked_pair(const float *field, const struct smoke_grid *grid, ints flags, int axis) {
+    return beyond_link(field, grid, flags, axis, 0) + beyond_link(field, grid, flags, axis, 1);
+}
+
+// The same where both faces are known to be linked.
+INLINE lanes plain_pair(const float *field, const struct smoke_grid *grid, int axis) {
+    return load(field - stride_of(grid, axis)) + load(field + stride_of(grid, axis));
+}
+
+// The sum over the linked neighbours of the cell at `field`.
+INLINE lanes linked_sum(const float *field, const struct smoke_grid *grid, ints flags) {
+    return linked_pair(field, grid, flags, 0) + linked_pair(field, grid, flags, 1) +
+           linked_pair(field, grid, flags, 2);
+}
+
+// The two cells beside an open face, where the air outside the grid counts as zero.
+struct face_sides {
+    mask low, high;
+};
+
+INLINE struct face_sides sides_of_face(ints flags, int axis) {
+    struct face_sides sides;
+    sides.high = has_flag(flags, CELL_AIR);
+    sides.low = has_flag(flags, FACE_LINKED(axis, 0)) | invert(sides.high);
+    return sides;
+}
+
+// Red-black sweeps change the cells of colour 0, and then those of colour 1.
+INLINE mask has_colour(struct item item, int32_t colour) {
+    return (counting_from(item.x + item.y + item.z) & 1) == colour;
+}
