@@ -282,3 +282,15 @@ void archive_close(struct archive *archive) {
     free(archive->items.items);
     free(archive);
 }
+
+bool archive_copy_columns(struct archive *archive, const char *name, enum archive_type type, void *first,
+                          size_t stride, size_t columns, size_t count) {
+    const bool reading = archive_is_reading(archive);
+    const size_t bytes = columns * sizeof(uint32_t);
+    char *packed = reading ? (char *)archive_get(archive, name, type, columns * count)
+                           : archive_add(archive, name, type, columns * count);
+    for (size_t k = 0; packed && k < count; k++)
+        memcpy(reading ? (char *)first + k * stride : packed + k * bytes,
+               reading ? packed + k * bytes : (char *)first + k * stride, bytes);
+    return packed != NULL;
+}

@@ -1,7 +1,9 @@
 // How cloth and smoke meet. In each step the cloth moves first, in the air of the step before, and lists
-// its shells; the smoke then moves round them, and leaves with each what the air will do to it next.
+// the colliders and its shells; the smoke then moves round them, and leaves with each what the air will do to
+// it next.
 #pragma once
 
+#include "daemon/geometry/collider.h"
 #include "daemon/list.h"
 #include "kernels/air_load.h"
 
@@ -10,11 +12,15 @@ struct coupled_shell {
     uint32_t node_count, padded_count, triangle_count;
     const uint32_t (*triangles)[3];    // nodes, wound one way in each piece
     const struct quad *before, *after; // by node, where it was as the step began and ended; w: its area
-    const struct quad *positions;      // `after`, padded, on the device
-    struct air_load air_load;          // for the smoke to fill
+    const struct quad
+        *teleported_from;         // where the last step left it, if it has been teleported since; or NULL
+    const struct quad *positions; // `after`, padded, on the device
+    struct air_load air_load;     // for the smoke to fill
 };
 
-// Valid until the end of the step. Empty unless the scene has both cloth and smoke.
+// Valid until the end of the step.
 struct coupling {
-    LIST(struct coupled_shell) shells;
+    struct collider *const *colliders; // in the scene's order, each with its sweep for this step
+    uint32_t collider_count;
+    LIST(struct coupled_shell) shells; // empty unless the scene has both cloth and smoke
 };

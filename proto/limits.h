@@ -28,6 +28,7 @@
     X(MAX_CONTACT_TESTS, contact_tests_per_node, 3000)                   \
     X(MAX_PRESSURE_ITERATIONS, pressure_iterations, 100)                 \
     X(MAX_RELAXATION_SWEEPS, relaxation_sweeps, 2000)                    \
+    X(MAX_AIR_SUBSTEPS, air_substeps, 64)                                \
     X(MAX_TRANSPORT_SUBSTEPS, transport_substeps, 256)                   \
     X(MAX_WARNINGS, warnings, 32)
 

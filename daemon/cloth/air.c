@@ -12,8 +12,7 @@ static bool meets_smoke(const struct particle_system *system, const struct scene
 
 // Nodes that a cut appends spend their first step in still air.
 static bool make_room(struct cloth *cloth, struct error *error) {
-    const size_t room =
-        cloth->air.air_load.flow ? (size_t)(cloth->air.air_load.load - cloth->air.air_load.flow) : 0;
+    const size_t room = cloth->air.load.flow ? (size_t)(cloth->air.load.load - cloth->air.load.flow) : 0;
     if (room >= cloth->padded_count)
         return true;
     if (!LIST_RESERVE(&cloth->air.start, cloth->padded_count))
@@ -21,8 +20,8 @@ static bool make_room(struct cloth *cloth, struct error *error) {
     struct quad *both = device_allocate(cloth->device, 2 * cloth->air.start.room * sizeof *both);
     if (!both)
         return FAIL_OUT_OF_MEMORY(error);
-    const struct air_load old = cloth->air.air_load;
-    cloth->air.air_load = (struct air_load){both, both + cloth->air.start.room};
+    const struct air_load old = cloth->air.load;
+    cloth->air.load = (struct air_load){both, both + cloth->air.start.room};
     bool kept = true;
     for (int part = 0; kept && part < 2; part++) {
         device_download(cloth->device, cloth->air.start.items, part ? old.load : old.flow,
@@ -33,6 +32,16 @@ static bool make_room(struct cloth *cloth, struct error *error) {
     }
     device_release(cloth->device, old.flow);
     return kept;
+}
+
+// Without the memory for it, the cloth leaves its smoke behind.
+void cloth_air_note_teleport(struct cloth *cloth) {
+    const size_t count = cloth->rest.mesh.node_count;
+    if (!cloth->air.load.flow || cloth->air.teleported_from.count > 0 ||
+        !LIST_RESERVE(&cloth->air.teleported_from, count))
+        return;
+    cloth->air.teleported_from.count = count;
+    memcpy(cloth->air.teleported_from.items, cloth->host.base, count * sizeof(struct quad));
 }
 
 bool cloth_air_note_start(const struct particle_system *system, const struct scene *scene,
@@ -51,34 +60,47 @@ bool cloth_air_note_start(const struct particle_system *system, const struct sce
     return true;
 }
 
-bool cloth_air_list_shells(const struct particle_system *system, const struct scene *scene,
-                           struct coupling *coupling, struct error *error) {
+bool cloth_air_fill_coupling(const struct particle_system *system, const struct scene *scene,
+                             struct coupling *coupling, struct error *error) {
+    coupling->colliders = system->colliders;
+    coupling->collider_count = system->collider_count;
     coupling->shells.count = 0;
-    if (!meets_smoke(system, scene))
-        return true;
     for (uint32_t k = 0; k < system->cloth_count; k++) {
-        const struct cloth *cloth = system->cloths[k];
+        struct cloth *cloth = system->cloths[k];
         const struct mesh *mesh = &cloth->rest.mesh;
-        const struct coupled_shell shell = {.node_count = mesh->node_count,
-                                            .padded_count = cloth->padded_count,
-                                            .triangle_count = mesh->triangle_count,
-                                            .triangles = mesh->triangles,
-                                            .before = cloth->air.start.items,
-                                            .after = cloth->host.base,
-                                            .positions = cloth->nodes.base,
-                                            .air_load = cloth->air.air_load};
-        if (!LIST_APPEND(&coupling->shells, shell))
+        const struct coupled_shell shell = {
+            .node_count = mesh->node_count,
+            .padded_count = cloth->padded_count,
+            .triangle_count = mesh->triangle_count,
+            .triangles = mesh->triangles,
+            .before = cloth->air.start.items,
+            .after = cloth->host.base,
+            .teleported_from = cloth->air.teleported_from.count ? cloth->air.teleported_from.items : NULL,
+            .positions = cloth->nodes.base,
+            .air_load = cloth->air.load};
+        cloth->air.teleported_from.count = 0;
+        if (meets_smoke(system, scene) && !LIST_APPEND(&coupling->shells, shell))
             return FAIL_OUT_OF_MEMORY(error);
     }
-    return system_fetch(system, error);
+    return !meets_smoke(system, scene) || system_fetch(system, error);
+}
+
+static bool copy_teleport(struct cloth *cloth, struct archive *archive, struct error *error) {
+    if (archive_is_reading(archive) && archive_has(archive, "teleported_from")) {
+        if (!LIST_RESERVE(&cloth->air.teleported_from, cloth->rest.mesh.node_count))
+            return FAIL_OUT_OF_MEMORY(error);
+        cloth->air.teleported_from.count = cloth->rest.mesh.node_count;
+    }
+    return cloth->air.teleported_from.count == 0 ||
+           cloth_archive_by_vertex(cloth, cloth->air.teleported_from.items, "teleported_from", 3, archive);
 }
 
 bool cloth_air_archive(struct cloth *cloth, struct archive *archive, struct error *error) {
-    if (!(archive_is_reading(archive) ? archive_has(archive, "air_flow") : cloth->air.air_load.flow != NULL))
+    if (!(archive_is_reading(archive) ? archive_has(archive, "air_flow") : cloth->air.load.flow != NULL))
         return true;
-    return make_room(cloth, error) &&
-           cloth_archive_quads(cloth, cloth->air.air_load.flow, "air_flow", 4, archive, error) &&
-           cloth_archive_quads(cloth, cloth->air.air_load.load, "air_load", 4, archive, error);
+    return make_room(cloth, error) && copy_teleport(cloth, archive, error) &&
+           cloth_archive_quads(cloth, cloth->air.load.flow, "air_flow", 4, archive, error) &&
+           cloth_archive_quads(cloth, cloth->air.load.load, "air_load", 4, archive, error);
 }
 
 static void blow(struct cloth *cloth, const struct scene *scene, float seconds) {
@@ -91,7 +113,7 @@ static void blow(struct cloth *cloth, const struct scene *scene, float seconds) 
                                  .seconds = seconds,
                                  .is_steady = cloth->method->takes_steady_air};
     if (smoke->cells[0] > 0)
-        args.air_load = cloth->air.air_load;
+        args.air_load = cloth->air.load;
     for (int axis = 0; axis < 3; axis++) {
         args.wind[axis] = (float)scene->air.wind[axis];
         args.grid_low[axis] = (float)smoke->origin[axis];

@@ -5,11 +5,14 @@
 #include "daemon/cloth/system.h"
 #include "daemon/coupling.h"
 
-// These two go round a step, and do nothing without smoke. False if memory runs out or the device fails.
+// Comes before a teleport moves the cloth, so that any smoke within it can go along.
+void cloth_air_note_teleport(struct cloth *cloth);
+
+// These two go round a step. False if memory runs out or the device fails.
 bool cloth_air_note_start(const struct particle_system *system, const struct scene *scene,
                           struct error *error);
-bool cloth_air_list_shells(const struct particle_system *system, const struct scene *scene,
-                           struct coupling *coupling, struct error *error);
+bool cloth_air_fill_coupling(const struct particle_system *system, const struct scene *scene,
+                             struct coupling *coupling, struct error *error);
 
 // Writes or reads, by vertex and in the archive's present section, what the air will do to the cloth in
 // the next step. False on failure.

@@ -5,13 +5,7 @@
 #include <sys/param.h>
 
 // At the peak. tests/memory holds these to what is measured.
-enum {
-    BYTES_PER_VERTEX = 500,
-    BYTES_PER_TRIANGLE = 600,
-    BYTES_PER_COLLIDER_TRIANGLE = 300,
-    BYTES_PER_COLLIDER = 8 << 10,
-    BYTES_PER_CLOTH = 80 << 10
-};
+enum { BYTES_PER_VERTEX = 500, BYTES_PER_TRIANGLE = 600, BYTES_PER_CLOTH = 80 << 10 };
 
 // Each stage of room for cuts has this share more vertices than the last, and this many on top.
 enum { GROWTH_SHARE = 4, GROWTH_VERTICES = 128 };
@@ -36,11 +30,6 @@ static size_t cloth_bytes(size_t vertices, size_t triangles) {
     return BYTES_PER_CLOTH + vertices * BYTES_PER_VERTEX + triangles * BYTES_PER_TRIANGLE;
 }
 
-static size_t collider_bytes(const struct shape_def *shape) {
-    return BYTES_PER_COLLIDER +
-           ((size_t)shape->mesh.positions.rows + shape->mesh.triangles.rows) * BYTES_PER_COLLIDER_TRIANGLE;
-}
-
 // Of the cloths and colliders of `system`.
 static size_t objects_bytes(const struct particle_system *system) {
     size_t bytes = 0;
@@ -48,7 +37,7 @@ static size_t objects_bytes(const struct particle_system *system) {
         bytes += cloth_bytes(system->cloths[k]->rest.mesh.vertex_count,
                              system->cloths[k]->rest.mesh.triangle_count);
     for (uint32_t k = 0; k < system->collider_count; k++)
-        bytes += collider_bytes(&system->colliders[k]->shape);
+        bytes += collider_footprint(&system->colliders[k]->shape);
     return bytes;
 }
 
@@ -68,8 +57,8 @@ struct footprint system_footprint(const struct particle_system *system, const st
     for (const struct collider_def *def = scene->colliders; def < scene->colliders + scene->collider_count;
          def++) {
         const struct collider *collider = system_find_collider(system, def);
-        held += collider_bytes(&def->shape);
-        kept += collider ? collider_bytes(&collider->shape) : 0;
+        held += collider_footprint(&def->shape);
+        kept += collider ? collider_footprint(&collider->shape) : 0;
         has_same_colliders &= collider != NULL;
         collider_vertices += def->shape.mesh.positions.rows;
         collider_triangles += def->shape.mesh.triangles.rows;

@@ -2,32 +2,21 @@
 
 #include "daemon/cloth/air.h"
 #include "daemon/cloth/cutting.h"
+#include "daemon/geometry/saving.h"
 
 #include <string.h>
-
-// Writes or reads `columns` numbers from each of `count` records that lie `stride` bytes apart.
-static bool copy_columns(struct archive *archive, const char *name, enum archive_type type, void *first,
-                         size_t stride, size_t columns, size_t count) {
-    const bool reading = archive_is_reading(archive);
-    const size_t bytes = columns * sizeof(uint32_t);
-    char *packed = reading ? (char *)archive_get(archive, name, type, columns * count)
-                           : archive_add(archive, name, type, columns * count);
-    for (size_t k = 0; packed && k < count; k++)
-        memcpy(reading ? (char *)first + k * stride : packed + k * bytes,
-               reading ? packed + k * bytes : (char *)first + k * stride, bytes);
-    return packed != NULL;
-}
 
 static bool copy_pattern(struct archive *archive, const struct pattern *pattern) {
     const size_t triangles = pattern->triangle_count, added = pattern->added_count;
     return ARCHIVE_COPY(archive, "triangles", pattern->shown[0], 3 * triangles) &&
            ARCHIVE_COPY(archive, "uvs", pattern->uvs[0][0], 6 * triangles) &&
-           copy_columns(archive, "threads", ARCHIVE_F32, pattern->threads, sizeof(point), 3, 2 * triangles) &&
+           archive_copy_columns(archive, "threads", ARCHIVE_F32, pattern->threads, sizeof(point), 3,
+                                2 * triangles) &&
            ARCHIVE_COPY(archive, "severed", pattern->severed, triangles) &&
-           copy_columns(archive, "parents", ARCHIVE_U32, pattern->added->parents, sizeof *pattern->added, 3,
-                        added) &&
-           copy_columns(archive, "weights", ARCHIVE_F32, pattern->added->weights, sizeof *pattern->added, 3,
-                        added);
+           archive_copy_columns(archive, "parents", ARCHIVE_U32, pattern->added->parents,
+                                sizeof *pattern->added, 3, added) &&
+           archive_copy_columns(archive, "weights", ARCHIVE_F32, pattern->added->weights,
+                                sizeof *pattern->added, 3, added);
 }
 
 static bool save_pattern(const struct rest_mesh *rest, struct archive *archive) {
@@ -122,9 +111,9 @@ static bool copy_loads(struct cloth_contact *contact, uint32_t collider_count, s
         return FAIL_OUT_OF_MEMORY(error);
     struct collider_load *loads = contact->loads.items;
     contact->loads.count = count;
-    return copy_columns(archive, "loaded_colliders", ARCHIVE_U32, &loads->collider, sizeof *loads, 1,
-                        count) &&
-           copy_columns(archive, "loads", ARCHIVE_F32, loads->force, sizeof *loads, 3, count);
+    return archive_copy_columns(archive, "loaded_colliders", ARCHIVE_U32, &loads->collider, sizeof *loads, 1,
+                                count) &&
+           archive_copy_columns(archive, "loads", ARCHIVE_F32, loads->force, sizeof *loads, 3, count);
 }
 
 // Without these arrays the cloth is as if it had just been disturbed.
@@ -168,19 +157,10 @@ static bool copy_cloth(const struct particle_system *system, struct cloth *cloth
            cloth_air_archive(cloth, archive, error) && copy_contact_and_sleep(system, cloth, archive, error);
 }
 
-static bool copy_pose(struct archive *archive, struct pose *pose) {
-    if (!ARCHIVE_COPY(archive, "position", pose->position, 3) ||
-        !ARCHIVE_COPY(archive, "rotation", pose->rotation, 4))
-        return false;
-    const double *turn = pose->rotation;
-    return fabs(hypot(hypot(turn[0], turn[1]), hypot(turn[2], turn[3])) - 1) < 1e-3 ||
-           archive_refuse(archive, "rotation", "is not of unit length");
-}
-
 // The pin's vertices are stored beside this, since making it takes them.
 static bool copy_pin(struct pin *pin, struct archive *archive) {
     const bool copied = ARCHIVE_COPY(archive, "places", pin->local[0], 3 * (size_t)pin->caught_count) &&
-                        copy_pose(archive, &pin->from) && ARCHIVE_COPY(archive, "age", &pin->age, 1) &&
+                        pose_archive(archive, &pin->from) && ARCHIVE_COPY(archive, "age", &pin->age, 1) &&
                         ARCHIVE_COPY(archive, "cloth_vertices", &pin->cloth_vertices, 1) &&
                         ARCHIVE_COPY(archive, "force", pin->force, 3);
     pin->to = pin->from;
@@ -213,41 +193,6 @@ static bool load_pin(struct particle_system *system, const struct pin_def *def, 
     return pin_follow_cuts(pin, error);
 }
 
-// Where a snapshot lacks them, the motion starts from rest.
-static bool copy_trends(struct archive *archive, const char *velocities, const char *gains,
-                        struct trend *trends, size_t count) {
-    return (archive_is_reading(archive) && !archive_has(archive, velocities)) ||
-           (copy_columns(archive, velocities, ARCHIVE_F32, &trends->velocity, sizeof *trends, 3, count) &&
-            copy_columns(archive, gains, ARCHIVE_F32, &trends->gain, sizeof *trends, 3, count));
-}
-
-static bool copy_motion(struct collider *collider, struct archive *archive) {
-    if (archive_is_reading(archive))
-        collider->has_deformed =
-            collider->shape.kind == SHAPE_MESH && archive_has(archive, "vertex_velocities");
-    return copy_trends(archive, "velocity", "velocity_gain", &collider->shift, 1) &&
-           copy_trends(archive, "spin", "spin_gain", &collider->turn, 1) &&
-           (!collider->has_deformed ||
-            copy_trends(archive, "vertex_velocities", "vertex_gains", collider->vertex_trends,
-                        collider->shape.mesh.positions.rows));
-}
-
-static bool copy_collider(struct collider *collider, struct archive *archive, struct error *error) {
-    struct primitive *size = &collider->primitives[0];
-    const uint32_t vertices = collider->shape.mesh.positions.rows;
-    archive_enter(archive, "colliders.%s", collider->name);
-    if (!copy_pose(archive, &collider->poses[0]) || !ARCHIVE_COPY(archive, "half_size", size->half_size, 3) ||
-        !ARCHIVE_COPY(archive, "radius", &size->radius, 1) ||
-        !ARCHIVE_COPY(archive, "normal", size->normal, 3) ||
-        !ARCHIVE_COPY(archive, "force", collider->force, 3) || !copy_motion(collider, archive))
-        return false;
-    if (collider->shape.kind == SHAPE_MESH &&
-        (!copy_columns(archive, "vertices", ARCHIVE_F32, collider->vertices[0], sizeof(point), 3, vertices) ||
-         !ARCHIVE_COPY(archive, "welded_at", collider->welded_at[0], 3 * (size_t)vertices)))
-        return false;
-    return !archive_is_reading(archive) || collider_resume(collider) || FAIL_OUT_OF_MEMORY(error);
-}
-
 bool system_save(const struct particle_system *system, struct archive *archive, struct error *error) {
     bool saved = true;
     for (uint32_t k = 0; saved && k < system->cloth_count; k++) {
@@ -262,7 +207,7 @@ bool system_save(const struct particle_system *system, struct archive *archive, 
         saved = ARCHIVE_PUT(archive, "vertices", pin->vertices, pin->caught_count) && copy_pin(pin, archive);
     }
     for (uint32_t k = 0; saved && k < system->collider_count; k++)
-        saved = copy_collider(system->colliders[k], archive, error);
+        saved = collider_archive(system->colliders[k], "colliders", archive, error);
     return saved;
 }
 
@@ -288,7 +233,7 @@ bool system_load(struct particle_system *system, const struct scene *scene, stru
         if (!load_pin(system, &scene->pins[k], archive, error))
             return false;
     for (uint32_t k = 0; k < system->collider_count; k++)
-        if (!copy_collider(system->colliders[k], archive, error))
+        if (!collider_archive(system->colliders[k], "colliders", archive, error))
             return false;
     if (!system_plan_claims(system, error))
         return false;

@@ -91,7 +91,7 @@ static bool step(void *state, const struct scene *scene, struct coupling *coupli
     struct cloth_solver_state *solver = state;
     return cloth_air_note_start(&solver->system, scene, error) &&
            stepper_step(&solver->stepper, &solver->system, scene, error) &&
-           cloth_air_list_shells(&solver->system, scene, coupling, error);
+           cloth_air_fill_coupling(&solver->system, scene, coupling, error);
 }
 
 static bool end_step(void *state, const struct scene *scene, struct allowance allowance,

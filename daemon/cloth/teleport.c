@@ -1,5 +1,6 @@
 #include "daemon/cloth/teleport.h"
 
+#include "daemon/cloth/air.h"
 #include "daemon/geometry/pose.h"
 #include "daemon/geometry/shape.h"
 
@@ -113,7 +114,7 @@ static void teleport_colliders(const struct particle_system *system, const struc
         const struct pose to = pose_in_world(next, &def->placement),
                           from = old ? pose_in_world(previous, &old->placement) : to;
         if (old && !(pose_equal(&from, &to) && shape_equal(&old->shape, &def->shape)))
-            collider_jump(system->colliders[k], def, &to);
+            collider_teleport(system->colliders[k], def, &to);
     }
 }
 
@@ -130,6 +131,8 @@ void system_teleport(const struct particle_system *system, const struct scene *p
         if (jumps)
             pin_set_goal(pin, &next->pins[k], &pose);
         plan_jump(pin, jumps);
+        if (jumps)
+            cloth_air_note_teleport(pin->cloth);
         pin->from = pin->to;
         pin->place_change = 0;
     }

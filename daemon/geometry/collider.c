@@ -10,6 +10,12 @@
 #define MOST_ACCELERATION 20.0f          // m/s²
 #define MOST_ANGULAR_ACCELERATION 100.0f // rad/s²
 
+size_t collider_footprint(const struct shape_def *shape) {
+    enum { BYTES_PER_COLLIDER = 8 << 10, BYTES_PER_TRIANGLE = 300 };
+    return BYTES_PER_COLLIDER +
+           ((size_t)shape->mesh.positions.rows + shape->mesh.triangles.rows) * BYTES_PER_TRIANGLE;
+}
+
 // Takes the shape that the next step ends with.
 static void read_shape(struct collider *collider, const struct shape_def *shape) {
     collider->shape = *shape;
@@ -42,13 +48,20 @@ static void forget_deformation(struct collider *collider) {
     collider->most_vertex_acceleration = 0;
 }
 
-void collider_jump(struct collider *collider, const struct collider_def *def, const struct pose *pose) {
+static void jump(struct collider *collider, const struct collider_def *def, const struct pose *pose) {
     collider->poses[0] = collider->poses[1] = *pose;
     collider->shift = collider->turn = (struct trend){{0}, {0}, {0}};
     forget_deformation(collider);
     collider->may_differ = true; // its welds may have parted
     read_shape(collider, &def->shape);
     stop_swelling(collider);
+}
+
+void collider_teleport(struct collider *collider, const struct collider_def *def, const struct pose *pose) {
+    if (!collider->has_teleported)
+        collider->teleported_from = collider->poses[0];
+    collider->has_teleported = true;
+    jump(collider, def, pose);
 }
 
 static bool weld(struct collider *collider) {
@@ -82,7 +95,7 @@ static bool build(struct collider *collider, const struct collider_def *def, con
     if (is_mesh)
         memcpy(collider->given_triangles, mesh->triangles.data, mesh->triangles.rows * sizeof(uint32_t[3]));
     memcpy(collider->name, def->name, sizeof collider->name);
-    collider_jump(collider, def, pose);
+    jump(collider, def, pose);
     if (is_mesh)
         return weld_as_it_stands(collider);
     collider->surface_revision = revision_next();
@@ -207,6 +220,7 @@ bool collider_begin_step(struct collider *collider, const struct scene *scene,
 }
 
 void collider_end_step(struct collider *collider) {
+    collider->has_teleported = false;
     collider->poses[0] = collider->poses[1];
     collider->primitives[0] = collider->primitives[1];
     if (collider->swell > 0)

@@ -17,6 +17,9 @@ struct collider {
     bool may_differ;                // from the scene, though `shape` does not
     float swell;                    // the most that its surface moves in its own frame in this step
 
+    bool has_teleported;         // since the last step
+    struct pose teleported_from; // where that step left it
+
     float step_seconds;
     struct trend shift, turn; // of its pose, in the world's axes
 
@@ -36,6 +39,9 @@ struct collider {
     float force[3]; // of the cloth on it, in the last step
 };
 
+// An upper estimate of its bytes.
+size_t collider_footprint(const struct shape_def *shape);
+
 // NULL on failure.
 struct collider *collider_create(const struct scene *scene, const struct collider_def *def,
                                  struct error *error);
@@ -45,7 +51,7 @@ void collider_destroy(struct collider *collider);
 bool collider_matches(const struct collider *collider, const struct collider_def *def);
 
 // Makes the next step begin from this pose and shape.
-void collider_jump(struct collider *collider, const struct collider_def *def, const struct pose *pose);
+void collider_teleport(struct collider *collider, const struct collider_def *def, const struct pose *pose);
 
 // Goes on from a pose, a size and vertices that were loaded. False when memory runs out.
 bool collider_resume(struct collider *collider);

@@ -5,16 +5,16 @@
 #include "daemon/smoke/solve/pressure.h"
 #include "daemon/smoke/solve/transport.h"
 #include "daemon/smoke/solve/velocity.h"
+#include "daemon/smoke/sources/emitters.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 size_t smoke_footprint(const struct scene *scene) {
     const struct smoke_grid grid = grid_of(&scene->smoke);
     // The lists grow with surfaces and with rows; this allows for a few of the first, and a byte a cell.
     const size_t lists = grid_values(&grid) + 256 * (size_t)grid.cells[1] * grid.cells[2];
     return sizeof(struct smoke) + air_footprint(&scene->smoke) + obstacles_footprint(scene, &grid) +
-           colliders_footprint(scene) + lists +
+           colliders_footprint(scene) + emitter_shapes_footprint(scene) + lists +
            (scene->cloth_count > 0 ? grid_values(&grid) * sizeof(float) : 0);
 }
 
@@ -26,7 +26,6 @@ struct smoke *smoke_create(struct device *device, const struct smoke_def *def) {
         smoke_destroy(smoke);
         return NULL;
     }
-    smoke->colliders.fixed_changed = true;
     smoke->placement_revision = revision_next();
     return smoke;
 }
@@ -39,98 +38,136 @@ bool smoke_make_room(struct smoke *smoke, const struct scene *scene) {
 void smoke_destroy(struct smoke *smoke) {
     if (!smoke)
         return;
-    shells_free(&smoke->shells, smoke->air.device);
-    components_free(&smoke->components, smoke->air.device);
-    emitters_free(&smoke->emitters, smoke->air.device);
-    obstacles_free(&smoke->obstacles, smoke->air.device);
+    struct device *device = smoke->air.device;
+    trails_free(&smoke->trails, device);
+    emitter_shapes_free(&smoke->emitter_shapes);
+    balance_free(&smoke->balance, device);
+    containers_free(&smoke->containers, device);
+    components_free(&smoke->components);
+    obstacles_free(&smoke->obstacles, device);
+    shells_free(&smoke->shells, device);
     colliders_free(&smoke->colliders);
     air_destroy(&smoke->air);
     free(smoke);
 }
 
-static void list_surfaces(const struct smoke *smoke, struct visibility *visibility) {
+static bool redraw_walls(struct smoke *smoke, const struct coupling *coupling) {
+    struct air *air = &smoke->air;
+    struct obstacles *obstacles = &smoke->obstacles;
+    colliders_note_leaps(&smoke->colliders, coupling, &smoke->containers);
+    shells_note_leaps(&smoke->shells, &smoke->containers);
+    if (!containers_find(&smoke->containers, &smoke->components, &air->grid, obstacles->flags))
+        return false;
+    obstacles_begin(obstacles, air);
+    colliders_add_moving(&smoke->colliders, obstacles, air);
+    shells_add_moving(&smoke->shells, obstacles, air);
+    smoke->components.is_current = false;
+    return containers_pack(&smoke->containers, &smoke->components, air, obstacles->flags) &&
+           obstacles_finish(obstacles, air) && shells_soften(obstacles, &smoke->components, air);
+}
+
+static bool place_emitters(struct smoke *smoke, const struct scene *scene) {
+    struct visibility *visibility = &smoke->trails.coverage.samples.visibility;
     visibility->surfaces.count = 0;
-    for (uint32_t k = 0; k < smoke->colliders.count; k++)
-        DEVICE_LIST_ADD(&visibility->surfaces, &smoke->colliders.items[k].shape);
+    for (uint32_t k = 0; k < smoke->colliders.placed.count; k++)
+        DEVICE_LIST_ADD(&visibility->surfaces, &smoke->colliders.placed.items[k].after);
     for (uint32_t k = 0; k < smoke->shells.shapes.count; k++)
         if (smoke->shells.shapes.items[k].meets_grid)
             DEVICE_LIST_ADD(&visibility->surfaces, &smoke->shells.shapes.items[k].after);
+    const bool placed =
+        emitter_shapes_begin_step(&smoke->emitter_shapes, scene) &&
+        trails_place(&smoke->trails, smoke->emitter_shapes.items, scene, &smoke->air, smoke->obstacles.flags);
+    emitter_shapes_end_step(&smoke->emitter_shapes);
+    return placed;
 }
 
-// All of a step's work on the host: it moves the surfaces and the emitters, and uploads their lists.
+// All of a step's work on the host. Surfaces stand where the step ends, and push the air at their mean
+// velocity.
 static bool lay_out_step(struct smoke *smoke, const struct scene *scene, const struct coupling *coupling) {
     struct air *air = &smoke->air;
-    struct obstacles *obstacles = &smoke->obstacles;
     if (air_configure(air, &scene->smoke, 1 / scene->rate))
-        smoke->colliders.fixed_changed = true;
+        smoke->colliders.is_drawn = false;
     bool changed;
-    if (!shells_place(&smoke->shells, coupling, air, &changed) ||
-        !colliders_advance(&smoke->colliders, scene, obstacles, air, &changed))
-        return false;
-    if (changed) {
-        obstacles_begin(obstacles, air);
-        colliders_add_moving(&smoke->colliders, obstacles, air);
-        shells_add_moving(&smoke->shells, obstacles, air);
-        smoke->components.is_current = false;
-        if (!obstacles_finish(obstacles, air) || !shells_soften(obstacles, &smoke->components, air))
-            return false;
-    }
-    list_surfaces(smoke, &smoke->emitters.samples.visibility);
-    return emitters_place(&smoke->emitters, scene, air, obstacles->flags) &&
-           components_balance(&smoke->components, air, obstacles, &smoke->emitters);
+    return shells_place(&smoke->shells, coupling, air, &changed) &&
+           colliders_place(&smoke->colliders, coupling, &smoke->obstacles, air, &changed) &&
+           (!changed || redraw_walls(smoke, coupling)) && place_emitters(smoke, scene) &&
+           balance_plan(&smoke->balance, &smoke->components, air, &smoke->obstacles,
+                        &smoke->trails.lists[TRAIL_SINKS]);
 }
 
 static bool move_air(struct smoke *smoke, const struct scene *scene, struct error *error) {
     struct air *air = &smoke->air;
-    if (!air->is_bounded)
-        velocity_bound(air, &air->velocity);
-    velocity_advect(air);
+    velocity_advect(air, scene);
+    velocity_accelerate(air, scene);
     obstacles_drag(&smoke->obstacles, air);
     velocity_bound(air, &air->velocity);
-    velocity_accelerate(air, scene);
     diffusion_of_velocity(air);
-    emitters_hold_velocity(&smoke->emitters, scene, air);
+    emitters_hold_velocity(&smoke->trails, scene, air);
     obstacles_push(&smoke->obstacles, air);
     shells_yield(&smoke->obstacles, air);
 
     float *b = pressure_begin(air);
-    emitters_draw_air(&smoke->emitters, air, b);
-    components_draw_air(&smoke->components, air, b);
-    if (!pressure_project(air, error))
+    emitters_draw_air(&smoke->trails, air, b);
+    balance_draw_air(&smoke->balance, air, b);
+    if (!pressure_project(air, b, error))
         return false;
     shells_feel(&smoke->obstacles, air);
     velocity_bound(air, &air->velocity);
-    air->is_bounded = true;
     return true;
 }
 
-static bool move_contents(struct smoke *smoke, const struct scene *scene, struct error *error) {
+// Emitters act in each substep of transport, so that fast air draws a streak from them and not a row of
+// puffs.
+static void carry(struct smoke *smoke, const struct scene *scene, struct transport *transport) {
     struct air *air = &smoke->air;
-    float cells_per_speed;
-    if (!transport_plan(air, &cells_per_speed, error))
-        return false;
-    for (uint32_t substep = 0; substep < air->transport_substeps; substep++) {
-        transport_substep(air, substep, cells_per_speed);
-        emitters_drain(&smoke->emitters, air, cells_per_speed);
-        components_drain(&smoke->components, air, cells_per_speed);
+    if (transport->substeps == 0)
+        emitters_emit(&smoke->trails, scene, air, air_substep_seconds(air));
+    for (uint32_t substep = 0; substep < transport->substeps; substep++) {
+        emitters_emit(&smoke->trails, scene, air, air_substep_seconds(air) / transport->substeps);
+        transport_substep(transport, air, substep);
+        emitters_drain(&smoke->trails, air, transport);
+        balance_drain(&smoke->balance, air, transport);
     }
+    balance_settle_debts(&smoke->balance, air, transport);
+}
+
+// What the last substep does before it waits for the device.
+static void close_step(struct smoke *smoke, const struct scene *scene) {
+    containers_unpack(&smoke->containers, &smoke->air);
+    emitters_hold_whole(&smoke->trails, scene, &smoke->air);
+    emitters_ask_for_tallies(&smoke->trails, &smoke->air);
+    shells_ask_for_pressures(&smoke->obstacles, &smoke->air);
+}
+
+static bool move_contents(struct smoke *smoke, const struct scene *scene, uint32_t substep,
+                          struct error *error) {
+    struct air *air = &smoke->air;
+    struct transport transport = transport_begin(air, obstacles_stir(&smoke->obstacles));
+    if (substep == 0)
+        redistribution_move_smoke(&smoke->obstacles.redistribution, air, transport.debts);
+    if (!transport_plan(&transport, air, smoke->trails.layers, error))
+        return false;
+    carry(smoke, scene, &transport);
+    transport_end(&transport, air);
     diffusion_of_contents(air);
-    emitters_finish(&smoke->emitters, scene, air);
-    return transport_finish(air, error);
+    if (substep + 1 == air->substeps)
+        close_step(smoke, scene);
+    return transport_account(&transport, air, error);
 }
 
 bool smoke_step(struct smoke *smoke, const struct scene *scene, const struct coupling *coupling,
                 struct error *error) {
     struct air *air = &smoke->air;
-    memset(air->is_capped, 0, sizeof air->is_capped);
-    air->has_abandoned_smoke = false;
     if (!lay_out_step(smoke, scene, coupling))
         return FAIL(error, ERROR_LIMIT, "out of memory for the smoke's obstacles and emitters");
-    emitters_emit(&smoke->emitters, scene, air);
-    if (!move_air(smoke, scene, error) || !move_contents(smoke, scene, error))
-        return false;
-    emitters_account(&smoke->emitters, air);
+    velocity_plan_substeps(air, emitters_held_speed(&smoke->trails, scene));
+    emitters_hold_whole(&smoke->trails, scene, air);
+    for (uint32_t substep = 0; substep < air->substeps; substep++)
+        if (!move_air(smoke, scene, error) || !move_contents(smoke, scene, substep, error))
+            return false;
+    emitters_account(&smoke->trails, air);
     redistribution_account(&smoke->obstacles.redistribution, air);
+    containers_account(&smoke->containers, air);
     air->steps++;
     return shells_find_loads(&smoke->shells, coupling, &smoke->obstacles, air, scene->air.density) ||
            FAIL_OUT_OF_MEMORY(error);

@@ -1,16 +1,22 @@
 // A world's smoke: the air, what stands in it and what feeds it.
 #pragma once
 
+#include "daemon/smoke/boundaries/balance.h"
 #include "daemon/smoke/boundaries/colliders.h"
 #include "daemon/smoke/coupling/shells.h"
+#include "daemon/smoke/sources/emitter_shapes.h"
+#include "daemon/smoke/sources/trails.h"
 
 struct smoke {
     struct air air;
     struct colliders colliders;
-    struct obstacles obstacles;
-    struct emitters emitters;
-    struct components components;
     struct shells shells;
+    struct obstacles obstacles;
+    struct components components;
+    struct containers containers;
+    struct balance balance;
+    struct emitter_shapes emitter_shapes;
+    struct trails trails;
     uint64_t placement_revision;
 };
 

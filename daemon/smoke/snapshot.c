@@ -55,13 +55,13 @@ static bool copy_fields(struct air *air, struct archive *archive, struct error *
     const struct copier copier = {air, archive, error, malloc(grid_values(&air->grid) * sizeof(float))};
     if (!copier.padded)
         return FAIL_OUT_OF_MEMORY(error);
-    const bool copied = copy_field(&copier, "velocity_x", air->velocity.along[0], 0) &&
-                        copy_field(&copier, "velocity_y", air->velocity.along[1], 1) &&
-                        copy_field(&copier, "velocity_z", air->velocity.along[2], 2) &&
-                        copy_field(&copier, "density", air->density, -1) &&
-                        copy_field(&copier, "temperature", air->heat, -1) &&
-                        copy_field(&copier, "pressure", air->pressure, -1) &&
-                        (!has_settled || copy_field(&copier, "settled_pressure", air->settled_pressure, -1));
+    bool copied = copy_field(&copier, "velocity_x", air->velocity.along[0], 0) &&
+                  copy_field(&copier, "velocity_y", air->velocity.along[1], 1) &&
+                  copy_field(&copier, "velocity_z", air->velocity.along[2], 2) &&
+                  copy_field(&copier, "pressure", air->pressure, -1) &&
+                  (!has_settled || copy_field(&copier, "settled_pressure", air->settled_pressure, -1));
+    for (int channel = 0; copied && channel < CHANNEL_COUNT; channel++)
+        copied = copy_field(&copier, channel_names[channel], air->channels.of[channel], -1);
     free(copier.padded);
     return copied;
 }
@@ -71,14 +71,16 @@ static uint8_t stored_cell(int32_t flags) {
                      (vents_of(flags) ? STORED_VENT : 0));
 }
 
-// Only good for walls_restart(), which comes first in the next step. Which face vents is no matter to it.
+// Only good for publishing the velocity, and for what the next step asks of the last one's walls. Which face
+// vents is no matter to either.
 static int32_t restored_cell(uint8_t stored) {
     const int32_t links = stored & ALL_LINKED;
     return links | (links ^ (stored & STORED_VENT ? 1 : 0)) << OPEN_SHIFT |
            (stored & STORED_AIR ? CELL_AIR : 0);
 }
 
-static bool copy_walls(const struct smoke_grid *grid, int32_t *flags, struct archive *archive) {
+static bool copy_walls(struct air *air, int32_t *flags, struct archive *archive) {
+    const struct smoke_grid *grid = &air->grid;
     uint8_t *stored = stored_array(archive, "walls", ARCHIVE_BYTES,
                                    (size_t)grid->cells[0] * grid->cells[1] * grid->cells[2]);
     for (int32_t z = 0; stored && z < grid->cells[2]; z++)
@@ -90,6 +92,8 @@ static bool copy_walls(const struct smoke_grid *grid, int32_t *flags, struct arc
                 else
                     *stored = stored_cell(*cell);
             }
+    if (stored && archive_is_reading(archive))
+        walls_upload(air, flags);
     return stored != NULL;
 }
 
@@ -103,29 +107,23 @@ static bool copy_figures(struct air *air, struct archive *archive) {
            ARCHIVE_COPY(archive, "present", &ledger->present, 1);
 }
 
-// Where a collider's next sweep starts, if a patch has moved it since the last step.
-static bool copy_sweep(struct tracked_collider *collider, bool is_pending, struct archive *archive) {
-    struct grid_shape *shape = &collider->shape;
-    archive_enter(archive, "smoke.colliders.%s", collider->name);
-    if (!(archive_is_reading(archive) ? archive_has(archive, "position") : is_pending))
+// Without these, the pressure is that of a whole step, and the next step is not divided for the air's
+// vorticity.
+static bool copy_pace(struct air *air, const struct scene *scene, struct archive *archive) {
+    if (archive_is_reading(archive) && !archive_has(archive, "pressure_seconds")) {
+        air->pressure_seconds = 1 / scene->rate;
         return true;
-    collider->is_displaced |= archive_is_reading(archive);
-    return ARCHIVE_COPY(archive, "position", shape->pose.position, 3) &&
-           ARCHIVE_COPY(archive, "rotation", shape->pose.rotation, 4) &&
-           ARCHIVE_COPY(archive, "half_size", shape->primitive.half_size, 3) &&
-           ARCHIVE_COPY(archive, "radius", &shape->primitive.radius, 1) &&
-           ARCHIVE_COPY(archive, "normal", shape->primitive.normal, 3) &&
-           (!shape->vertices ||
-            ARCHIVE_COPY(archive, "vertices", (double *)shape->vertices, 3 * (size_t)shape->vertex_count));
+    }
+    return ARCHIVE_COPY(archive, "pressure_seconds", &air->pressure_seconds, 1) &&
+           ARCHIVE_COPY(archive, "fastest", &air->fastest, 1) &&
+           ARCHIVE_COPY(archive, "sheared_speed", &air->sheared_speed, 1);
 }
 
 bool smoke_archive(struct smoke *smoke, const struct scene *scene, struct archive *archive,
                    struct error *error) {
     archive_enter(archive, "smoke");
-    bool copied = copy_figures(&smoke->air, archive) && copy_fields(&smoke->air, archive, error) &&
-                  copy_walls(&smoke->air.grid, smoke->obstacles.flags, archive);
-    for (uint32_t k = 0; copied && k < smoke->colliders.count; k++)
-        copied =
-            copy_sweep(&smoke->colliders.items[k], colliders_will_move(&smoke->colliders, scene, k), archive);
-    return copied;
+    return copy_figures(&smoke->air, archive) && copy_pace(&smoke->air, scene, archive) &&
+           copy_fields(&smoke->air, archive, error) &&
+           copy_walls(&smoke->air, smoke->obstacles.flags, archive) &&
+           emitter_shapes_archive(&smoke->emitter_shapes, scene, archive, error);
 }

@@ -13,10 +13,11 @@ struct smoke_solver {
 
     // Between `prepare` and what follows it. The first is `smoke` itself unless the grid comes or goes.
     struct smoke *next;
-    struct colliders next_colliders;
+    struct emitter_shapes next_emitters;
 };
 
-enum smoke_field { DENSITY, TEMPERATURE, VELOCITY, PLACEMENT };
+// The kinds of field: each channel, and then these.
+enum { VELOCITY = CHANNEL_COUNT, PLACEMENT };
 
 static bool has_smoke(const struct scene *scene) {
     return scene->smoke.cells[0] > 0;
@@ -31,7 +32,7 @@ static void *create(struct device *device) {
 
 static void abandon(void *state) {
     struct smoke_solver *solver = state;
-    colliders_free(&solver->next_colliders);
+    emitter_shapes_free(&solver->next_emitters);
     if (solver->next != solver->smoke)
         smoke_destroy(solver->next);
     solver->next = solver->smoke;
@@ -74,7 +75,7 @@ static bool prepare(void *state, const struct scene *next, struct error *error) 
     if (!solver->smoke || !is_same_grid(&solver->smoke->air.def, &next->smoke))
         solver->next = smoke_create(solver->device, &next->smoke);
     if (solver->next && smoke_make_room(solver->next, next) &&
-        colliders_prepare(&solver->next_colliders, &solver->next->colliders, next))
+        emitter_shapes_prepare(&solver->next_emitters, &solver->next->emitter_shapes, next))
         return true;
     abandon(solver);
     return FAIL(error, ERROR_LIMIT, "out of memory: the smoke needs %zu bytes", smoke_footprint(next)) ||
@@ -87,7 +88,8 @@ static void commit(void *state, const struct scene *previous, const struct scene
         smoke_destroy(solver->smoke);
     solver->smoke = solver->next;
     if (solver->smoke)
-        colliders_commit(&solver->smoke->colliders, &solver->next_colliders, previous, next, teleport);
+        emitter_shapes_commit(&solver->smoke->emitter_shapes, &solver->next_emitters, previous, next,
+                              teleport);
 }
 
 static bool step(void *state, const struct scene *scene, struct coupling *coupling, struct error *error) {
@@ -102,12 +104,22 @@ static void list_fields(const void *state, const struct scene *scene, field_visi
     const uint32_t *cells = scene->smoke.cells;
     const struct smoke *smoke = solver->next ? solver->next : solver->smoke;
     const struct field fields[] = {
-        {"smoke", "density", FIELD_FLOAT32, 3, {cells[2], cells[1], cells[0]}, .kind = DENSITY},
-        {"smoke", "temperature", FIELD_FLOAT32, 3, {cells[2], cells[1], cells[0]}, .kind = TEMPERATURE},
+        {"smoke",
+         channel_names[CHANNEL_SMOKE],
+         FIELD_FLOAT32,
+         3,
+         {cells[2], cells[1], cells[0]},
+         .kind = CHANNEL_SMOKE},
+        {"smoke",
+         channel_names[CHANNEL_HEAT],
+         FIELD_FLOAT32,
+         3,
+         {cells[2], cells[1], cells[0]},
+         .kind = CHANNEL_HEAT},
         {"smoke", "velocity", FIELD_FLOAT32, 4, {cells[2], cells[1], cells[0], 3}, .kind = VELOCITY},
         {"smoke", "placement", FIELD_FLOAT32, 1, {4}, smoke->placement_revision, .kind = PLACEMENT}};
     const bool is_listed[] = {true, scene->smoke.publish_temperature, scene->smoke.publish_velocity, true};
-    for (int kind = DENSITY; kind <= PLACEMENT; kind++)
+    for (int kind = 0; kind <= PLACEMENT; kind++)
         if (is_listed[kind])
             visit(context, &fields[kind]);
 }
@@ -125,10 +137,10 @@ static void write_field(void *state, const struct scene *scene, const struct fie
         device_export(air->device, data, cells * sizeof(float) * (field->kind == VELOCITY ? 3 : 1));
     const struct range each_cell = {grid->cells[0], grid->cells[1], grid->cells[2], 2};
     if (packed && field->kind == VELOCITY)
-        DEVICE_RUN(air->device, smoke_publish_velocity, each_cell, *grid, air->velocity, packed);
+        DEVICE_RUN(air->device, smoke_publish_velocity, each_cell, *grid, air->flags, air->velocity, packed);
     else if (packed)
-        DEVICE_RUN(air->device, smoke_publish, grid_cells(grid, 0.3f), *grid,
-                   field->kind == DENSITY ? air->density : air->heat, packed);
+        DEVICE_RUN(air->device, smoke_publish, grid_cells(grid, 0.3f), *grid, air->channels.of[field->kind],
+                   packed);
 }
 
 static void report(const void *state, struct report *report) {
@@ -140,6 +152,7 @@ static void report(const void *state, struct report *report) {
     report->figure(report, "smoke", NULL, "pressure_residual", air->pressure_residual);
     report->figure(report, "smoke", NULL, "pressure_iterations", air->pressure_iterations);
     report->figure(report, "smoke", NULL, "cfl", air->cfl);
+    report->figure(report, "smoke", NULL, "air_substeps", air->substeps);
     report->figure(report, "smoke", NULL, "transport_substeps", air->transport_substeps);
     report->figure(report, "smoke", "ledger", "emitted", air->ledger.emitted);
     report->figure(report, "smoke", "ledger", "vented", air->ledger.vented);

@@ -16,7 +16,10 @@ static const struct trouble_kind caps[CAP_COUNT] = {
     [CAP_DIFFUSION] = {"smoke.diffusion",
                        "smoke: diffusion was capped, so the smoke spread more slowly than it should"},
     [CAP_TRANSPORT] = {"smoke.transport",
-                       "smoke: transport reached its cap on substeps, so the smoke fell behind the air"}};
+                       "smoke: transport reached its cap on substeps, so the smoke fell behind the air"},
+    [CAP_SUBSTEPS] = {
+        "smoke.substeps",
+        "smoke: the air reached its cap on substeps, so its fastest jets fell short; raise the rate"}};
 
 static const struct trouble_kind abandonment = {
     "smoke.abandoned", "smoke: a closed space shut or moved clear of itself, and left its smoke behind; "
@@ -50,11 +53,11 @@ static void note_caps(const struct air *air, struct troubles *troubles) {
             troubles_note(troubles, caps[cap].key, "%s", caps[cap].text);
 }
 
-static void note_idle_emitters(const struct emitters *emitters, struct troubles *troubles) {
+static void note_idle_emitters(const struct trails *trails, struct troubles *troubles) {
     uint32_t idle = 0;
-    for (uint32_t k = 0; k < emitters->placed.count; k++) {
-        const struct emitter_cells *placed = &emitters->placed.items[k];
-        if (placed->runs.count > 0 || idle++ >= IDLE_EMITTERS_NAMED)
+    for (uint32_t k = 0; k < trails->placed.count; k++) {
+        const struct trail *placed = &trails->placed.items[k];
+        if (placed->parts[TRAIL_HELD].count > 0 || idle++ >= IDLE_EMITTERS_NAMED)
             continue;
         char key[TROUBLE_KEY_SIZE];
         snprintf(key, sizeof key, "emitters.%s", placed->name);
@@ -68,9 +71,9 @@ static void note_idle_emitters(const struct emitters *emitters, struct troubles 
 
 void smoke_list_troubles(const struct smoke *smoke, struct troubles *troubles) {
     note_caps(&smoke->air, troubles);
-    if (smoke->air.has_abandoned_smoke)
+    if (smoke->obstacles.redistribution.has_abandoned_smoke)
         troubles_note(troubles, abandonment.key, "%s", abandonment.text);
-    note_idle_emitters(&smoke->emitters, troubles);
+    note_idle_emitters(&smoke->trails, troubles);
 }
 
 static bool adopt_counts(struct archive *archive, const char *name, const struct trouble_kind *kinds,
@@ -85,6 +88,6 @@ static bool adopt_counts(struct archive *archive, const char *name, const struct
 
 bool smoke_load_troubles(struct archive *archive, struct troubles *troubles) {
     archive_enter(archive, "smoke");
-    return adopt_counts(archive, "capped_steps", caps, CAP_COUNT, troubles) &&
+    return adopt_counts(archive, "capped_steps", caps, CAP_TRANSPORT + 1, troubles) &&
            adopt_counts(archive, "abandoning_steps", &abandonment, 1, troubles);
 }

@@ -1,7 +1,10 @@
 // Every smoke kernel.
 #pragma once
 
+#include "kernels/smoke/boundaries/containers.h"
 #include "kernels/smoke/boundaries/ghosts.h"
+#include "kernels/smoke/boundaries/redistribution.h"
+#include "kernels/smoke/boundaries/slip.h"
 #include "kernels/smoke/coupling/shells.h"
 #include "kernels/smoke/grid/multigrid.h"
 #include "kernels/smoke/grid/publish.h"
@@ -14,6 +17,8 @@
 #include "kernels/smoke/sources/runs.h"
 
 #define SMOKE_KERNELS(WIDE, SCALAR) \
+    WIDE(smoke_half_kick)           \
+    WIDE(smoke_extrapolate)         \
     WIDE(smoke_trace)               \
     WIDE(smoke_correct)             \
     WIDE(smoke_diffuse)             \
@@ -24,14 +29,22 @@
     WIDE(smoke_accelerate)          \
     WIDE(smoke_wrap)                \
     WIDE(smoke_bound)               \
+    SCALAR(smoke_set_apertures)     \
     SCALAR(smoke_ram)               \
     SCALAR(smoke_emit)              \
     SCALAR(smoke_draw)              \
     SCALAR(smoke_hold)              \
+    SCALAR(smoke_hold_faces)        \
     SCALAR(smoke_drain)             \
     SCALAR(smoke_drive)             \
     SCALAR(smoke_evict)             \
     SCALAR(smoke_inherit)           \
+    SCALAR(smoke_inherit_smoke)     \
+    SCALAR(smoke_sum_runs)          \
+    SCALAR(smoke_find_growth)       \
+    SCALAR(smoke_grow_runs)         \
+    SCALAR(smoke_pack)              \
+    SCALAR(smoke_unpack)            \
     WIDE(smoke_smooth_finest)       \
     WIDE(smoke_smooth)              \
     WIDE(smoke_restrict_finest)     \

@@ -126,8 +126,9 @@ void cloth_destroy(struct cloth *cloth) {
     release_derived(cloth);
     device_release(cloth->device, cloth->summary.diverged);
     device_release(cloth->device, cloth->summary.device_groups);
-    device_release(cloth->device, cloth->air.air_load.flow);
+    device_release(cloth->device, cloth->air.load.flow);
     free(cloth->air.start.items);
+    free(cloth->air.teleported_from.items);
     free(cloth->cuts.before_blades.items);
     free(cloth->cuts.fronts.items);
     free(cloth->contact.loads.items);
@@ -166,7 +167,7 @@ void cloth_survey(struct cloth *cloth, bool with_air) {
     const uint32_t group_nodes = whole_blocks((count + groups - 1) / groups);
     DEVICE_RUN(cloth->device, survey_nodes,
                ((struct range){1, (int32_t)groups, 1, 1.5f * (float)group_nodes}), cloth->nodes,
-               with_air ? cloth->air.air_load : (struct air_load){0}, count, group_nodes,
+               with_air ? cloth->air.load : (struct air_load){0}, count, group_nodes,
                cloth->summary.device_groups);
     device_download(cloth->device, cloth->summary.groups, cloth->summary.device_groups,
                     groups * sizeof(struct node_survey));
@@ -188,27 +189,33 @@ void cloth_disturb(struct cloth *cloth) {
     cloth->sleep.calm_seconds = 0;
 }
 
-bool cloth_archive_quads(const struct cloth *cloth, struct quad *on_device, const char *name, size_t columns,
-                         struct archive *archive, struct error *error) {
+bool cloth_archive_by_vertex(const struct cloth *cloth, struct quad *by_node, const char *name,
+                             size_t columns, struct archive *archive) {
     const struct mesh *mesh = &cloth->rest.mesh;
     const bool reading = archive_is_reading(archive);
-    const size_t numbers = columns * mesh->vertex_count, bytes = mesh->node_count * sizeof(struct quad);
-    struct quad *by_node;
-    float *stored = NULL;
-    if (!NEW(by_node, mesh->node_count))
-        return FAIL_OUT_OF_MEMORY(error);
-    device_download(cloth->device, by_node, on_device, bytes);
-    if (device_wait(cloth->device, error))
-        stored = reading ? (float *)archive_get(archive, name, ARCHIVE_F32, numbers)
-                         : archive_add(archive, name, ARCHIVE_F32, numbers);
+    const size_t numbers = columns * mesh->vertex_count;
+    float *stored = reading ? (float *)archive_get(archive, name, ARCHIVE_F32, numbers)
+                            : archive_add(archive, name, ARCHIVE_F32, numbers);
     for (uint32_t vertex = 0; stored && vertex < mesh->vertex_count; vertex++) {
         void *node = &by_node[mesh->node_of_vertex[vertex]], *row = stored + columns * vertex;
         memcpy(reading ? node : row, reading ? row : node, columns * sizeof(float));
     }
-    if (stored && reading)
+    return stored != NULL;
+}
+
+bool cloth_archive_quads(const struct cloth *cloth, struct quad *on_device, const char *name, size_t columns,
+                         struct archive *archive, struct error *error) {
+    const size_t bytes = cloth->rest.mesh.node_count * sizeof(struct quad);
+    struct quad *by_node;
+    if (!NEW(by_node, cloth->rest.mesh.node_count))
+        return FAIL_OUT_OF_MEMORY(error);
+    device_download(cloth->device, by_node, on_device, bytes);
+    const bool copied =
+        device_wait(cloth->device, error) && cloth_archive_by_vertex(cloth, by_node, name, columns, archive);
+    if (copied && archive_is_reading(archive))
         device_upload(cloth->device, on_device, by_node, bytes);
     free(by_node);
-    return stored != NULL;
+    return copied;
 }
 
 bool cloth_fail_diverged(const struct cloth *cloth, struct error *error) {

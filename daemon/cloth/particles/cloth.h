@@ -41,8 +41,9 @@ struct cloth_schedule {
 
 // Only with smoke.
 struct cloth_air {
-    LIST(struct quad) start;  // where the nodes were as the step began
-    struct air_load air_load; // on the device: what the air does to them
+    LIST(struct quad) start;           // where the nodes were as the step began
+    LIST(struct quad) teleported_from; // where the last step left them; empty unless they have jumped since
+    struct air_load load;              // on the device: what the air does to them
 };
 
 struct cloth_cuts {
@@ -154,6 +155,10 @@ void cloth_disturb(struct cloth *cloth);
 // Writes or reads, by vertex, the first `columns` floats of a quad that each node has on the device.
 bool cloth_archive_quads(const struct cloth *cloth, struct quad *on_device, const char *name, size_t columns,
                          struct archive *archive, struct error *error);
+
+// The same for an array on the host.
+bool cloth_archive_by_vertex(const struct cloth *cloth, struct quad *by_node, const char *name,
+                             size_t columns, struct archive *archive);
 
 // Sets the error that says so, and is false.
 bool cloth_fail_diverged(const struct cloth *cloth, struct error *error);

@@ -1,42 +1,35 @@
-// The scene's colliders as the smoke last saw them, which tells it which have moved, and from where.
+// The world's colliders in the grid's coordinates. Those at rest are placed and drawn only when one of them
+// changes.
 #pragma once
 
+#include "daemon/coupling.h"
+#include "daemon/smoke/boundaries/containers.h"
 #include "daemon/smoke/boundaries/obstacles.h"
 
-struct tracked_collider {
-    char name[NAME_SIZE];
-    struct shape_def def; // only compared: its arrays may be gone
-    struct pose pose;     // in the world
-    struct grid_shape shape, last_shape;
-    struct facets facets;
-    coords *vertices; // of a mesh: room for both shapes
-    int32_t earlier;  // between prepare and commit: its index in the last scene, or -1
-    bool is_moving;
-    bool is_displaced; // a snapshot has put the shape elsewhere than the pose and shape say
+struct placed_collider {
+    struct grid_shape before, after; // as the step begins, if it moves, and as it ends
+    struct grid_shape teleported_from;
+    uint64_t resting_revision; // the collider's `corners_revision`, or 0 if it moves
+    size_t first_vertex;       // of its part of the list
 };
 
-// In the scene's order.
 struct colliders {
-    struct tracked_collider *items;
-    uint32_t count;
-    bool fixed_changed; // those at rest are not as they were drawn
+    DEVICE_LIST(struct placed_collider) placed; // in the scene's order
+    DEVICE_LIST(coords) vertices;
+    bool is_drawn; // the obstacles hold those at rest, and the grid's own faces, as they are
 };
 
 size_t colliders_footprint(const struct scene *scene);
 
-// These follow the solver's phases. `next` must be freed even if memory runs out, which gives false.
-bool colliders_prepare(struct colliders *next, const struct colliders *current, const struct scene *scene);
-void colliders_commit(struct colliders *current, struct colliders *next, const struct scene *previous,
-                      const struct scene *scene, bool teleport);
-void colliders_free(struct colliders *colliders);
+// Places them for this step, and draws those at rest if they have changed. Sets `changed` if the obstacles
+// differ from the last step's. False when memory runs out.
+bool colliders_place(struct colliders *colliders, const struct coupling *coupling,
+                     struct obstacles *obstacles, struct air *air, bool *changed);
 
-// Whether the scene has a collider elsewhere than the last step left it.
-bool colliders_will_move(const struct colliders *colliders, const struct scene *scene, uint32_t index);
-
-// Moves them to the end of the step, and draws those at rest if they have changed. Sets `changed` if the
-// obstacles differ from the last step's. False when memory runs out.
-bool colliders_advance(struct colliders *colliders, const struct scene *scene, struct obstacles *obstacles,
-                       const struct air *air, bool *changed);
+void colliders_note_leaps(const struct colliders *colliders, const struct coupling *coupling,
+                          struct containers *containers);
 
 void colliders_add_moving(const struct colliders *colliders, struct obstacles *obstacles,
                           const struct air *air);
+
+void colliders_free(struct colliders *colliders);

@@ -1,8 +1,7 @@
 #include "daemon/smoke/boundaries/components.h"
 
-#include "kernels/list.h"
+#include <stdlib.h>
 
-enum { RUN_NS = 50 };
 enum { STRETCH = 8 }; // cells that are looked at together
 
 // Whether a stretch of cells are all linked to the one before, and none is open to the outside.
@@ -98,82 +97,7 @@ struct component_run *components_at(const struct components *components, const s
     return &components->runs.items[components->runs.items[run_at(components, grid, cell)].root];
 }
 
-struct account {
-    struct components *components;
-    const struct smoke_grid *grid;
-    const int32_t *flags;
-};
-
-static void let_in(const struct account *account, int32_t cell, double speed) {
-    if (account->flags[cell] & CELL_AIR)
-        components_at(account->components, account->grid, cell)->surplus += speed;
-}
-
-static void count_inflow(const struct account *account, int axis, int side, float velocity) {
-    const struct smoke_grid *grid = account->grid;
-    const struct range lines = grid_lines(grid, axis, 0);
-    const int32_t layer = side * (grid->cells[axis] - 1) * grid->stride[axis];
-    for (int32_t second = 0; second < lines.y; second++)
-        for (int32_t first = 0; first < lines.x; first++)
-            let_in(account, layer + line_at(grid, axis, first, second), side ? -velocity : velocity);
-}
-
-static void count_surplus(const struct account *account, const struct air *air,
-                          const struct obstacles *obstacles, const struct emitters *emitters) {
-    for (uint32_t k = 0; k < account->components->runs.count; k++)
-        account->components->runs.items[k].surplus = 0;
-    for (int face = 0; face < 6; face++)
-        if (air_face_is(air, face / 2, face % 2, BOUNDARY_INFLOW))
-            count_inflow(account, face / 2, face % 2,
-                         (float)air->def.boundary[face / 2][face % 2].velocity[face / 2]);
-    for (uint32_t k = 0; k < obstacles->pushing_count; k++) {
-        const struct driven_face *face = &obstacles->driven.items[k];
-        let_in(account, face->cell, face->push);
-        let_in(account, grid_beyond(&air->grid, face->cell, face->axis, 0), -face->push);
-    }
-    for (uint32_t k = 0; k < emitters->sinks.count; k++) {
-        const struct cell_run *sink = &emitters->sinks.items[k];
-        for (int32_t cell = sink->first; cell < sink->first + sink->count; cell++)
-            let_in(account, cell, -sink->amount);
-    }
-}
-
-bool components_balance(struct components *components, const struct air *air,
-                        const struct obstacles *obstacles, const struct emitters *emitters) {
-    components->balance.count = 0;
-    components->overflows = false;
-    if (!air_has_face(air, BOUNDARY_INFLOW) && obstacles->pushing_count == 0 && emitters->sinks.count == 0)
-        return true;
-    if (!components_find(components, &air->grid, obstacles->flags))
-        return false;
-    count_surplus(&(struct account){components, &air->grid, obstacles->flags}, air, obstacles, emitters);
-    for (uint32_t k = 0; k < components->runs.count; k++) {
-        const struct component_run *run = &components->runs.items[k],
-                                   *component = &components->runs.items[run->root];
-        if (component->is_open || component->surplus == 0)
-            continue;
-        DEVICE_LIST_ADD(
-            &components->balance,
-            (struct cell_run){run->first, run->count, (float)(component->surplus / component->cells), 0});
-        components->overflows |= component->surplus > 0;
-    }
-    return DEVICE_LIST_UPLOAD(&components->balance, air->device);
-}
-
-void components_draw_air(const struct components *components, const struct air *air, float *b) {
-    DEVICE_RUN(air->device, smoke_draw, device_list_range(components->balance.count, RUN_NS),
-               components->balance.list.on_device, b);
-}
-
-void components_drain(const struct components *components, const struct air *air, float cells_per_speed) {
-    if (components->overflows)
-        DEVICE_RUN(air->device, smoke_drain, device_list_range(components->balance.count, RUN_NS),
-                   .runs = components->balance.list.on_device, .flags = air->flags, .heat = air->heat,
-                   .cells_per_speed = cells_per_speed);
-}
-
-void components_free(struct components *components, struct device *device) {
-    device_list_free(&components->runs.list, device);
-    device_list_free(&components->rows.list, device);
-    device_list_free(&components->balance.list, device);
+void components_free(struct components *components) {
+    free(components->runs.items);
+    free(components->rows.items);
 }

@@ -15,38 +15,54 @@ void grid_shape_locate(const struct smoke_def *def, const double world[3], coord
         located[axis] = (world[axis] - def->origin[axis]) / def->cell_size - 0.5 - NUDGE[axis];
 }
 
-struct grid_shape grid_shape_place(const struct smoke_def *grid, const struct shape_def *def,
-                                   const struct pose *pose, coords *vertices) {
-    struct grid_shape shape = {.is_mesh = def->kind == SHAPE_MESH, .is_cavity = def->inside, .pose = *pose};
-    grid_shape_locate(grid, pose->position, shape.pose.position);
+struct grid_shape grid_shape_of(const struct collider *collider, const struct pose *pose, float fraction,
+                                const struct smoke_def *def, coords *nodes) {
+    struct grid_shape shape = {
+        .is_mesh = collider->shape.kind == SHAPE_MESH, .is_cavity = collider->shape.inside, .pose = *pose};
+    grid_shape_locate(def, pose->position, shape.pose.position);
     if (!shape.is_mesh) {
-        shape.primitive = shape_primitive(def);
-        shape.primitive.radius /= (float)grid->cell_size;
+        shape.primitive = collider->primitives[fraction > 0];
+        shape.primitive.radius /= (float)def->cell_size;
         for (int axis = 0; axis < 3; axis++)
-            shape.primitive.half_size[axis] /= (float)grid->cell_size;
+            shape.primitive.half_size[axis] /= (float)def->cell_size;
         return shape;
     }
-    const struct mesh_def *mesh = &def->mesh;
-    const float(*positions)[3] = mesh->positions.data;
-    for (uint32_t vertex = 0; vertex < mesh->positions.rows; vertex++) {
-        for (int axis = 0; axis < 3; axis++)
-            vertices[vertex][axis] = positions[vertex][axis] * (mesh->scale[axis] / grid->cell_size);
-        pose_apply(&shape.pose, vertices[vertex], vertices[vertex]);
+    const struct mesh *mesh = &collider->surface.mesh;
+    for (uint32_t node = 0; node < mesh->node_count; node++) {
+        const uint32_t vertex = mesh->vertex_of_node[node];
+        const point local =
+            collider->vertices[0][vertex] * (1 - fraction) + collider->vertices[1][vertex] * fraction;
+        pose_apply(&shape.pose,
+                   (coords){local[0] / def->cell_size, local[1] / def->cell_size, local[2] / def->cell_size},
+                   nodes[node]);
     }
-    shape.vertices = vertices;
-    shape.vertex_count = mesh->positions.rows;
+    shape.vertices = nodes;
+    shape.vertex_count = mesh->node_count;
+    shape.triangles = mesh->triangles;
+    shape.triangle_count = mesh->triangle_count;
+    shape.is_closed = mesh->closed;
     return shape;
 }
 
-bool grid_shape_cover(struct grid_shape *shape, const struct shape_def *def, struct facets *facets) {
-    if (!shape->is_mesh)
-        return true;
-    if (!facets_find(facets, &def->mesh))
-        return false;
-    shape->triangles = facets->triangles.items;
-    shape->triangle_count = facets->triangles.count;
-    shape->closure = facets->closure;
-    return true;
+static double distance_between(const coords a, const coords b) {
+    coords apart;
+    coords_subtract(a, b, apart);
+    return sqrt(coords_dot(apart, apart));
+}
+
+double grid_shape_travel(const struct grid_shape *from, const struct grid_shape *to) {
+    double furthest = 0;
+    for (uint32_t vertex = 0; vertex < to->vertex_count; vertex++) {
+        coords move;
+        coords_subtract(to->vertices[vertex], from->vertices[vertex], move);
+        furthest = coords_dot(move, move) > furthest ? coords_dot(move, move) : furthest;
+    }
+    if (to->is_mesh)
+        return sqrt(furthest);
+    const float *half = to->primitive.half_size;
+    const double arm = distance_between((coords){half[0], half[1], half[2]}, (coords){0});
+    return distance_between(from->pose.position, to->pose.position) +
+           arm * pose_angle(&from->pose, &to->pose);
 }
 
 void grid_shape_bounds(const struct grid_shape *shape, coords low, coords high) {
@@ -89,8 +105,7 @@ static double mesh_volume(const struct grid_shape *shape) {
         for (int k = 0; k < 3; k++)
             coords_subtract(shape->vertices[shape->triangles[triangle][k]], shape->vertices[0], corners[k]);
         coords_cross(corners[1], corners[2], normal);
-        const double cone = coords_dot(corners[0], normal) / 6;
-        volume += shape->closure == CLOSURE_MIXED ? fabs(cone) : cone; // exact for a convex one
+        volume += coords_dot(corners[0], normal) / 6;
     }
     return fabs(volume);
 }

@@ -2,9 +2,8 @@
 // Colliders, emitters and cloth all come to the grid this way.
 #pragma once
 
+#include "daemon/geometry/collider.h"
 #include "daemon/smoke/grid/coords.h"
-#include "daemon/smoke/sources/facets.h"
-#include "kernels/shape.h"
 
 struct grid_shape {
     bool is_mesh;
@@ -16,23 +15,23 @@ struct grid_shape {
     coords *vertices;
     const uint32_t (*triangles)[3];
     uint32_t vertex_count, triangle_count;
-    enum closure closure;
+    bool is_closed; // then its inside is where its winding number is not zero
 };
 
 // An open mesh, which has no inside.
 static inline bool grid_shape_is_shell(const struct grid_shape *shape) {
-    return shape->is_mesh && shape->closure == CLOSURE_OPEN;
+    return shape->is_mesh && !shape->is_closed;
 }
 
 // A point of the world in the grid's coordinates.
 void grid_shape_locate(const struct smoke_def *def, const double world[3], coords located);
 
-// `vertices` needs room for those of a mesh, which has no triangles until grid_shape_cover().
-struct grid_shape grid_shape_place(const struct smoke_def *grid, const struct shape_def *def,
-                                   const struct pose *pose, coords *vertices);
+// A collider in any pose, as it has deformed by a fraction of this step. `nodes` needs room for a mesh's.
+struct grid_shape grid_shape_of(const struct collider *collider, const struct pose *pose, float fraction,
+                                const struct smoke_def *def, coords *nodes);
 
-// Gives a mesh's shape its triangles, which `facets` holds. False when memory runs out.
-bool grid_shape_cover(struct grid_shape *shape, const struct shape_def *def, struct facets *facets);
+// How far any of its surface moves between two poses, in cells. A plane's turn does not count.
+double grid_shape_travel(const struct grid_shape *from, const struct grid_shape *to);
 
 // The box around the surface. A plane's is infinite.
 void grid_shape_bounds(const struct grid_shape *shape, coords low, coords high);

@@ -23,7 +23,9 @@ bool obstacles_are_in(const struct scene *scene) {
 
 // The copy of the flags that a GPU needs stands in for the air's own, which is then not in the host's memory.
 size_t obstacles_footprint(const struct scene *scene, const struct smoke_grid *grid) {
-    return obstacles_are_in(scene) ? grid_values(grid) * sizeof(int32_t) : 0;
+    const size_t arrays =
+        (size_t)obstacles_are_in(scene) + (scene->collider_count > 0); // `fixed`, and the apertures
+    return arrays * grid_values(grid) * sizeof(int32_t);
 }
 
 // Zeroed, and addressed from cell (0, 0, 0). `block` receives what to free. NULL when memory runs out.
@@ -55,6 +57,7 @@ void obstacles_free(struct obstacles *obstacles, struct device *device) {
     device_list_free(&obstacles->soft.list, device);
     device_list_free(&obstacles->piercings.list, device);
     device_list_free(&obstacles->scratch, device);
+    apertures_free(&obstacles->apertures, device);
     redistribution_free(&obstacles->redistribution, device);
 }
 
@@ -98,7 +101,7 @@ static void push_air(const struct drawing *drawing, const struct crossing *cross
     coords velocity;
     (drawing->to->is_mesh ? mesh_move : primitive_move)(drawing, crossing, velocity);
     for (int axis = 0; axis < 3; axis++)
-        velocity[axis] /= air_cells_per_speed(drawing->air);
+        velocity[axis] *= drawing->air->def.cell_size / drawing->air->step_seconds;
     const struct driven_face face = {
         high, crossing->axis, (float)velocity[crossing->axis],
         (float)(coords_dot(velocity, normal) / coords_dot(normal, normal) * normal[crossing->axis])};
@@ -133,6 +136,8 @@ static void close_crossed_face(void *context, const struct crossing *crossing) {
     const int32_t beyond = grid_beyond(grid, cell, axis, side);
     if (drawing->from)
         push_air(drawing, crossing, side ? cell : beyond, side ? beyond : cell);
+    else if (side && crossing->at[axis] < grid->cells[axis] - 1)
+        apertures_note(&drawing->obstacles->apertures, crossing, cell);
 }
 
 static void make_run_solid(void *context, int32_t first_cell, int32_t count) {
@@ -153,6 +158,10 @@ void obstacles_clear_fixed(struct obstacles *obstacles, const struct air *air) {
 
 void obstacles_add_fixed(struct obstacles *obstacles, const struct air *air, const struct grid_shape *shape) {
     draw(&(struct drawing){.obstacles = obstacles, .air = air, .flags = obstacles->fixed, .to = shape});
+}
+
+bool obstacles_finish_fixed(struct obstacles *obstacles, struct air *air) {
+    return apertures_finish(&obstacles->apertures, air, obstacles->fixed);
 }
 
 void obstacles_begin(struct obstacles *obstacles, const struct air *air) {
@@ -191,10 +200,15 @@ bool obstacles_finish(struct obstacles *obstacles, struct air *air) {
     if (obstacles->scratch.failed || obstacles->wetted.list.failed ||
         !DEVICE_LIST_UPLOAD(&obstacles->driven, air->device))
         return false;
-    if (air->steps > 0 && !redistribution_run(&obstacles->redistribution, air, obstacles->flags))
+    if (air->steps > 0 && !redistribution_plan(&obstacles->redistribution, air, obstacles->flags))
         return false;
     walls_upload(air, obstacles->flags);
     return true;
+}
+
+bool obstacles_stir(const struct obstacles *obstacles) {
+    return obstacles->pushing_count > 0 || obstacles->soft.count > 0 ||
+           redistribution_has_work(&obstacles->redistribution);
 }
 
 // Where two solids overlap, a face may be in both parts of the list, so each has a pass.

@@ -3,9 +3,10 @@
 // once; those that move are drawn over them in each step, and push the air.
 #pragma once
 
-#include "daemon/smoke/boundaries/grid_shape.h"
+#include "daemon/smoke/boundaries/apertures.h"
 #include "daemon/smoke/boundaries/redistribution.h"
 #include "kernels/smoke/coupling/shells.h"
+#include "kernels/smoke/sources/runs.h"
 
 // A cell beside a moving surface, with that surface's velocity in m/s.
 struct wetted_cell {
@@ -28,6 +29,7 @@ struct obstacles {
     DEVICE_LIST(struct wetted_cell) wetted;
     DEVICE_LIST(struct soft_face) soft;
     DEVICE_LIST(struct piercing) piercings; // one for each soft face
+    struct apertures apertures;
     struct redistribution redistribution;
     struct device_list scratch;
 };
@@ -44,9 +46,11 @@ void obstacles_free(struct obstacles *obstacles, struct device *device);
 // Must come before any surface is added. False when memory runs out.
 bool obstacles_admit(struct obstacles *obstacles, const struct air *air);
 
-// Whenever what is at rest changes: clear it, and add each surface.
+// Whenever what is at rest changes: clear it, add each surface, and finish, which returns false when memory
+// has run out.
 void obstacles_clear_fixed(struct obstacles *obstacles, const struct air *air);
 void obstacles_add_fixed(struct obstacles *obstacles, const struct air *air, const struct grid_shape *shape);
+bool obstacles_finish_fixed(struct obstacles *obstacles, struct air *air);
 
 // In each step in which anything differs from the last: begin, add what moves, and finish, which
 // returns false when memory has run out.
@@ -54,6 +58,10 @@ void obstacles_begin(struct obstacles *obstacles, const struct air *air);
 void obstacles_add_moving(struct obstacles *obstacles, const struct air *air, const struct grid_shape *from,
                           const struct grid_shape *to, bool is_soft);
 bool obstacles_finish(struct obstacles *obstacles, struct air *air);
+
+// Whether any wall moves or has moved, so that smoke runs up debts: see
+// kernels/smoke/boundaries/redistribution.h.
+bool obstacles_stir(const struct obstacles *obstacles);
 
 // These give the closed faces that move their velocity: for viscosity, and then for the projection.
 void obstacles_drag(const struct obstacles *obstacles, const struct air *air);

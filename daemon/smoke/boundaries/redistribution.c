@@ -139,7 +139,7 @@ static bool chain_evictions(struct redistribution *redistribution) {
     return true;
 }
 
-bool redistribution_run(struct redistribution *redistribution, struct air *air, int32_t *flags) {
+bool redistribution_plan(struct redistribution *redistribution, struct air *air, int32_t *flags) {
     find_changed(redistribution, &air->grid, flags);
     const int32_t *cells = redistribution->changed.items;
     const uint32_t count = redistribution->changed.count;
@@ -157,12 +157,18 @@ bool redistribution_run(struct redistribution *redistribution, struct air *air, 
         !DEVICE_LIST_UPLOAD(&redistribution->heirs, air->device))
         return false;
 
-    DEVICE_RUN(air->device, smoke_evict, device_list_range(redistribution->evictions.count, 5),
-               redistribution->evictions.list.on_device, air->density);
     DEVICE_RUN(air->device, smoke_inherit, device_list_range(redistribution->heirs.count, 5),
-               redistribution->heirs.list.on_device, air->heat, air->pressure, air->settled_pressure);
-    DEVICE_LIST_DOWNLOAD(&redistribution->evictions, air->device);
+               redistribution->heirs.list.on_device, air->channels, air->pressure, air->settled_pressure);
     return true;
+}
+
+void redistribution_move_smoke(struct redistribution *redistribution, const struct air *air, float *debts) {
+    float *density = air->channels.of[CHANNEL_SMOKE];
+    DEVICE_RUN(air->device, smoke_evict, device_list_range(redistribution->evictions.count, 5),
+               redistribution->evictions.list.on_device, air->flags, density, debts);
+    DEVICE_RUN(air->device, smoke_inherit_smoke, device_list_range(redistribution->heirs.count, 5),
+               redistribution->heirs.list.on_device, density, debts);
+    DEVICE_LIST_DOWNLOAD(&redistribution->evictions, air->device);
 }
 
 void redistribution_account(struct redistribution *redistribution, struct air *air) {
@@ -172,9 +178,10 @@ void redistribution_account(struct redistribution *redistribution, struct air *a
         vented += eviction->partner == BEYOND_GRID ? eviction->moved : 0;
         abandoned += eviction->partner == eviction->cell ? eviction->moved : 0;
     }
-    redistribution->evictions.count = 0;
+    redistribution->evictions.count = redistribution->heirs.count = 0;
     air->ledger.vented += vented * air_cell_volume(air);
-    air->has_abandoned_smoke |= abandoned * air_cell_volume(air) > NOTABLE_SHARE * air->ledger.present;
+    redistribution->has_abandoned_smoke =
+        abandoned * air_cell_volume(air) > NOTABLE_SHARE * air->ledger.present;
 }
 
 void redistribution_free(struct redistribution *redistribution, struct device *device) {

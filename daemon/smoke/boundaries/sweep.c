@@ -173,7 +173,7 @@ static void mark_by_halves(const struct triangle_sweep *sweep, struct span span)
 static void sweep_mesh(const struct smoke_grid *grid, const struct grid_shape *from,
                        const struct grid_shape *to, int32_t *flags) {
     struct slab slabs[SLABS];
-    struct triangle_sweep sweep = {grid, flags, to->closure == CLOSURE_OPEN ? 0 : STAYS_AIR, .slabs = slabs};
+    struct triangle_sweep sweep = {grid, flags, to->is_closed ? STAYS_AIR : 0, .slabs = slabs};
     for (uint32_t triangle = 0; triangle < to->triangle_count; triangle++) {
         EMPTY_BOX(low, high);
         for (int k = 0; k < 3; k++) {

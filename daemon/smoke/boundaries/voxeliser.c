@@ -162,13 +162,13 @@ static void fill_mesh(const struct smoke_grid *grid, const struct grid_shape *me
         return;
     voxelise_surface(grid, mesh, 1, mark_winding, &marks);
     const struct span *span = &marks.span;
-    const uint8_t telling_bits = mesh->closure == CLOSURE_ORIENTED ? UINT8_MAX : 1;
+
     uint8_t *mark = marks.bytes;
     for (int32_t rows = (span->end[1] - span->first[1]) * (span->end[2] - span->first[2]); rows > 0; rows--) {
         uint8_t winding = 0;
         for (int32_t x = span->first[0]; x < span->end[0]; x++, mark++) {
             winding += *mark;
-            *mark = ((winding & telling_bits) != 0) != mesh->is_cavity;
+            *mark = (winding != 0) != mesh->is_cavity;
         }
     }
     visit_marked(grid, &marks, visit, context);
@@ -195,6 +195,6 @@ void voxelise_solid(const struct smoke_grid *grid, const struct grid_shape *shap
                     struct device_list *scratch, run_visitor *visit, void *context) {
     if (!shape->is_mesh)
         fill_primitive(grid, shape, visit, context);
-    else if (shape->closure != CLOSURE_OPEN)
+    else if (shape->is_closed)
         fill_mesh(grid, shape, scratch, visit, context);
 }

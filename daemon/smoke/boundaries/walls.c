@@ -118,5 +118,6 @@ void walls_upload(struct air *air, int32_t *flags) {
     if (flags != air->flags)
         device_upload(air->device, air->flags - grid_lead(grid), flags - grid_lead(grid),
                       grid_values(grid) * sizeof *flags);
-    multigrid_coarsen(&air->multigrid, &(struct grid_level){*grid, air->flags, .softness = air->softness});
+    multigrid_coarsen(&air->multigrid, &(struct grid_level){*grid, air->flags, .softness = air->softness,
+                                                            .apertures = air->apertures});
 }

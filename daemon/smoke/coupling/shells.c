@@ -16,8 +16,10 @@
 #define SEALED_MEMORY 0.75f
 #define LEAST_WEIGHT 0.05 // a node that gathers less is at the fringe of the soft faces
 
-static struct grid_shape grid_shape_of(const struct coupled_shell *shell, const struct quad *positions,
-                                       const struct air *air, coords *vertices) {
+enum { SHAPES_EACH = 3 }; // as in struct shell_shapes
+
+static struct grid_shape shape_of(const struct coupled_shell *shell, const struct quad *positions,
+                                  const struct air *air, coords *vertices) {
     for (uint32_t node = 0; node < shell->node_count; node++)
         grid_shape_locate(&air->def, (double[]){positions[node].x, positions[node].y, positions[node].z},
                           vertices[node]);
@@ -51,17 +53,20 @@ bool shells_place(struct shells *shells, const struct coupling *coupling, struct
     size_t node_count = 0;
     for (size_t k = 0; k < coupling->shells.count; k++)
         node_count += cloths[k].node_count;
-    if (!device_list_reserve(&shells->vertices, 2 * node_count, sizeof(coords)))
+    if (!device_list_reserve(&shells->vertices, SHAPES_EACH * node_count, sizeof(coords)))
         return false;
     *changed = shells->met_grid;
     shells->met_grid = false;
     shells->shapes.count = 0;
     shells->length = SHORTEST_LENGTH;
     coords *vertices = shells->vertices.items;
-    for (size_t k = 0; k < coupling->shells.count; vertices += 2 * (size_t)cloths[k++].node_count) {
+    for (size_t k = 0; k < coupling->shells.count; vertices += SHAPES_EACH * (size_t)cloths[k++].node_count) {
         struct shell_shapes shapes = {
-            .before = grid_shape_of(cloths + k, cloths[k].before, air, vertices),
-            .after = grid_shape_of(cloths + k, cloths[k].after, air, vertices + cloths[k].node_count)};
+            .before = shape_of(cloths + k, cloths[k].before, air, vertices),
+            .after = shape_of(cloths + k, cloths[k].after, air, vertices + cloths[k].node_count)};
+        if (cloths[k].teleported_from)
+            shapes.teleported_from = shape_of(cloths + k, cloths[k].teleported_from, air,
+                                              vertices + 2 * (size_t)cloths[k].node_count);
         if ((shapes.meets_grid = meets_grid(&shapes, &air->grid))) {
             shells->met_grid = *changed = true;
             shells->length = fmax(shells->length, length_in_cells(cloths + k, air));
@@ -70,6 +75,16 @@ bool shells_place(struct shells *shells, const struct coupling *coupling, struct
     }
     air->softness = shells->met_grid ? (float)(1 / shells->length) : 0;
     return !shells->shapes.list.failed;
+}
+
+void shells_note_leaps(const struct shells *shells, struct containers *containers) {
+    for (uint32_t k = 0; k < shells->shapes.count; k++) {
+        const struct shell_shapes *shapes = &shells->shapes.items[k];
+        if (shapes->teleported_from.is_mesh)
+            containers_note(containers, (struct leap){&shapes->teleported_from, &shapes->after, true});
+        else if (shapes->meets_grid)
+            containers_note(containers, (struct leap){&shapes->before, &shapes->after, false});
+    }
 }
 
 void shells_add_moving(struct shells *shells, struct obstacles *obstacles, const struct air *air) {
@@ -94,19 +109,26 @@ bool shells_soften(struct obstacles *obstacles, struct components *components, c
     return !obstacles->piercings.list.failed && DEVICE_LIST_UPLOAD(&obstacles->soft, air->device);
 }
 
-void shells_yield(const struct obstacles *obstacles, const struct air *air) {
-    DEVICE_RUN(air->device, smoke_yield, device_list_range(obstacles->soft.count, 4),
-               obstacles->soft.list.on_device, air->velocity, air->settled_pressure, air->softness);
+static struct soft_faces soft_faces_of(const struct obstacles *obstacles, const struct air *air) {
+    return (struct soft_faces){obstacles->soft.list.on_device, air->velocity, air->settled_pressure,
+                               air->softness, 1.0f / (float)air->substeps};
 }
 
-void shells_feel(struct obstacles *obstacles, const struct air *air) {
+void shells_yield(const struct obstacles *obstacles, const struct air *air) {
+    DEVICE_RUN(air->device, smoke_yield, device_list_range(obstacles->soft.count, 4),
+               soft_faces_of(obstacles, air));
+}
+
+void shells_feel(const struct obstacles *obstacles, const struct air *air) {
     if (air->softness == 0)
         return;
     DEVICE_RUN(air->device, smoke_feel, device_list_range(obstacles->soft.count, 4),
-               obstacles->soft.list.on_device, air->velocity, air->settled_pressure, air->pressure,
-               (float)FELT_SHARE);
+               soft_faces_of(obstacles, air), air->pressure, (float)FELT_SHARE);
     DEVICE_RUN(air->device, smoke_settle, grid_cells(&air->grid, 0.2f), air->grid, air->settled_pressure,
-               air->pressure, (float)SETTLING_SHARE);
+               air->pressure, (float)air->substeps, (float)(SETTLING_SHARE / air->substeps));
+}
+
+void shells_ask_for_pressures(struct obstacles *obstacles, const struct air *air) {
     DEVICE_LIST_DOWNLOAD(&obstacles->soft, air->device);
 }
 
@@ -178,14 +200,14 @@ static void gather_pressure(struct shells *shells, const struct shell_shapes *sh
 static void find_loads(struct shells *shells, const struct coupled_shell *shell, const struct air *air,
                        double air_density) {
     // In one unit of the solver's pressure.
-    const double pascals = air_density * air->def.cell_size / air->seconds;
+    const double pascals = air_density * air->def.cell_size / air->step_seconds;
     for (uint32_t k = 0; k < shell->node_count; k++) {
         const struct shell_node *node = &shells->nodes.items[k];
         const double scale = pascals / (node->weight > LEAST_WEIGHT ? node->weight : LEAST_WEIGHT);
         const double pressure = scale * node->pressure,
                      inertia = scale * node->weight * INERTIA_SHARE * shells->length;
         const struct quad from = shell->before[k], to = shell->after[k];
-        const double per_move = inertia / air->seconds;
+        const double per_move = inertia / air->step_seconds;
         shells->loads.items[k] =
             (struct quad){(float)(pressure * node->normal[0] + per_move * (to.x - from.x)),
                           (float)(pressure * node->normal[1] + per_move * (to.y - from.y)),

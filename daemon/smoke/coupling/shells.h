@@ -8,11 +8,13 @@
 #pragma once
 
 #include "daemon/coupling.h"
-#include "daemon/smoke/boundaries/components.h"
+#include "daemon/smoke/boundaries/containers.h"
+#include "daemon/smoke/boundaries/obstacles.h"
 #include "daemon/smoke/grid/cell_map.h"
 
 struct shell_shapes {
     struct grid_shape before, after;
+    struct grid_shape teleported_from; // zero unless it was
     bool meets_grid;
     uint32_t first_face, end_face; // its soft faces
 };
@@ -37,6 +39,8 @@ struct shells {
 // Sets `changed` if cloth is in the grid, or has just left it. False when memory runs out.
 bool shells_place(struct shells *shells, const struct coupling *coupling, struct air *air, bool *changed);
 
+void shells_note_leaps(const struct shells *shells, struct containers *containers);
+
 // After every other moving surface.
 void shells_add_moving(struct shells *shells, struct obstacles *obstacles, const struct air *air);
 
@@ -45,9 +49,12 @@ bool shells_soften(struct obstacles *obstacles, struct components *components, c
 
 // These go round the projection.
 void shells_yield(const struct obstacles *obstacles, const struct air *air);
-void shells_feel(struct obstacles *obstacles, const struct air *air);
+void shells_feel(const struct obstacles *obstacles, const struct air *air);
 
-// Fills each shell's air_load, after the device_wait() that follows shells_feel(). False when memory runs
+// After the last substep's.
+void shells_ask_for_pressures(struct obstacles *obstacles, const struct air *air);
+
+// Fills each shell's load, after the device_wait() that follows that. False when memory runs
 // out.
 bool shells_find_loads(struct shells *shells, const struct coupling *coupling,
                        const struct obstacles *obstacles, const struct air *air, double air_density);

@@ -1,17 +1,20 @@
 #include "daemon/smoke/grid/air.h"
 
+#include <string.h>
+
+const char *const channel_names[CHANNEL_COUNT] = {
+    [CHANNEL_SMOKE] = "density", [CHANNEL_HEAT] = "temperature"};
+
 static size_t lay_out(struct air *air, const struct smoke_def *def, void *block) {
     struct arena arena = {block, 0};
     air->grid = grid_of(def);
-    for (int axis = 0; axis < 3; axis++) {
+    for (int axis = 0; axis < 3; axis++)
         air->velocity.along[axis] = grid_take(&air->grid, &arena);
-        air->spare[0].along[axis] = grid_take(&air->grid, &arena);
-        air->spare[1].along[axis] = grid_take(&air->grid, &arena);
-    }
-    air->density = grid_take(&air->grid, &arena);
-    air->heat = grid_take(&air->grid, &arena);
+    for (int channel = 0; channel < CHANNEL_COUNT; channel++)
+        air->channels.of[channel] = grid_take(&air->grid, &arena);
     air->pressure = grid_take(&air->grid, &arena);
-
+    for (air->scratch.count = 0; air->scratch.count < SCRATCH_ARRAYS; air->scratch.count++)
+        air->scratch.unowned[air->scratch.count] = grid_take(&air->grid, &arena);
     air->flags = grid_take(&air->grid, &arena);
     air->totals = arena_take(&arena, TOTAL_SLOTS);
     sums_lay_out(&air->sums, &air->grid, &arena);
@@ -25,46 +28,52 @@ size_t air_footprint(const struct smoke_def *def) {
 }
 
 bool air_create(struct air *air, struct device *device, const struct smoke_def *def) {
-    *air = (struct air){.device = device, .def = *def, .sums.device = device, .multigrid.device = device};
+    *air = (struct air){
+        .device = device, .def = *def, .substeps = 1, .sums.device = device, .multigrid.device = device};
     air->memory = device_allocate(device, air_footprint(def));
     lay_out(air, def, air->memory);
     return air->memory != NULL;
 }
 
+// Zeroed, and addressed from cell (0, 0, 0). NULL when memory runs out.
+static void *allocate_array(const struct air *air) {
+    float *values = device_allocate(air->device, grid_values(&air->grid) * sizeof(float));
+    return values ? values + grid_lead(&air->grid) : NULL;
+}
+
+static void release_array(const struct air *air, void *array) {
+    if (array)
+        device_release(air->device, (float *)array - grid_lead(&air->grid));
+}
+
 bool air_admit_cloth(struct air *air) {
-    if (!air->settled_pressure) {
-        float *values = device_allocate(air->device, grid_values(&air->grid) * sizeof(float));
-        air->settled_pressure = values ? values + grid_lead(&air->grid) : NULL;
-    }
+    if (!air->settled_pressure)
+        air->settled_pressure = allocate_array(air);
     return air->settled_pressure != NULL;
 }
 
-void air_destroy(struct air *air) {
-    if (air->settled_pressure)
-        device_release(air->device, air->settled_pressure - grid_lead(&air->grid));
-    device_release(air->device, air->memory);
+bool air_admit_apertures(struct air *air) {
+    if (!air->apertures)
+        air->apertures = allocate_array(air);
+    return air->apertures != NULL;
 }
 
-static bool is_same_face(const struct boundary_def *one, const struct boundary_def *other) {
-    bool same = one->type == other->type;
-    for (int axis = 0; axis < 3; axis++)
-        same = same && one->velocity[axis] == other->velocity[axis];
-    return same;
+void air_destroy(struct air *air) {
+    release_array(air, air->settled_pressure);
+    release_array(air, air->apertures);
+    device_release(air->device, air->memory);
 }
 
 bool air_configure(struct air *air, const struct smoke_def *def, double seconds) {
     bool changed = false;
-    for (int axis = 0; axis < 3; axis++) {
-        air->grid.periodic[axis] = def->boundary[axis][0].type == BOUNDARY_PERIODIC;
-        for (int side = 0; side < 2; side++) {
-            const struct boundary_def *last = &air->def.boundary[axis][side],
-                                      *face = &def->boundary[axis][side];
-            changed |= last->type != face->type;
-            air->is_bounded &= is_same_face(last, face);
-        }
-    }
+    for (int face = 0; face < 6; face++)
+        changed |= !air_face_is(air, face / 2, face % 2, def->boundary[face / 2][face % 2].type);
+    air->grid = grid_of(def);
     air->def = *def;
-    air->seconds = seconds;
+    air->step_seconds = seconds;
+    air->pressure_residual = air->cfl = 0;
+    air->pressure_iterations = air->transport_substeps = 0;
+    memset(air->is_capped, 0, sizeof air->is_capped);
     return changed;
 }
 

@@ -3,7 +3,9 @@
 #pragma once
 
 #include "daemon/smoke/grid/multigrid.h"
+#include "daemon/smoke/grid/scratch.h"
 #include "daemon/smoke/grid/sums.h"
+#include "kernels/smoke/grid/channels.h"
 #include "proto/scene.h"
 
 // Smoke is counted as density times volume, in m³.
@@ -11,39 +13,47 @@ struct ledger {
     double emitted, vented, sucked, decayed, present;
 };
 
-enum cap { CAP_PRESSURE, CAP_VISCOSITY, CAP_DIFFUSION, CAP_TRANSPORT, CAP_COUNT };
+enum cap { CAP_PRESSURE, CAP_VISCOSITY, CAP_DIFFUSION, CAP_TRANSPORT, CAP_SUBSTEPS, CAP_COUNT };
 
 enum { TOTAL_SLOTS = 8 };
+
+// The channels' names, in frames, snapshots and messages.
+extern const char *const channel_names[CHANNEL_COUNT];
 
 struct air {
     struct device *device;
     struct smoke_grid grid;
     struct smoke_def def; // as of the present step
-    double seconds;       // of a step
+    double step_seconds;
+    uint32_t substeps; // of the present step
     void *memory;
 
-    // All that passes from one step to the next, beside the poses of the obstacles.
+    // All that passes from one step to the next, beside the poses of the obstacles and the emitters.
     struct vector_field velocity; // m/s
-    float *density, *heat;
-    float *pressure;         // the next solve's first guess, in the units of kernels/smoke/solve/pressure.h
-    float *settled_pressure; // what cloth has come to bear: see shells.h
+    struct channels channels;
+    float *pressure;         // of the last substep, in the units of kernels/smoke/solve/pressure.h
+    double pressure_seconds; // the length of that substep, which those units depend on
+    float *settled_pressure; // what cloth has come to bear, in the units of a whole step: see shells.h
     double wind[3];          // that the air has been brought to
+    double fastest;          // m/s: the most air that leaves any cell, as a speed through one face
+    double sheared_speed;    // m/s: the fastest air that has vorticity to match
     uint64_t steps;
     struct ledger ledger;
 
     int32_t *flags;
-    bool is_bounded;              // the velocity's ghosts are as the grid's faces now ask
-    float softness;               // of the faces that cloth closes, or 0 if there is no cloth
-    struct vector_field spare[2]; // hold nothing between the parts of a step, and trade places with the state
+    int32_t *apertures; // NULL until a wall at rest is slanted
+    bool has_solids;
+    float softness; // of the faces that cloth closes, or 0 if there is no cloth
+    struct scratch scratch;
     struct sums sums;
     float *totals;
     struct multigrid multigrid;
 
+    // Of the last step: the worst of its substeps for the pressure, and their sum for transport.
     double pressure_residual; // over the right-hand side
     uint32_t pressure_iterations, transport_substeps;
     double cfl;
     bool is_capped[CAP_COUNT];
-    bool has_abandoned_smoke; // surfaces left much of it behind: see redistribution.h
 };
 
 size_t air_footprint(const struct smoke_def *def);
@@ -52,15 +62,25 @@ size_t air_footprint(const struct smoke_def *def);
 bool air_create(struct air *air, struct device *device, const struct smoke_def *def);
 void air_destroy(struct air *air);
 
-// Makes `settled_pressure`, which is NULL until then. False when memory runs out.
+// These make `settled_pressure` and `apertures`, which are NULL until then. False when memory runs out.
 bool air_admit_cloth(struct air *air);
+bool air_admit_apertures(struct air *air);
 
-// Takes a step's settings. True if a face of the grid has changed its type.
+// Begins a step with its settings. True if a face of the grid has changed its type.
 bool air_configure(struct air *air, const struct smoke_def *def, double seconds);
 
-// The cells that one m/s covers in a step.
+static inline double air_substep_seconds(const struct air *air) {
+    return air->step_seconds / air->substeps;
+}
+
+// The cells that one m/s covers in a substep.
 static inline float air_cells_per_speed(const struct air *air) {
-    return (float)(air->seconds / air->def.cell_size);
+    return (float)(air_substep_seconds(air) / air->def.cell_size);
+}
+
+// Brings the last substep's pressure to the units of this one.
+static inline float air_pressure_scale(const struct air *air) {
+    return air->pressure_seconds > 0 ? (float)(air_substep_seconds(air) / air->pressure_seconds) : 1;
 }
 
 static inline double air_cell_volume(const struct air *air) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "daemon/backend/device.h"
+#include "kernels/smoke/sources/runs.h"
 
 struct device_list {
     void *items;
@@ -22,6 +23,8 @@ struct device_list {
             uint32_t count;      \
         };                       \
     }
+
+typedef DEVICE_LIST(struct cell_run) cell_runs;
 
 #define DEVICE_LIST_ADD(typed, ...)                                                                  \
     do {                                                                                             \

@@ -26,7 +26,11 @@ struct smoke_grid grid_make(const int32_t cells[3]) {
 }
 
 struct smoke_grid grid_of(const struct smoke_def *def) {
-    return grid_make((int32_t[]){(int32_t)def->cells[0], (int32_t)def->cells[1], (int32_t)def->cells[2]});
+    struct smoke_grid grid =
+        grid_make((int32_t[]){(int32_t)def->cells[0], (int32_t)def->cells[1], (int32_t)def->cells[2]});
+    for (int axis = 0; axis < 3; axis++)
+        grid.periodic[axis] = def->boundary[axis][0].type == BOUNDARY_PERIODIC;
+    return grid;
 }
 
 size_t grid_values(const struct smoke_grid *grid) {

@@ -4,7 +4,7 @@
 #include "daemon/smoke/grid/grid.h"
 #include "kernels/smoke/grid/sums.h"
 
-enum { MAX_TOTALS = 3 }; // from one kernel
+enum { MAX_TOTALS = 4 }; // from one kernel
 
 struct sums {
     struct device *device;

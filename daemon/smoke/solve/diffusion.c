@@ -17,7 +17,7 @@ struct plan {
 
 // The rate of convergence is known, so no residual has to be measured.
 static struct plan plan_sweeps(struct air *air, double coefficient, double error_left, enum cap cap) {
-    const double wanted = coefficient * air->seconds / (air->def.cell_size * air->def.cell_size);
+    const double wanted = coefficient * air_substep_seconds(air) / (air->def.cell_size * air->def.cell_size);
     const double spread = fmin(wanted, LARGEST_SPREAD);
     const double jacobi = 6 * spread / (1 + 6 * spread), factor = grid_overrelaxation(&air->grid, jacobi);
     // Young's formula; at the best factor the root vanishes and the rate is factor − 1.
@@ -40,20 +40,26 @@ void diffusion_of_velocity(struct air *air) {
         return;
     struct plan plan = plan_sweeps(air, air->def.viscosity, 1e-3, CAP_VISCOSITY);
     const bool wraps = air_has_face(air, BOUNDARY_PERIODIC);
-    velocity_bound(air, &air->velocity);
+    struct vector_field iterates[2];
+    for (int k = 0; k < 2; k++)
+        iterates[k] = scratch_borrow_vectors(&air->scratch);
     for (int half = 0; half < 2 * plan.sweeps; half++) {
         plan.sweep.colour = half % 2;
-        const struct vector_field *from = half == 0 ? &air->velocity : &air->spare[1 - half % 2];
+        const struct vector_field *from = half == 0 ? &air->velocity : &iterates[1 - half % 2];
         DEVICE_RUN(air->device, smoke_viscosity, air_faces(air, 3), plan.sweep, .old = air->velocity,
-                   .from = *from, .to = air->spare[half % 2]);
+                   .from = *from, .to = iterates[half % 2]);
         if (half < 2 || wraps)
-            velocity_bound(air, &air->spare[half % 2]);
+            velocity_bound(air, &iterates[half % 2]);
     }
-    SWAP(air->velocity, air->spare[1]);
+    SWAP(air->velocity, iterates[1]);
+    for (int k = 0; k < 2; k++)
+        scratch_return_vectors(&air->scratch, iterates[k]);
 }
 
 static void diffuse(struct air *air, struct plan plan, float *field, float lowest) {
-    float **iterates = air->spare[0].along;
+    float *iterates[2];
+    for (int k = 0; k < 2; k++)
+        iterates[k] = scratch_borrow(&air->scratch);
     grid_wrap(&air->grid, air->device, field);
     for (int half = 0; half < 2 * plan.sweeps; half++) {
         plan.sweep.colour = half % 2;
@@ -64,12 +70,14 @@ static void diffuse(struct air *air, struct plan plan, float *field, float lowes
     DEVICE_RUN(air->device, smoke_exchange, grid_cells(&air->grid, 0.7f), .grid = air->grid,
                .flags = air->flags, .solved = iterates[1], .field = field, .spread = plan.sweep.spread,
                .lowest = lowest);
+    for (int k = 0; k < 2; k++)
+        scratch_return(&air->scratch, iterates[k]);
 }
 
 void diffusion_of_contents(struct air *air) {
     if (air->def.diffusion == 0)
         return;
     const struct plan plan = plan_sweeps(air, air->def.diffusion, 1e-7, CAP_DIFFUSION);
-    diffuse(air, plan, air->density, 0);
-    diffuse(air, plan, air->heat, -FLT_MAX);
+    for (int channel = 0; channel < CHANNEL_COUNT; channel++)
+        diffuse(air, plan, air->channels.of[channel], channel_is_amount(channel) ? 0 : -FLT_MAX);
 }

@@ -3,6 +3,7 @@
 
 #include "daemon/smoke/grid/air.h"
 
+// Needs bounded velocity.
 void diffusion_of_velocity(struct air *air);
 
 void diffusion_of_contents(struct air *air);

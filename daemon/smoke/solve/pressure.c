@@ -3,9 +3,12 @@
 #include "kernels/list.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 #define TOLERANCE 1e-3      // of the right-hand side, in the 2-norm
 #define ROUNDING_FLOOR 2e-7 // of the velocity: a divergence below this is rounding error
+
+#define RESTING_SHARE 0.1 // of the tolerance, for air at rest
 
 enum { SWEEPS_BETWEEN_CHECKS = 8 };
 
@@ -17,15 +20,18 @@ struct solve {
     struct grid_level level;
     float *b, *residual, *guess, *preconditioned, *direction, *product;
     float norms[NORM_COUNT];
+    uint32_t iterations;
 };
 
 float *pressure_begin(struct air *air) {
-    float *b = air->spare[0].along[0];
+    float *b = scratch_borrow(&air->scratch);
     for (int axis = 0; axis < 3; axis++)
         grid_wrap_along(&air->grid, air->device, air->velocity.along[axis], axis);
     DEVICE_RUN(air->device, smoke_divergence, sums_range(&air->sums, 0.6f),
                .level = air->multigrid.levels[0].level, .velocity = air->velocity, .b = b,
-               .pressure = air->pressure, .sums = air->sums.partial);
+               .pressure = air->pressure, .pressure_scale = air_pressure_scale(air),
+               .sums = air->sums.partial);
+    air->pressure_seconds = air_substep_seconds(air);
     return b;
 }
 
@@ -39,10 +45,16 @@ static bool measure(struct solve *solve, struct error *error) {
     return sums_read(&air->sums, air->totals, NORM_COUNT, solve->norms, error);
 }
 
-// The squared norm that the residual is measured against.
+// The squared norm that the residual is measured against. Where the pressure holds up a warm layer or the
+// like, the right-hand side far exceeds the air's own speed, and a share of it would be enough to set the air
+// adrift.
 static double reference_of(const struct solve *solve) {
-    const double least = ROUNDING_FLOOR / TOLERANCE;
-    return fmax(solve->norms[RIGHT_SIDE_NORM], least * least * solve->norms[SPEED_NORM]);
+    const struct air *air = solve->air;
+    const double right_side = solve->norms[RIGHT_SIDE_NORM], least = ROUNDING_FLOOR / TOLERANCE;
+    const double cells = (double)air->grid.cells[0] * air->grid.cells[1] * air->grid.cells[2];
+    const double motion =
+        fmax(cells * air->fastest * air->fastest, RESTING_SHARE * RESTING_SHARE * right_side);
+    return fmax(fmin(right_side, motion), least * least * solve->norms[SPEED_NORM]);
 }
 
 // True of NaN too, on which no more work should be spent.
@@ -64,7 +76,7 @@ static bool start(struct solve *solve, struct error *error) {
 
 static bool iterate_conjugate_gradients(struct solve *solve, struct error *error) {
     struct air *air = solve->air;
-    const uint32_t turn = air->pressure_iterations++;
+    const uint32_t turn = solve->iterations++;
     float *progress = air->totals + PROGRESS + turn % 2, *curvature = air->totals + CURVATURE;
     const float *last_progress = turn > 0 ? air->totals + PROGRESS + (turn - 1) % 2 : NULL;
 
@@ -101,44 +113,50 @@ static bool iterate_sor(struct solve *solve, struct error *error) {
         grid_wrap(&air->grid, air->device, iterates[half % 2]);
         DEVICE_RUN(air->device, smoke_sor, grid_cells(&air->grid, 0.6f), step, .colour = half % 2);
     }
-    air->pressure_iterations += SWEEPS_BETWEEN_CHECKS;
+    solve->iterations += SWEEPS_BETWEEN_CHECKS;
     return measure(solve, error);
 }
 
-static struct solve lend_arrays(struct air *air) {
-    float *const *first = air->spare[0].along, *const *second = air->spare[1].along;
-    struct multigrid_level *finest = &air->multigrid.levels[0];
-    const struct solve solve = {.air = air,
-                                .level = finest->level,
-                                .b = first[0],
-                                .residual = first[1],
-                                .guess = first[2],
-                                .preconditioned = second[0],
-                                .direction = second[1],
-                                .product = second[2]};
-    finest->b = solve.residual;
-    finest->x = solve.guess;
-    finest->other_x = solve.preconditioned;
-    return solve;
-}
-
-bool pressure_project(struct air *air, struct error *error) {
-    struct solve solve = lend_arrays(air);
+static bool iterate(struct solve *solve, struct error *error) {
+    struct air *air = solve->air;
     const bool by_sor = air->def.pressure == PRESSURE_SOR;
     const uint32_t cap = by_sor ? MAX_RELAXATION_SWEEPS : MAX_PRESSURE_ITERATIONS;
-    bool working = start(&solve, error);
-    for (air->pressure_iterations = 0; working && !is_solved(&solve) && air->pressure_iterations < cap;)
-        working = by_sor ? iterate_sor(&solve, error) : iterate_conjugate_gradients(&solve, error);
-    if (!working)
+    struct multigrid_level *finest = &air->multigrid.levels[0];
+    finest->b = solve->residual;
+    finest->x = solve->guess;
+    finest->other_x = solve->preconditioned;
+    bool working = start(solve, error);
+    while (working && !is_solved(solve) && solve->iterations < cap)
+        working = by_sor ? iterate_sor(solve, error) : iterate_conjugate_gradients(solve, error);
+    return working;
+}
+
+static void note_figures(const struct solve *solve) {
+    struct air *air = solve->air;
+    const double reference = reference_of(solve);
+    air->is_capped[CAP_PRESSURE] |= !is_solved(solve);
+    air->pressure_iterations = MAX(air->pressure_iterations, solve->iterations);
+    if (reference > 0)
+        air->pressure_residual = fmax(air->pressure_residual, sqrt(solve->norms[RESIDUAL_NORM] / reference));
+}
+
+bool pressure_project(struct air *air, float *b, struct error *error) {
+    struct solve solve = {.air = air, .level = air->multigrid.levels[0].level, .b = b};
+    float **const borrowed[] = {&solve.residual, &solve.guess, &solve.preconditioned, &solve.direction,
+                                &solve.product};
+    for (size_t k = 0; k < sizeof borrowed / sizeof *borrowed; k++)
+        *borrowed[k] = scratch_borrow(&air->scratch);
+    const bool solved = iterate(&solve, error);
+    for (size_t k = 0; k < sizeof borrowed / sizeof *borrowed; k++)
+        scratch_return(&air->scratch, *borrowed[k]);
+    scratch_return(&air->scratch, b);
+    if (!solved)
         return false;
     if (!isfinite(solve.norms[RESIDUAL_NORM] + solve.norms[RIGHT_SIDE_NORM] + solve.norms[SPEED_NORM]))
         return FAIL(error, ERROR_FAULTED,
                     "the air's velocity is no longer finite: lower the smoke's vorticity or buoyancy, or the "
                     "speed, temperature or suction of what drives it");
-    air->is_capped[CAP_PRESSURE] |= !is_solved(&solve);
-    const double reference = reference_of(&solve);
-    air->pressure_residual = reference > 0 ? sqrt(solve.norms[RESIDUAL_NORM] / reference) : 0;
-
+    note_figures(&solve);
     grid_wrap(&air->grid, air->device, air->pressure);
     DEVICE_RUN(air->device, smoke_project, air_faces(air, 0.8f), .grid = air->grid, .flags = air->flags,
                .pressure = air->pressure, .velocity = air->velocity);

@@ -7,5 +7,5 @@
 // faces must hold their velocity. It leaves partial sums for pressure_project(), so sum nothing in between.
 float *pressure_begin(struct air *air);
 
-// False if the flow is not finite, or the device has failed.
-bool pressure_project(struct air *air, struct error *error);
+// Takes that array back. False if the flow is not finite, or the device has failed.
+bool pressure_project(struct air *air, float *b, struct error *error);

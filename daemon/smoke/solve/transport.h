@@ -1,15 +1,34 @@
-// Carries smoke and heat with the air, in as many substeps as its speed needs.
+// Carries the channels through one substep of the air, in as many substeps of its own as the air's speed
+// needs.
 #pragma once
 
 #include "daemon/smoke/grid/air.h"
 
-// Sets the air's `cfl` and `transport_substeps`, and gives the cells that one m/s covers in a substep.
-// False if the device has failed.
-bool transport_plan(struct air *air, float *cells_per_speed, struct error *error);
+struct transport {
+    uint32_t substeps;
+    float cells_per_speed; // the cells that one m/s covers in each
+
+    // Borrowed arrays. The first two tally smoke by cell, and may be NULL.
+    float *vented; // what has left the grid
+    float *debts;  // what moving walls have taken from the air, or given to it if negative
+    struct channels next;
+    float *volumes[2];
+};
+
+// Borrows the arrays, and clears the debts if there can be any.
+struct transport transport_begin(struct air *air, bool has_debts);
+
+// Divides the substep, and measures the air for the next. Emitters may add to the layers along z from the
+// first of `emitting_layers` up to the second. False if the device has failed.
+bool transport_plan(struct transport *transport, struct air *air, const int32_t emitting_layers[2],
+                    struct error *error);
 
 // Reads what transport_plan() has left in the air's `totals`.
-void transport_substep(struct air *air, uint32_t substep, float cells_per_speed);
+void transport_substep(struct transport *transport, struct air *air, uint32_t substep);
 
-// Lets the smoke decay, waits for the step and enters it in the ledger. False if smoke or heat is not
-// finite, or the device has failed.
-bool transport_finish(struct air *air, struct error *error);
+// Returns all arrays but `vented`.
+void transport_end(const struct transport *transport, struct air *air);
+
+// Lets the smoke decay, waits for the device, enters the substep in the ledger and returns that one. False if
+// a channel is not finite, or the device has failed.
+bool transport_account(const struct transport *transport, struct air *air, struct error *error);

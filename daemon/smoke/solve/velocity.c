@@ -1,9 +1,14 @@
 #include "daemon/smoke/solve/velocity.h"
 
-#include "daemon/list.h"
 #include "kernels/list.h"
 
 #include <math.h>
+
+// Courant numbers, in cells that sheared air covers. A step is divided once it passes the first, into
+// substeps that keep to the second. A jet's edge is sharpest at its nozzle, so speeds that emitters hold
+// always keep to the second.
+#define UNDIVIDED_CFL 4.0
+#define SUBSTEP_CFL 2.1
 
 static struct face_rule rule_of(const struct air *air, int axis, int side) {
     const struct boundary_def *face = &air->def.boundary[axis][side];
@@ -32,25 +37,76 @@ void velocity_bound(const struct air *air, const struct vector_field *velocity) 
     }
 }
 
-void velocity_advect(struct air *air) {
-    const struct advection flow = {air->grid, air->flags, air->velocity, air->spare[0],
-                                   air_cells_per_speed(air)};
-    DEVICE_RUN(air->device, smoke_trace, air_faces(air, 4), flow);
-    velocity_bound(air, &flow.traced);
-    DEVICE_RUN(air->device, smoke_correct, air_faces(air, 7), flow, .result = air->spare[1]);
-    SWAP(air->velocity, air->spare[1]);
+void velocity_plan_substeps(struct air *air, double held_speed) {
+    const double cells_per_speed = air->step_seconds / air->def.cell_size;
+    const double cfl = air->sheared_speed * cells_per_speed;
+    const double needed = fmax(cfl > UNDIVIDED_CFL ? ceil(cfl / SUBSTEP_CFL) : 1,
+                               ceil(held_speed * cells_per_speed / SUBSTEP_CFL));
+    air->substeps = (uint32_t)fmin(needed, MAX_AIR_SUBSTEPS);
+    air->is_capped[CAP_SUBSTEPS] = needed > MAX_AIR_SUBSTEPS;
 }
 
-static struct vector_field find_swirl(const struct air *air) {
-    const struct vector_field swirl = air->spare[0];
-    float *strength = air->spare[1].along[0];
+// Gives advection a value on every face that it may read: within solids, and beyond the grid.
+static void fill_ghosts(const struct air *air, const struct vector_field *velocity) {
+    if (air->has_solids) {
+        if (air_has_face(air, BOUNDARY_PERIODIC))
+            velocity_bound(air, velocity);
+        DEVICE_RUN(air->device, smoke_extrapolate, grid_cells(&air->grid, 0.3f), air->grid, air->flags,
+                   *velocity);
+    }
+    velocity_bound(air, velocity);
+}
+
+// The change of velocity in a substep, for each kelvin.
+static void find_lift(const struct air *air, const double gravity[3], float lift[3]) {
+    const double weight = hypot(hypot(gravity[0], gravity[1]), gravity[2]);
+    for (int axis = 0; axis < 3; axis++)
+        lift[axis] =
+            weight > 0 ? (float)(-gravity[axis] / weight * air->def.buoyancy * air_substep_seconds(air)) : 0;
+}
+
+static void kick_halfway(const struct air *air, const struct scene *scene, struct vector_field kicked) {
+    struct smoke_half_kick_args args = {air->grid,
+                                        air->flags,
+                                        air->velocity,
+                                        kicked,
+                                        air->pressure,
+                                        air->channels.of[CHANNEL_HEAT],
+                                        air_pressure_scale(air),
+                                        .cells_per_speed = air_cells_per_speed(air)};
+    find_lift(air, scene->gravity, args.lift);
+    grid_wrap(&air->grid, air->device, air->pressure);
+    grid_wrap(&air->grid, air->device, air->channels.of[CHANNEL_HEAT]);
+    device_queue(air->device, KERNEL_ID_smoke_half_kick, air_faces(air, 1), &args, sizeof args);
+}
+
+void velocity_advect(struct air *air, const struct scene *scene) {
+    struct advection flow = {air->grid, air->flags, .cells_per_speed = air_cells_per_speed(air)};
+    flow.kicked = scratch_borrow_vectors(&air->scratch);
+    flow.traced = scratch_borrow_vectors(&air->scratch);
+    kick_halfway(air, scene, flow.kicked);
+    fill_ghosts(air, &flow.kicked);
+    DEVICE_RUN(air->device, smoke_trace, air_faces(air, 4), flow);
+    fill_ghosts(air, &flow.traced);
+    DEVICE_RUN(air->device, smoke_correct, air_faces(air, 8), flow, air->velocity);
+    scratch_return_vectors(&air->scratch, flow.traced);
+    scratch_return_vectors(&air->scratch, flow.kicked);
+}
+
+// The change of velocity that vorticity confinement makes, in borrowed arrays.
+static struct vector_field find_swirl(struct air *air) {
+    const struct vector_field swirl = scratch_borrow_vectors(&air->scratch);
+    float *strength = scratch_borrow(&air->scratch);
+    velocity_bound(air, &air->velocity);
     DEVICE_RUN(air->device, smoke_curl, grid_cells(&air->grid, 1), .grid = air->grid,
                .velocity = air->velocity, .curl = swirl, .strength = strength);
     grid_wrap(&air->grid, air->device, strength);
     DEVICE_RUN(air->device, smoke_confine, grid_cells(&air->grid, 1), .grid = air->grid, .flags = air->flags,
-               .strength = strength, .curl = swirl, .gain = (float)(air->def.vorticity * air->seconds));
+               .strength = strength, .curl = swirl,
+               .gain = (float)(air->def.vorticity * air_substep_seconds(air)));
     for (int axis = 0; axis < 3; axis++)
         grid_wrap(&air->grid, air->device, swirl.along[axis]);
+    scratch_return(&air->scratch, strength);
     return swirl;
 }
 
@@ -68,20 +124,19 @@ static void ram_open_faces(const struct air *air) {
 }
 
 void velocity_accelerate(struct air *air, const struct scene *scene) {
-    const double *gravity = scene->gravity, weight = hypot(hypot(gravity[0], gravity[1]), gravity[2]);
-    struct smoke_accelerate_args args = {air->grid, air->flags, air->velocity, .heat = air->heat};
+    struct smoke_accelerate_args args = {air->grid, air->flags, air->velocity,
+                                         .heat = air->channels.of[CHANNEL_HEAT]};
     if (air->def.vorticity != 0)
         args.swirl = find_swirl(air);
+    find_lift(air, scene->gravity, args.lift);
     for (int axis = 0; axis < 3; axis++) {
-        if (weight > 0)
-            args.lift[axis] = (float)(-gravity[axis] / weight * air->def.buoyancy * air->seconds);
         // What changes the wind outside accelerates the air inside alike, and the projection then takes
         // back whatever walls forbid.
         if (air_has_face(air, BOUNDARY_OUTFLOW))
             args.gust[axis] = (float)(scene->air.wind[axis] - air->wind[axis]);
         air->wind[axis] = scene->air.wind[axis];
     }
-    grid_wrap(&air->grid, air->device, air->heat);
     device_queue(air->device, KERNEL_ID_smoke_accelerate, air_faces(air, 1), &args, sizeof args);
+    scratch_return_vectors(&air->scratch, args.swirl);
     ram_open_faces(air);
 }

@@ -6,8 +6,10 @@
 // Fills the ghosts of a velocity field and the faces of the grid that prescribe it.
 void velocity_bound(const struct air *air, const struct vector_field *velocity);
 
-// Needs bounded velocity, and leaves closed faces at rest.
-void velocity_advect(struct air *air);
+// Divides the step by the air's sheared speed, and by the speed that emitters are about to hold.
+void velocity_plan_substeps(struct air *air, double held_speed);
 
-// Buoyancy, vorticity confinement and wind. Needs bounded velocity.
+void velocity_advect(struct air *air, const struct scene *scene);
+
+// Buoyancy, vorticity confinement and wind. It follows velocity_advect(), and leaves closed faces at rest.
 void velocity_accelerate(struct air *air, const struct scene *scene);

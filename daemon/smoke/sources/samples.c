@@ -122,7 +122,7 @@ static void match_volume(struct samples *samples, double volume) {
 
 void samples_put_within(struct samples *samples, struct grid_shape shape) {
     const struct smoke_grid *grid = samples->visibility.grid;
-    const bool is_exact = is_within_grid(grid, &shape) && shape.closure != CLOSURE_MIXED;
+    const bool is_exact = is_within_grid(grid, &shape);
     const double volume = grid_shape_volume(&shape);
     coords low, high, origin;
     grid_shape_bounds(&shape, low, high);

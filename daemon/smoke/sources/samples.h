@@ -14,8 +14,7 @@ struct sample {
 struct samples {
     struct visibility visibility;
     DEVICE_LIST(struct sample) points;
-    DEVICE_LIST(struct cell_run)
-    cells;                  // single ones, each listed once, with the sum of their samples' shares
+    cell_runs cells;        // single ones, each listed once, with the sum of their samples' shares
     struct cell_map places; // in `cells`
     struct device_list scratch;
 };

@@ -92,7 +92,7 @@ static bool passes_triangle(struct ray *ray, const struct occluder *occluder) {
         if (coords_dot(ray->move, normal) * pace < 0)
             return true;
     }
-    if (occluder->shape->closure == CLOSURE_OPEN || ray->left_mesh == occluder->shape)
+    if (!occluder->shape->is_closed || ray->left_mesh == occluder->shape)
         return false;
     ray->left_mesh = occluder->shape;
     ray->buried = fmax(ray->buried, t);

@@ -1,7 +1,7 @@
 // The air's side of its coupling with cloth, which daemon/smoke/coupling/shells.h explains.
 #pragma once
 
-#include "kernels/smoke/solve/advect.h"
+#include "kernels/smoke/grid/interpolation.h"
 
 // A face that cloth closes.
 struct soft_face {
@@ -9,47 +9,57 @@ struct soft_face {
     float push;              // the cloth's velocity through it
     float memory;            // the share of the settled pressure that it holds back
     float rise;              // of the pressure that the cloth feels, from the low cell to the high one
+    float yielded;           // the velocity by which it has given way so far in this step
 };
 
-struct smoke_yield_args {
-    const struct soft_face *faces;
+struct soft_faces {
+    struct soft_face *faces;
     struct vector_field velocity;
     const float *settled;
     float softness;
+    float step_share; // of one substep
+};
+
+struct smoke_yield_args {
+    struct soft_faces soft;
 };
 
 // The projection takes softness·∇p from the face, and this gives back the settled part beforehand.
 KERNEL(smoke_yield) {
-    const struct soft_face face = args->faces[item.x];
-    args->velocity.along[face.axis][face.high] =
-        face.push + args->softness * face.memory * (args->settled[face.high] - args->settled[face.low]);
+    const struct soft_faces *soft = &args->soft;
+    struct soft_face *face = soft->faces + item.x;
+    face->yielded += soft->softness * soft->step_share * face->memory *
+                     (soft->settled[face->high] - soft->settled[face->low]);
+    soft->velocity.along[face->axis][face->high] = face->push + face->yielded;
 }
 
 struct smoke_feel_args {
-    struct soft_face *faces;
-    struct vector_field velocity;
-    const float *settled, *pressure;
+    struct soft_faces soft;
+    const float *pressure;
     float share;
 };
 
 KERNEL(smoke_feel) {
-    struct soft_face *face = args->faces + item.x;
-    const float settled = args->settled[face->high] - args->settled[face->low];
-    face->rise = settled + args->share * (args->pressure[face->high] - args->pressure[face->low] - settled);
-    args->velocity.along[face->axis][face->high] = face->push;
+    const struct soft_faces *soft = &args->soft;
+    struct soft_face *face = soft->faces + item.x;
+    const float settled = soft->step_share * (soft->settled[face->high] - soft->settled[face->low]);
+    const float rise = args->pressure[face->high] - args->pressure[face->low];
+    face->rise += settled + args->share * (rise - settled);
+    face->yielded -= soft->softness * rise;
+    soft->velocity.along[face->axis][face->high] = face->push;
 }
 
 struct smoke_settle_args {
     struct smoke_grid grid;
     float *settled;
     const float *pressure;
-    float share;
+    float substeps, share;
 };
 
 KERNEL(smoke_settle) {
     const int32_t cell = cell_at(&args->grid, item);
     store(args->settled + cell,
-          mix(load(args->settled + cell), load(args->pressure + cell), splat(args->share)));
+          mix(load(args->settled + cell), load(args->pressure + cell) * args->substeps, splat(args->share)));
 }
 
 // One component at points given in cells from the grid's lowest corner, or at the nearest within it.

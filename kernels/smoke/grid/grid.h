@@ -46,7 +46,8 @@ enum {
     CELL_AIR = 1 << 15,                 // never a ghost
     CELL_SOLID = 1 << 16,               // inside a collider, or a ghost behind a face that grips the air
     CELL_STIRRED = 1 << 17,             // one of its closed faces moves or is soft
-    FIRST_HOST_FLAG = 1 << 21,          // kernels ignore the bits from here on
+    FIRST_HOST_FLAG = 1 << 21,          // kernels ignore the ten bits from here on
+    CELL_CUT = INT32_MIN,               // one of its faces has an aperture: see apertures.h
 };
 
 INLINE int32_t cell_at(const struct smoke_grid *grid, struct item item) {
@@ -124,6 +125,15 @@ INLINE struct face_sides sides_of_face(ints flags, int axis) {
     sides.high = has_flag(flags, CELL_AIR);
     sides.low = has_flag(flags, FACE_LINKED(axis, 0)) | invert(sides.high);
     return sides;
+}
+
+// These two are of the cell at `field` and the one below it.
+INLINE lanes mean_on_face(const float *field, int32_t stride, struct face_sides sides) {
+    return 0.5f * (only_where(sides.low, load(field - stride)) + only_where(sides.high, load(field)));
+}
+
+INLINE lanes rise_across_face(const float *field, int32_t stride, struct face_sides sides) {
+    return only_where(sides.high, load(field)) - only_where(sides.low, load(field - stride));
 }
 
 // Red-black sweeps change the cells of colour 0, and then those of colour 1.

@@ -2,7 +2,7 @@
 // finer ones, and a coarse face conducts half as much as the four finer ones together.
 #pragma once
 
-#include "kernels/smoke/grid/grid.h"
+#include "kernels/smoke/grid/apertures.h"
 
 // The operator of one level: the finest has only the cells' flags, and the others only weights.
 struct grid_level {
@@ -11,6 +11,7 @@ struct grid_level {
     float softness;              // the weight of a soft face, or 0 if there are none
     struct vector_field weights; // of each cell's low faces
     float *diagonal;
+    const int32_t *apertures; // of the finest; NULL if no cell is cut
 };
 
 // The smoother is two Jacobi steps, damped by the roots of a Chebyshev polynomial.
@@ -48,11 +49,30 @@ INLINE struct matrix_row with_soft_faces(struct matrix_row row, const struct gri
     return row;
 }
 
+// Likewise.
+INLINE struct matrix_row with_apertures(struct matrix_row row, const struct grid_level *level, const float *x,
+                                        int32_t cell, ints flags) {
+    lanes widened = splat(0), rise = splat(0);
+    UNROLLED_FOR (int face = 0; face < 6; face++) {
+        const lanes extra = extra_aperture(level->apertures + cell, &level->grid, flags, face / 2, face % 2);
+        widened = widened + extra;
+        if (x)
+            rise = rise +
+                   extra * (beyond_link(x + cell, &level->grid, flags, face / 2, face % 2) - load(x + cell));
+    }
+    row.diagonal = row.diagonal + widened;
+    row.product = choose(flags < 0, row.product - rise, row.product);
+    return row;
+}
+
 // `finest` is a constant in every kernel, so each is compiled for one kind of level.
 INLINE lanes level_diagonal(const struct grid_level *level, bool finest, int32_t cell) {
     if (!finest)
         return load(level->diagonal + cell);
-    const struct matrix_row row = {open_count(load_ints(level->flags + cell)), splat(0)};
+    const ints flags = load_ints(level->flags + cell);
+    struct matrix_row row = {open_count(flags), splat(0)};
+    if (any_is_cut(flags))
+        row = with_apertures(row, level, 0, cell, flags);
     return may_be_soft(level, cell) ? with_soft_faces(row, level, 0, cell).diagonal : row.diagonal;
 }
 
@@ -67,8 +87,11 @@ INLINE lanes level_weight(const struct grid_level *level, bool finest, int32_t c
     const lanes soft = may_be_soft(level, cell)
                            ? only_where(is_soft(level, cell, axis, side), splat(level->softness))
                            : splat(0);
-    return choose(has_flag(load_ints(level->flags + cell), CELL_AIR | FACE_LINKED(axis, side)), splat(1),
-                  soft);
+    const ints flags = load_ints(level->flags + cell);
+    const lanes extra = any_is_cut(flags)
+                            ? extra_aperture(level->apertures + cell, &level->grid, flags, axis, side)
+                            : splat(0);
+    return choose(has_flag(flags, CELL_AIR | FACE_LINKED(axis, side)), 1.0f + extra, soft);
 }
 
 INLINE lanes weighted_pair(const struct grid_level *level, const float *x, int32_t cell, int axis) {
@@ -77,10 +100,11 @@ INLINE lanes weighted_pair(const struct grid_level *level, const float *x, int32
            coarse_weight(level, cell, axis, 1) * load(x + cell + next);
 }
 
-// Whether every lane is linked along y and z, and has no soft face. Most are, and need fewer masks.
+// Whether every lane is linked along y and z, and has no soft or fractional face. Most are, and need fewer
+// masks.
 INLINE bool is_clear_across(ints flags) {
     const int32_t across = ALL_LINKED & ~(FACE_LINKED(0, 0) | FACE_LINKED(0, 1));
-    return !any((flags & (across | CELL_STIRRED)) != across);
+    return !any((flags & (across | CELL_STIRRED | CELL_CUT)) != across);
 }
 
 INLINE struct matrix_row level_row(const struct grid_level *level, bool finest, const float *x,
@@ -102,6 +126,8 @@ INLINE struct matrix_row level_row(const struct grid_level *level, bool finest, 
         return row;
     }
     row.product = row.diagonal * load(x + cell) - linked_sum(x + cell, &level->grid, flags);
+    if (any_is_cut(flags))
+        row = with_apertures(row, level, x, cell, flags);
     return may_be_soft(level, cell) ? with_soft_faces(row, level, x, cell) : row;
 }
 

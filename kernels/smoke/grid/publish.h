@@ -21,14 +21,34 @@ KERNEL(smoke_publish) {
 
 struct smoke_publish_velocity_args {
     struct smoke_grid grid;
+    const int32_t *flags;
     struct vector_field velocity;
     float *packed;
 };
 
-KERNEL(smoke_publish_velocity) {
-    UNROLLED_FOR (int axis = 0; axis < 3; axis++) {
-        const float *low = args->velocity.along[axis] + cell_at(&args->grid, item);
-        args->packed[3 * packed_index(&args->grid, item) + axis] =
-            0.5f * (low[0] + low[stride_of(&args->grid, axis)]);
+// A step of a slanted wall's staircase is no part of the wall, so it shows the velocity of the linked faces
+// beside it.
+INLINE float shown_velocity(const struct smoke_publish_velocity_args *args, int32_t cell, int axis,
+                            int side) {
+    const int32_t face = cell + side * stride_of(&args->grid, axis), flags = args->flags[cell];
+    const float *faces = args->velocity.along[axis];
+    if (flags & FACE_LINKED(axis, side))
+        return faces[face];
+    float sum = 0, count = 0;
+    for (int k = 0; k < 4; k++) {
+        const int across = (axis + 1 + k / 2) % 3;
+        const int32_t step = step_across(&args->grid, across, k % 2);
+        if (flags & FACE_LINKED(across, k % 2) && args->flags[cell + step] & FACE_LINKED(axis, side)) {
+            sum += faces[face + step];
+            count += 1;
+        }
     }
+    return count > 0 ? sum / count : faces[face];
+}
+
+KERNEL(smoke_publish_velocity) {
+    const int32_t cell = cell_at(&args->grid, item);
+    UNROLLED_FOR (int axis = 0; axis < 3; axis++)
+        args->packed[3 * packed_index(&args->grid, item) + axis] =
+            0.5f * (shown_velocity(args, cell, axis, 0) + shown_velocity(args, cell, axis, 1));
 }

@@ -1,7 +1,7 @@
 // Buoyancy and vorticity confinement.
 #pragma once
 
-#include "kernels/smoke/grid/grid.h"
+#include "kernels/smoke/grid/interpolation.h"
 
 // 4h·∂u/∂axis at a cell's centre, where `faces` holds u, the velocity along `component`.
 INLINE lanes shear_of(const float *faces, const struct smoke_grid *grid, int component, int axis) {
@@ -61,8 +61,25 @@ KERNEL(smoke_confine) {
                   scale(cross(gradient, curl), args->gain / (length_of(gradient) + flattest)));
 }
 
-INLINE lanes mean_on_face(const float *field, int32_t stride, struct face_sides sides) {
-    return 0.5f * (only_where(sides.low, load(field - stride)) + only_where(sides.high, load(field)));
+// Transport takes the heat that crosses a face from its upwind side, while buoyancy acts on the mean of both
+// sides. Where warm air lies over cold, the difference mixes them, which raises the potential energy, and a
+// layer at rest would drift ever faster on it. This makes the air pay for that mixing, as a friction that can
+// only slow it.
+INLINE lanes slowed_by_mixing(lanes velocity, const float *heat, const int32_t *flags, int32_t stride,
+                              int axis, float lift) {
+    const lanes rise =
+        only_where(has_flag(load_ints(flags), FACE_LINKED(axis, 0)), load(heat) - load(heat - stride));
+    const mask is_stable = lift * rise > 0.0f;
+    if (!any(is_stable))
+        return velocity;
+    const lanes below = only_where(has_flag(load_ints(flags - stride), FACE_LINKED(axis, 0)),
+                                   load(heat - stride) - load(heat - 2 * stride));
+    const lanes above =
+        only_where(has_flag(load_ints(flags), FACE_LINKED(axis, 1)), load(heat + stride) - load(heat));
+    const lanes unpaid =
+        lift * (0.5f * rise - limited_half_slope(choose(velocity > 0.0f, below, above), rise));
+    const lanes friction = only_where(is_stable, maximum(unpaid, splat(0)));
+    return choose(is_stable, velocity - clamp(velocity, -friction, friction), velocity);
 }
 
 struct smoke_accelerate_args {
@@ -75,18 +92,21 @@ struct smoke_accelerate_args {
     float gust[3]; // and the change everywhere
 };
 
+// Closed faces come to rest here. Those that move are given their velocity afterwards.
 KERNEL(smoke_accelerate) {
     const int32_t cell = cell_at(&args->grid, item);
     const ints flags = load_ints(args->flags + cell);
     UNROLLED_FOR (int axis = 0; axis < 3; axis++) {
         const struct face_sides sides = sides_of_face(flags, axis);
         const int32_t stride = stride_of(&args->grid, axis);
-        lanes change = splat(args->gust[axis]);
-        if (args->lift[axis] != 0)
-            change = change + args->lift[axis] * mean_on_face(args->heat + cell, stride, sides);
-        if (args->swirl.along[axis])
-            change = change + mean_on_face(args->swirl.along[axis] + cell, stride, sides);
         float *face = args->velocity.along[axis] + cell;
-        store(face, load(face) + only_where(has_flag(flags, FACE_OPEN(axis, 0)), change));
+        lanes velocity = load(face);
+        if (args->lift[axis] != 0)
+            velocity = slowed_by_mixing(velocity, args->heat + cell, args->flags + cell, stride, axis,
+                                        args->lift[axis]) +
+                       args->lift[axis] * mean_on_face(args->heat + cell, stride, sides);
+        if (args->swirl.along[axis])
+            velocity = velocity + mean_on_face(args->swirl.along[axis] + cell, stride, sides);
+        store(face, only_where(has_flag(flags, FACE_OPEN(axis, 0)), velocity + args->gust[axis]));
     }
 }

@@ -1,5 +1,5 @@
 // The projection: A·p = b, where b is the air that each cell lacks, and then u ← u − ∇p. So p is in m/s,
-// and is the pressure times step/(air density·h). It is zero beyond an outflow.
+// and is the pressure times substep/(air density·h). It is zero beyond an outflow.
 #pragma once
 
 #include "kernels/smoke/grid/multigrid.h"
@@ -14,6 +14,7 @@ struct smoke_divergence_args {
     struct grid_level level;
     struct vector_field velocity;
     float *b, *pressure;
+    float pressure_scale;     // to the units of this substep
     struct partial_sums sums; // of velocity², which stay until the solve ends
 };
 
@@ -26,12 +27,16 @@ KERNEL(smoke_divergence) {
         const mask solved = level_diagonal(&args->level, true, cell) > 0.0f;
         const lanes3 velocity = load_vectors(&args->velocity, cell);
         lanes inflow = splat(0);
+        const struct grid_level *level = &args->level;
+        const ints flags = load_ints(level->flags + cell);
         UNROLLED_FOR (int axis = 0; axis < 3; axis++) {
-            const float *low = args->velocity.along[axis] + cell;
-            inflow = inflow + (load(low) - load(low + stride_of(&args->level.grid, axis)));
+            const float *faces = args->velocity.along[axis];
+            inflow = inflow + (face_flow(faces, level->apertures, cell, &level->grid, flags, axis, 0) -
+                               face_flow(faces, level->apertures, cell, &level->grid, flags, axis, 1));
         }
         store(args->b + cell, only_where(solved, inflow));
-        store(args->pressure + cell, only_where(solved, load(args->pressure + cell) * PRESSURE_KEPT));
+        store(args->pressure + cell,
+              only_where(solved, load(args->pressure + cell) * (args->pressure_scale * PRESSURE_KEPT)));
         speed_sum = speed_sum + only_where(solved, dot(velocity, velocity));
     }
     store_partial(&args->sums, SPEED_NORM, item, speed_sum);
@@ -165,9 +170,8 @@ KERNEL(smoke_project) {
     const ints flags = load_ints(args->flags + cell);
     const float *pressure = args->pressure + cell;
     UNROLLED_FOR (int axis = 0; axis < 3; axis++) {
-        const struct face_sides sides = sides_of_face(flags, axis);
-        const lanes rise = only_where(sides.high, load(pressure)) -
-                           only_where(sides.low, load(pressure - stride_of(&args->grid, axis)));
+        const lanes rise =
+            rise_across_face(pressure, stride_of(&args->grid, axis), sides_of_face(flags, axis));
         float *face = args->velocity.along[axis] + cell;
         store(face, load(face) - only_where(has_flag(flags, FACE_OPEN(axis, 0)), rise));
     }

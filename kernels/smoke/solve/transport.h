@@ -1,35 +1,47 @@
-// Conservative transport of smoke and heat, one axis at a time, with limited second-order fluxes.
+// Conservative transport of the channels, one axis at a time, with limited second-order fluxes.
 //
 // Flow along one axis alone compresses the air, so the sweeps carry each cell's volume of air along with
 // its contents (Easter's scheme). Between the sweeps of a substep the fields hold concentrations, which
-// therefore gain no new extremes, and the last sweep turns them back into amounts.
+// therefore gain no new extremes, and the last sweep turns them back into amounts. A cell beside a moving
+// wall keeps its concentration, since the wall fills or frees the volume that it loses or gains. Its smoke's
+// amount then differs by a debt, which kernels/smoke/boundaries/redistribution.h settles.
 #pragma once
 
+#include "kernels/smoke/grid/apertures.h"
+#include "kernels/smoke/grid/channels.h"
+#include "kernels/smoke/grid/interpolation.h"
 #include "kernels/smoke/grid/sums.h"
 
 // Less than this becomes zero, so that air far from any smoke is empty and can be skipped.
 #define FAINTEST 1e-20f
 
+// A cell that gains a smaller share of air than this, by the error of the pressure solve, keeps its
+// temperature. The specks of warmth that it would gather otherwise are enough to stir a layer that is at
+// rest.
+#define SLIGHTEST_GAIN 1e-6f
+
 struct passage {
     struct smoke_grid grid;
-    const int32_t *flags;
+    const int32_t *flags, *apertures;
     bool inflow[3][2]; // which of the grid's faces let air through at a given velocity
 };
 
-// The velocity of the air through a face of the cell at `faces`. A moving wall's is not the air's.
+// The air that passes a face of a cell, as a speed through a whole face. A moving wall's is not the air's.
 INLINE lanes air_through(const struct passage *passage, const float *faces, struct item item, ints flags,
                          int axis, int side) {
     mask passes = has_flag(flags, CELL_AIR | FACE_OPEN(axis, side));
     if (passage->inflow[axis][side])
         passes = passes | (has_flag(flags, CELL_AIR) &
                            (coordinate_of(item, axis) == (side ? passage->grid.cells[axis] - 1 : 0)));
-    return only_where(passes, load(faces + side * stride_of(&passage->grid, axis)));
+    return only_where(passes, face_flow(faces, passage->apertures, cell_at(&passage->grid, item),
+                                        &passage->grid, flags, axis, side));
 }
 
-// What smoke_outflow finds. All three are maxima.
+// What smoke_outflow finds. All are maxima.
 enum {
     FASTEST_LOSS,     // of a cell's air by the end of some sweep, in either order of the axes
-    LAYERS_FROM_LOW,  // how many layers along z it takes to hold all smoke and heat, from the low face
+    SHEARED_SPEED,    // the air's speed, as far as it is sheared: see sheared_speed()
+    LAYERS_FROM_LOW,  // how many layers along z it takes to hold all that the air carries, from the low face
     LAYERS_FROM_HIGH, // and from the high one
     OUTFLOW_TOTALS
 };
@@ -37,36 +49,68 @@ enum {
 struct smoke_outflow_args {
     struct passage passage;
     struct vector_field velocity;
-    const float *density, *heat;
-    float *vented; // cleared for the step, or NULL
+    struct channels channels;
+    int32_t emitting_layers[2]; // these count as occupied, from the first up to but not including the second
+    float *vented;              // cleared, or NULL
     struct partial_sums sums;
 };
 
+// `is_solenoidal` receives whether as much air comes as goes, which is not so in a sink or at a moving wall.
+INLINE lanes fastest_loss(const struct smoke_outflow_args *args, struct item item, ints flags,
+                          mask *is_solenoidal) {
+    lanes leaving[3], net[3];
+    UNROLLED_FOR (int axis = 0; axis < 3; axis++) {
+        const float *faces = args->velocity.along[axis];
+        const lanes low = air_through(&args->passage, faces, item, flags, axis, 0);
+        const lanes high = air_through(&args->passage, faces, item, flags, axis, 1);
+        leaving[axis] = maximum(high, splat(0)) - minimum(low, splat(0));
+        net[axis] = high - low;
+    }
+    *is_solenoidal = magnitude(net[0] + net[1] + net[2]) < 0.02f * (leaving[0] + leaving[1] + leaving[2]);
+    const lanes along_x = leaving[0] + maximum(net[2] + net[1], splat(0));
+    const lanes along_y = leaving[1] + maximum(net[0], net[2]);
+    const lanes along_z = leaving[2] + maximum(net[0] + net[1], splat(0));
+    return maximum(along_x, maximum(along_y, along_z));
+}
+
+// The speed round the cell's lowest edge along an axis, up to three times the circulation there. Uniform or
+// irrotational flow, such as wind or suction, has none however fast it is. Nor has an edge of a wall.
+INLINE lanes sheared_speed(const struct smoke_outflow_args *args, int32_t cell, ints flags, int axis) {
+    const int u = (axis + 1) % 3, v = (axis + 2) % 3;
+    const int32_t below_u = cell - stride_of(&args->passage.grid, u),
+                  below_v = cell - stride_of(&args->passage.grid, v);
+    const mask is_free = has_flag(flags, CELL_AIR | FACE_LINKED(u, 0) | FACE_LINKED(v, 0)) &
+                         has_flag(load_ints(args->passage.flags + below_u), FACE_LINKED(v, 0)) &
+                         has_flag(load_ints(args->passage.flags + below_v), FACE_LINKED(u, 0));
+    const float *along_u = args->velocity.along[u], *along_v = args->velocity.along[v];
+    const lanes round[4] = {load(along_v + cell), load(along_v + below_u), load(along_u + cell),
+                            load(along_u + below_v)};
+    const lanes circulation = (round[0] - round[1]) - (round[2] - round[3]);
+    const lanes speed = maximum(maximum(magnitude(round[0]), magnitude(round[1])),
+                                maximum(magnitude(round[2]), magnitude(round[3])));
+    return only_where(is_free, minimum(speed, 3.0f * magnitude(circulation)));
+}
+
 KERNEL(smoke_outflow) {
     const int32_t *cells = args->passage.grid.cells;
-    lanes fastest = splat(0), occupied = splat(0);
+    const bool emits = item.z >= args->emitting_layers[0] && item.z < args->emitting_layers[1];
+    lanes fastest = splat(0), shear = splat(0), occupied = splat(emits ? 1.0f : 0.0f);
     EACH_TERM (part, item, &args->passage.grid) {
         const int32_t cell = cell_at(&args->passage.grid, part);
         const ints flags = load_ints(args->passage.flags + cell);
-        lanes leaving[3], net[3];
-        UNROLLED_FOR (int axis = 0; axis < 3; axis++) {
-            const float *faces = args->velocity.along[axis] + cell;
-            const lanes low = air_through(&args->passage, faces, part, flags, axis, 0);
-            const lanes high = air_through(&args->passage, faces, part, flags, axis, 1);
-            leaving[axis] = maximum(high, splat(0)) - minimum(low, splat(0));
-            net[axis] = high - low;
+        mask is_solenoidal;
+        fastest = maximum(fastest, fastest_loss(args, part, flags, &is_solenoidal));
+        UNROLLED_FOR (int axis = 0; axis < 3; axis++)
+            shear = maximum(shear, only_where(is_solenoidal, sheared_speed(args, cell, flags, axis)));
+        UNROLLED_FOR (int channel = 0; channel < CHANNEL_COUNT; channel++) {
+            const mask holds = load(args->channels.of[channel] + cell) != 0.0f;
+            occupied = choose(holds & (counting_from(part.x) < cells[0]), splat(1), occupied);
         }
-        const lanes along_x = leaving[0] + maximum(net[2] + net[1], splat(0));
-        const lanes along_y = leaving[1] + maximum(net[0], net[2]);
-        const lanes along_z = leaving[2] + maximum(net[0] + net[1], splat(0));
-        fastest = maximum(maximum(fastest, along_x), maximum(along_y, along_z));
-        const lanes density = load(args->density + cell), heat = load(args->heat + cell);
-        const mask holds = (density != 0.0f) | (heat != 0.0f);
-        occupied = choose(holds & (counting_from(part.x) < cells[0]), splat(1), occupied);
         if (args->vented)
             store(args->vented + cell, splat(0));
     }
     store_partial(&args->sums, FASTEST_LOSS, item, fastest);
+    store_partial(&args->sums, SHEARED_SPEED, item, shear);
     store_partial(&args->sums, LAYERS_FROM_LOW, item, occupied * (float)(item.z + 1));
     store_partial(&args->sums, LAYERS_FROM_HIGH, item, occupied * (float)(cells[2] - item.z));
 }
@@ -79,32 +123,29 @@ struct crossing_air {
     lanes before, after; // the cell's volume
 };
 
-// Half the monotonised central slope.
-INLINE lanes limited_half_slope(lanes one, lanes other) {
-    return clamp(0.25f * (one + other), minimum(maximum(one, other), splat(0)),
-                 maximum(minimum(one, other), splat(0)));
-}
-
-// `value` holds the cells on both sides of the face, and `rise` the differences across it and beyond.
-INLINE lanes face_flux(lanes through, lanes reach, const lanes *value, const lanes *rise) {
+// The concentration of what crosses a face. `value` holds the cells on both sides of it, and `rise` the
+// differences across it and beyond.
+INLINE lanes crossing_value(lanes through, lanes reach, const lanes *value, const lanes *rise) {
     const mask forward = through > 0.0f;
-    return through * (choose(forward, value[0], value[1]) +
-                      reach * limited_half_slope(choose(forward, rise[0], rise[2]), rise[1]));
+    return choose(forward, value[0], value[1]) +
+           reach * limited_half_slope(choose(forward, rise[0], rise[2]), rise[1]);
 }
 
-// The amount in the cell at `field` after the sweep. `escaped` receives what left the grid.
-INLINE lanes carried_amount(const struct crossing_air *air, const float *field, int32_t stride,
-                            lanes *escaped) {
+// The concentration in the cell at `field` after the sweep, in a form that leaves an even one exactly as it
+// is. `escaped` receives the amount that left the grid.
+INLINE lanes carried_concentration(const struct crossing_air *air, const float *field, int32_t stride,
+                                   lanes *escaped) {
     const lanes value[3] = {only_where(air->linked[1], load(field - stride)), load(field),
                             only_where(air->linked[2], load(field + stride))};
     const lanes rise[4] = {only_where(air->linked[0], value[0] - load(field - 2 * stride)),
                            only_where(air->linked[1], value[1] - value[0]),
                            only_where(air->linked[2], value[2] - value[1]),
                            only_where(air->linked[3], load(field + 2 * stride) - value[2])};
-    const lanes in = face_flux(air->through[0], air->reach[0], value, rise);
-    const lanes out = face_flux(air->through[1], air->reach[1], value + 1, rise + 1);
-    *escaped = only_where(invert(air->linked[2]), out) - only_where(invert(air->linked[1]), in);
-    return value[1] * air->before + (in - out);
+    const lanes low = crossing_value(air->through[0], air->reach[0], value, rise);
+    const lanes high = crossing_value(air->through[1], air->reach[1], value + 1, rise + 1);
+    *escaped = only_where(invert(air->linked[2]), air->through[1] * high) -
+               only_where(invert(air->linked[1]), air->through[0] * low);
+    return value[1] + (air->through[0] * (low - value[1]) - air->through[1] * (high - value[1])) / air->after;
 }
 
 struct smoke_carry_args {
@@ -112,12 +153,14 @@ struct smoke_carry_args {
     int32_t axis;
     const float *velocity; // along it
     float cells_per_speed;
-    const float *density, *heat, *volume;       // the volume is NULL in a substep's first sweep
-    float *new_density, *new_heat, *new_volume; // and the new one in its last
-    float *vented;                              // tallies smoke that leaves the grid, or NULL
+    struct channels from, to;
+    const float *volume; // NULL in a substep's first sweep
+    float *new_volume;   // NULL in its last
+    float *vented;       // tallies smoke that leaves the grid, or NULL
+    float *debts;        // tallies smoke that stirred cells owe, or NULL if no cell is stirred
     const float *outflow_totals;
     int32_t substep;
-    bool is_first; // of the step's sweeps, so the new fields may hold anything
+    bool is_first; // of the sweeps, so the new fields may hold anything
 };
 
 // How many layers lie between this one and the nearest that smoke or heat can reach by the end of the
@@ -152,9 +195,39 @@ INLINE void look_upwind(const struct smoke_carry_args *carry, int32_t cell, ints
     air->reach[1] = reach_of(air->through[1], air->before, high);
 }
 
-INLINE mask holds_any(const float *field, int32_t stride) {
-    const lanes low = load(field - stride), own = load(field), high = load(field + stride);
-    return (low != 0.0f) | (own != 0.0f) | (high != 0.0f);
+INLINE bool is_anything_near(const struct channels *channels, int32_t cell, int32_t stride) {
+    mask holds = splat_int(0) != 0;
+    UNROLLED_FOR (int channel = 0; channel < CHANNEL_COUNT; channel++)
+        UNROLLED_FOR (int k = -1; k <= 1; k++)
+            holds = holds | (load(channels->of[channel] + cell + k * stride) != 0.0f);
+    return any(holds);
+}
+
+INLINE void add_to_tally(float *tally, int32_t cell, lanes amount) {
+    if (tally && any(amount != 0.0f))
+        store(tally + cell, load(tally + cell) + amount);
+}
+
+INLINE lanes carried_value(const struct smoke_carry_args *carry, const struct crossing_air *air, int32_t cell,
+                           int32_t stride, mask is_stirred, int channel) {
+    lanes escaped;
+    lanes value = carried_concentration(air, carry->from.of[channel] + cell, stride, &escaped);
+    if (channel == CHANNEL_SMOKE)
+        add_to_tally(carry->vented, cell, escaped);
+    if (!carry->new_volume) {
+        const lanes gain = air->after - 1.0f, packed = value * gain;
+        const mask stays =
+            channel_is_amount(channel) ? is_stirred : is_stirred | (magnitude(gain) < SLIGHTEST_GAIN);
+        value = value + only_where(invert(stays), packed);
+        if (channel == CHANNEL_SMOKE)
+            add_to_tally(carry->debts, cell, only_where(is_stirred, packed));
+    }
+    return only_where(invert((channel_is_amount(channel) ? value : magnitude(value)) < FAINTEST), value);
+}
+
+INLINE void clear_channels(const struct channels *channels, int32_t cell) {
+    UNROLLED_FOR (int channel = 0; channel < CHANNEL_COUNT; channel++)
+        store(channels->of[channel] + cell, splat(0));
 }
 
 INLINE void carry_along(const struct smoke_carry_args *carry, struct item item, int axis) {
@@ -162,64 +235,60 @@ INLINE void carry_along(const struct smoke_carry_args *carry, struct item item, 
     const ints flags = load_ints(carry->passage.flags + cell);
     struct crossing_air air;
     UNROLLED_FOR (int side = 0; side < 2; side++)
-        air.through[side] = carry->cells_per_speed *
-                            air_through(&carry->passage, carry->velocity + cell, item, flags, axis, side);
+        air.through[side] =
+            carry->cells_per_speed * air_through(&carry->passage, carry->velocity, item, flags, axis, side);
     air.before = carry->volume ? load(carry->volume + cell) : splat(1);
     air.after = air.before + (air.through[0] - air.through[1]);
     if (carry->new_volume)
         store(carry->new_volume + cell, air.after);
 
-    lanes density = splat(0), heat = splat(0);
-    if (clear_layers(carry, item.z) < 0 &&
-        any(holds_any(carry->density + cell, stride) | holds_any(carry->heat + cell, stride))) {
-        lanes escaped;
-        look_upwind(carry, cell, flags, axis, &air);
-        heat = carried_amount(&air, carry->heat + cell, stride, &escaped);
-        density = carried_amount(&air, carry->density + cell, stride, &escaped);
-        if (carry->vented && any(escaped != 0.0f))
-            store(carry->vented + cell, load(carry->vented + cell) + escaped);
-        // A moving wall squeezes its cell until it passes the centre. That must not warm the air.
-        heat = heat /
-               (carry->new_volume ? air.after : choose(has_flag(flags, CELL_STIRRED), air.after, splat(1)));
-        if (carry->new_volume)
-            density = density / air.after;
+    if (clear_layers(carry, item.z) >= 0 || !is_anything_near(&carry->from, cell, stride)) {
+        clear_channels(&carry->to, cell);
+        return;
     }
+    look_upwind(carry, cell, flags, axis, &air);
     const mask inside = counting_from(item.x) < carry->passage.grid.cells[0];
-    store(carry->new_density + cell, only_where(inside & invert(density < FAINTEST), density));
-    store(carry->new_heat + cell, only_where(inside & invert(magnitude(heat) < FAINTEST), heat));
+    const mask is_stirred = has_flag(flags, CELL_AIR | CELL_STIRRED);
+    UNROLLED_FOR (int channel = 0; channel < CHANNEL_COUNT; channel++)
+        store(carry->to.of[channel] + cell,
+              only_where(inside, carried_value(carry, &air, cell, stride, is_stirred, channel)));
 }
 
 // Layers out of reach stay empty. The nearest of them still carry their volume, which their neighbours read.
 KERNEL(smoke_carry) {
-    if (clear_layers(args, item.z) <= 0) {
+    if (clear_layers(args, item.z) <= 0)
         WITH_CONSTANT_AXIS(carry_along, args, item);
-    } else if (args->is_first) {
-        store(args->new_density + cell_at(&args->passage.grid, item), splat(0));
-        store(args->new_heat + cell_at(&args->passage.grid, item), splat(0));
-    }
+    else if (args->is_first)
+        clear_channels(&args->to, cell_at(&args->passage.grid, item));
 }
+
+// What smoke_fade sums: each channel before it fades, and then this.
+enum { SMOKE_VENTED = CHANNEL_COUNT, FADE_TOTALS };
 
 struct smoke_fade_args {
     struct smoke_grid grid;
-    float *density;
-    const float *heat, *vented; // the latter may be NULL
-    float remaining;
-    struct partial_sums sums; // of the smoke before it faded, the heat, and the smoke vented
+    struct channels channels;
+    float remaining[CHANNEL_COUNT];
+    const float *vented; // may be NULL
+    struct partial_sums sums;
 };
 
 KERNEL(smoke_fade) {
-    lanes sums[3] = {splat(0), splat(0), splat(0)};
+    lanes sums[FADE_TOTALS];
+    UNROLLED_FOR (int k = 0; k < FADE_TOTALS; k++)
+        sums[k] = splat(0);
     EACH_TERM (part, item, &args->grid) {
         const int32_t cell = cell_at(&args->grid, part);
         const mask inside = counting_from(part.x) < args->grid.cells[0];
-        const lanes density = only_where(inside, load(args->density + cell));
-        if (args->remaining != 1)
-            store(args->density + cell, density * args->remaining);
-        sums[0] = sums[0] + density;
-        sums[1] = sums[1] + only_where(inside, load(args->heat + cell));
+        UNROLLED_FOR (int channel = 0; channel < CHANNEL_COUNT; channel++) {
+            const lanes value = only_where(inside, load(args->channels.of[channel] + cell));
+            if (args->remaining[channel] != 1)
+                store(args->channels.of[channel] + cell, value * args->remaining[channel]);
+            sums[channel] = sums[channel] + value;
+        }
         if (args->vented)
-            sums[2] = sums[2] + only_where(inside, load(args->vented + cell));
+            sums[SMOKE_VENTED] = sums[SMOKE_VENTED] + only_where(inside, load(args->vented + cell));
     }
-    for (int k = 0; k < 3; k++)
+    UNROLLED_FOR (int k = 0; k < FADE_TOTALS; k++)
         store_partial(&args->sums, k, item, sums[k]);
 }

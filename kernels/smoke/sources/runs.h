@@ -2,6 +2,7 @@
 // touch the same cell.
 #pragma once
 
+#include "kernels/smoke/grid/channels.h"
 #include "kernels/smoke/grid/grid.h"
 
 // Cells side by side along x.
@@ -27,7 +28,7 @@ KERNEL(smoke_emit) {
         args->density[cell] = before + added;
         tally += (before + added) - before;
     }
-    run->tally = tally;
+    run->tally += tally;
 }
 
 struct smoke_draw_args {
@@ -41,46 +42,85 @@ KERNEL(smoke_draw) {
         args->b[cell] -= run.amount;
 }
 
-struct smoke_hold_args {
+// Cells that an emitter holds. One that is held in part relaxes towards the value: by its share in a sixtieth
+// of a second, whatever the rate.
+struct held_cells {
     const struct cell_run *runs; // the amount is the share of a cell that is held
-    const int32_t *flags;
+    float ticks;                 // for how long, in sixtieths of a second
+};
+
+INLINE float held_value(const struct held_cells *held, struct cell_run run, float present, float wanted) {
+    const float pull = run.amount * held->ticks, share = pull / (pull + (1 - run.amount));
+    return present * (1 - share) + wanted * share;
+}
+
+struct smoke_hold_args {
+    struct held_cells held;
     float *field;
     float value;
-    int32_t needed_flag, offset; // for a velocity: that the face is open, and where it is
 };
 
 KERNEL(smoke_hold) {
-    const struct cell_run run = args->runs[item.x];
-    for (int32_t cell = run.first; cell < run.first + run.count; cell++) {
-        float *held = args->field + cell + args->offset;
-        if (args->flags[cell] & args->needed_flag)
-            *held = *held * (1 - run.amount) + args->value * run.amount;
-    }
+    const struct cell_run run = args->held.runs[item.x];
+    for (int32_t cell = run.first; cell < run.first + run.count; cell++)
+        args->field[cell] = held_value(&args->held, run, args->field[cell], args->value);
+}
+
+struct smoke_hold_faces_args {
+    struct held_cells held;
+    struct smoke_grid grid;
+    const int32_t *flags;
+    struct vector_field velocity;
+    float value[3];
+    int32_t side;          // of the cells
+    const float *pressure; // of the last substep
+    float foresight;       // the share of that pressure which is made up for
+};
+
+// The projection then takes back a part of the velocity, which grows with the substep. Adding some of what it
+// took last time lessens that.
+KERNEL(smoke_hold_faces) {
+    const struct cell_run run = args->held.runs[item.x];
+    for (int axis = 0; axis < 3; axis++)
+        for (int32_t cell = run.first; cell < run.first + run.count; cell++) {
+            const int32_t flags = args->flags[cell], step = step_across(&args->grid, axis, args->side);
+            if (!(flags & FACE_OPEN(axis, args->side)))
+                continue;
+            const float beyond = flags & FACE_LINKED(axis, args->side) ? args->pressure[cell + step] : 0;
+            const float rise = args->side ? beyond - args->pressure[cell] : args->pressure[cell] - beyond;
+            float *face = args->velocity.along[axis] + cell + args->side * step;
+            *face = held_value(&args->held, run, *face, args->value[axis] + args->foresight * rise);
+        }
 }
 
 struct smoke_drain_args {
     struct cell_run *runs; // as for smoke_draw
     const int32_t *flags;
-    float *density; // NULL if the air leaves its smoke behind
-    float *heat;
+    struct channels channels;
+    float *debts; // as for smoke_carry
     float cells_per_speed;
+    bool takes_amounts; // otherwise the air leaves its smoke behind
 };
 
-// Transport has packed the air that leaves into these cells. It goes with its share of their contents.
+// Transport has packed the air that leaves into these cells, and it goes with its share of their contents. A
+// stirred cell has kept its concentration, and holds that air's smoke as a debt.
 KERNEL(smoke_drain) {
     struct cell_run *run = args->runs + item.x;
     if (run->amount <= 0)
         return;
-    const float kept = 1 / (1 + run->amount * args->cells_per_speed);
+    const float leaving = run->amount * args->cells_per_speed, kept = 1 / (1 + leaving);
     float taken = 0;
     for (int32_t cell = run->first; cell < run->first + run->count; cell++) {
-        if (!(args->flags[cell] & CELL_STIRRED))
-            args->heat[cell] *= kept;
-        if (args->density) {
-            const float before = args->density[cell];
-            args->density[cell] = before * kept;
-            taken += before - before * kept;
-        }
+        const bool is_stirred = args->flags[cell] & CELL_STIRRED;
+        const float smoke = args->channels.of[CHANNEL_SMOKE][cell];
+        for (int channel = 0; channel < CHANNEL_COUNT && !is_stirred; channel++)
+            if (args->takes_amounts || !channel_is_amount(channel))
+                args->channels.of[channel][cell] *= kept;
+        if (!args->takes_amounts)
+            continue;
+        taken += is_stirred ? smoke * leaving : smoke - smoke * kept;
+        if (is_stirred)
+            args->debts[cell] -= smoke * leaving;
     }
     run->tally += taken;
 }
@@ -101,51 +141,4 @@ struct smoke_drive_args {
 KERNEL(smoke_drive) {
     const struct driven_face face = args->faces[item.x];
     args->velocity.along[face.axis][face.cell] = args->pushes ? face.push : face.drag;
-}
-
-enum { BEYOND_GRID = INT32_MIN };
-
-// A cell that a surface has passed over, and a cell that it has not.
-struct cell_transfer {
-    int32_t cell, partner; // the partner may be BEYOND_GRID
-    int32_t next;          // another entry with the same partner, or -1
-    int32_t leads;         // whether it is the first entry of such a chain
-    float moved;           // in a first entry: the smoke of its chain
-};
-
-struct smoke_evict_args {
-    struct cell_transfer *transfers;
-    float *density;
-};
-
-// Moves the smoke of swept cells to their partners.
-KERNEL(smoke_evict) {
-    struct cell_transfer *first = args->transfers + item.x;
-    if (!first->leads)
-        return;
-    float moved = 0;
-    for (int32_t k = item.x; k >= 0; k = args->transfers[k].next) {
-        moved += args->density[args->transfers[k].cell];
-        args->density[args->transfers[k].cell] = 0;
-    }
-    first->moved = moved;
-    if (first->partner != BEYOND_GRID)
-        args->density[first->partner] += moved;
-}
-
-struct smoke_inherit_args {
-    const struct cell_transfer *transfers;
-    float *heat, *pressure, *settled_pressure; // the last may be NULL
-};
-
-// Gives swept cells the state of the air that they now belong to.
-KERNEL(smoke_inherit) {
-    const int32_t cell = args->transfers[item.x].cell, partner = args->transfers[item.x].partner;
-    args->heat[cell] = 0;
-    if (partner == BEYOND_GRID)
-        return;
-    args->heat[cell] = args->heat[partner];
-    args->pressure[cell] = args->pressure[partner];
-    if (args->settled_pressure)
-        args->settled_pressure[cell] = args->settled_pressure[partner];
 }

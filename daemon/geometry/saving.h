@@ -1,0 +1,12 @@
+// Poses and colliders in snapshots. Each function both writes and reads, and is false on failure.
+#pragma once
+
+#include "daemon/archive.h"
+#include "daemon/geometry/collider.h"
+
+// In the archive's present section.
+bool pose_archive(struct archive *archive, struct pose *pose);
+
+// In the section GROUP.NAME.
+bool collider_archive(struct collider *collider, const char *group, struct archive *archive,
+                      struct error *error);

@@ -1,0 +1,58 @@
+// Closed spaces that take their smoke along through a teleport, or through a move that is long for their
+// size.
+//
+// Walls carry smoke by pushing air, which works only while most of a space stays inside it from one step to
+// the next. A container is a sealed component of the air whose walls, or most of them, leap further than
+// that. Its contents are taken out before the step, and put back after it through the affine map that best
+// fits the walls' motion.
+#pragma once
+
+#include "daemon/smoke/boundaries/components.h"
+#include "daemon/smoke/boundaries/grid_shape.h"
+#include "daemon/smoke/grid/air.h"
+#include "daemon/smoke/grid/cell_map.h"
+#include "kernels/smoke/boundaries/containers.h"
+
+// A surface as the last step left it and as this one will.
+struct leap {
+    const struct grid_shape *from, *to;
+    bool is_teleport;
+};
+
+// The points at which leaping surfaces bound one sealed component.
+struct container_walls {
+    uint32_t root; // of the component
+    bool has_teleported;
+    double count;
+    double normal_travel;                         // these are sums over the points, in cells
+    coords before, after;                         //
+    double before_after[3][3], after_after[3][3]; // outer products
+    coords low, high;                             // round the points afterwards
+};
+
+struct containers {
+    DEVICE_LIST(struct leap) leaps; // the caller lists them in each step
+    DEVICE_LIST(struct container_walls) walls;
+    DEVICE_LIST(struct container) found; // one for each of `walls`, once those that stay are dropped
+    DEVICE_LIST(struct packed_cell) packed;
+    DEVICE_LIST(struct unpacked_cell) unpacked;
+    struct cell_map places; // in `walls` by component, and then in `packed` by cell
+};
+
+// Lists a surface if it may leap.
+void containers_note(struct containers *containers, struct leap leap);
+
+// These two go before and after the step's walls are drawn into `flags`. The second marks the containers'
+// cells as swept, and takes their contents out. False when memory runs out.
+bool containers_find(struct containers *containers, struct components *components,
+                     const struct smoke_grid *grid, const int32_t *flags);
+bool containers_pack(struct containers *containers, struct components *components, const struct air *air,
+                     int32_t *flags);
+
+// Once the rest of the smoke has moved.
+void containers_unpack(struct containers *containers, const struct air *air);
+
+// Enters what left the grid in the ledger, after a device_wait().
+void containers_account(struct containers *containers, struct air *air);
+
+void containers_free(struct containers *containers, struct device *device);

@@ -1,0 +1,171 @@
+#include "daemon/smoke/sources/trails.h"
+
+#include "daemon/geometry/pose.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+// A trail's density ripples by about the spacing of the poses over the emitter's width, or over a cell.
+#define CLOSEST_POSES 0.2 // cells
+#define POSES_PER_WIDTH 8.0
+
+// These bound a step's work, whatever the move. The second counts a mesh's triangles in all poses.
+enum { MOST_POSES = 2048, MOST_TRIANGLES = 1 << 22 };
+
+static bool misses_grid(const struct grid_shape *shape, const struct smoke_grid *grid) {
+    coords low, high;
+    grid_shape_bounds(shape, low, high);
+    for (int axis = 0; axis < 3 && !shape->is_cavity; axis++)
+        if (high[axis] < -GRID_RIM || low[axis] > grid->cells[axis] - 1 + GRID_RIM)
+            return true;
+    return false;
+}
+
+// A mesh's volume over its area stands for the width of its parts, which its box may far exceed.
+static double width_of(const struct grid_shape *shape) {
+    const float *half = shape->primitive.half_size;
+    if (!shape->is_mesh)
+        return 2.0 * (shape->primitive.radius + fminf(half[0], fminf(half[1], half[2])));
+    double area = 0;
+    for (uint32_t triangle = 0; triangle < shape->triangle_count; triangle++) {
+        const uint32_t *corners = shape->triangles[triangle];
+        coords normal;
+        coords_normal(shape->vertices[corners[0]], shape->vertices[corners[1]], shape->vertices[corners[2]],
+                      normal);
+        area += sqrt(coords_dot(normal, normal)) / 2;
+    }
+    return 4 * grid_shape_volume(shape) / area;
+}
+
+static uint32_t count_poses(const struct collider *emitter, const struct smoke_def *def, coords *vertices) {
+    if (!collider_moves(emitter))
+        return 1;
+    const struct grid_shape from = grid_shape_of(emitter, &emitter->poses[0], 0, def, vertices),
+                            to = grid_shape_of(emitter, &emitter->poses[1], 1, def,
+                                               vertices + from.vertex_count);
+    if (isinf(grid_shape_volume(&to)))
+        return 1;
+    const double wanted =
+        ceil(grid_shape_travel(&from, &to) / fmax(width_of(&to) / POSES_PER_WIDTH, CLOSEST_POSES));
+    return (uint32_t)fmax(fmin(wanted, MIN(MOST_POSES, MOST_TRIANGLES / (to.triangle_count + 1))), 1);
+}
+
+// A cell that is filled in any pose is held in full.
+static void add_pose(struct trails *trails, const struct emitter_def *def, double cell_size, uint32_t poses) {
+    const struct coverage *coverage = &trails->coverage;
+    for (uint32_t k = 0; k < coverage->held.count; k++) {
+        struct cell_run run = coverage->held.items[k];
+        run.amount = run.amount < 1 ? run.amount / (float)poses : 1;
+        DEVICE_LIST_ADD(&trails->lists[TRAIL_HELD], run);
+        run.amount = (float)(def->suction / (coverage->held_cells * cell_size * cell_size * poses));
+        if (def->suction > 0)
+            DEVICE_LIST_ADD(&trails->lists[TRAIL_SINKS], run);
+    }
+    for (uint32_t k = 0; def->density != 0 && k < coverage->sources.count; k++) {
+        struct cell_run run = coverage->sources.items[k];
+        run.amount /= (float)poses;
+        DEVICE_LIST_ADD(&trails->lists[TRAIL_SOURCES], run);
+    }
+}
+
+// A total order, so that sums do not depend on how the library sorts.
+static int compare_edges(const void *one, const void *other) {
+    const struct run_edge *a = one, *b = other;
+    if (a->cell != b->cell)
+        return a->cell < b->cell ? -1 : 1;
+    return a->depth != b->depth ? a->depth - b->depth : (a->amount > b->amount) - (a->amount < b->amount);
+}
+
+// Replaces the runs from `first` on with runs that do not overlap, and whose amounts are their sums up to
+// `most`.
+static void add_up_runs(struct trails *trails, cell_runs *runs, uint32_t first, double most) {
+    trails->edges.count = 0;
+    for (uint32_t k = first; k < runs->count; k++) {
+        const struct cell_run run = runs->items[k];
+        DEVICE_LIST_ADD(&trails->edges, (struct run_edge){run.first, 1, run.amount});
+        DEVICE_LIST_ADD(&trails->edges, (struct run_edge){run.first + run.count, -1, run.amount});
+    }
+    if (trails->edges.count == 0)
+        return;
+    const struct run_edge *edges = trails->edges.items;
+    qsort(trails->edges.items, trails->edges.count, sizeof *edges, compare_edges);
+    runs->count = first;
+    double sum = 0;
+    int32_t depth = 0;
+    for (uint32_t k = 0; k + 1 < trails->edges.count; k++) {
+        depth += edges[k].depth;
+        sum = depth > 0 ? sum + (double)edges[k].depth * edges[k].amount : 0;
+        if (sum > 0 && edges[k + 1].cell > edges[k].cell)
+            DEVICE_LIST_ADD(runs, (struct cell_run){edges[k].cell, edges[k + 1].cell - edges[k].cell,
+                                                    (float)fmin(sum, most), 0});
+    }
+}
+
+static void place_trail(struct trails *trails, const struct collider *emitter, const struct emitter_def *def,
+                        const struct air *air) {
+    if (!device_list_reserve(&trails->vertices.list, 2 * (size_t)emitter->surface.mesh.node_count + 1,
+                             sizeof(coords)))
+        return;
+    struct trail trail = {.is_outside = true};
+    memcpy(trail.name, def->name, NAME_SIZE);
+    for (int list = 0; list < TRAIL_LISTS; list++)
+        trail.parts[list].first = trails->lists[list].count;
+    const uint32_t poses = count_poses(emitter, &air->def, trails->vertices.items);
+    for (uint32_t k = 1; k <= poses; k++) {
+        const double fraction = (double)k / poses;
+        const struct pose pose = pose_between(&emitter->poses[0], &emitter->poses[1], fraction);
+        const struct grid_shape shape =
+            grid_shape_of(emitter, &pose, (float)fraction, &air->def, trails->vertices.items);
+        if (misses_grid(&shape, &air->grid))
+            continue;
+        coverage_find(&trails->coverage, &shape, def->density != 0);
+        add_pose(trails, def, air->def.cell_size, poses);
+        trail.is_whole |= trails->coverage.is_whole;
+        trail.is_outside = false;
+    }
+    for (int list = 0; list < TRAIL_LISTS; list++) {
+        if (poses > 1)
+            add_up_runs(trails, &trails->lists[list], trail.parts[list].first,
+                        list == TRAIL_HELD ? 1 : INFINITY);
+        trail.parts[list].count = trails->lists[list].count - trail.parts[list].first;
+    }
+    DEVICE_LIST_ADD(&trails->placed, trail);
+}
+
+static void find_layers(struct trails *trails, const struct smoke_grid *grid) {
+    int32_t lowest = INT32_MAX, highest = -grid->stride[2];
+    for (int list = 0; list < TRAIL_LISTS; list++)
+        for (uint32_t k = 0; k < trails->lists[list].count; k++) {
+            lowest = MIN(lowest, trails->lists[list].items[k].first);
+            highest = MAX(highest, trails->lists[list].items[k].first);
+        }
+    trails->layers[0] = lowest / grid->stride[2];
+    trails->layers[1] = highest / grid->stride[2] + 1;
+}
+
+bool trails_place(struct trails *trails, struct collider *const *shapes, const struct scene *scene,
+                  const struct air *air, const int32_t *flags) {
+    trails->placed.count = 0;
+    for (int list = 0; list < TRAIL_LISTS; list++)
+        trails->lists[list].count = 0;
+    trails->coverage.samples.visibility.grid = &air->grid;
+    trails->coverage.samples.visibility.flags = flags;
+    for (uint32_t k = 0; k < scene->emitter_count; k++)
+        place_trail(trails, shapes[k], &scene->emitters[k], air);
+    find_layers(trails, &air->grid);
+    bool placed = trails->placed.count == scene->emitter_count && !trails->edges.list.failed &&
+                  !coverage_failed(&trails->coverage);
+    for (int list = 0; placed && list < TRAIL_LISTS; list++)
+        placed = DEVICE_LIST_UPLOAD(&trails->lists[list], air->device);
+    return placed;
+}
+
+void trails_free(struct trails *trails, struct device *device) {
+    for (int list = 0; list < TRAIL_LISTS; list++)
+        device_list_free(&trails->lists[list].list, device);
+    free(trails->placed.items);
+    free(trails->edges.items);
+    free(trails->vertices.items);
+    coverage_free(&trails->coverage);
+}

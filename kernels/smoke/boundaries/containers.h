@@ -1,0 +1,84 @@
+// Takes the contents out of a closed space, and puts them back where it has gone.
+// daemon/smoke/boundaries/containers.h says when. Each kernel has an item for each container.
+#pragma once
+
+#include "kernels/smoke/grid/channels.h"
+#include "kernels/smoke/grid/grid.h"
+
+// A cell of a container as it was, with what it held.
+struct packed_cell {
+    int32_t cell;
+    float values[CHANNEL_COUNT];
+};
+
+// A cell of a container as it is now.
+struct unpacked_cell {
+    int32_t cell;
+    int32_t source; // the packed cell that it was, or -1 for one at the wall that takes the mean
+};
+
+// Its parts of the two lists of cells.
+struct container {
+    int32_t first_packed, end_packed, first_unpacked, end_unpacked;
+    double totals[CHANNEL_COUNT]; // of the packed cells
+};
+
+struct cargo {
+    struct container *containers;
+    struct packed_cell *packed;
+    const struct unpacked_cell *unpacked;
+    struct channels channels;
+};
+
+struct smoke_pack_args {
+    struct cargo cargo;
+};
+
+KERNEL(smoke_pack) {
+    const struct cargo *cargo = &args->cargo;
+    struct container *container = cargo->containers + item.x;
+    for (int channel = 0; channel < CHANNEL_COUNT; channel++) {
+        double total = 0;
+        for (int32_t k = container->first_packed; k < container->end_packed; k++) {
+            float *value = cargo->channels.of[channel] + cargo->packed[k].cell;
+            total += cargo->packed[k].values[channel] = *value;
+            *value = 0;
+        }
+        container->totals[channel] = total;
+    }
+}
+
+INLINE double unpacked_value(const struct cargo *cargo, const struct container *container, int32_t k,
+                             int channel) {
+    const int32_t source = cargo->unpacked[k].source;
+    return source >= 0 ? cargo->packed[source].values[channel]
+                       : container->totals[channel] / (container->end_packed - container->first_packed);
+}
+
+// Resampling misses some cells and repeats others, so the amount is scaled back to its total.
+INLINE void unpack_amount(const struct cargo *cargo, const struct container *container, int channel) {
+    double sampled = 0;
+    for (int32_t k = container->first_unpacked; k < container->end_unpacked; k++)
+        sampled += unpacked_value(cargo, container, k, channel);
+    for (int32_t k = container->first_unpacked; k < container->end_unpacked; k++) {
+        const double share = sampled > 0 ? unpacked_value(cargo, container, k, channel) / sampled
+                                         : 1.0 / (container->end_unpacked - container->first_unpacked);
+        cargo->channels.of[channel][cargo->unpacked[k].cell] += (float)(share * container->totals[channel]);
+    }
+}
+
+struct smoke_unpack_args {
+    struct cargo cargo;
+};
+
+KERNEL(smoke_unpack) {
+    const struct cargo *cargo = &args->cargo;
+    const struct container *container = cargo->containers + item.x;
+    for (int channel = 0; channel < CHANNEL_COUNT; channel++)
+        if (channel_is_amount(channel))
+            unpack_amount(cargo, container, channel);
+        else
+            for (int32_t k = container->first_unpacked; k < container->end_unpacked; k++)
+                cargo->channels.of[channel][cargo->unpacked[k].cell] =
+                    (float)unpacked_value(cargo, container, k, channel);
+}
