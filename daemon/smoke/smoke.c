@@ -100,8 +100,10 @@ static bool move_air(struct smoke *smoke, const struct scene *scene, struct erro
     velocity_advect(air, scene);
     velocity_accelerate(air, scene);
     obstacles_drag(&smoke->obstacles, air);
-    velocity_bound(air, &air->velocity);
-    diffusion_of_velocity(air);
+    if (air->def.viscosity > 0)
+        diffusion_of_velocity(air, smoke->obstacles.wetted.list.on_device, smoke->obstacles.wetted.count);
+    else
+        velocity_bound(air, &air->velocity);
     emitters_hold_velocity(&smoke->trails, scene, air);
     obstacles_push(&smoke->obstacles, air);
     shells_yield(&smoke->obstacles, air);

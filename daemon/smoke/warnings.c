@@ -17,13 +17,11 @@ static const struct trouble_kind caps[CAP_COUNT] = {
                        "smoke: diffusion was capped, so the smoke spread more slowly than it should"},
     [CAP_TRANSPORT] = {"smoke.transport",
                        "smoke: transport reached its cap on substeps, so the smoke fell behind the air"},
-    [CAP_SUBSTEPS] = {
-        "smoke.substeps",
-        "smoke: the air reached its cap on substeps, so its fastest jets fell short; raise the rate"}};
+    [CAP_SUBSTEPS] = {"smoke.substeps",
+                      "smoke: the air was too fast for its substeps, so jets fell short; raise the rate"}};
 
 static const struct trouble_kind abandonment = {
-    "smoke.abandoned", "smoke: a closed space shut or moved clear of itself, and left its smoke behind; "
-                       "spread such a move over more steps"};
+    "smoke.abandoned", "smoke: a closed space shut altogether, and left its smoke behind"};
 
 static void warn_of_face(const struct smoke_def *def, int axis, int side, struct report *report) {
     const struct boundary_def *face = &def->boundary[axis][side];

@@ -24,6 +24,7 @@
     WIDE(smoke_diffuse)             \
     WIDE(smoke_exchange)            \
     WIDE(smoke_viscosity)           \
+    SCALAR(smoke_shear)             \
     WIDE(smoke_curl)                \
     WIDE(smoke_confine)             \
     WIDE(smoke_accelerate)          \

@@ -100,6 +100,86 @@ def fast_jet(sim):
     return sim.create("jet", **air(32, 0.002), emitters={"jet": jet}, timeline=[stop])
 
 
+def energy(world):
+    """Twice the kinetic energy of each cell, for unit density."""
+    return (world["smoke.velocity"].astype(float) ** 2).sum(axis=-1)
+
+
+def ring(sim, rate, size=0.025):
+    """A vortex ring from 0.3 to 2 s: times, the share of its energy that it keeps, and its height."""
+    piston = {"box": {"size": [0.2, 0.05, 0.2]}, "position": [0.4, 0.15, 0.4], "velocity": [0, 2, 0]}
+    scene = air([round(metres / size) for metres in (0.8, 2.4, 0.8)], size, boundary="outflow")
+    world = sim.create(f"ring{rate}-{round(1 / size)}", rate=rate, **scene, emitters={"piston": piston})
+    world.step(rate // 5).update(emitters=None)
+    layers = np.array([energy(world.step(rate // 10)).sum(axis=(0, 2)) for _ in range(18)])
+    totals = layers.sum(axis=1)
+    return (
+        np.arange(3, 21) / 10,
+        totals / totals[0],
+        layers @ (np.arange(layers.shape[1]) + 0.5) * size / totals,
+    )
+
+
+def jet_reach(sim, rate, **keys):
+    """How far 95% of the smoke of a 2 m/s jet on 2.5 mm cells has got from the nozzle after 0.1 s."""
+    nozzle = ball(0.005, [0.015, 0.03, 0.03], density=5, velocity=[2, 0, 0])
+    scene = air([64, 24, 24], 0.0025, boundary="outflow")
+    world = sim.create(f"reach{rate}", rate=rate, **scene, emitters={"nozzle": nozzle}, **keys)
+    along = world.step(rate // 10)["smoke.density"].sum(axis=(0, 1))
+    return np.interp(0.95, np.cumsum(along) / along.sum(), np.arange(1, 65) * 0.0025) - 0.015
+
+
+def strouhal(sim, cells, reynolds=100):
+    """The shedding frequency of a cylinder so many cells wide, in a stream 16 of its diameters wide."""
+    stream = {"x_min": {"type": "inflow", "velocity": [1, 0, 0]}, "x_max": "outflow"}
+    scene = air([24 * cells, 16 * cells, 1], 1 / cells, viscosity=1 / reynolds, boundary=stream)
+    cylinder = {"capsule": {"radius": 0.5, "length": 9}, "position": [8, 8, 0], "rotation": [90, 0, 0]}
+    nudge = {"nudge": ball(0.5, [9.2, 8, 0], velocity=[0, 0.5, 0])}
+    world = sim.create(f"cylinder{cells}", rate=2 * cells, **scene, colliders={"c": cylinder}, emitters=nudge)
+    world.step(2 * cells).update(emitters=None).step(2 * cells * 70)
+    sway = np.array(
+        [world.step(cells // 2)["smoke.velocity"][0, 8 * cells, 11 * cells, 1] for _ in range(120)]
+    )
+    rising = np.flatnonzero((sway[:-1] < 0) & (sway[1:] >= 0))
+    crossings = (rising + sway[rising] / (sway[rising] - sway[rising + 1])) / 4
+    return 1 / np.diff(crossings).mean()
+
+
+def spin_down(sim, wall, cells=40):
+    """The share of its energy that air keeps in 10 s of turning at 2 rad/s within a round wall."""
+    size, radius = 1 / cells, 0.47
+    places = [((i + 0.5) * size - 0.5, (j + 0.5) * size - 0.5) for j in range(cells) for i in range(cells)]
+    stirrers = {
+        f"{k:04}": {
+            "box": {"size": [size * 1.01] * 3},
+            "position": [x + 0.5, y + 0.5, size / 2],
+            "velocity": [-2 * y, 2 * x, 0],
+        }
+        for k, (x, y) in enumerate(places)
+        if np.hypot(x, y) < radius
+    }
+    colliders = {"wall": wall(radius) | {"position": [0.5, 0.5, size / 2]}}
+    world = sim.create(wall.__name__, **air([cells, cells, 1]), colliders=colliders, emitters=stirrers)
+    first = energy(world.step().update(emitters=None)).sum()
+    return energy(world.step(600)).sum() / first
+
+
+def round_cavity(radius):
+    return {"sphere": {"radius": radius}, "inside": True}
+
+
+def round_shell(radius, sides=96):
+    """A tube along z, with open ends."""
+    turns = np.arange(sides) * 2 * np.pi / sides
+    positions = np.array(
+        [[radius * np.cos(turn), radius * np.sin(turn), z] for turn in turns for z in (-1, 1)]
+    )
+    triangles = (np.array([[0, 2, 3], [0, 3, 1]]) + 2 * np.arange(sides)[:, None, None]).reshape(-1, 3) % (
+        2 * sides
+    )
+    return {"mesh": {"positions": positions, "triangles": triangles.tolist()}}
+
+
 def cube_mesh(side):
     """A closed cube, with vertices of its own for each face, as files often have it."""
     corners = np.array([[1, -1, -1], [1, 1, -1], [1, 1, 1], [1, -1, 1]]) * side / 2
@@ -140,8 +220,11 @@ def sheet(nodes, origin, u, v, held=(), **fabric):
 
 
 def plate_drag(sim, nodes=12):
-    """The drag coefficient of a square plate, 8 cells wide, across a wind: the mean of its second second."""
-    plate = sheet(nodes, [0.75, 1.25, 0.7], [0.5, 0, 0], [0, -0.5, 0], held=range(nodes**2))
+    """The drag coefficient of a square plate, 8 cells wide, across a wind: the mean of its second second.
+
+    It is 2° off square. A perfectly symmetric wake stays steady for seconds, as no real one does.
+    """
+    plate = sheet(nodes, [0.77, 1.27, 0.7], [0.5, 0, 0.02], [0, -0.5, 0], held=range(nodes**2))
     scene = air(32, 1 / 16, boundary="outflow") | plate | {"air": {"wind": [0, 0, 3]}}
     world = sim.create(f"plate{nodes}", **scene).step(60)
     return np.mean([world.step(6)["hold.force"][2] for _ in range(10)]) / (0.5 * 1.2 * 3**2 * 0.25)

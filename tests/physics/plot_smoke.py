@@ -1,6 +1,6 @@
 """Prints the figures of docs/validation-smoke.md, and draws its plots into docs/images.
 
-Run it after `make`, as `PYTHONPATH=tests python3 tests/physics/plot_smoke.py`. It takes about a minute.
+Run it after `make`, as `PYTHONPATH=tests python3 tests/physics/plot_smoke.py`. It takes a few minutes.
 """
 
 import tempfile
@@ -67,6 +67,30 @@ def plot_fast_jet(sim):
     save(figure, "smoke-jet.png")
 
 
+def plot_ring(sim):
+    figure, (kept, risen) = two_plots()
+    for rate, size in (60, 0.025), (240, 0.025), (120, 0.0125):
+        times, shares, heights = flows.ring(sim, rate, size)
+        label = f"{rate} Hz, {size * 1000:g} mm cells"
+        print(f"ring, {label}: keeps {shares[-1]:.0%}, at {heights[-1]:.2f} m")
+        kept.plot(times, 100 * shares, label=label)
+        risen.plot(times, heights, label=label)
+    kept.set(xlabel="seconds", ylabel="energy kept, %", ylim=0)
+    risen.set(xlabel="seconds", ylabel="height, m")
+    save(figure, "smoke-ring.png")
+
+
+def print_figures(sim):
+    for rate in (30, 60, 240, 960):
+        print(f"jet at {rate} Hz: reaches {flows.jet_reach(sim, rate) * 1000:.0f} mm")
+    for cells in (8, 16):
+        print(f"cylinder of {cells} cells: Strouhal number {flows.strouhal(sim, cells):.3f}")
+    for wall in (flows.round_cavity, flows.round_shell):
+        print(f"{wall.__name__}: keeps {flows.spin_down(sim, wall):.0%}")
+    for nodes in (3, 5, 12, 33):
+        print(f"plate of {nodes}² nodes: drag coefficient {flows.plate_drag(sim, nodes):.2f}")
+
+
 def main():
     (ROOT / "docs/images").mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
@@ -75,8 +99,8 @@ def main():
             plot_cavity(sim)
             plot_vortex(sim)
             plot_fast_jet(sim)
-            for nodes in (3, 5, 12, 33):
-                print(f"plate of {nodes}² nodes: drag coefficient {flows.plate_drag(sim, nodes):.2f}")
+            plot_ring(sim)
+            print_figures(sim)
         finally:
             sim.stop()
 

@@ -225,14 +225,15 @@ def test_caps_show_in_warnings_and_lose_no_smoke(sim):
     said = " ".join(warnings(world))
     assert "cap on substeps" in said and "viscosity" in said and imbalance(world) < 1e-4
     world.update(smoke={"viscosity": 0}).step().update(smoke=None, publish=None).step()
-    viscosity, transport = warnings(world)
+    viscosity, transport, substeps = warnings(world)
+    assert "too fast for its substeps" in substeps
     assert viscosity.endswith("(in 2 steps, last at step 2)") and transport.endswith(
         "(in 3 steps, last at step 3)"
     )
 
 
 def test_flow_that_blows_up_faults_the_world(sim):
-    world = sim.create(**plume(8, vorticity=1e4, boundary="periodic"))
+    world = sim.create(rate=1, **plume(8, vorticity=1e4, boundary="periodic"))
     with refused("faulted", saying="no longer finite"):
         world.step(200)
 

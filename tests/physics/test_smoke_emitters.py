@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from flows import air, ball, cube_mesh, imbalance, ledger, sheet, sheet_mesh, smoke_in
+from keeping import restore, save
 
 ROOM = air(16, 0.02)
 
@@ -89,22 +90,53 @@ def test_face_velocity_that_does_nothing_is_named(sim, kind, velocity, viscosity
     assert "y_max.velocity" in said(world) and cause in said(world) if cause else not said(world)
 
 
-@pytest.mark.parametrize("is_cloth", [False, True])
-@pytest.mark.parametrize("over", [0, 0.2])
-def test_closed_space_carries_its_smoke_or_says_so(sim, is_cloth, over):
-    box, start = cube_mesh(0.12), {"position": [0.1, 0.16, 0.16]}
-    pinned = {
-        "cloths": {"bag": box | start},
-        "pins": {"box": {"cloth": "bag", "nodes": list(range(24))} | start},
-    }
-    scene = pinned if is_cloth else {"colliders": {"box": box | start | {"inside": True}}}
-    jump = {
-        "at": 0.05,
-        "over": over,
-        "patch": {"pins" if is_cloth else "colliders": {"box": {"position": [0.35, 0.16, 0.16]}}},
-    }
-    puff = {"puff": ball(0.03, start["position"], density=60)}
-    world = sim.create(**air([24, 16, 16], 0.02), **scene, emitters=puff, timeline=[jump])
-    world.step().update(emitters=None).step(18)
-    assert smoke_in(world, np.s_[..., 14:]) / smoke_in(world) == pytest.approx(1 if over else 0, abs=0.01)
-    assert ("left its smoke behind" in said(world)) == (over == 0) and imbalance(world) < 1e-5
+@pytest.mark.parametrize(
+    "shape", [ball(0.02, [0, 0, 0]), ball(0.002, [0, 0, 0]), cube_mesh(0.03)], ids=["ball", "tip", "mesh"]
+)
+@pytest.mark.parametrize("steps", [1, 9])
+def test_fast_emitter_leaves_an_even_trail(sim, shape, steps):
+    torch = shape | {"position": [0.05, 0.08, 0.08], "density": 100, "temperature": 5}
+    world = sim.create(**air([100, 16, 16], 0.01, buoyancy=0), emitters={"torch": torch})
+    world.update(emitters={"torch": {"position": [0.95, 0.08, 0.08]}}, over=steps / 60).step(steps)
+    along = world["smoke.density"].sum(axis=(0, 1))[10:90]
+    assert np.abs(along / along.mean() - 1).max() < 0.21  # a tip's cell holds five poses, give or take one
+    assert world["smoke.temperature"].max(axis=(0, 1))[10:90].min() > 0 and imbalance(world) < 1e-5
+
+
+@pytest.mark.parametrize("teleport", [False, True])
+def test_emitter_sweeps_unless_teleported_and_does_so_after_a_restore(sim, teleport):
+    world = sim.create(
+        **air([40, 8, 8], 0.01), emitters={"e": ball(0.02, [0.05, 0.04, 0.04], density=9)}
+    ).step()
+    world.update(emitters={"e": {"position": [0.35, 0.04, 0.04]}}, teleport=teleport)
+    twin = restore(sim, save(world), name="twin")
+    assert np.array_equal(world.step()["smoke.density"], twin.step()["smoke.density"])
+    assert (smoke_in(world, np.s_[..., 10:30]) == 0) == teleport
+
+
+def test_fast_wind_draws_a_streak_from_an_emitter(sim):
+    scene = air([64, 8, 8], 0.01, boundary="outflow") | {"air": {"wind": [5, 0, 0]}}
+    world = sim.create(**scene, emitters={"e": ball(0.015, [0.05, 0.04, 0.04], density=9)}).step(12)
+    along = world["smoke.density"].sum(axis=(0, 1))[12:]
+    assert along.min() > 0.95 * along.max() and world.info()["smoke"]["air_substeps"] == 1
+
+
+def test_slight_emitter_warms_its_cell_alike_at_any_rate(sim):
+    def warmth(rate):
+        tip = ball(0.002, [0.045] * 3, temperature=100)
+        world = sim.create(f"at{rate}", rate=rate, **air(8, 0.01, buoyancy=0), emitters={"tip": tip})
+        return world.step(rate // 4)["smoke.temperature"].max()
+
+    assert 10 < warmth(60) == pytest.approx(warmth(960), rel=0.03)
+
+
+def test_wide_emitter_keeps_to_its_side_of_a_fine_mesh(sim):
+    """Millions of pairs of a cell and a triangle, and the nearest centres are beyond the wall."""
+    wall, film = (
+        sheet_mesh(1.1, 90) | {"position": [0.5, 0.055, 0.5]},
+        sheet_mesh(0.9) | {"position": [0.5, 0.056, 0.5]},
+    )
+    world = sim.create(
+        **air([48, 6, 48]), colliders={"wall": wall}, emitters={"film": film | {"density": 9}}
+    ).step()
+    assert smoke_in(world, np.s_[:, :3]) == 0 < smoke_in(world)

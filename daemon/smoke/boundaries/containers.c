@@ -76,17 +76,11 @@ static struct container_walls *walls_of(struct containers *containers, uint32_t 
 
 static void survey_crossing(void *context, const struct crossing *crossing) {
     const struct survey *survey = context;
-    const int axis = crossing->axis;
     coords after;
     follow_crossing(survey, crossing, after);
     for (int side = 0; side < 2; side++) {
-        const double along = floor(crossing->at[axis]) + side;
-        if (!(along >= 0 && along < survey->grid->cells[axis]))
-            continue;
-        int32_t at[3] = {(int32_t)crossing->at[0], (int32_t)crossing->at[1], (int32_t)crossing->at[2]};
-        at[axis] = (int32_t)along;
-        const int32_t cell = grid_index(survey->grid, at);
-        if (!(survey->flags[cell] & CELL_AIR))
+        const int32_t cell = cell_beside(survey->grid, crossing, side);
+        if (cell < 0 || !(survey->flags[cell] & CELL_AIR))
             continue;
         const struct component_run *component = components_at(survey->components, survey->grid, cell);
         struct container_walls *walls =
@@ -251,13 +245,6 @@ static uint32_t keep_inside(struct unpacked_cell *cells, uint32_t count, const s
     return kept;
 }
 
-static bool has_left_grid(const struct container_walls *walls, const struct smoke_grid *grid) {
-    for (int axis = 0; axis < 3; axis++)
-        if (walls->low[axis] < -GRID_RIM || walls->high[axis] > grid->cells[axis] - 1 + GRID_RIM)
-            return true;
-    return false;
-}
-
 // One that is within the grid but holds no cell there is dropped, and left to redistribution.c.
 static void find_destination(struct containers *containers, uint32_t index,
                              const struct components *components, const struct smoke_grid *grid,
@@ -272,7 +259,8 @@ static void find_destination(struct containers *containers, uint32_t index,
     containers->unpacked.count = first + count;
     container->first_unpacked = (int32_t)first;
     container->end_unpacked = (int32_t)(first + count);
-    if (count == 0 && !has_left_grid(&containers->walls.items[index], grid))
+    const struct container_walls *walls = &containers->walls.items[index];
+    if (count == 0 && is_on_grid(grid, walls->low) && is_on_grid(grid, walls->high))
         container->end_packed = container->first_packed;
     for (int32_t k = container->first_packed; k < container->end_packed; k++)
         flags[containers->packed.items[k].cell] |= CELL_SWEPT;

@@ -93,30 +93,40 @@ static void soften(const struct drawing *drawing, const struct crossing *crossin
         (struct piercing){crossing->triangle, {(float)weights[0], (float)weights[1], (float)weights[2]}});
 }
 
-// Only motion along the normal pushes air. A surface that slides along itself would otherwise pump at
-// every step of its staircase, and those cells would collect smoke for ever.
+// Only motion along the normal pushes air, since a surface that slides along itself would otherwise pump at
+// every step of its staircase. But a cavity takes its air along, so its translation counts in full.
+static struct driven_face face_driven_by(const struct drawing *drawing, const struct crossing *crossing,
+                                         int32_t high, const coords velocity) {
+    const double *normal = crossing->normal, speed = drawing->air->def.cell_size / drawing->air->step_seconds;
+    coords carried = {0}, relative;
+    for (int axis = 0; drawing->to->is_cavity && axis < 3; axis++)
+        carried[axis] = (drawing->to->pose.position[axis] - drawing->from->pose.position[axis]) * speed;
+    coords_subtract(velocity, carried, relative);
+    const int axis = crossing->axis;
+    return (struct driven_face){
+        high, axis, (float)velocity[axis],
+        (float)(carried[axis] + coords_dot(relative, normal) / coords_dot(normal, normal) * normal[axis])};
+}
+
 static void push_air(const struct drawing *drawing, const struct crossing *crossing, int32_t low,
                      int32_t high) {
-    const double *normal = crossing->normal;
     coords velocity;
     (drawing->to->is_mesh ? mesh_move : primitive_move)(drawing, crossing, velocity);
     for (int axis = 0; axis < 3; axis++)
         velocity[axis] *= drawing->air->def.cell_size / drawing->air->step_seconds;
-    const struct driven_face face = {
-        high, crossing->axis, (float)velocity[crossing->axis],
-        (float)(coords_dot(velocity, normal) / coords_dot(normal, normal) * normal[crossing->axis])};
+    const struct driven_face face = face_driven_by(drawing, crossing, high, velocity);
     if (face.drag != 0 || face.push != 0)
         DEVICE_LIST_ADD(&drawing->obstacles->driven, face);
     const bool is_soft = drawing->is_soft && drawing->flags[low] & drawing->flags[high] & CELL_AIR;
     if (is_soft)
         soften(drawing, crossing, low, high, face.push);
-    const bool has_inside = !grid_shape_is_shell(drawing->to);
     for (int side = 0; side < 2; side++) {
         const struct wetted_cell wetted = {side ? high : low,
+                                           2 * crossing->axis + !side,
                                            {(float)velocity[0], (float)velocity[1], (float)velocity[2]}};
         if (is_soft || face.push != 0)
             drawing->flags[wetted.cell] |= CELL_STIRRED;
-        if (has_inside)
+        if (drawing->air->def.viscosity > 0 || !grid_shape_is_shell(drawing->to))
             DEVICE_LIST_ADD(&drawing->obstacles->wetted, wetted);
     }
 }
@@ -168,6 +178,7 @@ void obstacles_begin(struct obstacles *obstacles, const struct air *air) {
     walls_restart(air, obstacles->flags, obstacles->fixed);
     obstacles->driven.count = obstacles->wetted.count = 0;
     obstacles->soft.count = obstacles->piercings.count = 0;
+    obstacles->redistribution.sides.meshes.count = 0;
 }
 
 void obstacles_add_moving(struct obstacles *obstacles, const struct air *air, const struct grid_shape *from,
@@ -176,6 +187,8 @@ void obstacles_add_moving(struct obstacles *obstacles, const struct air *air, co
     draw(&(struct drawing){obstacles, air, obstacles->flags, from, to, motion, pose_inverse(&motion),
                            is_soft});
     sweep_mark(&air->grid, from, to, obstacles->flags);
+    if (to->is_mesh)
+        DEVICE_LIST_ADD(&obstacles->redistribution.sides.meshes, (struct moving_mesh){{from, to}});
 }
 
 // Viscosity and advection read the faces just inside a solid, so those move with it. Each cell sees to
@@ -198,6 +211,7 @@ bool obstacles_finish(struct obstacles *obstacles, struct air *air) {
     obstacles->pushing_count = obstacles->driven.count;
     drive_inner_faces(obstacles, &air->grid);
     if (obstacles->scratch.failed || obstacles->wetted.list.failed ||
+        (air->def.viscosity > 0 && !DEVICE_LIST_UPLOAD(&obstacles->wetted, air->device)) ||
         !DEVICE_LIST_UPLOAD(&obstacles->driven, air->device))
         return false;
     if (air->steps > 0 && !redistribution_plan(&obstacles->redistribution, air, obstacles->flags))

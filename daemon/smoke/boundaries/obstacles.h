@@ -6,13 +6,8 @@
 #include "daemon/smoke/boundaries/apertures.h"
 #include "daemon/smoke/boundaries/redistribution.h"
 #include "kernels/smoke/coupling/shells.h"
+#include "kernels/smoke/solve/diffuse.h"
 #include "kernels/smoke/sources/runs.h"
-
-// A cell beside a moving surface, with that surface's velocity in m/s.
-struct wetted_cell {
-    int32_t cell;
-    float velocity[3];
-};
 
 // Where a link passes through cloth.
 struct piercing {

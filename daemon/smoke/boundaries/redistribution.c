@@ -3,7 +3,9 @@
 #include "daemon/smoke/boundaries/walls.h"
 #include "kernels/list.h"
 
-#define NOTABLE_SHARE 0.01 // of the smoke in the grid; folds of cloth pinch off less all the time
+#define NOTABLE_SHARE 0.01 // of the smoke in the grid
+
+enum { MOST_POCKETS = 4096 }; // in a step; each takes a search of all the cells along the meshes
 
 // A breadth-first search from the unchanged cells into the changed ones, over the last step's links or
 // over this step's.
@@ -116,6 +118,25 @@ static uint32_t shelter_stranded(struct search search, const int32_t *cells, uin
     return search.count;
 }
 
+// Pockets between meshes are sent to the same side of those elsewhere. False when memory runs out.
+static bool send_stranded_round(struct search *search, struct sides *sides, const int32_t *cells,
+                                uint32_t count) {
+    bool has_sides = false;
+    for (uint32_t k = 0, searches = 0; k < count && searches < MOST_POCKETS; k++) {
+        if (!is_stranded(search->flags[cells[k]]) || !(search->flags[cells[k]] & CELL_WAS_AIR))
+            continue;
+        if (!has_sides && !(has_sides = sides_find(sides, search->grid)))
+            return false;
+        const int32_t partner = sides_nearest_alike(sides, search->grid, search->flags, cells[k]);
+        searches++;
+        if (partner >= 0) {
+            settle(search, cells[k], partner);
+            spread_from(search, search->count - 1);
+        }
+    }
+    return true;
+}
+
 // The cells that are left become their own partners, which moves nothing but tells how much smoke they hold.
 static uint32_t list_abandoned(struct search search, const int32_t *cells, uint32_t count) {
     for (uint32_t k = 0; k < count; k++)
@@ -151,6 +172,8 @@ bool redistribution_plan(struct redistribution *redistribution, struct air *air,
     const struct search after = {&air->grid, flags, 0, redistribution->heirs.items, 0};
     before.count = find_partners(before, cells, count, CELL_WAS_VENT);
     before.count = shelter_stranded(before, cells, count);
+    if (!send_stranded_round(&before, &redistribution->sides, cells, count))
+        return false;
     redistribution->evictions.count = list_abandoned(before, cells, count);
     redistribution->heirs.count = find_partners(after, cells, count, 0);
     if (!chain_evictions(redistribution) || !DEVICE_LIST_UPLOAD(&redistribution->evictions, air->device) ||
@@ -185,6 +208,7 @@ void redistribution_account(struct redistribution *redistribution, struct air *a
 }
 
 void redistribution_free(struct redistribution *redistribution, struct device *device) {
+    sides_free(&redistribution->sides);
     device_list_free(&redistribution->changed.list, device);
     device_list_free(&redistribution->evictions.list, device);
     device_list_free(&redistribution->heirs.list, device);

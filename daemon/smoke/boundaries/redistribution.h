@@ -1,8 +1,10 @@
 // What becomes of the cells that a surface has passed over. Their smoke goes to the nearest cell that
-// they were linked to before, which is still on that side, or else into a solid beside them. Those
-// that hold air again take the smoke, the heat and the pressure of the nearest that they are linked to now.
+// they were linked to before, which is still on that side, or else into a solid beside them, or else as
+// sides.h says. Those that hold air again take the smoke, the heat and the pressure of the nearest that they
+// are linked to now.
 #pragma once
 
+#include "daemon/smoke/boundaries/sides.h"
 #include "daemon/smoke/grid/air.h"
 #include "daemon/smoke/grid/cell_map.h"
 #include "kernels/smoke/boundaries/redistribution.h"
@@ -10,7 +12,8 @@
 struct redistribution {
     DEVICE_LIST(int32_t) changed; // cells
     DEVICE_LIST(struct cell_transfer) evictions, heirs;
-    struct cell_map chains;   // from a partner to the last eviction that it takes
+    struct cell_map chains; // from a partner to the last eviction that it takes
+    struct sides sides;
     bool has_abandoned_smoke; // in the last step, a space closed on much of it
 };
 

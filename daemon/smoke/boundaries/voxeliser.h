@@ -25,6 +25,24 @@ struct span {
 // In cells, from the outermost centres to the grid's faces, and enough more that a shape on a face is within.
 #define GRID_RIM 0.501
 
+static inline bool is_on_grid(const struct smoke_grid *grid, const coords at) {
+    for (int axis = 0; axis < 3; axis++)
+        if (!(at[axis] > -GRID_RIM && at[axis] < grid->cells[axis] - 1 + GRID_RIM))
+            return false;
+    return true;
+}
+
+// The cell whose centre is next to a crossing, below it (0) or above it (1). -1 if that is beyond the grid.
+static inline int32_t cell_beside(const struct smoke_grid *grid, const struct crossing *crossing, int side) {
+    const double along = floor(crossing->at[crossing->axis]) + side;
+    if (!(along >= 0 && along < grid->cells[crossing->axis]))
+        return -1;
+    int32_t at[3];
+    for (int axis = 0; axis < 3; axis++)
+        at[axis] = (int32_t)(axis == crossing->axis ? along : crossing->at[axis]);
+    return grid_index(grid, at);
+}
+
 // How many of a line's centres lie below a coordinate.
 static inline int32_t centres_below(double coordinate, int32_t cells) {
     return coordinate > 0 ? coordinate < cells ? (int32_t)coordinate + 1 : cells : 0;

@@ -1,6 +1,7 @@
 #include "daemon/smoke/solve/diffusion.h"
 
 #include "daemon/list.h"
+#include "daemon/smoke/grid/device_list.h"
 #include "daemon/smoke/solve/velocity.h"
 #include "kernels/list.h"
 
@@ -35,11 +36,13 @@ static struct plan plan_sweeps(struct air *air, double coefficient, double error
     return (struct plan){{air->grid, air->flags, (float)spread, (float)factor, .links = links}, sweeps};
 }
 
-void diffusion_of_velocity(struct air *air) {
-    if (air->def.viscosity == 0)
-        return;
+void diffusion_of_velocity(struct air *air, const struct wetted_cell *wetted, uint32_t wetted_count) {
     struct plan plan = plan_sweeps(air, air->def.viscosity, 1e-3, CAP_VISCOSITY);
     const bool wraps = air_has_face(air, BOUNDARY_PERIODIC);
+    for (int face = 0; face < 6; face++)
+        DEVICE_RUN(air->device, smoke_shear, device_list_range(wetted_count, 2), wetted, air->grid,
+                   air->flags, air->velocity, plan.sweep.spread, face);
+    velocity_bound(air, &air->velocity);
     struct vector_field iterates[2];
     for (int k = 0; k < 2; k++)
         iterates[k] = scratch_borrow_vectors(&air->scratch);

@@ -7,7 +7,7 @@
 // Courant numbers, in cells that sheared air covers. A step is divided once it passes the first, into
 // substeps that keep to the second. A jet's edge is sharpest at its nozzle, so speeds that emitters hold
 // always keep to the second.
-#define UNDIVIDED_CFL 4.0
+#define UNDIVIDED_CFL 4.5
 #define SUBSTEP_CFL 2.1
 
 static struct face_rule rule_of(const struct air *air, int axis, int side) {

@@ -1,7 +1,8 @@
 #include "daemon/smoke/sources/samples.h"
 
-#include <stdlib.h>
+#include "daemon/list.h"
 
+enum { FEW_PAIRS = 256 };                   // of a point and an occluder, to test them all
 enum { FEW_CELLS = 125, MOST_CELLS = 512 }; // that a shape spans, for 8³ and for 4³ samples in each
 
 void samples_put_one(struct samples *samples, const coords at, double share) {
@@ -37,10 +38,7 @@ static void put_nearest_to_run(void *context, int32_t first_cell, int32_t count)
 static bool is_within_grid(const struct smoke_grid *grid, const struct grid_shape *shape) {
     coords low, high;
     grid_shape_bounds(shape, low, high);
-    for (int axis = 0; axis < 3; axis++)
-        if (low[axis] < -GRID_RIM || high[axis] > grid->cells[axis] - 1 + GRID_RIM)
-            return false;
-    return true;
+    return is_on_grid(grid, low) && is_on_grid(grid, high);
 }
 
 // Widens it until it cannot slip between the centres.
@@ -160,32 +158,71 @@ void samples_put_within(struct samples *samples, struct grid_shape shape) {
         match_volume(samples, volume);
 }
 
+struct settling {
+    struct samples *samples;
+    bool unearths;
+    int reach;
+    double sum; // of the shares that have found a cell
+};
+
+static void settle_point(struct settling *settling, struct focus focus, const struct sample *sample) {
+    struct samples *samples = settling->samples;
+    const struct visible_cell found =
+        visibility_find(&samples->visibility, focus, sample->at, settling->reach);
+    if (found.cell < 0 || (found.is_buried && !settling->unearths))
+        return;
+    int32_t *place = cell_map_at(&samples->places, (uint32_t)found.cell);
+    if (*place < 0) {
+        *place = (int32_t)samples->cells.count++;
+        samples->cells.items[*place] = (struct cell_run){.first = found.cell, .count = 1};
+    }
+    samples->cells.items[*place].amount += (float)sample->share;
+    settling->sum += sample->share;
+}
+
+// Halves the points' box until few pairs of a point and an occluder are left in each part, or the part is so
+// small that halving would leave the same occluders.
+static void settle_near_walls(struct settling *settling, const struct focus *wider, struct sample *points,
+                              uint32_t count) {
+    EMPTY_BOX(low, high);
+    for (uint32_t k = 0; k < count; k++)
+        coords_enclose(points[k].at, low, high);
+    const struct focus focus = visibility_focus(&settling->samples->visibility, wider, low, high);
+    int longest = 0;
+    for (int axis = 1; axis < 3; axis++)
+        longest = high[axis] - low[axis] > high[longest] - low[longest] ? axis : longest;
+    if ((uint64_t)(focus.end - focus.first) * count <= FEW_PAIRS || !(high[longest] - low[longest] > 1)) {
+        for (uint32_t k = 0; k < count; k++)
+            settle_point(settling, focus, points + k);
+        return;
+    }
+    uint32_t lower = 0;
+    for (uint32_t k = 0; k < count; k++)
+        if (points[k].at[longest] < (low[longest] + high[longest]) / 2) {
+            SWAP(points[k], points[lower]);
+            lower++;
+        }
+    settle_near_walls(settling, &focus, points, lower);
+    settle_near_walls(settling, &focus, points + lower, count - lower);
+}
+
 double samples_settle(struct samples *samples, bool unearths) {
-    const struct sample *points = samples->points.items;
+    struct sample *points = samples->points.items;
     const uint32_t count = samples->points.count;
     samples->cells.count = 0;
     if (!cell_map_clear(&samples->places, count) ||
         !device_list_reserve(&samples->cells.list, count, sizeof(struct cell_run)))
         return 0;
-    EMPTY_BOX(low, high);
+    struct settling settling = {samples, unearths, count == 1 ? 2 : 1, 0};
+    uint32_t near_walls = 0;
     for (uint32_t k = 0; k < count; k++)
-        coords_enclose(points[k].at, low, high);
-    visibility_focus(&samples->visibility, low, high, count);
-    double sum = 0;
-    for (uint32_t k = 0; k < count; k++) {
-        const struct visible_cell found =
-            visibility_find(&samples->visibility, points[k].at, count == 1 ? 2 : 1);
-        if (found.cell < 0 || (found.is_buried && !unearths))
-            continue;
-        int32_t *place = cell_map_at(&samples->places, (uint32_t)found.cell);
-        if (*place < 0) {
-            *place = (int32_t)samples->cells.count++;
-            samples->cells.items[*place] = (struct cell_run){.first = found.cell, .count = 1};
-        }
-        samples->cells.items[*place].amount += (float)points[k].share;
-        sum += points[k].share;
-    }
-    return sum;
+        if (visibility_is_open(&samples->visibility, points[k].at))
+            settle_point(&settling, (struct focus){0}, points + k);
+        else if (is_on_grid(samples->visibility.grid, points[k].at))
+            points[near_walls++] = points[k];
+    if (near_walls > 0)
+        settle_near_walls(&settling, NULL, points, near_walls);
+    return settling.sum;
 }
 
 bool samples_failed(const struct samples *samples) {

@@ -29,7 +29,8 @@ void samples_put_along(struct samples *samples, struct grid_shape shape);
 // One for each cell that a shape overlaps, or none if it spans many.
 void samples_put_within(struct samples *samples, struct grid_shape shape);
 
-// Fills `cells`, and gives the sum of their shares. Samples just inside a solid count only if `unearths`.
+// Uses up the points. Fills `cells`, and gives the sum of their shares. Samples just inside a solid count
+// only if `unearths`.
 double samples_settle(struct samples *samples, bool unearths);
 
 // Whether memory has run out.

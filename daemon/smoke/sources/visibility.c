@@ -6,9 +6,9 @@
 #include <stdlib.h>
 
 enum {
-    FURTHEST_REACH = 2,   // cells
-    MOST_PAIRS = 1 << 20, // of a point and a triangle; past it, meshes are not looked at
-    BURIED_COST = 64,     // of a cell's length of solid, so that a point leaves by the nearest surface
+    FURTHEST_REACH = 2, // cells
+
+    BURIED_COST = 64,  // of a cell's length of solid, so that a point leaves by the nearest surface
     DETOUR_COST = 999, // of going round a sphere or a capsule, as a tip that is pressed under its tool must
 };
 
@@ -23,43 +23,40 @@ struct ray {
     const struct grid_shape *left_mesh; // the last that it came out of
 };
 
-void visibility_focus(struct visibility *visibility, const coords low, const coords high, uint32_t points) {
+static bool is_near(const struct occluder *occluder, const coords low, const coords high) {
+    if (!occluder->corners)
+        return true;
+    const coords *vertices = occluder->shape->vertices;
+    const double *a = vertices[occluder->corners[0]], *b = vertices[occluder->corners[1]],
+                 *c = vertices[occluder->corners[2]];
     for (int axis = 0; axis < 3; axis++) {
-        visibility->low[axis] = low[axis] - FURTHEST_REACH;
-        visibility->high[axis] = high[axis] + FURTHEST_REACH;
-    }
-    visibility->points = points;
-    visibility->has_occluders = false;
-}
-
-static bool is_in_focus(const struct visibility *visibility, const struct grid_shape *mesh,
-                        const uint32_t corners[3]) {
-    const double *a = mesh->vertices[corners[0]], *b = mesh->vertices[corners[1]],
-                 *c = mesh->vertices[corners[2]];
-    for (int axis = 0; axis < 3; axis++) {
-        const double low = visibility->low[axis], high = visibility->high[axis];
-        if ((a[axis] < low && b[axis] < low && c[axis] < low) ||
-            (a[axis] > high && b[axis] > high && c[axis] > high))
+        const double least = low[axis] - FURTHEST_REACH, most = high[axis] + FURTHEST_REACH;
+        if ((a[axis] < least && b[axis] < least && c[axis] < least) ||
+            (a[axis] > most && b[axis] > most && c[axis] > most))
             return false;
     }
     return true;
 }
 
-static void find_occluders(struct visibility *visibility) {
-    const struct grid_shape **surfaces = visibility->surfaces.items;
-    visibility->occluders.count = 0;
-    for (uint32_t k = 0; k < visibility->surfaces.count; k++)
-        if (!surfaces[k]->is_mesh)
-            DEVICE_LIST_ADD(&visibility->occluders, (struct occluder){surfaces[k], NULL});
-    const uint32_t primitives = visibility->occluders.count;
-    for (uint32_t k = 0; k < visibility->surfaces.count; k++)
-        for (uint32_t triangle = 0; triangle < surfaces[k]->triangle_count; triangle++)
-            if (is_in_focus(visibility, surfaces[k], surfaces[k]->triangles[triangle]))
-                DEVICE_LIST_ADD(&visibility->occluders,
-                                (struct occluder){surfaces[k], surfaces[k]->triangles[triangle]});
-    if ((uint64_t)visibility->occluders.count * visibility->points > MOST_PAIRS)
-        visibility->occluders.count = primitives;
-    visibility->has_occluders = true;
+static void add_if_near(struct visibility *visibility, struct occluder occluder, const coords low,
+                        const coords high) {
+    if (is_near(&occluder, low, high))
+        DEVICE_LIST_ADD(&visibility->occluders, occluder);
+}
+
+struct focus visibility_focus(struct visibility *visibility, const struct focus *wider, const coords low,
+                              const coords high) {
+    const uint32_t first = visibility->occluders.count = wider ? wider->end : 0;
+    for (uint32_t k = wider ? wider->first : 0; k < first; k++)
+        add_if_near(visibility, visibility->occluders.items[k], low, high);
+    for (uint32_t k = 0; !wider && k < visibility->surfaces.count; k++) {
+        const struct grid_shape *surface = visibility->surfaces.items[k];
+        if (!surface->is_mesh)
+            add_if_near(visibility, (struct occluder){surface, NULL}, low, high);
+        for (uint32_t triangle = 0; triangle < surface->triangle_count; triangle++)
+            add_if_near(visibility, (struct occluder){surface, surface->triangles[triangle]}, low, high);
+    }
+    return (struct focus){first, visibility->occluders.count};
 }
 
 static bool passes_primitive(struct ray *ray, const struct grid_shape *shape) {
@@ -99,10 +96,8 @@ static bool passes_triangle(struct ray *ray, const struct occluder *occluder) {
     return true;
 }
 
-static bool passes_occluders(struct visibility *visibility, struct ray *ray) {
-    if (!visibility->has_occluders)
-        find_occluders(visibility);
-    for (uint32_t k = 0; k < visibility->occluders.count; k++) {
+static bool passes_occluders(const struct visibility *visibility, struct focus focus, struct ray *ray) {
+    for (uint32_t k = focus.first; k < focus.end; k++) {
         const struct occluder *occluder = &visibility->occluders.items[k];
         if (!(occluder->corners ? passes_triangle(ray, occluder) : passes_primitive(ray, occluder->shape)))
             return false;
@@ -115,8 +110,7 @@ static struct span span_round(const struct smoke_grid *grid, const coords at, in
                        (coords){at[0] + reach, at[1] + reach, at[2] + reach});
 }
 
-// Whether the eight centres round a point are all linked, so that it is no matter which is on its side.
-static bool is_in_the_open(const struct visibility *visibility, const coords at) {
+bool visibility_is_open(const struct visibility *visibility, const coords at) {
     const struct span span = span_round(visibility->grid, at, 1);
     for (int corner = 0; corner < 8; corner++) {
         int32_t place[3], needed = CELL_AIR;
@@ -132,12 +126,12 @@ static bool is_in_the_open(const struct visibility *visibility, const coords at)
     return true;
 }
 
-struct visible_cell visibility_find(struct visibility *visibility, const coords at, int reach) {
+struct visible_cell visibility_find(const struct visibility *visibility, struct focus focus, const coords at,
+                                    int reach) {
     struct visible_cell best = {.cell = -1};
-    for (int axis = 0; axis < 3; axis++)
-        if (!(at[axis] > -GRID_RIM && at[axis] < visibility->grid->cells[axis] - 1 + GRID_RIM))
-            return best;
-    const bool is_open = is_in_the_open(visibility, at);
+    if (!is_on_grid(visibility->grid, at))
+        return best;
+    const bool is_open = visibility_is_open(visibility, at);
     const struct span span = span_round(visibility->grid, at, is_open ? 1 : reach);
     double least = INFINITY;
     for (int32_t z = span.first[2]; z < span.end[2]; z++)
@@ -147,7 +141,7 @@ struct visible_cell visibility_find(struct visibility *visibility, const coords 
                 struct ray ray = {.from = at, .move = {x - at[0], y - at[1], z - at[2]}};
                 const double length = sqrt(coords_dot(ray.move, ray.move));
                 if (!(visibility->flags[cell] & CELL_AIR) || length >= least ||
-                    !(is_open || passes_occluders(visibility, &ray)))
+                    !(is_open || passes_occluders(visibility, focus, &ray)))
                     continue;
                 const double cost = length * (1 + BURIED_COST * ray.buried) + DETOUR_COST * ray.has_detour;
                 if (cost < least) {

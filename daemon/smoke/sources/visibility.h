@@ -14,11 +14,12 @@ struct visibility {
     const struct smoke_grid *grid;
     const int32_t *flags;
     DEVICE_LIST(const struct grid_shape *) surfaces; // the caller lists them in each step
+    DEVICE_LIST(struct occluder) occluders;          // a stack of foci, each within the one before
+};
 
-    coords low, high;
-    uint32_t points;
-    bool has_occluders; // they are only sought once a point is near a wall
-    DEVICE_LIST(struct occluder) occluders;
+// The occluders that matter to the points within some box.
+struct focus {
+    uint32_t first, end;
 };
 
 struct visible_cell {
@@ -26,10 +27,15 @@ struct visible_cell {
     bool is_buried; // the way there starts inside a solid
 };
 
-// Readies it for so many points within a box.
-void visibility_focus(struct visibility *visibility, const coords low, const coords high, uint32_t points);
+// Whether the eight centres round a point are all linked, so that it needs no occluders.
+bool visibility_is_open(const struct visibility *visibility, const coords at);
+
+// Takes them from a wider focus, or from all surfaces if that is NULL. Any other focus within that one ends.
+struct focus visibility_focus(struct visibility *visibility, const struct focus *wider, const coords low,
+                              const coords high);
 
 // The nearest cell of air on the point's side of every surface, within one or two cells on each axis.
-struct visible_cell visibility_find(struct visibility *visibility, const coords at, int reach);
+struct visible_cell visibility_find(const struct visibility *visibility, struct focus focus, const coords at,
+                                    int reach);
 
 void visibility_free(struct visibility *visibility);

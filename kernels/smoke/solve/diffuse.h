@@ -71,12 +71,18 @@ KERNEL(smoke_exchange) {
     store(args->field + cell, maximum(load(args->field + cell) + args->spread * gained, splat(args->lowest)));
 }
 
-// A face's neighbour across a link counts once. A solid's counts twice, since its surface is half a
-// cell away. Thin shells and free-slip faces exert no shear.
-INLINE lanes shear_weight(const int32_t *flags, int32_t across, int32_t step, int32_t link) {
-    const ints own = load_ints(flags) | load_ints(flags - across);
+// A neighbour across a link counts once, and a wall twice, since it is half a cell away. A solid's velocity
+// is on the faces within it. A thin wall has air behind it, so it counts as still, and smoke_shear adds its
+// motion. Free-slip faces exert no shear.
+INLINE void add_beside(struct neighbourhood *around, const float *faces, const int32_t *flags, int32_t across,
+                       int32_t step, int32_t link) {
+    const mask is_linked = has_flag(load_ints(flags) | load_ints(flags - across), link);
     const ints beyond = load_ints(flags + step) | load_ints(flags + step - across);
-    return choose(has_flag(own, link), splat(1), only_where(has_flag(beyond, CELL_SOLID), splat(2)));
+    const lanes weight =
+        choose(is_linked, splat(1), only_where((beyond & (CELL_AIR | CELL_SOLID)) != 0, splat(2)));
+    around->sum =
+        around->sum + only_where(is_linked | has_flag(beyond, CELL_SOLID), weight * load(faces + step));
+    around->weight = around->weight + weight;
 }
 
 INLINE struct neighbourhood face_neighbourhood(const float *faces, const int32_t *flags,
@@ -91,11 +97,8 @@ INLINE struct neighbourhood face_neighbourhood(const float *faces, const int32_t
     UNROLLED_FOR (int k = 0; k < 4; k++) {
         const int axis = (component + 1 + k / 2) % 3, side = k % 2;
         const int32_t step = step_across(grid, axis, side);
-        if (!(sweep->links & FACE_LINKED(axis, side)))
-            continue;
-        const lanes weight = shear_weight(flags, across, step, FACE_LINKED(axis, side));
-        around.sum = around.sum + weight * load(faces + step);
-        around.weight = around.weight + weight;
+        if (sweep->links & FACE_LINKED(axis, side))
+            add_beside(&around, faces, flags, across, step, FACE_LINKED(axis, side));
     }
     return around;
 }
@@ -115,5 +118,35 @@ KERNEL(smoke_viscosity) {
         store(args->to.along[axis] + cell,
               relax_towards(&args->sweep, changes, load(faces), load(args->old.along[axis] + cell),
                             face_neighbourhood(faces, flags, &args->sweep, axis)));
+    }
+}
+
+// A cell beside a moving surface.
+struct wetted_cell {
+    int32_t cell;
+    int32_t face;      // that the surface closes: twice its axis, plus its side
+    float velocity[3]; // the surface's
+};
+
+struct smoke_shear_args {
+    const struct wetted_cell *wetted;
+    struct smoke_grid grid;
+    const int32_t *flags;
+    struct vector_field old;
+    float spread;
+    int32_t face; // a cell may be listed for several, so each has a pass
+};
+
+// Adds the pull of thin walls that move to the right-hand side. Each cell sees to its own low faces.
+KERNEL(smoke_shear) {
+    const struct wetted_cell wetted = args->wetted[item.x];
+    const int axis = args->face / 2, side = args->face % 2;
+    const int32_t *own = args->flags + wetted.cell, *beyond = own + step_across(&args->grid, axis, side);
+    for (int component = 0; wetted.face == args->face && component < 3; component++) {
+        const int32_t across = stride_of(&args->grid, component);
+        const bool is_thin_wall = !((own[0] | own[-across]) & FACE_LINKED(axis, side)) &&
+                                  ((beyond[0] | beyond[-across]) & (CELL_AIR | CELL_SOLID)) == CELL_AIR;
+        if (component != axis && own[0] & FACE_OPEN(component, 0) && is_thin_wall)
+            args->old.along[component][wetted.cell] += 2 * args->spread * wetted.velocity[component];
     }
 }
