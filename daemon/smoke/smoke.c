@@ -12,7 +12,8 @@
 size_t smoke_footprint(const struct scene *scene) {
     const struct smoke_grid grid = grid_of(&scene->smoke);
     // The lists grow with surfaces and with rows; this allows for a few of the first, and a byte a cell.
-    const size_t lists = grid_values(&grid) + 256 * (size_t)grid.cells[1] * grid.cells[2];
+    const size_t lists =
+        grid_values(&grid) + (obstacles_are_in(scene) ? 768 : 256) * (size_t)grid.cells[1] * grid.cells[2];
     return sizeof(struct smoke) + air_footprint(&scene->smoke) + obstacles_footprint(scene, &grid) +
            colliders_footprint(scene) + emitter_shapes_footprint(scene) + lists +
            (scene->cloth_count > 0 ? grid_values(&grid) * sizeof(float) : 0);

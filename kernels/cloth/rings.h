@@ -85,6 +85,8 @@ KERNEL(blow_air) {
     // Limited for free nodes, so that even the lightest fabric never overtakes the air.
     lanes rate = maximum(length_of(flow), splat(VISCOUS_SPEED)) * args->exposure,
           pressing = rate * PRESSURE_DRAG, rubbing = rate * SKIN_DRAG;
+    if (args->air_load.load) // where the grid's pressure acts, it is that drag
+        pressing = choose(load_quads(args->air_load.load + item.x).w > 0.0f, splat(0), pressing);
     lanes3 gain = add(scale(across, pressing / maximum(pressing * velocity.w, splat(1))),
                       scale(along, rubbing / maximum(rubbing * velocity.w, splat(1))));
     if (args->air_load.load)

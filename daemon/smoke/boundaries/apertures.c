@@ -1,6 +1,9 @@
 #include "daemon/smoke/boundaries/apertures.h"
 
+#include "daemon/smoke/grid/cell_map.h"
 #include "kernels/list.h"
+
+#include <stdlib.h>
 
 #define LEAST_SLOPE \
     0.01 // a wall that follows the grid more closely has no steps to speak of, and whole faces
@@ -22,19 +25,30 @@ void apertures_note(struct apertures *apertures, const struct crossing *crossing
         DEVICE_LIST_ADD(&apertures->links, link);
 }
 
+// The listed cells' low faces, as they are added up.
+struct cut_cell {
+    int32_t cell;
+    float extra[3]; // the apertures less one
+};
+
+struct cut_cells {
+    DEVICE_LIST(struct cut_cell) cells;
+    struct cell_map places;
+};
+
 // There is room for it.
-static struct cut_cell *cut_cell_at(struct apertures *apertures, int32_t cell) {
-    int32_t *place = cell_map_at(&apertures->places, (uint32_t)cell);
+static struct cut_cell *cut_cell_at(struct cut_cells *cut, int32_t cell) {
+    int32_t *place = cell_map_at(&cut->places, (uint32_t)cell);
     if (*place < 0) {
-        *place = (int32_t)apertures->cells.count++;
-        apertures->cells.items[*place] = (struct cut_cell){.cell = cell};
+        *place = (int32_t)cut->cells.count++;
+        cut->cells.items[*place] = (struct cut_cell){.cell = cell};
     }
-    return &apertures->cells.items[*place];
+    return &cut->cells.items[*place];
 }
 
 // The four faces round a closed face of a cell reach to the wall, in place of ending half a cell from their
 // centres. Where the cell beyond such a face has the same wall, each of the two gives half of the estimate.
-static void widen_towards_wall(struct apertures *apertures, const struct smoke_grid *grid, int32_t *flags,
+static void widen_towards_wall(struct cut_cells *cut, const struct smoke_grid *grid, int32_t *flags,
                                const struct slanted_link *link, int end) {
     const int32_t cell = link->low + end * grid->stride[link->axis];
     for (int face = 0; face < 6; face++) {
@@ -44,7 +58,7 @@ static void widen_towards_wall(struct apertures *apertures, const struct smoke_g
             continue;
         const float from_low = link->distance + (side ? 0.5f : -0.5f) * link->slope[axis];
         const float share = flags[beyond] & FACE_LINKED(link->axis, !end) ? 1 : 0.5f;
-        cut_cell_at(apertures, side ? beyond : cell)->extra[axis] +=
+        cut_cell_at(cut, side ? beyond : cell)->extra[axis] +=
             share * (end ? 0.5f - from_low : from_low - 0.5f);
         flags[cell] |= CELL_CUT;
         flags[beyond] |= CELL_CUT;
@@ -69,29 +83,37 @@ static bool send_words(struct apertures *apertures, const struct air *air) {
     return true;
 }
 
+static bool list_words(struct apertures *apertures, const struct smoke_grid *grid, int32_t *flags) {
+    uint32_t most_cells = 0; // each end of a link that holds air, and two cells beyond it
+    for (uint32_t k = 0; k < apertures->links.count; k++) {
+        const struct slanted_link *link = &apertures->links.items[k];
+        for (int end = 0; end < 2; end++)
+            most_cells += flags[link->low + end * grid->stride[link->axis]] & CELL_AIR ? 3 : 0;
+    }
+    struct cut_cells cut = {0};
+    const bool has_room = cell_map_clear(&cut.places, most_cells) &&
+                          device_list_reserve(&cut.cells.list, most_cells, sizeof(struct cut_cell));
+    for (uint32_t k = 0; has_room && k < apertures->links.count; k++)
+        for (int end = 0; end < 2; end++)
+            widen_towards_wall(&cut, grid, flags, &apertures->links.items[k], end);
+    apertures->links.count = apertures->words.count = 0;
+    for (uint32_t k = 0; k < cut.cells.count; k++)
+        DEVICE_LIST_ADD(&apertures->words,
+                        (struct cell_word){cut.cells.items[k].cell, word_of(&cut.cells.items[k])});
+    free(cut.cells.items);
+    free(cut.places.slots.items);
+    return has_room;
+}
+
 bool apertures_finish(struct apertures *apertures, struct air *air, int32_t *flags) {
-    const uint32_t most_cells = 6 * apertures->links.count; // each end of a link, and two cells beyond each
     for (uint32_t k = 0; k < apertures->words.count; k++)
         apertures->words.items[k].word = 0;
-    if (apertures->links.list.failed || !send_words(apertures, air) ||
-        !cell_map_clear(&apertures->places, most_cells) ||
-        !device_list_reserve(&apertures->cells.list, most_cells, sizeof(struct cut_cell)) ||
-        (most_cells > 0 && !air_admit_apertures(air)))
-        return false;
-    apertures->cells.count = apertures->words.count = 0;
-    for (uint32_t k = 0; k < apertures->links.count; k++)
-        for (int end = 0; end < 2; end++)
-            widen_towards_wall(apertures, &air->grid, flags, &apertures->links.items[k], end);
-    apertures->links.count = 0;
-    for (uint32_t k = 0; k < apertures->cells.count; k++)
-        DEVICE_LIST_ADD(&apertures->words, (struct cell_word){apertures->cells.items[k].cell,
-                                                              word_of(&apertures->cells.items[k])});
-    return send_words(apertures, air);
+    return !apertures->links.list.failed && (apertures->links.count == 0 || air_admit_apertures(air)) &&
+           send_words(apertures, air) && list_words(apertures, &air->grid, flags) &&
+           send_words(apertures, air);
 }
 
 void apertures_free(struct apertures *apertures, struct device *device) {
     device_list_free(&apertures->links.list, device);
-    device_list_free(&apertures->cells.list, device);
     device_list_free(&apertures->words.list, device);
-    device_list_free(&apertures->places.slots.list, device);
 }

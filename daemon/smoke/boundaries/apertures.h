@@ -3,7 +3,6 @@
 
 #include "daemon/smoke/boundaries/voxeliser.h"
 #include "daemon/smoke/grid/air.h"
-#include "daemon/smoke/grid/cell_map.h"
 #include "kernels/smoke/grid/apertures.h"
 
 // Where a slanted surface closes the link between two cells.
@@ -13,17 +12,9 @@ struct slanted_link {
     float slope[3]; // of that distance, along each axis
 };
 
-// A cell's low faces.
-struct cut_cell {
-    int32_t cell;
-    float extra[3]; // the apertures less one
-};
-
 struct apertures {
     DEVICE_LIST(struct slanted_link) links;
-    DEVICE_LIST(struct cut_cell) cells;
-    DEVICE_LIST(struct cell_word) words;
-    struct cell_map places; // in `cells`
+    DEVICE_LIST(struct cell_word) words; // those that are not zero
 };
 
 // For each crossing that closes a link within the grid, as the surfaces are drawn.
