@@ -96,10 +96,12 @@ static bool list_words(struct apertures *apertures, const struct smoke_grid *gri
     for (uint32_t k = 0; has_room && k < apertures->links.count; k++)
         for (int end = 0; end < 2; end++)
             widen_towards_wall(&cut, grid, flags, &apertures->links.items[k], end);
-    apertures->links.count = apertures->words.count = 0;
+    apertures->words.count = 0;
     for (uint32_t k = 0; k < cut.cells.count; k++)
         DEVICE_LIST_ADD(&apertures->words,
                         (struct cell_word){cut.cells.items[k].cell, word_of(&cut.cells.items[k])});
+    free(apertures->links.items);
+    apertures->links.list = (struct device_list){0};
     free(cut.cells.items);
     free(cut.places.slots.items);
     return has_room;
