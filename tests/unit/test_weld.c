@@ -1,7 +1,6 @@
-// Welding and the test for a solid, as smoke and cloth each meet them.
+// Welding and the test for a solid.
 #include "daemon/geometry/mesh.h"
 #include "daemon/geometry/weld.h"
-#include "daemon/smoke/sources/facets.h"
 #include "tests/unit/random.h"
 #include "tests/unit/unit.h"
 
@@ -80,12 +79,10 @@ static long winding_number(const struct mesh *mesh, double x, double y, double z
 
 // Repairs the soup as a collider, which must be a solid to cloth just if it is one to smoke.
 static struct mesh collider(enum closure expected) {
-    const struct mesh_def def = {
-        {soup.positions, 3 * soup.count, 1}, {soup.triangles, soup.count, 2}, .scale = {1, 1, 1}};
-    struct facets facets = {0};
-    ck_assert(facets_find(&facets, &def));
-    ck_assert_int_eq(facets.closure, expected);
-    facets_free(&facets);
+    struct weld weld = {0};
+    ck_assert(weld_mesh(&weld, WELD_COLLIDER, soup.vertices, 3 * soup.count, soup.triangles, soup.count));
+    ck_assert_int_eq(weld.closure, expected);
+    weld_release(&weld);
     struct mesh mesh;
     ck_assert(mesh_repair_collider(&mesh, soup.vertices, 3 * soup.count, soup.triangles, soup.count));
     ck_assert_int_eq(mesh.closed, expected != CLOSURE_OPEN);
