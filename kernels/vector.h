@@ -16,6 +16,10 @@ INLINE lanes3 splat3(const float value[3]) {
     return vector(splat(value[0]), splat(value[1]), splat(value[2]));
 }
 
+INLINE lanes3 splat_quad(const struct quad *quad) {
+    return vector(splat(quad->x), splat(quad->y), splat(quad->z));
+}
+
 INLINE lanes3 zero3(void) {
     return vector(splat(0), splat(0), splat(0));
 }

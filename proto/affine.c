@@ -50,3 +50,32 @@ double affine_determinant(const struct affine *affine) {
     return a[0] * (b[1] * c[2] - b[2] * c[1]) - a[1] * (b[0] * c[2] - b[2] * c[0]) +
            a[2] * (b[0] * c[1] - b[1] * c[0]);
 }
+
+struct affine affine_inverse(const struct affine *affine) {
+    const double(*m)[4] = affine->m, determinant = affine_determinant(affine);
+    double size = 0;
+    for (int k = 0; k < 9; k++)
+        size += m[k / 3][k % 3] * m[k / 3][k % 3];
+    struct affine inverse = AFFINE_IDENTITY;
+    for (int k = 0; k < 9 && determinant * determinant > 1e-14 * size * size * size; k++) {
+        const int a = (k / 3 + 1) % 3, b = (k / 3 + 2) % 3, c = (k + 1) % 3, d = (k + 2) % 3;
+        inverse.m[k % 3][k / 3] = (m[a][c] * m[b][d] - m[a][d] * m[b][c]) / determinant;
+    }
+    for (int row = 0; row < 3; row++)
+        for (int k = 0; k < 3; k++)
+            inverse.m[row][3] -= inverse.m[row][k] * m[k][3];
+    return inverse;
+}
+
+void affine_turn(const struct affine *affine, const double vector[3], double to[3]) {
+    for (int row = 0; row < 3; row++)
+        to[row] =
+            affine->m[row][0] * vector[0] + affine->m[row][1] * vector[1] + affine->m[row][2] * vector[2];
+}
+
+struct affine affine_from_floats(const float rows[12]) {
+    struct affine affine;
+    for (int k = 0; k < 12; k++)
+        affine.m[k / 4][k % 4] = rows[k];
+    return affine;
+}

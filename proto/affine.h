@@ -22,5 +22,13 @@ void affine_accumulate(struct affine *sum, const struct affine *term, double wei
 // `to` must not be `point`.
 void affine_apply(const struct affine *affine, const double point[3], double to[3]);
 
+// One that is all but flat has no inverse, and gets only its translation undone.
+struct affine affine_inverse(const struct affine *affine);
+
+// The same without the translation.
+void affine_turn(const struct affine *affine, const double vector[3], double to[3]);
+
+struct affine affine_from_floats(const float rows[12]);
+
 // Negative if it mirrors.
 double affine_determinant(const struct affine *affine);

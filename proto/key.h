@@ -37,8 +37,9 @@ struct key {
 
     bool required;
     bool one_of;      // its map holds just one such key, and a patch that gives one removes the other
+    bool may_lack;    // with `one_of`: its map may also hold none of them
     bool standing;    // a map that has its defaults even when absent
-    bool spreads;     // one value may stand for all its numbers, or for all its members
+    bool spreads;     // one value may stand for all its numbers, rows or members
     bool from_preset; // the material gives its default
     bool not_zero;    // a direction
     bool max_is_limit;

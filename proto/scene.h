@@ -39,7 +39,68 @@ struct mesh_def {
     struct array triangles; // uint32 [m, 3], each below n
     struct array uvs;       // float32 [3m, 2], one for each corner; or absent
     double scale[3];
+    struct array joints, weights; // uint32 and float32 [n, 4]; or absent
+
+    // Of a collider with a skeleton, and otherwise absent. No key fills these: see daemon/world/animation.
+    struct array skinned;  // float32 [n, 3]: the positions as posed
+    struct array matrices; // float32 [joints, 12]: that pose
+    bool has_leapt;        // its clip has started over in this step, from another pose than it ended in
 };
+
+// Its vertices as they stand, before they are scaled.
+static inline const struct array *mesh_def_points(const struct mesh_def *mesh) {
+    return mesh->skinned.data ? &mesh->skinned : &mesh->positions;
+}
+
+// Either `matrices`, or a tree of nodes with clips. Those stay in the scene's tree of values.
+struct skeleton_def {
+    char name[NAME_SIZE];
+    struct array matrices;      // float32 [joints, 12]
+    struct array parents;       // uint32 [nodes]: an earlier node, or itself for a root
+    struct array rest;          // float32 [nodes, 10]: translation, quaternion and scale
+    struct array joints;        // uint32 [joints]: the node of each
+    struct array inverse_binds; // float32 [joints, 12]
+    double speed, blend;
+    bool loop;
+};
+
+// A value for each vertex is float32 [n], or [1] for all alike, or absent.
+
+struct skin_def {
+    int32_t from; // index into the scene's colliders
+    struct array max_distance, backstop;
+    double inertia;
+};
+
+enum paint {
+    PAINT_DENSITY,
+    PAINT_STRETCH,
+    PAINT_SHEAR,
+    PAINT_BEND,
+    PAINT_FRICTION,
+    PAINT_SHRINK,
+    PAINT_COUNT
+};
+
+enum rest_shape { REST_MESH, REST_UVS };
+
+struct seam_side {
+    uint32_t cloth;     // index into the scene's cloths
+    struct array nodes; // uint32 [k]; the cloth checks their range
+};
+
+struct seam_def {
+    char name[NAME_SIZE];
+    struct seam_side sides[2];
+    double speed;    // m/s
+    double strength; // N/m
+    bool rips;       // whether that is given
+};
+
+// A cloth with `stitches` is weightless while they close, and a skeleton that is to wear it waits, for at
+// most so long.
+#define SEWING_SECONDS 2.0
+#define SEAM_SPEED 0.5 // m/s, by default
 
 enum shape_kind { SHAPE_NONE, SHAPE_SPHERE, SHAPE_BOX, SHAPE_CAPSULE, SHAPE_PLANE, SHAPE_MESH };
 
@@ -82,8 +143,17 @@ struct cloth_def {
     double tear;              // the strain at which it rips
     bool tears;               // whether that is given
     bool self_collision;
-    int32_t layer;       // of two crossed cloths, the higher goes outside
-    struct names ignore; // the colliders and other cloths that it passes through
+    int32_t layer;         // of two crossed cloths, the higher goes outside
+    struct names ignore;   // the colliders and other cloths that it passes through
+    enum rest_shape rest;  // fixed
+    struct array stitches; // fixed: uint32 [k, 2]
+    double stitch_strength;
+    bool stitches_rip; // whether that is given
+    struct array paint[PAINT_COUNT];
+    double pressure; // Pa
+    struct skin_def skin;
+    bool has_skin;
+    struct mesh_def render; // fixed; or absent
     bool publish_velocities, publish_strain;
 };
 
@@ -116,6 +186,7 @@ struct collider_def {
     char name[NAME_SIZE];
     struct shape_def shape;
     struct placement placement;
+    int32_t skeleton; // index into the scene's skeletons, or -1
     double friction;
     bool sharp;
 };
@@ -180,5 +251,7 @@ struct scene {
     struct pin_def *pins;
     struct collider_def *colliders;
     struct emitter_def *emitters;
-    uint32_t cloth_count, pin_count, collider_count, emitter_count;
+    struct skeleton_def *skeletons;
+    struct seam_def *seams;
+    uint32_t cloth_count, pin_count, collider_count, emitter_count, skeleton_count, seam_count;
 };

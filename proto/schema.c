@@ -25,6 +25,10 @@ const struct key mesh_keys[] = {
      .count = 2, RANGE(-FARTHEST, FARTHEST)},
     {"scale", KEY_NUMBER, CHANGE_SET, AT(scale), "Multiplies positions.",
      .count = 3, .spreads = true, RANGE(1e-6, 1e6), .fallback = {1, 1, 1}},
+    {"joints", KEY_INDICES, CHANGE_SET, AT(joints), "For a collider with a skeleton: four joints for each vertex.",
+     .count = 4, RANGE(0, UINT32_MAX)},
+    {"weights", KEY_FLOATS, CHANGE_SET, AT(weights), "The shares of those joints, which add up to 1.",
+     .count = 4, RANGE(0, 1e6)},
     {0},
 };
 #undef IN
@@ -84,7 +88,38 @@ static const struct key grid_keys[] = {
 };
 #undef IN
 
+#define BY_VERTEX(name, member, doc, ...) \
+    {name, KEY_FLOATS, CHANGE_RAMP, AT(member), doc, .count = 1, .spreads = true, __VA_ARGS__}
+
+#define IN struct skin_def
+static const struct key skin_keys[] = {
+    {"from", KEY_REFERENCE, CHANGE_SET, AT(from), "The collider to whose nearest points it is bound.",
+     .required = true, .section = "colliders"},
+    BY_VERTEX("max_distance", max_distance, "m that a vertex may go from its bound place; 0 is carried.", RANGE(0, FARTHEST)),
+    BY_VERTEX("backstop", backstop, "m that a vertex may sink behind its bound place.", RANGE(0, FARTHEST)),
+    {"inertia", KEY_NUMBER, CHANGE_RAMP, AT(inertia), "The share of the root's motion that it feels.",
+     RANGE(0, 1), .fallback = {1}},
+    {0},
+};
+#undef IN
+
 #define IN struct cloth_def
+#define PAINT(name, index, doc, low, high) BY_VERTEX(name, paint[index], doc, RANGE(low, high), .fallback = {1})
+static const struct key paint_keys[] = {
+    PAINT("density", PAINT_DENSITY, "Multiplies its density.", 1e-3, 1e3),
+    PAINT("stretch", PAINT_STRETCH, "Multiplies its stiffness in stretch.", 1e-3, 1e3),
+    PAINT("shear", PAINT_SHEAR, "Multiplies its stiffness in shear.", 1e-3, 1e3),
+    PAINT("bend", PAINT_BEND, "Multiplies its stiffness in bending.", 1e-3, 1e4),
+    PAINT("friction", PAINT_FRICTION, "Multiplies its friction.", 0, 100),
+    PAINT("shrink", PAINT_SHRINK, "Multiplies its lengths at rest, as elastic does.", 0.1, 10),
+    {0},
+};
+static const struct key render_keys[] = {
+    {"mesh", KEY_MAP, CHANGE_FIXED, AT(render), "As it lies on the cloth's rest shape.", .required = true, .members = mesh_keys},
+    {0},
+};
+#define STRENGTH(name, member, flag, doc) \
+    {name, KEY_NUMBER, CHANGE_SET, AT(member), doc, RANGE(1e-6, 1e12), .given_offset = AT(flag)}
 #define FABRIC(name, member, ...) \
     {name, KEY_NUMBER, CHANGE_RAMP, AT(fabric.member), __VA_ARGS__, .from_preset = true}
 static const struct key cloth_keys[] = {
@@ -95,6 +130,10 @@ static const struct key cloth_keys[] = {
     POSE_KEYS(CHANGE_FIXED, pose),
     {"positions", KEY_FLOATS, CHANGE_FIXED, AT(positions), "m; a starting state, one row for each vertex.",
      VECTOR(FARTHEST)},
+    {"rest", KEY_CHOICE, CHANGE_FIXED, AT(rest), "With uvs, those are its flat rest shape, in metres.", CHOICES("mesh", "uvs")},
+    {"stitches", KEY_INDICES, CHANGE_FIXED, AT(stitches), "Pairs of its vertices that are sewn together.",
+     .count = 2, RANGE(0, UINT32_MAX)},
+    STRENGTH("stitch_strength", stitch_strength, stitches_rip, "N/m at which those rip; never, if absent."),
     {"material", KEY_MATERIAL, CHANGE_SET, AT(fabric), .doc = "A preset, which the fabric's own keys override."},
     FABRIC("density", density, "kg/m².", RANGE(1e-6, 1e4)),
     FABRIC("stretch", stretch, "N/m, along the warp and the weft.", .count = 2, .spreads = true, RANGE(1e-6, 1e12)),
@@ -103,6 +142,10 @@ static const struct key cloth_keys[] = {
     FABRIC("damping", damping, "s; damps deformation, never rigid motion.", RANGE(0, 1e3)),
     FABRIC("friction", friction, "A pair in contact uses the geometric mean.", FRICTION),
     FABRIC("thickness", thickness, "m.", RANGE(1e-6, 10)),
+    {"paint", KEY_MAP, CHANGE_RAMP, 0, "Factors by vertex.", .standing = true, .members = paint_keys},
+    {"pressure", KEY_NUMBER, CHANGE_RAMP, AT(pressure), "Pa, pushing out on a closed cloth.", RANGE(-1e6, 1e6)},
+    {"skin", KEY_MAP, CHANGE_RAMP, AT(skin), "Binds it to a collider.", .members = skin_keys, .given_offset = AT(has_skin)},
+    {"render", KEY_MAP, CHANGE_FIXED, 0, "A mesh that it carries.", .members = render_keys},
     {"self_collision", KEY_BOOL, CHANGE_SET, AT(self_collision), "Whether it collides with itself.", .fallback = {1}},
     {"layer", KEY_INTEGER, CHANGE_SET, AT(layer), "Of two crossed cloths, the higher goes outside.", RANGE(-1e6, 1e6)},
     {"ignore", KEY_NAMES, CHANGE_SET, AT(ignore), "Names of the colliders and cloths that it passes through.",
@@ -114,6 +157,54 @@ static const struct key cloth_keys[] = {
      CHOICES("xpbd", "semi_euler", "midpoint", "rk4")},
     {"substeps", KEY_INTEGER, CHANGE_SET, AT(substeps), "In each step.",
      RANGE(1, MAX_SUBSTEPS), .max_is_limit = true, .word = "auto"},
+    {0},
+};
+#undef IN
+
+#define IN struct seam_side
+static const struct key seam_side_keys[] = {
+    {"cloth", KEY_REFERENCE, CHANGE_SET, AT(cloth), "The cloth.", .required = true, .section = "cloths"},
+    {"nodes", KEY_INDICES, CHANGE_SET, AT(nodes), "Its vertices, in the order of their partners.",
+     .required = true, .count = 1, RANGE(0, UINT32_MAX)},
+    {0},
+};
+#undef IN
+
+#define IN struct seam_def
+static const struct key seam_keys[] = {
+    {"a", KEY_MAP, CHANGE_SET, AT(sides[0]), "One side.", .required = true, .members = seam_side_keys},
+    {"b", KEY_MAP, CHANGE_SET, AT(sides[1]), "The other, of the same cloth or another.", .required = true, .members = seam_side_keys},
+    {"speed", KEY_NUMBER, CHANGE_RAMP, AT(speed), "m/s at which it closes.", RANGE(0, 100), .fallback = {SEAM_SPEED}},
+    STRENGTH("strength", strength, rips, "N/m at which it rips; never, if absent."),
+    {0},
+};
+#undef IN
+
+static const struct key clip_keys[] = {
+    {"name", KEY_TEXT, .required = true, .doc = "What `clip` calls it."},
+    {"tracks", KEY_INDICES, .required = true, .count = 3, RANGE(0, UINT32_MAX),
+     .doc = "Each is a node; 0, 1 or 2 for its translation, rotation or scale; and a count of keys."},
+    {"times", KEY_FLOATS, .required = true, .count = 1, RANGE(0, 1e9), .doc = "s, of all keys, track after track."},
+    {"values", KEY_FLOATS, .required = true, .count = 4, RANGE(-1e12, 1e12), .doc = "Of the same keys."},
+    {0},
+};
+
+#define IN struct skeleton_def
+#define MATRICES .count = 12, RANGE(-1e12, 1e12)
+static const struct key skeleton_keys[] = {
+    {"matrices", KEY_FLOATS, CHANGE_RAMP, AT(matrices), "For each joint, a row-major 3×4 matrix from the mesh at rest to its pose.",
+     .one_of = true, .may_lack = true, MATRICES},
+    {"clip", KEY_TEXT, CHANGE_SET, .doc = "The clip that plays, in place of matrices.", .one_of = true, .may_lack = true},
+    {"speed", KEY_NUMBER, CHANGE_RAMP, AT(speed), "Of the clip.", RANGE(0, 1e3), .fallback = {1}},
+    {"loop", KEY_BOOL, CHANGE_SET, AT(loop), "Whether the clip starts over, or holds its last pose.", .fallback = {1}},
+    {"blend", KEY_NUMBER, CHANGE_SET, AT(blend), "s in which a change of clip fades in.", RANGE(0, 1e3), .fallback = {0.3}},
+    {"parents", KEY_INDICES, CHANGE_SET, AT(parents), "For each node of the rig, an earlier node, or itself for a root.",
+     .count = 1, RANGE(0, UINT32_MAX)},
+    {"rest", KEY_FLOATS, CHANGE_SET, AT(rest), "Each node's translation, quaternion and scale, where no clip moves it.",
+     .count = 10, RANGE(-1e12, 1e12)},
+    {"joints", KEY_INDICES, CHANGE_SET, AT(joints), "The node of each joint.", .count = 1, RANGE(0, UINT32_MAX)},
+    {"inverse_binds", KEY_FLOATS, CHANGE_SET, AT(inverse_binds), "For each joint, from the mesh at rest to its node's frame.", MATRICES},
+    {"clips", KEY_LIST, CHANGE_SET, .doc = "The rig's animations.", .item = &(const struct key){"clip", KEY_MAP, .members = clip_keys}},
     {0},
 };
 #undef IN
@@ -136,6 +227,7 @@ static const struct key pin_keys[] = {
 static const struct key collider_keys[] = {
     SHAPE_KEYS(CHANGE_RAMP),
     PLACEMENT_KEYS,
+    {"skeleton", KEY_REFERENCE, CHANGE_SET, AT(skeleton), "What poses its mesh.", .section = "skeletons"},
     {"friction", KEY_NUMBER, CHANGE_RAMP, AT(friction), "A pair in contact uses the geometric mean.",
      FRICTION, .fallback = {0.5}},
     {"sharp", KEY_BOOL, CHANGE_SET, AT(sharp), .doc = "Whether it cuts cloth in place of pushing it."},
@@ -226,6 +318,8 @@ static const struct key scene_keys[] = {
     OBJECTS(cloths, cloth, cloth_keys, "Cloths, by name."),
     OBJECTS(pins, pin, pin_keys, "What holds cloth, by name."),
     OBJECTS(colliders, collider, collider_keys, "What stops cloth and smoke, by name."),
+    OBJECTS(skeletons, skeleton, skeleton_keys, "What poses colliders, by name."),
+    OBJECTS(seams, seam, seam_keys, "What sews cloth together, by name."),
     {"smoke", KEY_MAP, CHANGE_RAMP, AT(smoke), "The smoke's grid.", .members = smoke_keys},
     OBJECTS(emitters, emitter, emitter_keys, "What acts on the smoke, by name."),
     {"publish", KEY_LIST, CHANGE_SET, .doc = "Optional fields to add to each frame.",

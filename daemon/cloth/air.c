@@ -111,11 +111,12 @@ static void blow(struct cloth *cloth, const struct scene *scene, float seconds) 
                                      (float)(scene->air.density / 2 * seconds / cloth->fabric.density),
                                  .density = (float)cloth->fabric.density,
                                  .seconds = seconds,
-                                 .is_steady = cloth->method->takes_steady_air};
+                                 .is_steady = cloth->method->takes_steady_air,
+                                 .painted = cloth->paint.on_device};
     if (smoke->cells[0] > 0)
         args.air_load = cloth->air.load;
     for (int axis = 0; axis < 3; axis++) {
-        args.wind[axis] = (float)scene->air.wind[axis];
+        args.wind[axis] = (float)scene->air.wind[axis] + cloth->air.carried_wind[axis];
         args.grid_low[axis] = (float)smoke->origin[axis];
         args.grid_high[axis] = (float)(smoke->origin[axis] + smoke->cells[axis] * smoke->cell_size);
     }

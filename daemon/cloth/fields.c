@@ -15,6 +15,11 @@ enum field_kind {
     UVS,
     PARENTS,
     WEIGHTS,
+    RENDER_POSITIONS,
+    RENDER_NORMALS,
+    RENDER_TRIANGLES,
+    RENDER_UVS,
+    SEWN,
     PIN_FORCE,
     COLLIDER_FORCE
 };
@@ -49,14 +54,65 @@ static void list_cloth(const struct cloth *cloth, uint32_t index, const struct s
     }
 }
 
+static void list_render_mesh(const struct cloth *cloth, uint32_t index, const struct mesh_def *def,
+                             field_visitor *visit, void *context) {
+    const uint32_t vertices = def->positions.rows, triangles = def->triangles.rows;
+    const struct field fields[] = {
+        {cloth->name, "render.positions", FIELD_FLOAT32, 2, {vertices, 3}, .kind = RENDER_POSITIONS, index},
+        {cloth->name, "render.normals", FIELD_FLOAT32, 2, {vertices, 3}, .kind = RENDER_NORMALS, index},
+        {cloth->name,
+         "render.triangles",
+         FIELD_UINT32,
+         2,
+         {triangles, 3},
+         cloth->rest.revision,
+         RENDER_TRIANGLES,
+         index},
+        {cloth->name,
+         "render.uvs",
+         FIELD_FLOAT32,
+         3,
+         {triangles, 3, 2},
+         def->uvs.revision,
+         RENDER_UVS,
+         index}};
+    for (size_t k = 0; vertices > 0 && k < sizeof fields / sizeof *fields; k++)
+        if (fields[k].kind != RENDER_UVS || def->uvs.data)
+            visit(context, &fields[k]);
+}
+
+static void list_seams(const struct particle_system *system, uint32_t index, const struct scene *scene,
+                       field_visitor *visit, void *context) {
+    const struct cloth *cloth = system->cloths[index];
+    uint64_t revision = 0;
+    for (uint32_t k = 0; k < system->seam_count; k++)
+        if (system->seams[k]->cloths[0] == cloth || system->seams[k]->cloths[1] == cloth)
+            revision = (revision + system->seams[k]->revision) * 0x9e3779b97f4a7c15 + cloth->rest.revision;
+    if (revision)
+        visit(context,
+              &(struct field){cloth->name,
+                              "sewn",
+                              FIELD_UINT32,
+                              1,
+                              {cloth->rest.mesh.vertex_count},
+                              revision,
+                              SEWN,
+                              index,
+                              .most_rows =
+                                  (uint32_t)cloth_room_for(cloth, scene, &scene->cloths[index]).vertices});
+}
+
 static struct field force_field(const char *owner, enum field_kind kind, uint32_t index) {
     return (struct field){owner, "force", FIELD_FLOAT32, 1, {3}, .kind = kind, .index = index};
 }
 
 void system_list_fields(const struct particle_system *system, const struct scene *scene, field_visitor *visit,
                         void *context) {
-    for (uint32_t k = 0; k < system->cloth_count; k++)
+    for (uint32_t k = 0; k < system->cloth_count; k++) {
         list_cloth(system->cloths[k], k, scene, visit, context);
+        list_render_mesh(system->cloths[k], k, &scene->cloths[k].render, visit, context);
+        list_seams(system, k, scene, visit, context);
+    }
     for (uint32_t k = 0; k < system->pin_count; k++) {
         const struct field force = force_field(system->pins[k]->name, PIN_FORCE, k);
         visit(context, &force);
@@ -85,7 +141,25 @@ static void write_lineage(const struct rest_mesh *rest, enum field_kind kind, ui
     }
 }
 
-static void write_cloth_field(struct cloth *cloth, enum field_kind kind, void *data) {
+static void export_render_mesh(const struct cloth *cloth, bool gives_normals, void *data) {
+    const struct render_mesh *render = &cloth->render;
+    void *by_vertex = device_export(cloth->device, data, render->vertex_count * sizeof(float[3]));
+    DEVICE_RUN(cloth->device, find_normals, cloth_range(cloth, 3), cloth->nodes, cloth->rings);
+    if (by_vertex)
+        DEVICE_RUN(cloth->device, carry_vertices, ((struct range){(int32_t)render->vertex_count, 1, 1, 40}),
+                   cloth->nodes.base, cloth->nodes.scratch, render->vertices, by_vertex, gives_normals);
+}
+
+static void write_sewn(const struct particle_system *system, const struct cloth *cloth, uint32_t *sewn) {
+    memset(sewn, 0, cloth->rest.mesh.vertex_count * sizeof *sewn);
+    for (struct seam *const *seam = system->seams; seam < system->seams + system->seam_count; seam++)
+        for (int side = 0; side < 2; side++)
+            for (uint32_t pair = 0; (*seam)->cloths[side] == cloth && pair < (*seam)->count; pair++)
+                sewn[(*seam)->pairs[pair][side]] += (*seam)->lengths[pair] != RIPPED;
+}
+
+static void write_cloth_field(struct cloth *cloth, const struct cloth_def *def, enum field_kind kind,
+                              void *data) {
     const struct rest_mesh *rest = &cloth->rest;
     switch (kind) {
     case TRIANGLES:
@@ -102,6 +176,16 @@ static void write_cloth_field(struct cloth *cloth, enum field_kind kind, void *d
         DEVICE_RUN(cloth->device, find_normals, cloth_range(cloth, 3), cloth->nodes, cloth->rings);
         export_by_vertex(cloth, cloth->nodes.scratch, data);
         break;
+    case RENDER_POSITIONS:
+    case RENDER_NORMALS:
+        export_render_mesh(cloth, kind == RENDER_NORMALS, data);
+        break;
+    case RENDER_TRIANGLES:
+        memcpy(data, cloth->render.triangles, cloth->render.triangle_count * sizeof *cloth->render.triangles);
+        break;
+    case RENDER_UVS:
+        memcpy(data, def->render.uvs.data, def->render.uvs.rows * sizeof(float[2]));
+        break;
     case STRAIN:
         strain_by_vertex(cloth, data);
         break;
@@ -110,11 +194,14 @@ static void write_cloth_field(struct cloth *cloth, enum field_kind kind, void *d
     }
 }
 
-void system_write_field(const struct particle_system *system, const struct field *field, void *data) {
+void system_write_field(const struct particle_system *system, const struct scene *scene,
+                        const struct field *field, void *data) {
     if (field->kind == PIN_FORCE)
         memcpy(data, system->pins[field->index]->force, sizeof(float[3]));
     else if (field->kind == COLLIDER_FORCE)
         memcpy(data, system->colliders[field->index]->force, sizeof(float[3]));
+    else if (field->kind == SEWN)
+        write_sewn(system, system->cloths[field->index], data);
     else
-        write_cloth_field(system->cloths[field->index], field->kind, data);
+        write_cloth_field(system->cloths[field->index], &scene->cloths[field->index], field->kind, data);
 }

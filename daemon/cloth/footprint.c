@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 // At the peak. tests/memory holds these to what is measured.
-enum { BYTES_PER_VERTEX = 500, BYTES_PER_TRIANGLE = 600, BYTES_PER_CLOTH = 80 << 10 };
+enum { BYTES_PER_VERTEX = 500, BYTES_PER_TRIANGLE = 600, BYTES_PER_CLOTH = 80 << 10, BYTES_PER_STITCH = 250 };
 
 // Each stage of room for cuts has this share more vertices than the last, and this many on top.
 enum { GROWTH_SHARE = 4, GROWTH_VERTICES = 128 };
@@ -30,6 +30,22 @@ static size_t cloth_bytes(size_t vertices, size_t triangles) {
     return BYTES_PER_CLOTH + vertices * BYTES_PER_VERTEX + triangles * BYTES_PER_TRIANGLE;
 }
 
+// What a cloth's optional keys add, with the working memory for binding.
+static size_t extras_bytes(const struct scene *scene, const struct cloth_def *def, struct cloth_room room) {
+    enum { PAINT_BYTES = 200, SKIN_BYTES = 200, BINDING_BYTES = 150, RENDER_BYTES = 150 };
+    size_t bytes = def->stitches.rows * (size_t)BYTES_PER_STITCH +
+                   ((size_t)def->render.positions.rows + def->render.triangles.rows / 2) * RENDER_BYTES;
+    for (int paint = 0; paint < PAINT_COUNT; paint++)
+        if (def->paint[paint].data) {
+            bytes += (room.vertices + room.triangles) * PAINT_BYTES;
+            break;
+        }
+    if (def->has_skin)
+        bytes += room.vertices * SKIN_BYTES +
+                 scene->colliders[def->skin.from].shape.mesh.triangles.rows * (size_t)BINDING_BYTES;
+    return bytes + (def->render.positions.data ? room.triangles * BINDING_BYTES : 0);
+}
+
 // Of the cloths and colliders of `system`.
 static size_t objects_bytes(const struct particle_system *system) {
     size_t bytes = 0;
@@ -48,7 +64,7 @@ struct footprint system_footprint(const struct particle_system *system, const st
     for (const struct cloth_def *def = scene->cloths; def < scene->cloths + scene->cloth_count; def++) {
         const struct cloth *cloth = system_find_cloth(system, def);
         const struct cloth_room room = cloth_room_for(cloth, scene, def);
-        held += cloth_bytes(room.vertices, room.triangles);
+        held += cloth_bytes(room.vertices, room.triangles) + extras_bytes(scene, def, room);
         kept += cloth ? cloth_bytes(cloth->rest.mesh.vertex_count, cloth->rest.mesh.triangle_count) : 0;
         has_same_cloths &= cloth != NULL;
         nodes += room.vertices;
@@ -63,6 +79,8 @@ struct footprint system_footprint(const struct particle_system *system, const st
         collider_vertices += def->shape.mesh.positions.rows;
         collider_triangles += def->shape.mesh.triangles.rows;
     }
+    for (uint32_t k = 0; k < scene->seam_count; k++)
+        held += sizeof(struct seam) + scene->seams[k].sides[0].nodes.rows * (size_t)BYTES_PER_STITCH;
     if (scene_has_contact(scene))
         held += collision_workspace_footprint(nodes, triangles, collider_vertices, collider_triangles);
     size_t replaced = objects_bytes(system) - kept;

@@ -21,6 +21,8 @@ static struct box reach_of(const struct cloth *cloth, const struct particle_syst
     for (uint32_t k = 0; k < system->pin_count; k++)
         if (system->pins[k]->cloth == cloth)
             travel = greater(travel, pin_travel(system->pins[k]));
+    if (system_skin_of(system, cloth))
+        travel = greater(travel, system_skin_of(system, cloth)->travel);
     const float slack =
         (float)cloth->fabric.thickness + RECOIL_SHARE * point_length(bounds.high - bounds.low) +
         (point_length(point_of(scene->gravity)) * seconds + point_length(point_of(scene->air.wind))) *
@@ -60,19 +62,26 @@ static void group_cloths(struct islands *islands, const struct particle_system *
             if (boxes_meet(reaches[k], reaches[other]) && !cloths_pass_through(scene, k, other))
                 set_join(sets, k, other);
     }
+    for (uint32_t k = 0; k < system->seam_count; k++)
+        set_join(sets, system->seams[k]->cloths[0]->index, system->seams[k]->cloths[1]->index);
     struct cloth **next = islands->members.items;
+    struct seam **next_seam = islands->seams.items;
     islands->list.count = 0;
     for (uint32_t first = 0; first < count; first++) {
         if (set_of(sets, first) != first)
             continue;
         struct island *island = &islands->list.items[islands->list.count++];
-        *island = (struct island){.cloths = next, .region = box_empty()};
+        *island = (struct island){.cloths = next, .seams = next_seam, .region = box_empty()};
         for (uint32_t k = first; k < count; k++)
             if (set_of(sets, k) == first) {
                 island->cloths[island->cloth_count++] = system->cloths[k];
                 island->region = box_union(island->region, reaches[k]);
             }
+        for (uint32_t k = 0; k < system->seam_count; k++)
+            if (set_of(sets, system->seams[k]->cloths[0]->index) == first)
+                island->seams[island->seam_count++] = system->seams[k];
         next += island->cloth_count;
+        next_seam += island->seam_count;
     }
 }
 
@@ -106,7 +115,7 @@ bool islands_find(struct islands *islands, const struct particle_system *system,
     const uint32_t count = system->cloth_count;
     if (!LIST_RESERVE(&islands->list, count) || !LIST_RESERVE(&islands->members, count) ||
         !LIST_RESERVE(&islands->reaches, count) || !LIST_RESERVE(&islands->sets, count) ||
-        !LIST_RESERVE(&islands->colliders, 1))
+        !LIST_RESERVE(&islands->colliders, 1) || !LIST_RESERVE(&islands->seams, system->seam_count + 1))
         return FAIL_OUT_OF_MEMORY(error);
     if (!survey_disturbed_cloths(system, error))
         return false;
@@ -127,6 +136,7 @@ bool islands_find(struct islands *islands, const struct particle_system *system,
 void islands_release(struct islands *islands) {
     free(islands->list.items);
     free(islands->members.items);
+    free(islands->seams.items);
     free(islands->colliders.items);
     free(islands->impulses.items);
     free(islands->reaches.items);

@@ -7,6 +7,7 @@
 struct islands {
     LIST(struct island) list;
     LIST(struct cloth *) members;
+    LIST(struct seam *) seams;
     LIST(struct island_collider) colliders;
     LIST(struct collider_impulse { wide_word along[3]; }) impulses;
     LIST(struct box) reaches; // by cloth

@@ -17,6 +17,12 @@ bool cloth_methods_admit(const struct device *device, const struct scene *scene,
         if (def->solver == SOLVER_XPBD)
             return gles_lacks("xpbd solver, only semi_euler, midpoint and rk4", error) ||
                    AT_KEY(error, "cloths.%s.solver", def->name);
+        const char *key = def->has_skin        ? "skin"
+                          : def->stitches.rows ? "stitches"
+                          : def->pressure != 0 ? "pressure"
+                                               : NULL;
+        if (key)
+            return gles_lacks(key, error) || AT_KEY(error, "cloths.%s.%s", def->name, key);
         if (def->tears)
             return gles_lacks("tearing", error) || AT_KEY(error, "cloths.%s.tear", def->name);
         if (def->self_collision)
@@ -26,6 +32,8 @@ bool cloth_methods_admit(const struct device *device, const struct scene *scene,
     if (scene->cloth_count > 1)
         return gles_lacks("contact between cloths, so it runs one to a world", error) ||
                AT_KEY(error, "cloths.%s", scene->cloths[1].name);
+    if (scene->seam_count > 0)
+        return gles_lacks("seams", error) || AT_KEY(error, "seams.%s", scene->seams[0].name);
     if (scene->collider_count > 0)
         return gles_lacks("colliders", error) || AT_KEY(error, "colliders.%s", scene->colliders[0].name);
     return true;

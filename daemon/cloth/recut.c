@@ -24,20 +24,23 @@ static void inherit_motion(const struct cloth *cloth, uint32_t node) {
     quad_set(&host->mean_velocity[node], mean_velocity);
 }
 
+static float weighted_area(const struct cloth *cloth, uint32_t node) {
+    return cloth->rest.area[node] * paint_at(&cloth->paint, PAINT_DENSITY, node);
+}
+
 // Area has moved between the nodes round a cut, and the momentum that went with it is handed back to them.
 static void keep_momentum(const struct cloth *cloth) {
     const struct nodes *host = &cloth->host;
-    const float *area = cloth->rest.area;
     point lost = {0};
     float changed = 0;
     for (uint32_t node = 0; node < cloth->rest.mesh.node_count; node++) {
-        lost += point_of_quad(host->velocity[node]) * (host->base[node].w - area[node]);
-        changed += host->base[node].w != area[node] ? area[node] : 0;
+        lost += point_of_quad(host->velocity[node]) * (host->base[node].w - weighted_area(cloth, node));
+        changed += host->base[node].w != weighted_area(cloth, node) ? weighted_area(cloth, node) : 0;
     }
     for (uint32_t node = 0; node < cloth->rest.mesh.node_count; node++)
-        if (host->base[node].w != area[node]) {
+        if (host->base[node].w != weighted_area(cloth, node)) {
             quad_set(&host->velocity[node], point_of_quad(host->velocity[node]) + lost / changed);
-            host->base[node].w = area[node];
+            host->base[node].w = weighted_area(cloth, node);
         }
 }
 

@@ -152,7 +152,8 @@ static bool copy_cloth(const struct particle_system *system, struct cloth *cloth
         copy_fronts(cloth, archive, error) && ARCHIVE_COPY(archive, "tear_wait", &cloth->cuts.tear_wait, 1) &&
         ARCHIVE_COPY(archive, "cut_to_limit", &is_cut_to_limit, 1);
     cloth->cuts.is_cut_to_limit = is_cut_to_limit != 0;
-    return copied &&
+    struct skin *skin = system->skins[cloth->index];
+    return copied && (!skin || skin_archive(skin, archive, error)) &&
            (!cloth->method->archive || cloth->method->archive(cloth->method_state, cloth, archive, error)) &&
            cloth_air_archive(cloth, archive, error) && copy_contact_and_sleep(system, cloth, archive, error);
 }
@@ -206,6 +207,8 @@ bool system_save(const struct particle_system *system, struct archive *archive, 
         archive_enter(archive, "pins.%s", pin->name);
         saved = ARCHIVE_PUT(archive, "vertices", pin->vertices, pin->caught_count) && copy_pin(pin, archive);
     }
+    for (uint32_t k = 0; saved && k < system->seam_count; k++)
+        saved = seam_archive(system->seams[k], archive);
     for (uint32_t k = 0; saved && k < system->collider_count; k++)
         saved = collider_archive(system->colliders[k], "colliders", archive, error);
     return saved;
@@ -234,6 +237,9 @@ bool system_load(struct particle_system *system, const struct scene *scene, stru
             return false;
     for (uint32_t k = 0; k < system->collider_count; k++)
         if (!collider_archive(system->colliders[k], "colliders", archive, error))
+            return false;
+    for (uint32_t k = 0; k < system->seam_count; k++)
+        if (!seam_archive(system->seams[k], archive))
             return false;
     if (!system_plan_claims(system, error))
         return false;

@@ -19,12 +19,24 @@ static uint64_t hash_name(uint64_t hash, const char *name) {
     return XXH3_64bits_withSeed(name, strlen(name) + 1, hash);
 }
 
+static uint64_t hash_values(uint64_t hash, const struct array *values) {
+    return values->data ? XXH3_64bits_withSeed(values->data, values->rows * sizeof(float), hash) : hash;
+}
+
 static uint64_t hash_cloth(uint64_t hash, const struct cloth *cloth, const struct particle_system *system,
                            const struct cloth_def *def) {
     hash = hash_name(hash, def->name);
     HASH(hash, def->fabric);
     HASH(hash, def->substeps);
     HASH(hash, def->layer);
+    if (def->pressure != 0)
+        HASH(hash, def->pressure);
+    for (int paint = 0; paint < PAINT_COUNT; paint++)
+        hash = hash_values(hash, &def->paint[paint]);
+    if (def->has_skin) {
+        hash = hash_values(hash_values(hash, &def->skin.max_distance), &def->skin.backstop);
+        HASH(hash, system->colliders[def->skin.from]->poses);
+    }
     for (uint32_t k = 0; k < system->pin_count; k++) {
         const struct pin *pin = system->pins[k];
         if (pin->cloth != cloth)
@@ -46,6 +58,12 @@ static uint64_t hash_surroundings(const struct island *island, const struct part
     HASH(hash, scene->smoke.cells);
     for (uint32_t k = 0; k < island->cloth_count; k++)
         hash = hash_cloth(hash, island->cloths[k], system, &scene->cloths[island->cloths[k]->index]);
+    for (uint32_t k = 0; k < island->seam_count; k++) {
+        const struct seam *seam = island->seams[k];
+        hash = hash_values(hash, &(struct array){seam->lengths, seam->count, 0});
+        HASH(hash, seam->speed);
+        HASH(hash, seam->strength);
+    }
     for (const struct island_collider *near = island->colliders;
          near < island->colliders + island->collider_count; near++)
         if (near->is_close) {
@@ -73,8 +91,10 @@ void sleep_begin_step(struct island *island, const struct particle_system *syste
     bool is_disturbed = false;
     for (uint32_t k = 0; k < island->collider_count; k++)
         is_disturbed |= island->colliders[k].is_close && collider_moves(island->colliders[k].collider);
-    for (uint32_t k = 0; k < island->cloth_count; k++)
-        is_disturbed |= island->cloths[k]->sleep.surroundings != surroundings;
+    for (uint32_t k = 0; k < island->cloth_count; k++) {
+        const struct skin *skin = system_skin_of(system, island->cloths[k]);
+        is_disturbed |= island->cloths[k]->sleep.surroundings != surroundings || (skin && skin->travel > 0);
+    }
     island->is_settling = !is_disturbed;
     for (uint32_t k = 0; k < island->cloth_count; k++) {
         island->is_settling &= drift_speed(island->cloths[k], scene) < SETTLING_SPEED;

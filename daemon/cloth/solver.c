@@ -75,7 +75,8 @@ static void commit(void *state, const struct scene *previous, const struct scene
     solver->system = solver->prepared;
     solver->prepared = old;
     const bool disturbs = !previous || teleport || solver->system.store != old.store ||
-                          solver->system.collision != old.collision || !meet_the_same(previous, next);
+                          solver->system.collision != old.collision || !meet_the_same(previous, next) ||
+                          !system_has_same_ties(&solver->system, &old);
     abandon(solver);
     system_take_over(&solver->system);
     if (teleport && previous)
@@ -128,8 +129,7 @@ static void list_fields(const void *state, const struct scene *scene, field_visi
 }
 
 static void write_field(void *state, const struct scene *scene, const struct field *field, void *data) {
-    (void)scene;
-    system_write_field(&((struct cloth_solver_state *)state)->system, field, data);
+    system_write_field(&((struct cloth_solver_state *)state)->system, scene, field, data);
 }
 
 static void report(const void *state, struct report *report) {

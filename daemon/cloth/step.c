@@ -3,7 +3,10 @@
 #include "daemon/cloth/air.h"
 #include "daemon/cloth/collision/collision.h"
 #include "daemon/cloth/particles/schedule.h"
+#include "daemon/cloth/pressure.h"
+#include "daemon/cloth/seams/sewing.h"
 #include "daemon/cloth/sleep.h"
+#include "daemon/cloth/teleport.h"
 #include "daemon/geometry/pose.h"
 #include "kernels/list.h"
 
@@ -19,16 +22,42 @@ static void weigh(struct cloth *cloth, const struct particle_system *system) {
     for (uint32_t k = 0; k < system->pin_count; k++)
         if (system->pins[k]->cloth == cloth)
             pin_hold(system->pins[k]);
+    if (system_skin_of(system, cloth))
+        skin_hold(system_skin_of(system, cloth));
     cloth->weighings++;
     cloth->needs_weighing = false;
 }
 
-static void read_scene(const struct particle_system *system, const struct scene *scene) {
+static bool read_paint(struct cloth *cloth, const struct cloth_def *def, struct error *error) {
+    if (!paint_maps_update(&cloth->paint, &cloth->rest, cloth->padded_count, def, cloth->device))
+        return FAIL_OUT_OF_MEMORY(error);
+    if (cloth->weighed_paint == cloth->paint.revision)
+        return true;
+    cloth->weighed_paint = cloth->paint.revision;
+    cloth->needs_weighing = true;
+    DEVICE_RUN(cloth->device, paint_nodes, cloth_range(cloth, 1), cloth->nodes, cloth->paint.on_device);
+    return cloth->method->paint(cloth->method_state, cloth, error);
+}
+
+static bool read_skin(const struct particle_system *system, struct cloth *cloth, const struct scene *scene,
+                      struct error *error) {
+    struct skin *skin = system->skins[cloth->index];
+    cloth->air.carried_wind = (point){0};
+    return !skin || sewing_is_under_way(system, cloth) ||
+           (skin_bind(skin, scene, error) &&
+            (skin_begin_step(skin, &scene->cloths[cloth->index].skin, 1 / scene->rate) ||
+             FAIL_OUT_OF_MEMORY(error)));
+}
+
+static bool read_scene(const struct particle_system *system, const struct scene *scene, struct error *error) {
     for (uint32_t k = 0; k < system->cloth_count; k++) {
         struct cloth *cloth = system->cloths[k];
         const struct cloth_def *def = &scene->cloths[k];
         cloth->needs_weighing |= cloth->fabric.density != def->fabric.density;
         cloth->fabric = def->fabric;
+        if (!read_paint(cloth, def, error) || !read_skin(system, cloth, scene, error) ||
+            !(pressure_begin_step(cloth, def) || FAIL_OUT_OF_MEMORY(error)))
+            return false;
         cloth_divide_step(cloth, def->substeps, 1 / scene->rate);
         if (cloth->needs_weighing)
             weigh(cloth, system);
@@ -37,11 +66,14 @@ static void read_scene(const struct particle_system *system, const struct scene 
         const struct pose pose = pose_in_world(scene, &scene->pins[k].placement);
         pin_set_goal(system->pins[k], &scene->pins[k], &pose);
     }
+    return sewing_begin_step(system, scene) || FAIL_OUT_OF_MEMORY(error);
 }
 
-static struct step_plan plan_for(const struct cloth *cloth, const struct scene *scene) {
-    return (struct step_plan){1 / scene->rate, cloth->schedule.substeps, cloth->schedule.outer_substeps,
-                              .scene = scene};
+static struct step_plan plan_for(const struct cloth *cloth, const struct particle_system *system,
+                                 const struct scene *scene) {
+    return (struct step_plan){
+        1 / scene->rate, cloth->schedule.substeps, cloth->schedule.outer_substeps, scene,
+        .gravity = sewing_is_under_way(system, cloth) ? (point){0} : point_of(scene->gravity)};
 }
 
 static bool bears_on_a_collider(const struct island *island) {
@@ -91,49 +123,82 @@ static void begin_outer_substep(const struct particle_system *system, struct clo
         cloth->method->begin_outer_substep(cloth->method_state, cloth, schedule->outer_seconds);
 }
 
+// One substep of the island's cloths, and then of what ties them to each other and to their skins.
+static void take_substep(const struct island *island, const struct particle_system *system,
+                         uint32_t substep) {
+    struct cloth *const *cloths = island->cloths;
+    for (uint32_t k = 0; k < island->cloth_count; k++) {
+        pressure_push(cloths[k], (float)(cloths[k]->plan.seconds / cloths[k]->plan.substeps));
+        cloths[k]->method->substep(cloths[k]->method_state, cloths[k], &cloths[k]->plan);
+    }
+    for (uint32_t k = 0; k < island->seam_count; k++) {
+        const struct cloth *first = island->seams[k]->cloths[0];
+        seam_pull(island->seams[k], &first->plan,
+                  substep == cloth_outer_start(first, first->schedule.outer_substeps_begun - 1));
+    }
+    for (uint32_t k = 0; k < island->cloth_count; k++)
+        if (system_skin_of(system, cloths[k]))
+            skin_limit(system_skin_of(system, cloths[k]),
+                       (float)(substep + 1) / (float)cloths[k]->plan.substeps);
+}
+
+static bool begin_step(const struct island *island, const struct particle_system *system,
+                       const struct scene *scene) {
+    for (uint32_t k = 0; k < island->cloth_count; k++) {
+        struct cloth *cloth = island->cloths[k];
+        cloth->plan = plan_for(cloth, system, scene);
+        cloth->plan.is_supported = bears_on_a_collider(island);
+        if (system_skin_of(system, cloth))
+            skin_aim(system_skin_of(system, cloth), &scene->cloths[cloth->index].skin, &cloth->plan);
+        if (!cloth->method->begin_step(cloth->method_state, cloth, &cloth->plan))
+            return false;
+    }
+    for (uint32_t k = 0; k < island->seam_count; k++)
+        seam_aim(island->seams[k]);
+    return true;
+}
+
 static bool advance(struct island *island, const struct particle_system *system, const struct scene *scene,
                     struct error *error) {
     struct cloth *const *cloths = island->cloths;
-    for (uint32_t k = 0; k < island->cloth_count; k++) {
-        struct step_plan plan = plan_for(cloths[k], scene);
-        plan.is_supported = bears_on_a_collider(island);
-        if (!cloths[k]->method->begin_step(cloths[k]->method_state, cloths[k], &plan))
-            return FAIL_OUT_OF_MEMORY(error);
-    }
-    const struct step_plan shared = plan_for(cloths[0], scene);
+    if (!begin_step(island, system, scene))
+        return FAIL_OUT_OF_MEMORY(error);
+    const struct step_plan *shared = &cloths[0]->plan;
     if (cloths[0]->method->whole_step) {
-        aim_pins(system, cloths[0], &shared, 0, shared.substeps);
-        return cloths[0]->method->whole_step(cloths[0]->method_state, cloths[0], &shared, error);
+        aim_pins(system, cloths[0], shared, 0, shared->substeps);
+        return cloths[0]->method->whole_step(cloths[0]->method_state, cloths[0], shared, error);
     }
     struct collision collision;
     const bool collides = collision_is_needed(island, scene);
-    if (collides && !collision_begin_step(&collision, system->collision, island, &shared))
+    if (collides && !collision_begin_step(&collision, system->collision, island, shared))
         return FAIL_OUT_OF_MEMORY(error);
-    for (uint32_t substep = 0; substep < shared.substeps; substep++) {
+    for (uint32_t substep = 0; substep < shared->substeps; substep++) {
         if (cloths[0]->device->is_abandoned)
             return device_wait(cloths[0]->device, error);
         for (uint32_t k = 0; k < island->cloth_count; k++)
             if (substep == cloth_outer_start(cloths[k], cloths[k]->schedule.outer_substeps_begun))
-                begin_outer_substep(system, cloths[k], &shared);
+                begin_outer_substep(system, cloths[k], shared);
         if (collides)
             collision_before_substep(&collision, substep);
-        for (uint32_t k = 0; k < island->cloth_count; k++)
-            cloths[k]->method->substep(cloths[k]->method_state, cloths[k], &shared);
+        take_substep(island, system, substep);
         if (collides)
             collision_after_substep(&collision, substep);
     }
     if (collides)
         collision_end_step(&collision);
+    for (uint32_t k = 0; k < island->seam_count; k++)
+        seam_land(island->seams[k]);
     return true;
 }
 
 // Puts the held nodes on their targets, and the step's displacements into `base`.
-static void land(struct cloth *cloth, const struct particle_system *system, const struct scene *scene) {
-    const struct step_plan plan = plan_for(cloth, scene);
+static void land(struct cloth *cloth, const struct particle_system *system) {
     cloth_absorb(cloth);
+    if (system_skin_of(system, cloth))
+        skin_land(system_skin_of(system, cloth));
     for (uint32_t k = 0; k < system->pin_count; k++)
         if (system->pins[k]->cloth == cloth)
-            pin_land(system->pins[k], &plan);
+            pin_land(system->pins[k], &cloth->plan);
     // What acts once an outer substep makes the velocity ripple, even at rest, so its mean over that time is
     // published.
     DEVICE_RUN_TILES(cloth->device, rebase_nodes, cloth_tiles(cloth), 1.5f, cloth->nodes,
@@ -186,14 +251,15 @@ static bool take_results(const struct island *island, const struct particle_syst
             if (system->pins[pin]->cloth == island->cloths[k])
                 pin_end_step(system->pins[pin], 1 / scene->rate);
     }
+    for (uint32_t k = 0; k < island->seam_count; k++)
+        seam_end_step(island->seams[k], &island->cloths[0]->plan);
     return note_contact(island, 1 / scene->rate, figures) || FAIL_OUT_OF_MEMORY(error);
 }
 
 static bool step_cloths(struct stepper *stepper, const struct particle_system *system,
                         const struct scene *scene, struct error *error) {
     const bool has_smoke = scene->smoke.cells[0] > 0;
-    read_scene(system, scene);
-    if (!islands_find(&stepper->islands, system, scene, error))
+    if (!read_scene(system, scene, error) || !islands_find(&stepper->islands, system, scene, error))
         return false;
     EACH_ISLAND (island, &stepper->islands) {
         share_substeps(island);
@@ -202,7 +268,7 @@ static bool step_cloths(struct stepper *stepper, const struct particle_system *s
             return false;
         for (uint32_t k = 0; k < island->cloth_count; k++) {
             if (!island->is_asleep)
-                land(island->cloths[k], system, scene);
+                land(island->cloths[k], system);
             if (!island->is_asleep || has_smoke)
                 cloth_survey(island->cloths[k], has_smoke);
         }
@@ -234,6 +300,7 @@ static void sum_collider_forces(const struct particle_system *system) {
 bool stepper_step(struct stepper *stepper, const struct particle_system *system, const struct scene *scene,
                   struct error *error) {
     stepper->figures = (struct contact_figures){0};
+    system_follow_animation_cuts(system, scene);
     for (uint32_t k = 0; k < system->collider_count; k++)
         if (!collider_begin_step(system->colliders[k], scene, &scene->colliders[k]))
             return FAIL_OUT_OF_MEMORY(error);
@@ -257,7 +324,8 @@ bool stepper_count_crossings(struct stepper *stepper, const struct particle_syst
                              const struct scene *scene, struct error *error) {
     if (system->cloth_count == 0)
         return true;
-    if (!islands_find(&stepper->islands, system, scene, error))
+    if (!(sewing_begin_step(system, scene) || FAIL_OUT_OF_MEMORY(error)) ||
+        !islands_find(&stepper->islands, system, scene, error))
         return false;
     EACH_ISLAND (island, &stepper->islands)
         if (system->collision && !collision_count_crossings(system->collision, island, scene))

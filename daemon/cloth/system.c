@@ -1,6 +1,7 @@
 #include "daemon/cloth/system.h"
 
 #include "daemon/cloth/methods.h"
+#include "daemon/cloth/seams/sewing.h"
 #include "daemon/geometry/pose.h"
 #include "daemon/list.h"
 
@@ -107,6 +108,29 @@ static bool system_colliders(struct particle_system *system, const struct partic
     return true;
 }
 
+static bool system_skins(struct particle_system *system, const struct particle_system *previous,
+                         const struct scene *scene, struct error *error) {
+    for (uint32_t k = 0; k < system->cloth_count; k++) {
+        const struct cloth_def *def = &scene->cloths[k];
+        if (!def->has_skin)
+            continue;
+        const struct collider *collider = system->colliders[def->skin.from];
+        struct skin *skin =
+            system_find_cloth(previous, def) ? previous->skins[system->cloths[k]->index] : NULL;
+        if ((!skin || skin->collider != collider) && !(skin = skin_create(system->cloths[k], collider)))
+            return FAIL_OUT_OF_MEMORY(error);
+        skin->users++;
+        system->skins[k] = skin;
+    }
+    return true;
+}
+
+bool system_has_same_ties(const struct particle_system *system, const struct particle_system *other) {
+    return system->seam_count == other->seam_count &&
+           memcmp(system->seams, other->seams, system->seam_count * sizeof(struct seam *)) == 0 &&
+           memcmp(system->skins, other->skins, system->cloth_count * sizeof(struct skin *)) == 0;
+}
+
 bool scene_has_contact(const struct scene *scene) {
     return scene->cloth_count > 1 ||
            (scene->cloth_count == 1 && (scene->collider_count > 0 || scene->cloths->self_collision));
@@ -138,10 +162,11 @@ bool system_create(struct particle_system *system, const struct particle_system 
                    const struct scene *scene, struct device *device, struct error *error) {
     *system = (struct particle_system){.last_pin_age = previous->last_pin_age};
     if (!NEW(system->cloths, scene->cloth_count) || !NEW(system->pins, scene->pin_count) ||
-        !NEW(system->colliders, scene->collider_count))
+        !NEW(system->colliders, scene->collider_count) || !NEW(system->skins, scene->cloth_count))
         return FAIL_OUT_OF_MEMORY(error);
     return system_cloths(system, previous, scene, device, error) &&
            system_pins(system, previous, scene, error) && system_colliders(system, previous, scene, error) &&
+           system_skins(system, previous, scene, error) && sewing_create(system, previous, scene, error) &&
            system_workspace(system, previous, scene, device, error);
 }
 
@@ -162,8 +187,10 @@ void system_take_over(struct particle_system *system) {
 }
 
 void system_disturb(const struct particle_system *system) {
-    for (uint32_t k = 0; k < system->cloth_count; k++)
+    for (uint32_t k = 0; k < system->cloth_count; k++) {
         cloth_disturb(system->cloths[k]);
+        system->cloths[k]->needs_weighing = true; // a skin may have come or gone
+    }
 }
 
 bool system_fetch(const struct particle_system *system, struct error *error) {
@@ -189,6 +216,12 @@ bool system_reseat(struct particle_system *system, const struct scene *scene, st
 }
 
 void system_release(struct particle_system *system, struct device *device) {
+    for (uint32_t k = 0; k < system->seam_count; k++)
+        if (--system->seams[k]->users == 0)
+            seam_destroy(system->seams[k], device);
+    for (uint32_t k = 0; k < system->cloth_count; k++)
+        if (system->skins[k] && --system->skins[k]->users == 0)
+            skin_destroy(system->skins[k], device);
     for (uint32_t k = 0; k < system->collider_count; k++)
         if (--system->colliders[k]->users == 0)
             collider_destroy(system->colliders[k]);
@@ -205,6 +238,8 @@ void system_release(struct particle_system *system, struct device *device) {
     free(system->cloths);
     free(system->pins);
     free(system->colliders);
+    free(system->skins);
+    free(system->seams);
     free(system->pins_by_age);
     free(system->taken);
     *system = (struct particle_system){0};

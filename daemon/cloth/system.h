@@ -5,13 +5,17 @@
 #include "daemon/cloth/collision/workspace.h"
 #include "daemon/cloth/particles/pin.h"
 #include "daemon/cloth/particles/store.h"
+#include "daemon/cloth/seams/seam.h"
+#include "daemon/cloth/skin/skin.h"
 
 // The lists are in the scene's order.
 struct particle_system {
     struct cloth **cloths;
     struct pin **pins;
     struct collider **colliders;
-    uint32_t cloth_count, pin_count, collider_count;
+    struct skin **skins; // by cloth; NULL for one without
+    struct seam **seams; // the scene's, and then the cloths' own
+    uint32_t cloth_count, pin_count, collider_count, seam_count;
     struct node_store *store;
     struct collision_workspace *collision; // NULL if the cloth has nothing to collide with
     uint64_t last_pin_age;
@@ -27,6 +31,15 @@ bool system_create(struct particle_system *system, const struct particle_system 
 
 // Puts the particle system to work in place of the one that it was created from.
 void system_take_over(struct particle_system *system);
+
+// Whether two systems with the same cloths have the same seams and skins.
+bool system_has_same_ties(const struct particle_system *system, const struct particle_system *other);
+
+// The cloth's skin, once that is bound; else NULL.
+static inline struct skin *system_skin_of(const struct particle_system *system, const struct cloth *cloth) {
+    struct skin *skin = system->skins[cloth->index];
+    return skin && skin->vertices.count > 0 ? skin : NULL;
+}
 
 // Whether its cloths have anything to collide with.
 bool scene_has_contact(const struct scene *scene);

@@ -1,10 +1,15 @@
 #include "daemon/cloth/teleport.h"
 
 #include "daemon/cloth/air.h"
+#include "daemon/cloth/seams/sewing.h"
 #include "daemon/geometry/pose.h"
 #include "daemon/geometry/shape.h"
 
 #include <string.h>
+
+// A skinned mesh that moves this fast and this far in a step, on average, has met a cut in its animation.
+#define CUT_SPEED 30.0   // m/s
+#define SHORTEST_CUT 0.2 // m
 
 static int compare_name(const void *name, const void *def) {
     return strcmp(name, def);
@@ -93,7 +98,8 @@ static void carry_cloth(const struct particle_system *system, const struct cloth
                                                ? pin_target(pin, place)
                                                : point_of_quad(cloth->host.base[pin->driven_nodes[place]]));
     }
-    for (uint32_t node = 0; node < cloth->rest.mesh.node_count; node++)
+    const bool went_with_skin = system->skins[cloth->index] && system->skins[cloth->index]->is_in_transit;
+    for (uint32_t node = 0; !went_with_skin && node < cloth->rest.mesh.node_count; node++)
         carry_node(system, cloth, node);
     for (uint32_t k = 0; k < system->pin_count; k++) {
         const struct pin *pin = system->pins[k];
@@ -105,8 +111,42 @@ static void carry_cloth(const struct particle_system *system, const struct cloth
     cloth_send(cloth, false);
 }
 
+// Takes along the cloths that are bound to it, and marks them.
+static void teleport_collider(const struct particle_system *system, const struct scene *scene,
+                              uint32_t index) {
+    struct collider *collider = system->colliders[index];
+    struct error kept_for_the_next_step;
+    for (uint32_t k = 0; k < system->cloth_count; k++) {
+        struct skin *skin = system->skins[k];
+        if (!skin || skin->collider != collider)
+            continue;
+        cloth_fetch(skin->cloth);
+        skin->is_in_transit = device_wait(skin->cloth->device, &kept_for_the_next_step) &&
+                              skin_bind(skin, scene, &kept_for_the_next_step);
+        if (skin->is_in_transit) {
+            cloth_air_note_teleport(skin->cloth);
+            skin_leave(skin);
+        }
+    }
+    const struct pose pose = pose_in_world(scene, &scene->colliders[index].placement);
+    collider_teleport(collider, &scene->colliders[index], &pose);
+    for (uint32_t k = 0; k < system->cloth_count; k++) {
+        struct skin *skin = system->skins[k];
+        if (!skin || skin->collider != collider || !skin->is_in_transit)
+            continue;
+        skin_arrive(skin);
+        cloth_send(skin->cloth, false);
+        cloth_disturb(skin->cloth);
+        if (sewing_is_under_way(system, skin->cloth)) // it is bound for good once it is sewn
+            skin->vertices.count = 0;
+    }
+}
+
 static void teleport_colliders(const struct particle_system *system, const struct scene *previous,
                                const struct scene *next) {
+    for (uint32_t k = 0; k < system->cloth_count; k++)
+        if (system->skins[k])
+            system->skins[k]->is_in_transit = false;
     for (uint32_t k = 0; k < system->collider_count; k++) {
         const struct collider_def *def = &next->colliders[k];
         const struct collider_def *old =
@@ -114,8 +154,24 @@ static void teleport_colliders(const struct particle_system *system, const struc
         const struct pose to = pose_in_world(next, &def->placement),
                           from = old ? pose_in_world(previous, &old->placement) : to;
         if (old && !(pose_equal(&from, &to) && shape_equal(&old->shape, &def->shape)))
-            collider_teleport(system->colliders[k], def, &to);
+            teleport_collider(system, next, k);
     }
+}
+
+// Whether a skeleton is about to move its mesh as no body moves, going by a sample of its vertices.
+static bool is_about_to_leap(const struct collider *collider, const struct mesh_def *mesh, double seconds) {
+    double travel = 0, samples = 0;
+    for (uint32_t vertex = 0; vertex < mesh->positions.rows;
+         vertex += 1 + mesh->positions.rows / 64, samples++)
+        travel += point_length(mesh_def_vertex(mesh, vertex) - collider->vertices[0][vertex]);
+    return mesh->has_leapt || travel / samples > fmax(CUT_SPEED * seconds, SHORTEST_CUT);
+}
+
+void system_follow_animation_cuts(const struct particle_system *system, const struct scene *scene) {
+    for (uint32_t k = 0; k < system->collider_count; k++)
+        if (scene->colliders[k].skeleton >= 0 &&
+            is_about_to_leap(system->colliders[k], &scene->colliders[k].shape.mesh, 1 / scene->rate))
+            teleport_collider(system, scene, k);
 }
 
 void system_teleport(const struct particle_system *system, const struct scene *previous,

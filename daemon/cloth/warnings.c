@@ -62,6 +62,13 @@ void system_report(const struct particle_system *system, const struct contact_fi
     for (uint32_t k = 0; k < system->collider_count; k++)
         report_repairs("colliders", system->colliders[k]->name, &system->colliders[k]->surface.mesh.repairs,
                        report);
+    for (uint32_t k = 0; k < system->seam_count; k++) {
+        const struct seam *seam = system->seams[k];
+        report->figure(report, seam->is_own ? "cloths" : "seams", seam->name, "open_stitches",
+                       seam->open_count);
+        report->figure(report, seam->is_own ? "cloths" : "seams", seam->name, "ripped_stitches",
+                       seam->ripped_count);
+    }
     if (system->cloth_count > 0) {
         report->figure(report, "contact", NULL, "contacts", contacts);
         report->figure(report, "contact", NULL, "crossings", crossings);

@@ -13,7 +13,8 @@
 size_t collider_footprint(const struct shape_def *shape) {
     enum { BYTES_PER_COLLIDER = 8 << 10, BYTES_PER_TRIANGLE = 300 };
     return BYTES_PER_COLLIDER +
-           ((size_t)shape->mesh.positions.rows + shape->mesh.triangles.rows) * BYTES_PER_TRIANGLE;
+           ((size_t)shape->mesh.positions.rows + shape->mesh.triangles.rows) * BYTES_PER_TRIANGLE +
+           shape->mesh.matrices.rows * sizeof(float[2][12]);
 }
 
 // Takes the shape that the next step ends with.
@@ -24,6 +25,10 @@ static void read_shape(struct collider *collider, const struct shape_def *shape)
         collider->primitives[1] = shape_primitive(shape);
         return;
     }
+    const float(*matrices)[12] = shape->mesh.matrices.data;
+    for (uint32_t joint = 0; joint < collider->joint_count; joint++)
+        for (int k = 0; k < 12; k++)
+            collider->joints[1][joint][k] = matrices[joint][k] * (float)shape->mesh.scale[k / 4];
     point reach = {0};
     for (uint32_t vertex = 0; vertex < shape->mesh.positions.rows; vertex++) {
         const point place = collider->vertices[1][vertex] = mesh_def_vertex(&shape->mesh, vertex);
@@ -32,7 +37,13 @@ static void read_shape(struct collider *collider, const struct shape_def *shape)
     collider->primitives[1] = (struct primitive){.half_size = {reach[0], reach[1], reach[2]}, .sign = 1};
 }
 
+static void keep_joints(struct collider *collider) {
+    if (collider->joint_count > 0)
+        memcpy(collider->joints[0], collider->joints[1], collider->joint_count * sizeof *collider->joints[0]);
+}
+
 static void stop_swelling(struct collider *collider) {
+    keep_joints(collider);
     collider->primitives[0] = collider->primitives[1];
     collider->swell = 0;
     collider->corners_revision = revision_next();
@@ -86,7 +97,10 @@ static bool weld_as_it_stands(struct collider *collider) {
 static bool build(struct collider *collider, const struct collider_def *def, const struct pose *pose) {
     const struct mesh_def *mesh = &def->shape.mesh;
     const bool is_mesh = def->shape.kind == SHAPE_MESH;
-    if (is_mesh && (!NEW(collider->given_triangles, mesh->triangles.rows) ||
+    collider->joint_count = mesh->matrices.rows;
+    if (is_mesh && (!NEW(collider->joints[0], collider->joint_count) ||
+                    !NEW(collider->joints[1], collider->joint_count) ||
+                    !NEW(collider->given_triangles, mesh->triangles.rows) ||
                     !NEW(collider->welded_at, mesh->positions.rows) ||
                     !NEW(collider->vertex_trends, mesh->positions.rows) ||
                     !NEW(collider->vertices[0], mesh->positions.rows) ||
@@ -123,6 +137,8 @@ struct collider *collider_create(const struct scene *scene, const struct collide
 
 void collider_destroy(struct collider *collider) {
     collision_mesh_release(&collider->surface);
+    free(collider->joints[0]);
+    free(collider->joints[1]);
     free(collider->given_triangles);
     free(collider->welded_at);
     free(collider->vertex_trends);
@@ -137,6 +153,7 @@ bool collider_matches(const struct collider *collider, const struct collider_def
         return false;
     return def->shape.kind != SHAPE_MESH ||
            (had->positions.rows == mesh->positions.rows && had->triangles.rows == mesh->triangles.rows &&
+            collider->joint_count == mesh->matrices.rows &&
             (had->triangles.revision == mesh->triangles.revision ||
              memcmp(collider->given_triangles, mesh->triangles.data,
                     mesh->triangles.rows * sizeof(uint32_t[3])) == 0));
@@ -221,6 +238,7 @@ bool collider_begin_step(struct collider *collider, const struct scene *scene,
 
 void collider_end_step(struct collider *collider) {
     collider->has_teleported = false;
+    keep_joints(collider);
     collider->poses[0] = collider->poses[1];
     collider->primitives[0] = collider->primitives[1];
     if (collider->swell > 0)

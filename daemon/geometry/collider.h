@@ -30,8 +30,10 @@ struct collider {
 
     // For a mesh:
     uint32_t (*given_triangles)[3];
-    float (*welded_at)[3]; // the vertices that its surface was made from
-    point *vertices[2];    // in its own frame, as this step begins and ends
+    float (*welded_at)[3];  // the vertices that its surface was made from
+    point *vertices[2];     // in its own frame, as this step begins and ends
+    uint32_t joint_count;   // of its skeleton, or 0
+    float (*joints[2])[12]; // their matrices, with its scale, as this step begins and ends
     struct trend *vertex_trends;
     bool has_deformed;              // in this step or, between steps, the last; otherwise those are zero
     float most_vertex_acceleration; // in this step

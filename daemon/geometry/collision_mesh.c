@@ -5,7 +5,7 @@
 #include <string.h>
 
 void mesh_def_scale_vertices(const struct mesh_def *def, double (*vertices)[3]) {
-    const float(*given)[3] = def->positions.data;
+    const float(*given)[3] = mesh_def_points(def)->data;
     for (uint32_t vertex = 0; vertex < def->positions.rows; vertex++)
         for (int axis = 0; axis < 3; axis++)
             vertices[vertex][axis] = given[vertex][axis] * def->scale[axis];

@@ -11,7 +11,8 @@ struct collision_mesh {
 
 // A vertex in the shape's own frame.
 static inline point mesh_def_vertex(const struct mesh_def *def, uint32_t vertex) {
-    return point_of_floats((const float *)def->positions.data + 3 * (size_t)vertex) * point_of(def->scale);
+    return point_of_floats((const float *)mesh_def_points(def)->data + 3 * (size_t)vertex) *
+           point_of(def->scale);
 }
 
 // The vertices times the scale. The second puts them on the heap, and is NULL when memory runs out.

@@ -60,5 +60,8 @@ bool collider_archive(struct collider *collider, const char *group, struct archi
                                vertices) ||
          !ARCHIVE_COPY(archive, "welded_at", collider->welded_at[0], 3 * (size_t)vertices)))
         return false;
+    if (collider->joint_count > 0 &&
+        !ARCHIVE_COPY(archive, "joints", collider->joints[0][0], 12 * (size_t)collider->joint_count))
+        return false;
     return !archive_is_reading(archive) || collider_resume(collider) || FAIL_OUT_OF_MEMORY(error);
 }

@@ -6,7 +6,8 @@
 
 bool shape_equal(const struct shape_def *a, const struct shape_def *b) {
     bool equal = a->kind == b->kind && a->inside == b->inside && a->radius == b->radius &&
-                 a->length == b->length && a->mesh.positions.revision == b->mesh.positions.revision &&
+                 a->length == b->length &&
+                 mesh_def_points(&a->mesh)->revision == mesh_def_points(&b->mesh)->revision &&
                  a->mesh.triangles.revision == b->mesh.triangles.revision;
     for (int axis = 0; axis < 3; axis++)
         equal = equal && a->size[axis] == b->size[axis] && a->normal[axis] == b->normal[axis] &&

@@ -20,12 +20,14 @@ static bool follow(struct draft *draft, const struct draft *base, struct value *
 }
 
 struct draft *draft_create(const struct draft *base, struct value *patch, uint64_t step, double over_s,
-                           struct error *error) {
+                           bool teleport, struct error *error) {
     struct draft *draft = calloc(1, sizeof *draft);
     if (!draft || !(draft->tree = merge_patch(base ? base->tree : NULL, patch)))
         error_set(error, ERROR_LIMIT, "out of memory");
     else if (resolve_scene(draft->tree, base ? base->tree : NULL, &draft->scene, error) &&
-             (!base || follow(draft, base, patch, step, over_s, error)))
+             (!base || follow(draft, base, patch, step, over_s, error)) &&
+             animation_follow(&draft->animation, &draft->scene, draft->tree, base ? &base->animation : NULL,
+                              base ? &base->scene : NULL, teleport, error))
         return draft;
     draft_destroy(draft);
     return NULL;
@@ -34,6 +36,7 @@ struct draft *draft_create(const struct draft *base, struct value *patch, uint64
 void draft_destroy(struct draft *draft) {
     if (!draft)
         return;
+    animation_release(&draft->animation);
     ramps_release(&draft->ramps);
     resolve_release(&draft->scene);
     value_release(draft->tree);

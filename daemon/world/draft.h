@@ -2,6 +2,7 @@
 // `scene` the values that they have reached.
 #pragma once
 
+#include "daemon/world/animation/animation.h"
 #include "daemon/world/ramps.h"
 #include "proto/error.h"
 
@@ -9,12 +10,13 @@ struct draft {
     struct value *tree;
     struct scene scene;
     struct ramps ramps;
+    struct animation animation;
 };
 
 // The draft that follows `base` once it is patched after step number `step`, with a ramp of `over_s`
 // seconds. `base` is left as it is, and is NULL for a new world. Returns NULL on failure.
 struct draft *draft_create(const struct draft *base, struct value *patch, uint64_t step, double over_s,
-                           struct error *error);
+                           bool teleport, struct error *error);
 
 // Accepts NULL.
 void draft_destroy(struct draft *draft);

@@ -46,6 +46,10 @@ bool hint_unknown_key(const struct key *map, const struct path *path, struct err
     if (map->members == mesh_keys && strcmp(name, "file") == 0)
         return FAIL_AT(path, error, ERROR_INVALID,
                        "the daemon opens no file: send positions and triangles, or use simctl load");
+    if ((strcmp(map->name, "skeleton") == 0 && strcmp(name, "file") == 0) ||
+        (strcmp(map->name, "cloth") == 0 && strcmp(name, "pattern") == 0))
+        return FAIL_AT(path, error, ERROR_INVALID,
+                       "the daemon opens no file: send the arrays, or use simctl load");
     struct suggestion suggestion = {.text = name};
     char text[LIST_SIZE] = "";
     for (const struct key *member = map->members; member->name; member++)

@@ -50,7 +50,11 @@ static bool refuse(const struct key *key, const struct path *path, const msgpack
                    struct error *error) {
     char form[48] = "a", wanted[160];
     if (key->type == KEY_FLOATS || key->type == KEY_INDICES)
-        snprintf(form, sizeof form, key->count > 1 ? "bin, or rows of %u" : "bin, or a list of", key->count);
+        snprintf(form, sizeof form,
+                 key->count > 1 ? "bin, or rows of %u"
+                 : key->spreads ? "a number, bin, or a list of"
+                                : "bin, or a list of",
+                 key->count);
     else if (key->type == KEY_ROTATION)
         snprintf(form, sizeof form, "3 or 4");
     else if (key->count)
@@ -135,7 +139,7 @@ static bool measure(const struct key *key, const struct path *path, struct value
     struct bulk *bulk = array->bulk;
     for (size_t k = 0; k < (size_t)array->count * bulk->columns; k++) {
         const double number = bulk->is_float ? (double)((float *)bulk->data)[k] : ((uint32_t *)bulk->data)[k];
-        if (!(fabs(number) <= key->max))
+        if (!(number >= (float)key->min && number <= key->max))
             return FAIL_AT(path, error, ERROR_INVALID, "%s must be from %g to %g, but row %zu holds %g",
                            key->name, key->min, key->max, k / bulk->columns, number);
         if (fabs(number) > bulk->largest)
@@ -146,7 +150,11 @@ static bool measure(const struct key *key, const struct path *path, struct value
 
 bool parse_array(const struct key *key, const struct path *path, const msgpack_object *object,
                  struct value **value, struct error *error) {
+    const msgpack_object one_row = {MSGPACK_OBJECT_ARRAY, .via.array = {1, (msgpack_object *)object}};
     const bool is_bin = object->type == MSGPACK_OBJECT_BIN;
+    const bool is_number = key->spreads && !is_bin && object->type != MSGPACK_OBJECT_ARRAY;
+    if (is_number)
+        object = &one_row;
     const size_t row_bytes = key->count * sizeof(float);
     struct walk walk = {.key = key};
     if (is_bin && object->via.bin.size % row_bytes != 0)
@@ -158,7 +166,7 @@ bool parse_array(const struct key *key, const struct path *path, const msgpack_o
     struct value *array = value_array((uint32_t)rows, key->count, !is_whole(key));
     if (!array)
         return FAIL_OUT_OF_MEMORY(error);
-    array->bulk->was_list = !is_bin;
+    array->bulk->form = is_bin ? FORM_BIN : is_number ? FORM_NUMBER : FORM_LIST;
     walk = (struct walk){.key = key, .bulk = array->bulk};
     if (is_bin && rows > 0)
         memcpy(array->bulk->data, object->via.bin.ptr, object->via.bin.size);

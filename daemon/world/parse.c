@@ -159,7 +159,7 @@ static bool spread_uvs(struct value **mesh, struct error *error) {
     float(*from)[2] = uvs->bulk->data, (*to)[2] = spread->bulk->data;
     for (uint32_t corner = 0; corner < spread->count; corner++)
         memcpy(to[corner], from[vertices[corner]], sizeof *to);
-    spread->bulk->was_list = uvs->bulk->was_list;
+    spread->bulk->form = uvs->bulk->form;
     struct value *changed = value_with(*mesh, "uvs", spread);
     value_release(*mesh);
     return made(*mesh = changed, error);

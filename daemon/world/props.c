@@ -11,7 +11,7 @@ _Static_assert(MAX_NAME_BYTES + sizeof ".mesh.positions" <= FIELD_NAME_BYTES, "t
 
 // The scaled positions change with either the array or the scale. FNV-1a over the four words.
 static uint64_t scaled_revision(const struct mesh_def *mesh) {
-    uint64_t revision = mesh->positions.revision, bits;
+    uint64_t revision = mesh_def_points(mesh)->revision, bits;
     for (int axis = 0; axis < 3; axis++) {
         memcpy(&bits, &mesh->scale[axis], sizeof bits);
         revision = (revision ^ bits ^ bits >> 32) * 0x100000001b3;
@@ -77,7 +77,7 @@ static void write_primitive(const struct shape_def *shape, float *data) {
 }
 
 static void write_scaled(const struct mesh_def *mesh, float (*data)[3]) {
-    const float(*positions)[3] = mesh->positions.data;
+    const float(*positions)[3] = mesh_def_points(mesh)->data;
     for (uint32_t row = 0; row < mesh->positions.rows; row++)
         for (int axis = 0; axis < 3; axis++)
             data[row][axis] = (float)(positions[row][axis] * mesh->scale[axis]);

@@ -58,20 +58,29 @@ static struct value *copy_array(const struct value *like, const void *data) {
     struct value *copy = value_array(like->count, like->bulk->columns, true);
     if (copy) {
         memcpy(copy->bulk->data, data, value_data_bytes(like));
-        copy->bulk->was_list = like->bulk->was_list;
+        copy->bulk->form = like->bulk->form;
     }
     return copy;
 }
 
+// A key that has one number for all its rows, or a default, starts from that in each.
 static bool start_array(struct ramps *ramps, const struct ramp *plan, const struct array *from) {
-    if (from->rows != plan->target->count || from->rows == 0)
+    const uint32_t rows = plan->target->count;
+    const bool is_even = plan->key->spreads && from->rows != rows &&
+                         (from->rows == 1 || (from->rows == 0 && plan->key->fallback[0] != 0));
+    if (rows == 0 || (from->rows != rows && !is_even))
         return true;
     struct ramp *ramp = append(ramps, plan);
-    if (!ramp || !(ramp->from_array = copy_array(plan->target, from->data)) ||
-        !(ramp->reached_array = copy_array(plan->target, from->data)))
+    if (!ramp ||
+        !(ramp->from_array = copy_array(plan->target, is_even ? plan->target->bulk->data : from->data)))
+        return false;
+    float *start = ramp->from_array->bulk->data;
+    for (uint32_t row = 0; is_even && row < rows; row++)
+        start[row] = from->rows ? *(const float *)from->data : (float)plan->key->fallback[0];
+    if (!(ramp->reached_array = copy_array(plan->target, start)))
         return false;
     *(struct array *)ramp->member =
-        (struct array){ramp->reached_array->bulk->data, from->rows, from->revision};
+        (struct array){ramp->reached_array->bulk->data, rows, is_even ? revision_next() : from->revision};
     return true;
 }
 

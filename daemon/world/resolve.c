@@ -142,13 +142,17 @@ static bool fill_reference(const struct resolver *resolver, const struct key *ke
     store_32(member, index);
     if (!name || index >= 0)
         return true;
+    const struct path *owner = path;
     assert(path->parent && path->parent->parent); // only a named object refers to another
+    while (owner->parent->parent)
+        owner = owner->parent;
     if (!has_target(resolver->old_tree, key, name->text))
-        return refuse_unknown_name(resolver, key, name->text, path->parent->name, path);
-    const char *kind = key_child(&scene_key, path->parent->parent->name)->item->name;
+        return refuse_unknown_name(resolver, key, name->text, owner->name, path);
+    const char *kind = key_child(&scene_key, owner->parent->name)->item->name;
+    const bool is_nested = owner != path->parent;
     return FAIL_AT(path, resolver->error, ERROR_INVALID,
-                   "the patch removes \"%s\", so remove the %s \"%s\" too, or change its %s", name->text,
-                   kind, path->parent->name, key->name);
+                   "the patch removes \"%s\", so remove the %s \"%s\" too, or change its %s%s%s", name->text,
+                   kind, owner->name, is_nested ? path->parent->name : "", is_nested ? "." : "", key->name);
 }
 
 static int compare_texts(const void *a, const void *b) {
@@ -194,7 +198,7 @@ static bool fill_map(const struct resolver *resolver, const struct key *key, con
     bool wants_one = false, has_one = false;
     for (const struct key *member = key->members; member->name; member++) {
         const struct value *value = value_get(map, member->name);
-        wants_one |= member->one_of;
+        wants_one |= member->one_of && !member->may_lack;
         has_one |= member->one_of && value;
         if (!fill(resolver, member, value, base, &(struct path){path, member->name, 0}))
             return false;

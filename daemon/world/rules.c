@@ -1,5 +1,6 @@
 #include "daemon/world/rules.h"
 
+#include "daemon/world/garment_rules.h"
 #include "daemon/world/path.h"
 #include "proto/schema.h"
 #include "proto/spelling.h"
@@ -50,8 +51,11 @@ static bool check_object(const struct value *tree, const struct key *section, co
                            other->name);
     if (strcmp(object->name, "smoke") == 0 && strcmp(section->name, "emitters") != 0)
         return FAIL_AT(&path, error, ERROR_INVALID, "the name \"smoke\" is kept for the smoke's own fields");
-    const struct value *mesh = value_get(object->value, "mesh");
-    return !mesh || check_mesh(mesh, &(struct path){&path, "mesh", 0}, error);
+    const struct value *mesh = value_get(object->value, "mesh"),
+                       *render = value_get(value_get(object->value, "render"), "mesh");
+    return (!mesh || check_mesh(mesh, &(struct path){&path, "mesh", 0}, error)) &&
+           (!render ||
+            check_mesh(render, &(struct path){&(struct path){&path, "render", 0}, "mesh", 0}, error));
 }
 
 static bool check_objects(const struct value *tree, struct error *error) {
@@ -194,7 +198,8 @@ static bool mark_field(const struct value *tree, struct scene *scene, const char
 
 bool rules_apply(const struct value *tree, struct scene *scene, struct error *error) {
     if (!check_objects(tree, error) || !check_cloths(tree, scene, error) || !check_pins(tree, scene, error) ||
-        !check_parents(scene, error) || !check_smoke(&scene->smoke, error))
+        !check_parents(scene, error) || !garment_rules_check(tree, scene, error) ||
+        !check_smoke(&scene->smoke, error))
         return false;
     const struct value *publish = value_get(tree, "publish");
     for (uint32_t k = 0; publish && k < publish->count; k++)

@@ -87,6 +87,7 @@ bool snapshot_write(struct world *world, struct archive *archive, struct error *
            put_skips(history, archive) && troubles_save(&history->troubles, archive) &&
            put_schedule(&history->schedule, archive, error) && put_journal(&history->journal, archive) &&
            ramps_save(&draft->ramps, archive) &&
+           animation_archive(&draft->animation, &draft->scene, archive) &&
            solvers_save(&history->solvers, &draft->scene, archive, error);
 }
 
@@ -130,7 +131,7 @@ void snapshot_close(struct snapshot *snapshot) {
 
 static bool get_draft(struct history *history, const struct snapshot *snapshot) {
     struct value *tree = get_scene(snapshot, "scene");
-    history->draft = tree ? draft_create(NULL, tree, 0, 0, snapshot->error) : NULL;
+    history->draft = tree ? draft_create(NULL, tree, 0, 0, false, snapshot->error) : NULL;
     value_release(tree);
     return history->draft &&
            (value_equal(value_get(history->draft->tree, "name"), value_get(snapshot->created, "name")) ||
@@ -201,6 +202,7 @@ struct world *snapshot_load(struct snapshot *snapshot, struct resources *resourc
         get_skips(history, archive) && troubles_load(&history->troubles, archive) &&
         get_schedule(history, archive, error) && get_journal(&history->journal, archive, error) &&
         ramps_load(history->draft, history->step, archive, error) &&
+        animation_archive(&history->draft->animation, &history->draft->scene, archive) &&
         solvers_load_troubles(archive, &history->troubles))
         return world_load(resources, snapshot->created, history, archive, now_ns, error);
     history_destroy(history);

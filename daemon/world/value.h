@@ -21,7 +21,7 @@ struct bulk {
     double largest; // magnitude among its numbers
     uint32_t columns;
     bool is_float;
-    bool was_list; // the user wrote lists and not bin
+    enum { FORM_BIN, FORM_LIST, FORM_NUMBER } form; // that the user wrote it in
 };
 
 struct value {

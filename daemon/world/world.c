@@ -22,8 +22,9 @@ static struct scene *scene_of(const struct world *world) {
 static size_t bytes_needed(const struct world *world, const struct draft *draft, size_t footprint,
                            size_t frame_bytes) {
     return EMPTY_WORLD_BYTES + world->created->bytes + draft->tree->bytes + ramps_bytes(&draft->ramps) +
-           world->history->schedule.sent_bytes + world->history->journal.entries.buffer.size + footprint +
-           footprint / SPARE_SHARE + segment_size_for(world->publisher.segment, frame_bytes);
+           animation_bytes(&draft->animation) + world->history->schedule.sent_bytes +
+           world->history->journal.entries.buffer.size + footprint + footprint / SPARE_SHARE +
+           segment_size_for(world->publisher.segment, frame_bytes);
 }
 
 static bool hold(struct world *world, size_t bytes, struct error *error) {
@@ -97,7 +98,7 @@ static bool apply(struct world *world, struct value *patch, double over_s, bool 
                   struct history *retiring, struct error *error) {
     struct history *history = world->history;
     struct draft *previous = history->draft,
-                 *next = draft_create(previous, patch, history->step, over_s, error);
+                 *next = draft_create(previous, patch, history->step, over_s, teleport, error);
     if (!next)
         return false;
     const struct value *timeline = value_get(next->tree, "timeline");
@@ -172,7 +173,7 @@ static void publish(struct world *world, uint64_t due_ns) {
 }
 
 bool world_prepare_reset(struct world *world, struct error *error) {
-    struct draft *draft = draft_create(NULL, world->created, 0, 0, error);
+    struct draft *draft = draft_create(NULL, world->created, 0, 0, false, error);
     if (!draft)
         return false;
     const size_t bytes =
@@ -290,7 +291,7 @@ static bool postpone_past_step(struct world *world, struct value *entry, struct 
     struct history *history = world->history;
     if (history->patch_floor <= history->step) {
         struct draft *trial =
-            draft_create(history->draft, value_get(entry, "patch"), history->step + 1, 0, error);
+            draft_create(history->draft, value_get(entry, "patch"), history->step + 1, 0, false, error);
         if (!trial)
             return false;
         draft_destroy(trial);
@@ -349,6 +350,7 @@ void world_step(struct world *world, uint64_t due_ns, struct yield yield) {
     if (history->is_faulted)
         return;
     ramps_advance(&history->draft->ramps, history->step + 1);
+    world->publisher.breaks_motion |= animation_advance(&history->draft->animation, &history->draft->scene);
     struct error error;
     world->is_mid_step = true;
     device_begin_yielding(world->device, yield);

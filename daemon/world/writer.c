@@ -98,14 +98,15 @@ void writer_packed(struct writer *writer, const void *data, size_t bytes, uint32
         append(writer, data, bytes);
 }
 
-// In the form that it came in: bin, or a list of rows.
+// In the form that it came in: bin, a list of rows, or one number for all.
 static void pack_array(msgpack_packer *packer, const struct value *array) {
     const struct bulk *bulk = array->bulk;
-    if (!bulk->was_list) {
+    if (bulk->form == FORM_BIN) {
         msgpack_pack_bin_with_body(packer, bulk->data, value_data_bytes(array));
         return;
     }
-    msgpack_pack_array(packer, array->count);
+    if (bulk->form == FORM_LIST)
+        msgpack_pack_array(packer, array->count);
     for (size_t k = 0; k < (size_t)array->count * bulk->columns; k++) {
         if (bulk->columns > 1 && k % bulk->columns == 0)
             msgpack_pack_array(packer, bulk->columns);

@@ -10,38 +10,50 @@
 #include "kernels/cloth/pins.h"
 #include "kernels/cloth/publish.h"
 #include "kernels/cloth/rings.h"
+#include "kernels/cloth/seams.h"
+#include "kernels/cloth/skin.h"
 #include "kernels/cloth/survey.h"
 
 // clang-format off
 #define CLOTH_KERNELS(WIDE, SCALAR) \
-    WIDE(weigh_nodes)           \
-    WIDE(predict_nodes)         \
-    WIDE(absorb_corrections)    \
-    WIDE(extrapolate_nodes)            \
-    WIDE(apply_impulses)           \
-    WIDE(place_nodes)           \
-    WIDE(rebase_nodes)          \
-    WIDE(gather_blocks)         \
-    WIDE(scatter_blocks)        \
-    WIDE(copy_block_vectors)    \
-    WIDE(predict_blocks)        \
-    WIDE(extrapolate_blocks)    \
-    WIDE(apply_block_impulses)  \
-    WIDE(find_normals)          \
-    WIDE(blow_air)              \
-    WIDE(measure_spans)         \
-    WIDE(precompute_distances)  \
-    WIDE(solve_distances)       \
-    WIDE(solve_cell_shear)      \
-    WIDE(solve_membrane)        \
-    WIDE(solve_bending)         \
-    WIDE(hold_nodes)            \
-    WIDE(aim_nodes)             \
-    WIDE(land_nodes)            \
-    WIDE(copy_quads)            \
-    WIDE(clear_quads)           \
-    WIDE(halt_nodes)            \
-    SCALAR(survey_nodes)        \
-    SCALAR(find_held_batches)   \
+    WIDE(weigh_nodes)               \
+    WIDE(predict_nodes)             \
+    WIDE(absorb_corrections)        \
+    WIDE(extrapolate_nodes)         \
+    WIDE(apply_impulses)            \
+    WIDE(place_nodes)               \
+    WIDE(rebase_nodes)              \
+    WIDE(gather_blocks)             \
+    WIDE(scatter_blocks)            \
+    WIDE(copy_block_vectors)        \
+    WIDE(predict_blocks)            \
+    WIDE(extrapolate_blocks)        \
+    WIDE(apply_block_impulses)      \
+    WIDE(find_normals)              \
+    WIDE(blow_air)                  \
+    WIDE(measure_spans)             \
+    WIDE(precompute_distances)      \
+    WIDE(solve_distances)           \
+    WIDE(solve_cell_shear)          \
+    WIDE(solve_membrane)            \
+    WIDE(solve_bending)             \
+    WIDE(hold_nodes)                \
+    WIDE(aim_nodes)                 \
+    WIDE(land_nodes)                \
+    WIDE(paint_nodes)               \
+    WIDE(press_nodes)               \
+    WIDE(hold_carried)              \
+    WIDE(aim_carried)               \
+    WIDE(limit_distances)           \
+    WIDE(land_carried)              \
+    WIDE(sway_with_root)            \
+    WIDE(copy_quads)                \
+    WIDE(clear_quads)               \
+    WIDE(halt_nodes)                \
+    SCALAR(solve_stitches)          \
+    SCALAR(solve_seam_hinges)       \
+    SCALAR(carry_vertices)          \
+    SCALAR(survey_nodes)            \
+    SCALAR(find_held_batches)       \
     SCALAR(spread_to_vertices)
 // clang-format on

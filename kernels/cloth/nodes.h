@@ -7,7 +7,8 @@
 #include "kernels/kernel.h"
 
 struct nodes {
-    struct quad *base;          // w: its area in m²; zero for the padding after the last node
+    struct quad
+        *base; // w: its area in m², times its painted density; zero for the padding after the last node
     struct quad *displacement;  // w: its inverse mass; zero if a pin holds it
     struct quad *velocity;      // w: 1, or 0 if a pin holds it. A held node keeps its velocity.
     struct quad *predicted;     // `displacement` before constraints and contacts corrected it
@@ -106,6 +107,18 @@ KERNEL(place_nodes) {
     lanes4 base = load_packed(args->nodes.base + item.x),
            displacement = load_packed(args->nodes.displacement + item.x);
     store_packed(args->nodes.scratch + item.x, packed_add_scaled(base, displacement, 1));
+}
+
+// A painted cloth has a quad for each node: the reciprocal of its density's factor, the square root of its
+// friction's, nothing, and the w of `base`.
+struct paint_nodes_args {
+    struct nodes nodes;
+    const struct quad *painted;
+};
+
+KERNEL(paint_nodes) {
+    store_quads(args->nodes.base + item.x,
+                with_w(xyz(load_quads(args->nodes.base + item.x)), load_quads(args->painted + item.x).w));
 }
 
 // Gives every node its mass and frees it from any pin.

@@ -12,9 +12,10 @@ struct rings {
     uint32_t (*rows)[MAX_LANES];
 };
 
-// The unit normal at nodes whose positions are `centre`.
-INLINE lanes3 ring_normal(const struct rings *rings, const struct quad *positions, int32_t node,
-                          lanes3 centre) {
+// The sum of the normals of the triangles round nodes whose positions are `centre`, each twice as long as its
+// area.
+INLINE lanes3 ring_area(const struct rings *rings, const struct quad *positions, int32_t node,
+                        lanes3 centre) {
     const int32_t block = node / MAX_LANES, lane = node % MAX_LANES;
     lanes3 sum = zero3(), previous = zero3();
     for (uint32_t row = rings->first_row[block]; row < rings->first_row[block + 1]; row++) {
@@ -22,7 +23,36 @@ INLINE lanes3 ring_normal(const struct rings *rings, const struct quad *position
         sum = add(sum, cross(previous, spoke));
         previous = spoke;
     }
-    return direction_of(sum);
+    return sum;
+}
+
+INLINE lanes3 ring_normal(const struct rings *rings, const struct quad *positions, int32_t node,
+                          lanes3 centre) {
+    return direction_of(ring_area(rings, positions, node, centre));
+}
+
+// Needs whole positions in `scratch`.
+struct press_nodes_args {
+    struct nodes nodes;
+    struct rings rings;
+    const float *sides; // by node: 1 if its normal points out, -1 if it points in, and 0 if no pressure acts
+    float impulse;      // the pressure times the substep
+};
+
+// Each node bears a third of each triangle round it, so the forces on a closed surface add up to nothing.
+KERNEL(press_nodes) {
+    const struct nodes *nodes = &args->nodes;
+    const lanes3 area =
+        ring_area(&args->rings, nodes->scratch, item.x, xyz(load_quads(nodes->scratch + item.x)));
+    const lanes3 impulse = scale(area, load(args->sides + item.x) * (args->impulse / 6));
+    const lanes4 velocity = load_quads(nodes->velocity + item.x);
+    store_quads(
+        nodes->velocity + item.x,
+        with_w(add_scaled(xyz(velocity), impulse, load_quads(nodes->displacement + item.x).w), velocity.w));
+    if (any(velocity.w == 0.0f))
+        store_quads(nodes->reaction + item.x,
+                    with_w(add_scaled(xyz(load_quads(nodes->reaction + item.x)), impulse, 1.0f - velocity.w),
+                           splat(0)));
 }
 
 // Normals at `base`, into `scratch`.
@@ -55,6 +85,7 @@ struct blow_air_args {
     bool is_steady;           // it gives an acceleration for those seconds, and not an impulse now
     struct air_load air_load; // NULL without smoke
     float grid_low[3], grid_high[3];
+    const struct quad *painted; // see paint_nodes; NULL if it is not
 };
 
 // The air's velocity: the grid's within it, and the wind outside.
@@ -69,9 +100,10 @@ INLINE lanes3 air_velocity(const struct blow_air_args *args, int32_t node, lanes
 }
 
 // The speed along the normal that the grid's pressure adds, implicitly for free nodes.
-INLINE lanes pressure_gain(const struct blow_air_args *args, int32_t node, lanes3 normal, lanes4 velocity) {
+INLINE lanes pressure_gain(const struct blow_air_args *args, int32_t node, lanes3 normal, lanes4 velocity,
+                           lanes lightness) {
     const lanes4 load = load_quads(args->air_load.load + node);
-    const float per_pascal = args->seconds / args->density;
+    const lanes per_pascal = args->seconds / args->density * lightness;
     return (dot(normal, xyz(load)) - load.w * dot(normal, xyz(velocity))) * per_pascal /
            (1.0f + load.w * per_pascal * velocity.w);
 }
@@ -82,15 +114,16 @@ KERNEL(blow_air) {
     lanes3 normal = ring_normal(&args->rings, nodes->scratch, item.x, xyz(placed));
     lanes3 flow = subtract(air_velocity(args, item.x, xyz(placed)), xyz(velocity));
     lanes3 across = scale(normal, dot(flow, normal)), along = subtract(flow, across);
+    const lanes lightness = args->painted ? load_quads(args->painted + item.x).x : splat(1);
     // Limited for free nodes, so that even the lightest fabric never overtakes the air.
-    lanes rate = maximum(length_of(flow), splat(VISCOUS_SPEED)) * args->exposure,
+    lanes rate = maximum(length_of(flow), splat(VISCOUS_SPEED)) * args->exposure * lightness,
           pressing = rate * PRESSURE_DRAG, rubbing = rate * SKIN_DRAG;
     if (args->air_load.load) // where the grid's pressure acts, it is that drag
         pressing = choose(load_quads(args->air_load.load + item.x).w > 0.0f, splat(0), pressing);
     lanes3 gain = add(scale(across, pressing / maximum(pressing * velocity.w, splat(1))),
                       scale(along, rubbing / maximum(rubbing * velocity.w, splat(1))));
     if (args->air_load.load)
-        gain = add_scaled(gain, normal, pressure_gain(args, item.x, normal, velocity));
+        gain = add_scaled(gain, normal, pressure_gain(args, item.x, normal, velocity, lightness));
     if (args->is_steady)
         store_quads(nodes->air + item.x, with_w(scale(gain, splat(1 / args->seconds)), splat(0)));
     else

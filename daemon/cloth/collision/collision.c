@@ -97,16 +97,16 @@ static void predict_paths(const struct collision *collision, struct cloth *cloth
     // begins.
     if (starts[0] > 0 || cloth->schedule.outer_substeps == 1)
         nodes.mean_velocity = nodes.velocity;
-    DEVICE_RUN_TILES(cloth->device, predict_node_paths, cloth_tiles(cloth), 3, nodes,
-                     paths_from(workspace->paths, cloth->first),
-                     {workspace->history.now + cloth->first, workspace->history.last + cloth->first,
-                      workspace->history.hold + cloth->first},
-                     {(float)origin[0], (float)origin[1], (float)origin[2]},
-                     sqrtf((float)cloth->fabric.friction),
-                     index > 0 ? (float)(starts[index] - starts[index - 1]) * substep_seconds : 0,
-                     index < count ? (float)(starts[index + 1] - starts[index]) * substep_seconds : 0,
-                     (float)(starts[count] - starts[index]) * substep_seconds, substeps * (substeps + 1) / 2,
-                     SPRING_SHARE * (float)cloth->fabric.thickness, CREEP_SPEED * substep_seconds);
+    DEVICE_RUN_TILES(
+        cloth->device, predict_node_paths, cloth_tiles(cloth), 3, nodes,
+        paths_from(workspace->paths, cloth->first),
+        {workspace->history.now + cloth->first, workspace->history.last + cloth->first,
+         workspace->history.hold + cloth->first},
+        {(float)origin[0], (float)origin[1], (float)origin[2]}, sqrtf((float)cloth->fabric.friction),
+        index > 0 ? (float)(starts[index] - starts[index - 1]) * substep_seconds : 0,
+        index < count ? (float)(starts[index + 1] - starts[index]) * substep_seconds : 0,
+        (float)(starts[count] - starts[index]) * substep_seconds, substeps * (substeps + 1) / 2,
+        SPRING_SHARE * (float)cloth->fabric.thickness, CREEP_SPEED * substep_seconds, cloth->paint.on_device);
 }
 
 static void begin_interval(const struct collision *collision) {

@@ -16,6 +16,8 @@ struct island {
     uint32_t cloth_count;
     struct island_collider *colliders; // all that the cloth could possibly reach
     uint32_t collider_count;
+    struct seam **seams; // of its cloths
+    uint32_t seam_count;
     struct box region; // that the cloth is expected to stay in
     bool is_asleep;
     bool is_settling; // it moves slowly, and nothing round it changes

@@ -36,6 +36,8 @@ struct collision_workspace {
 
     struct collidable_memory *cloths, *colliders; // in the scene's order
     struct particle_paths paths;
+    uint32_t *sewn; // for the paths, while there are seams
+    uint64_t sewn_revision;
     struct contact_history history;
     struct fixed_quad *corrections;
     struct untangler untangler;

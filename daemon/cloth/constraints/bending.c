@@ -30,11 +30,10 @@ static bool find_hinges(struct constraint_draft *draft, const struct constraint_
 // triangle's sides have the energy ½·area·mᵀΓ⁻¹m, where Γ holds the squared cosines between the sides.
 // For a sliver Γ is nearly singular, so it is regularised towards the identity.
 static void triangle_compliance(const struct rest_mesh *rest, uint32_t triangle, float compliance[3][3]) {
-    const uint32_t *nodes = rest->mesh.triangles[triangle];
     point sides[3];
     float lengths[3], gram[3]; // gram[k] is between the two sides other than k
     for (int k = 0; k < 3; k++) {
-        sides[k] = rest_mesh_span(rest, nodes[(k + 1) % 3], nodes[(k + 2) % 3]);
+        sides[k] = rest_mesh_side(rest, triangle, (k + 1) % 3, (k + 2) % 3);
         lengths[k] = point_length(sides[k]);
     }
     for (int k = 0; k < 3; k++) {
@@ -122,7 +121,7 @@ static void fill_blocks(const struct constraint_draft *draft, const struct const
         struct bending_block *block = blocks + draft->slots[k] / MAX_LANES;
         const uint32_t lane = draft->slots[k] % MAX_LANES;
         block->unit_stiffness[lane] = 1 / block->unit_stiffness[lane];
-        block->rest_angle[lane] = approximate_atan2(dihedral.rise, dihedral.run);
+        block->rest_angle[lane] = rest->is_flat ? 0 : approximate_atan2(dihedral.rise, dihedral.run);
     }
 }
 
@@ -199,6 +198,8 @@ const struct constraint_kind bending_kind = {
     .fill = fill_hinges,
     .time_scale = bending_time_scale,
     .sweep = sweep_hinges,
+    .painted_rows = {{offsetof(struct bending_block, unit_stiffness), 1, PAINT_BEND, .power = 1},
+                     {offsetof(struct bending_block, couplings), 4, PAINT_BEND, .power = -1}},
     .snapshot_arrays =
         {
             {"hinge_angles", BY_SIDE, offsetof(struct bending_block, dashpot_strain)},

@@ -57,5 +57,8 @@ const struct constraint_kind cell_shear_kind = {
     .fill = fill_cells,
     .time_scale = cell_time_scale,
     .sweep = sweep_cells,
+    .painted_rows = {{offsetof(struct cell_block, unit_stiffness), 1, PAINT_SHEAR, .power = 1,
+                      .shrink_power = 2},
+                     {offsetof(struct cell_block, scale), 1, .shrink_power = -2}},
     .snapshot_arrays = {{"cell_shears", BY_TRIANGLE, offsetof(struct cell_block, dashpot_strain)}},
 };

@@ -99,6 +99,8 @@ const struct constraint_kind warp_distance_kind = {
     .time_scale = warp_time_scale,
     .prepare = prepare_warp,
     .sweep = sweep_distances,
+    .painted_rows = {{offsetof(struct distance_block, unit_stiffness), 1, PAINT_STRETCH, .power = 1},
+                     {offsetof(struct distance_block, rest_length), 1, .shrink_power = 1}},
     .snapshot_arrays = {{"warp_thread_strains", BY_SIDE, offsetof(struct distance_block, dashpot_strain)}},
 };
 
@@ -133,5 +135,7 @@ const struct constraint_kind weft_distance_kind = {
     .time_scale = weft_time_scale,
     .prepare = prepare_weft,
     .sweep = sweep_distances,
+    .painted_rows = {{offsetof(struct distance_block, unit_stiffness), 1, PAINT_STRETCH, .power = 1},
+                     {offsetof(struct distance_block, rest_length), 1, .shrink_power = 1}},
     .snapshot_arrays = {{"weft_thread_strains", BY_SIDE, offsetof(struct distance_block, dashpot_strain)}},
 };

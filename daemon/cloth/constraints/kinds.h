@@ -18,8 +18,9 @@ enum schedule {
 struct constraint_set {
     const struct constraint_kind *kind;
     struct constraint_list list;
-    void *state;       // the kind's `state_bytes`, zero to begin with
-    uint64_t weighing; // the cloth's `weighings` at its last sweep
+    void *state;        // the kind's `state_bytes`, zero to begin with
+    void *plain_blocks; // on the host: the blocks before they were first painted; or NULL
+    uint64_t weighing;  // the cloth's `weighings` at its last sweep
 };
 
 // What a kind is built from. Kinds may be built at once, on different threads.
@@ -46,7 +47,15 @@ struct sweep_context {
     bool is_reversed; // the colours come last to first
 };
 
-enum { MAX_SNAPSHOT_ARRAYS = 3 };
+// Rows of a block that paint scales: by the mean factor over the constraint's triangle or side, and by a
+// power of its mean shrink.
+struct painted_rows {
+    size_t offset, count;
+    enum paint paint;
+    int power, shrink_power;
+};
+
+enum { MAX_SNAPSHOT_ARRAYS = 3, MAX_PAINTED_ROWS = 4 };
 
 struct constraint_kind {
     enum schedule schedule;
@@ -71,6 +80,7 @@ struct constraint_kind {
     void (*sweep)(const struct constraint_set *set, const struct sweep_context *context,
                   enum colour_phase phase);
 
+    struct painted_rows painted_rows[MAX_PAINTED_ROWS];         // unused ones have no count
     struct snapshot_array snapshot_arrays[MAX_SNAPSHOT_ARRAYS]; // unused ones have no name
 };
 

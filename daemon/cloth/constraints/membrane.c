@@ -35,7 +35,7 @@ static bool fill_triangles(struct constraint_draft *draft, const struct constrai
                                     1 / rest->area[nodes[2]]};
         float weights[2][2], inverse_effective_mass[2];
         rest_mesh_thread_weights(rest, triangle, weights);
-        block->area[lane] = area;
+        block->stretch_area[lane] = block->shear_area[lane] = area;
         for (int side = 0; side < 2; side++) {
             block->warp[side][lane] = weights[WARP][side];
             block->weft[side][lane] = weights[WEFT][side];
@@ -79,6 +79,12 @@ const struct constraint_kind membrane_kind = {
     .fill = fill_triangles,
     .time_scale = membrane_time_scale,
     .sweep = sweep_triangles,
+    .painted_rows = {{offsetof(struct membrane_block, stretch_area), 1, PAINT_STRETCH, .power = 1,
+                      .shrink_power = 2},
+                     {offsetof(struct membrane_block, shear_area), 1, PAINT_SHEAR, .power = 1,
+                      .shrink_power = 2},
+                     {offsetof(struct membrane_block, warp), 2, .shrink_power = -1},
+                     {offsetof(struct membrane_block, weft), 2, .shrink_power = -1}},
     .snapshot_arrays =
         {
             {"triangle_shears", BY_TRIANGLE, offsetof(struct membrane_block, dashpot_strain[SHEAR_STRAIN])},

@@ -1,5 +1,7 @@
 #include "daemon/cloth/constraints/sets.h"
 
+#include <string.h>
+
 // Two tasks, of about equal cost, can run at once. One finds the weave and builds the kinds that need it.
 enum { WEAVE_TASK, OTHER_TASK, TASK_COUNT };
 
@@ -56,15 +58,77 @@ bool constraint_sets_create(struct constraint_sets *sets, const struct cloth *cl
     for (int id = 0; id < MODULUS_COUNT; id++) {
         struct time_scale_histogram *histogram = &build.histograms[WEAVE_TASK][id];
         time_scale_merge(histogram, &build.histograms[OTHER_TASK][id]);
-        sets->unit_seconds[id] = uncut ? uncut->unit_seconds[id] : time_scale_seconds(histogram);
+        sets->unit_seconds[id] = sets->plain_unit_seconds[id] =
+            uncut ? uncut->plain_unit_seconds[id] : time_scale_seconds(histogram);
     }
     return build.made[WEAVE_TASK] && build.made[OTHER_TASK];
+}
+
+static float raised(float factor, int power) {
+    return power == 0 ? 1 : power < 0 ? 1 / raised(factor, -power) : factor * raised(factor, power - 1);
+}
+
+static void paint_slot(const struct constraint_set *set, const struct cloth *cloth, uint32_t slot,
+                       char *blocks) {
+    const struct mesh *mesh = &cloth->rest.mesh;
+    const uint32_t source = set->list.sources[slot];
+    const bool is_side = set->kind->snapshot_arrays->unit == BY_SIDE;
+    const uint32_t ends[2] = {is_side ? mesh_node(mesh, source, 1) : 0,
+                              is_side ? mesh_node(mesh, source, 2) : 0};
+    const uint32_t *nodes = is_side ? ends : mesh->triangles[source];
+    const float shrink = paint_over(&cloth->paint, PAINT_SHRINK, nodes, is_side ? 2 : 3);
+    for (const struct painted_rows *rows = set->kind->painted_rows;
+         rows < set->kind->painted_rows + MAX_PAINTED_ROWS; rows++) {
+        const float factor =
+            raised(paint_over(&cloth->paint, rows->paint, nodes, is_side ? 2 : 3), rows->power) *
+            raised(shrink, rows->shrink_power);
+        const size_t first = (size_t)(slot / MAX_LANES) * set->list.block_bytes + rows->offset;
+        const float_row *plain = (const float_row *)((const char *)set->plain_blocks + first);
+        for (size_t row = 0; row < rows->count; row++)
+            ((float_row *)(blocks + first))[row][slot % MAX_LANES] = plain[row][slot % MAX_LANES] * factor;
+    }
+}
+
+// The blocks also hold the dashpots, so they come from the device and go back.
+static bool paint_set(struct constraint_set *set, const struct cloth *cloth, struct error *error) {
+    const uint32_t slots = constraint_list_slot_count(&set->list);
+    const size_t bytes = (size_t)(slots / MAX_LANES) * set->list.block_bytes;
+    const bool is_first = !set->plain_blocks;
+    if (slots == 0)
+        return true;
+    char *blocks = aligned_alloc(sizeof(float_row), bytes);
+    bool painted = (blocks && (!is_first || (set->plain_blocks = aligned_alloc(sizeof(float_row), bytes)))) ||
+                   FAIL_OUT_OF_MEMORY(error);
+    if (painted)
+        device_download(cloth->device, blocks, set->list.blocks, bytes);
+    if ((painted = painted && device_wait(cloth->device, error))) {
+        if (is_first)
+            memcpy(set->plain_blocks, blocks, bytes);
+        for (uint32_t slot = 0; slot < slots; slot++)
+            if (set->list.sources[slot] != NO_INDEX)
+                paint_slot(set, cloth, slot, blocks);
+        device_upload(cloth->device, set->list.blocks, blocks, bytes);
+    }
+    free(blocks);
+    return painted;
+}
+
+bool constraint_sets_paint(struct constraint_sets *sets, const struct cloth *cloth, struct error *error) {
+    static const enum paint paints[MODULUS_COUNT] = {
+        [WARP] = PAINT_STRETCH, [WEFT] = PAINT_STRETCH, [SHEAR] = PAINT_SHEAR, [BEND] = PAINT_BEND};
+    for (int id = 0; id < MODULUS_COUNT; id++)
+        sets->unit_seconds[id] = sets->plain_unit_seconds[id] * cloth->paint.time_factors[paints[id]];
+    EACH_SET (set, sets)
+        if (!paint_set(set, cloth, error))
+            return false;
+    return true;
 }
 
 void constraint_sets_release(struct constraint_sets *sets, struct device *device) {
     EACH_SET (set, sets) {
         constraint_list_release(&set->list, device);
         free(set->state);
+        free(set->plain_blocks);
     }
     free(sets->items);
 }

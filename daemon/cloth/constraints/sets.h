@@ -6,7 +6,8 @@
 struct constraint_sets {
     struct constraint_set *items; // in the table's order
     size_t count;
-    double unit_seconds[MODULUS_COUNT]; // see time_scale_seconds()
+    double unit_seconds[MODULUS_COUNT];       // see time_scale_seconds()
+    double plain_unit_seconds[MODULUS_COUNT]; // the same without paint
 };
 
 #define EACH_SET(set, sets) \
@@ -17,4 +18,8 @@ struct constraint_sets {
 // substeps.
 bool constraint_sets_create(struct constraint_sets *sets, const struct cloth *cloth,
                             const struct simd_layout *layout, const struct constraint_sets *uncut);
+
+// Brings them to the cloth's paint. False if memory runs out or the device fails.
+bool constraint_sets_paint(struct constraint_sets *sets, const struct cloth *cloth, struct error *error);
+
 void constraint_sets_release(struct constraint_sets *sets, struct device *device);

@@ -11,7 +11,8 @@ static inline bool runs_along(point span, point axis) {
 }
 
 bool weave_is_square(const struct rest_mesh *rest, uint32_t triangle) {
-    return fabsf(point_dot(rest->threads[triangle][WARP], rest->threads[triangle][WEFT])) < MAX_SKEW;
+    return !rest->is_flat &&
+           fabsf(point_dot(rest->threads[triangle][WARP], rest->threads[triangle][WEFT])) < MAX_SKEW;
 }
 
 // If the two sides that meet opposite `side` follow the warp and the weft, returns how many corners on from

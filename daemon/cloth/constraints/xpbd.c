@@ -58,6 +58,10 @@ static void *xpbd_create(const struct cloth *cloth, const struct cloth_def *def,
     return NULL;
 }
 
+static bool xpbd_paint(void *state, const struct cloth *cloth, struct error *error) {
+    return constraint_sets_paint(&((struct xpbd *)state)->sets, cloth, error);
+}
+
 static struct time_scales xpbd_time_scales(const void *state, const struct fabric *fabric) {
     const struct xpbd *xpbd = state;
     const struct time_scale_inputs given = {fabric, xpbd->sets.unit_seconds, INFINITY};
@@ -186,8 +190,8 @@ static void xpbd_substep(void *state, struct cloth *cloth, const struct step_pla
     if (cloth->has_jumped && plan->substeps > SURPLUS_SUBSTEPS * cloth->schedule.needed_substeps)
         xpbd->inner_primed = false;
     cloth->has_jumped = false;
-    const struct sweep predicted = integrator_predict(
-        &xpbd->integrator, cloth, point_of(plan->scene->gravity), has_middle_level, seconds);
+    const struct sweep predicted =
+        integrator_predict(&xpbd->integrator, cloth, plan->gravity, has_middle_level, seconds);
     solve_constraints(xpbd, cloth, EVERY_SUBSTEP, predicted);
     xpbd->substeps_begun++;
     xpbd->inner_primed = true;
@@ -224,6 +228,7 @@ const struct cloth_method xpbd_method = {
     .takes_steady_air = true,
     .create = xpbd_create,
     .destroy = xpbd_destroy,
+    .paint = xpbd_paint,
     .time_scales = xpbd_time_scales,
     .begin_step = xpbd_begin_step,
     .begin_outer_substep = xpbd_begin_outer_substep,

@@ -43,9 +43,10 @@ static bool derive_method_state(struct cloth *cloth, const struct cloth_def *def
     return true;
 }
 
-static bool derive_surface(struct cloth *cloth) {
+static bool derive_surface(struct cloth *cloth, const struct cloth_def *def) {
     const struct mesh *mesh = &cloth->rest.mesh;
     return bvh_create(&cloth->bvh, mesh, cloth->rest.positions, true) &&
+           render_mesh_bind(&cloth->render, &cloth->rest, def, cloth->device) &&
            rings_create(&cloth->rings, mesh, cloth->padded_count, cloth->device) &&
            (cloth->node_of_vertex =
                 device_clone(cloth->device, mesh->node_of_vertex, mesh->vertex_count * sizeof(uint32_t)));
@@ -56,7 +57,7 @@ static void derive_parts(void *context, uint32_t first, uint32_t end) {
     for (uint32_t part = first; part < end; part++)
         derivation->made[part] =
             part == 0 ? derive_method_state(derivation->cloth, derivation->def, derivation->error)
-                      : derive_surface(derivation->cloth);
+                      : derive_surface(derivation->cloth, derivation->def);
 }
 
 // Makes all that follows from the rest mesh.
@@ -64,7 +65,10 @@ static bool derive(struct cloth *cloth, const struct cloth_def *def, struct erro
     struct derivation derivation = {.cloth = cloth, .def = def, .error = error};
     cut_into_tiles(cloth);
     device_spread_making(cloth->device, derive_parts, &derivation, 2, 500 * (float)cloth->padded_count);
-    return derivation.made[0] && (derivation.made[1] || FAIL_OUT_OF_MEMORY(error));
+    return derivation.made[0] &&
+           ((derivation.made[1] &&
+             paint_maps_update(&cloth->paint, &cloth->rest, cloth->padded_count, def, cloth->device)) ||
+            FAIL_OUT_OF_MEMORY(error));
 }
 
 static void release_derived(struct cloth *cloth) {
@@ -127,6 +131,9 @@ void cloth_destroy(struct cloth *cloth) {
     device_release(cloth->device, cloth->summary.diverged);
     device_release(cloth->device, cloth->summary.device_groups);
     device_release(cloth->device, cloth->air.load.flow);
+    device_release(cloth->device, cloth->pressure.sides);
+    render_mesh_release(&cloth->render, cloth->device);
+    paint_maps_release(&cloth->paint, cloth->device);
     free(cloth->air.start.items);
     free(cloth->air.teleported_from.items);
     free(cloth->cuts.before_blades.items);

@@ -3,6 +3,8 @@
 
 #include "daemon/archive.h"
 #include "daemon/backend/device.h"
+#include "daemon/cloth/particles/paint.h"
+#include "daemon/cloth/particles/render_mesh.h"
 #include "daemon/cloth/particles/rest_mesh.h"
 #include "daemon/geometry/bvh.h"
 #include "daemon/list.h"
@@ -39,11 +41,27 @@ struct cloth_schedule {
     bool substeps_are_auto;
 };
 
-// Only with smoke.
+struct step_plan {
+    double seconds;
+    uint32_t substeps, outer_substeps;
+    const struct scene *scene; // for the air
+    point gravity;
+    bool is_supported; // by a collider, in the last step
+};
+
 struct cloth_air {
+    point carried_wind; // in this step: the air that goes along with its skin
+
+    // Only with smoke.
     LIST(struct quad) start;           // where the nodes were as the step began
     LIST(struct quad) teleported_from; // where the last step left them; empty unless they have jumped since
     struct air_load load;              // on the device: what the air does to them
+};
+
+struct cloth_pressure {
+    float pascals;          // in this step
+    float *sides;           // on the device: see press_nodes
+    uint64_t rest_revision; // that those are for
 };
 
 struct cloth_cuts {
@@ -89,10 +107,13 @@ struct cloth {
     struct device *device;
     struct fabric fabric; // as it stands in this step
 
+    struct paint_maps paint;
+
     // Its shape, and what follows from that. The last two are on the device.
     struct rest_mesh rest;
     struct cloth_tiling tiling;
     struct bvh bvh;
+    struct render_mesh render;
     struct rings rings;
     uint32_t *node_of_vertex;
 
@@ -101,9 +122,10 @@ struct cloth {
     struct nodes nodes;
     struct nodes host; // where the host can reach them: see cloth_fetch()
     uint32_t first, padded_count;
-    uint32_t seated_count; // of its real nodes there
-    bool needs_weighing;   // its density has changed, or which nodes are held
-    uint64_t weighings;    // how many times it was weighed, for what depends on that to compare
+    uint32_t seated_count;  // of its real nodes there
+    bool needs_weighing;    // its density has changed, or which nodes are held
+    uint64_t weighed_paint; // the revision of the paint that its masses are from
+    uint64_t weighings;     // how many times it was weighed, for what depends on that to compare
 
     const struct cloth_method *method;
     void *method_state;
@@ -112,12 +134,14 @@ struct cloth {
     float unabsorbed;
     bool has_jumped; // since the last substep, contact may have moved nodes without giving them velocity
 
+    struct step_plan plan; // only while it takes a step
     struct cloth_schedule schedule;
     struct cloth_summary summary;
     struct cloth_contact contact;
     struct cloth_sleep sleep;
     struct cloth_air air;
     struct cloth_cuts cuts;
+    struct cloth_pressure pressure;
 };
 
 // A cloth without nodes: node_store_seat() gives it those. NULL on failure.

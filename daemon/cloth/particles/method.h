@@ -15,13 +15,6 @@ struct time_scales {
     double stable_substep; // `auto` never goes above this, however many substeps it takes
 };
 
-struct step_plan {
-    double seconds;
-    uint32_t substeps, outer_substeps;
-    const struct scene *scene; // for gravity and air
-    bool is_supported;         // by a collider, in the last step
-};
-
 // At least `wanted` parts, if there are so many substeps, and as nearly as can be of one length: a
 // constraint that is swept at uneven times comes out too stiff.
 static inline uint32_t even_parts(uint32_t substeps, uint32_t wanted) {
@@ -38,6 +31,10 @@ struct cloth_method {
     // After a cut, the cloth still has its old state. NULL on failure.
     void *(*create)(const struct cloth *cloth, const struct cloth_def *def, struct error *error);
     void (*destroy)(void *state, struct device *device);
+
+    // Takes up the cloth's paint, whenever that or the state is new. NULL if no cloth of this method may be
+    // painted.
+    bool (*paint)(void *state, const struct cloth *cloth, struct error *error);
 
     struct time_scales (*time_scales)(const void *state, const struct fabric *fabric);
 

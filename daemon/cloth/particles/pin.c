@@ -111,7 +111,7 @@ void pin_aim(struct pin *pin, const struct step_plan *plan, uint32_t first, uint
 
 void pin_land(const struct pin *pin, const struct step_plan *plan) {
     const struct cloth *cloth = pin->cloth;
-    const point weight = point_of(plan->scene->gravity) * (float)(plan->seconds * cloth->fabric.density);
+    const point weight = plan->gravity * (float)(plan->seconds * cloth->fabric.density);
     DEVICE_RUN(cloth->device, land_nodes, driven_range(pin), cloth->nodes, held_by(pin),
                {weight[0], weight[1], weight[2]}, pin->device_impulses);
     device_download(cloth->device, pin->staging, pin->device_impulses,

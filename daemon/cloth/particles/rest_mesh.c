@@ -10,6 +10,8 @@
 // A node in no triangle falls as a speck with this share of a typical node's area.
 #define SPECK_SHARE 1e-4f
 
+#define MOST_AREA_RATIO 25 // between a flat rest shape and the mesh that it starts as
+
 static bool allocate(struct rest_mesh *rest) {
     const struct mesh *mesh = &rest->mesh;
     return NEW(rest->positions, mesh->node_count) && NEW(rest->area, mesh->node_count) &&
@@ -97,7 +99,7 @@ static void share_area(struct rest_mesh *rest, uint32_t triangle) {
     point sides[3];
     float facing[3]; // for each side: its length squared, times the dot product at the corner that faces it
     for (int k = 0; k < 3; k++)
-        sides[k] = rest_mesh_span(rest, nodes[(k + 1) % 3], nodes[(k + 2) % 3]);
+        sides[k] = rest_mesh_side(rest, triangle, (k + 1) % 3, (k + 2) % 3);
     for (int k = 0; k < 3; k++)
         facing[k] = -point_dot(sides[k], sides[k]) * point_dot(sides[(k + 1) % 3], sides[(k + 2) % 3]);
     const float total = facing[0] + facing[1] + facing[2];
@@ -131,6 +133,29 @@ static bool has_area(const struct rest_mesh *rest) {
                                                     point_length(rest_mesh_span(rest, nodes[0], nodes[2]));
 }
 
+// Makes the uvs the shape at rest. They are refused if they are far from the size of the mesh, as a texture's
+// are.
+static bool lay_flat(struct rest_mesh *rest, const struct cloth_def *def, struct error *error) {
+    double placed = 0, flat = 0;
+    for (uint32_t triangle = 0; triangle < rest->mesh.triangle_count; triangle++)
+        placed += point_length(rest_mesh_normal(rest, triangle)) / 2;
+    rest->is_flat = true;
+    for (uint32_t triangle = 0; triangle < rest->mesh.triangle_count; triangle++) {
+        flat += point_length(rest_mesh_normal(rest, triangle)) / 2;
+        if (mesh_face_is_degenerate(rest_mesh_side(rest, triangle, 0, 1),
+                                    rest_mesh_side(rest, triangle, 0, 2)))
+            return FAIL(error, ERROR_INVALID,
+                        "the uvs of triangle %u lie on one line, so they are no rest shape",
+                        rest->mesh.given_corners[triangle][0] / 3) ||
+                   AT_KEY(error, "cloths.%s.mesh.uvs", def->name);
+    }
+    return (flat < MOST_AREA_RATIO * placed && placed < MOST_AREA_RATIO * flat) ||
+           FAIL(error, ERROR_INVALID,
+                "the uvs cover %.3g m² and the mesh %.3g m²; a rest shape's uvs are in metres", flat,
+                placed) ||
+           AT_KEY(error, "cloths.%s.mesh.uvs", def->name);
+}
+
 bool rest_mesh_create(struct rest_mesh *rest, const struct cloth_def *def, struct error *error) {
     *rest = (struct rest_mesh){.revision = revision_next()};
     const char *key = def->grid.nodes[0] ? "grid" : "mesh";
@@ -142,6 +167,8 @@ bool rest_mesh_create(struct rest_mesh *rest, const struct cloth_def *def, struc
     for (uint32_t triangle = 0; triangle < rest->mesh.triangle_count; triangle++)
         find_threads(rest, triangle, rest->threads[triangle]);
     place(rest, &def->pose);
+    if (def->rest == REST_UVS && !lay_flat(rest, def, error))
+        return false;
     rest->given_vertices = rest->mesh.vertex_count;
     rest->spacing = typical_spacing(rest);
     find_areas(rest);
@@ -216,11 +243,26 @@ void rest_mesh_release(struct rest_mesh *rest) {
     *rest = (struct rest_mesh){0};
 }
 
+void rest_mesh_spread(const struct rest_mesh *rest, const struct array *by_vertex, float *by_node) {
+    const struct mesh *mesh = &rest->mesh;
+    const float *given = by_vertex->data;
+    for (uint32_t node = 0; node < mesh->node_count; node++) {
+        const uint32_t vertex = mesh->vertex_of_node[node];
+        if (by_vertex->rows == 1 || vertex < rest->given_vertices) {
+            by_node[node] = given[by_vertex->rows == 1 ? 0 : vertex];
+            continue;
+        }
+        const struct added_vertex *added = rest_mesh_added(rest, vertex);
+        by_node[node] = 0;
+        for (int k = 0; k < 3; k++)
+            by_node[node] += greater(added->weights[k], 0) * by_node[mesh->node_of_vertex[added->parents[k]]];
+    }
+}
+
 void rest_mesh_thread_weights(const struct rest_mesh *rest, uint32_t triangle, float weights[2][2]) {
-    const uint32_t *nodes = rest->mesh.triangles[triangle];
-    const point first = rest_mesh_span(rest, nodes[0], nodes[1]),
-                second = rest_mesh_span(rest, nodes[0], nodes[2]);
-    const point normal = point_cross(first, second), warp = rest->threads[triangle][0];
+    const point first = rest_mesh_side(rest, triangle, 0, 1), second = rest_mesh_side(rest, triangle, 0, 2);
+    const point normal = point_cross(first, second),
+                warp = rest->is_flat ? (point){1, 0, 0} : rest->threads[triangle][0];
     const point weft = point_cross(point_unit(normal), warp);
     const float twice_area = point_length(normal);
     weights[0][0] = point_dot(second, weft) / twice_area;

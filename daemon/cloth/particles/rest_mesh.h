@@ -16,6 +16,7 @@ struct rest_mesh {
     uint32_t (*shown)[3];   // by triangle: its vertices, as published
     float (*uvs)[3][2];     // by triangle
     point (*threads)[2];    // by triangle: unit vectors along the warp and the weft, in its plane
+    bool is_flat;           // its uvs are its shape at rest, and `positions` only where it starts
     float spacing;          // the typical distance between nodes
     bool *on_cut;           // by node; NULL until it is cut
     uint32_t given_vertices;
@@ -44,11 +45,22 @@ static inline point rest_mesh_span(const struct rest_mesh *rest, uint32_t from, 
     return point_between(rest->positions[from], rest->positions[to]);
 }
 
-// A triangle's normal at rest, twice as long as its area.
-static inline point rest_mesh_normal(const struct rest_mesh *rest, uint32_t triangle) {
-    const uint32_t *nodes = rest->mesh.triangles[triangle];
-    return point_cross(rest_mesh_span(rest, nodes[0], nodes[1]), rest_mesh_span(rest, nodes[0], nodes[2]));
+// From one corner of a triangle to another, at rest. A flat shape's triangles lie in the plane of their uvs.
+static inline point rest_mesh_side(const struct rest_mesh *rest, uint32_t triangle, int from, int to) {
+    const float(*uvs)[2] = rest->uvs[triangle];
+    return rest->is_flat ? (point){uvs[to][0] - uvs[from][0], uvs[to][1] - uvs[from][1]}
+                         : rest_mesh_span(rest, rest->mesh.triangles[triangle][from],
+                                          rest->mesh.triangles[triangle][to]);
 }
+
+// The normal of those sides, twice as long as the triangle's area.
+static inline point rest_mesh_normal(const struct rest_mesh *rest, uint32_t triangle) {
+    return point_cross(rest_mesh_side(rest, triangle, 0, 1), rest_mesh_side(rest, triangle, 0, 2));
+}
+
+// Fills a value for each node from those of the given vertices, or from one for all. Nodes that cuts have
+// made lie between their parents.
+void rest_mesh_spread(const struct rest_mesh *rest, const struct array *by_vertex, float *by_node);
 
 // The weights that make a triangle's unit warp (first) and unit weft from its two sides that leave
 // corner 0. The weft is taken square to the warp.

@@ -10,11 +10,12 @@ static point strain_of_triangle(const struct cloth *cloth, uint32_t triangle) {
             (point_of_quad(cloth->host.base[nodes[k + 1]]) - point_of_quad(cloth->host.base[nodes[0]])) +
             (point_of_quad(cloth->host.displacement[nodes[k + 1]]) -
              point_of_quad(cloth->host.displacement[nodes[0]]));
+    const float shrink = paint_over(&cloth->paint, PAINT_SHRINK, nodes, 3);
     float weights[2][2];
     rest_mesh_thread_weights(&cloth->rest, triangle, weights);
     const point warp = spans[0] * weights[0][0] + spans[1] * weights[0][1];
     const point weft = spans[0] * weights[1][0] + spans[1] * weights[1][1];
-    return (point){point_length(warp) - 1, point_length(weft) - 1,
+    return (point){point_length(warp) / shrink - 1, point_length(weft) / shrink - 1,
                    point_dot(point_unit(warp), point_unit(weft))};
 }
 

@@ -85,11 +85,11 @@ static void runge_kutta(struct springs *springs, struct device *device, struct s
 
 static void springs_substep(void *state, struct cloth *cloth, const struct step_plan *plan) {
     struct springs *springs = state;
-    const double *gravity = plan->scene->gravity;
+    const point gravity = plan->gravity;
     const struct spring_stage stage = {.nodes = cloth->nodes,
                                        .links = springs->links,
                                        .at = {cloth->nodes.displacement, cloth->nodes.velocity},
-                                       .gravity = {(float)gravity[0], (float)gravity[1], (float)gravity[2]},
+                                       .gravity = {gravity[0], gravity[1], gravity[2]},
                                        .seconds = (float)springs->model.substep};
     cloth_absorb(cloth);
     if (springs->model.integrator->stages == 1)

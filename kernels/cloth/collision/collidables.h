@@ -46,7 +46,18 @@ struct particle_paths {
     struct quad *horizon;  // predicted for the end of the period
     struct quad *rest;     // of nodes only; w: 1 where the rest shape crosses itself
     uint32_t node_count;
+    const uint32_t *sewn; // by node: the same for all that are sewn together; NULL without seams
 };
+
+// Whether a node of one feature is sewn to a node of another, which makes them neighbours in one surface.
+INLINE bool are_sewn(const struct particle_paths *paths, const uint32_t *one, int one_count,
+                     const uint32_t *other, int other_count) {
+    bool are = false;
+    for (int i = 0; i < one_count; i++)
+        for (int k = 0; k < other_count; k++)
+            are |= paths->sewn[one[i]] == paths->sewn[other[k]];
+    return are;
+}
 
 // A coarse mesh in a pinch is opposed at other nodes from one interval to the next. A node stays trapped for
 // this many, or removing its overlap in between would extrude the cloth.

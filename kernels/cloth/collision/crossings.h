@@ -71,6 +71,25 @@ INLINE void list_edges(struct crossing_walk *walk) {
         walk->edges[side] = near & own->leaf->owns[FIRST_EDGE + side];
 }
 
+// Those of some faces that have a corner which is sewn to an end of the present edge.
+INLINE uint32_t faces_sewn_to_edge(const struct crossing_walk *walk, uint32_t faces) {
+    const struct collision_island *island = &walk->search->island;
+    const struct posed_leaf *own = &walk->pair[walk->turn], *other = &walk->pair[1 - walk->turn];
+    if (!island->paths.sewn || walk->search->at_rest || walk->pair[1].collidable >= island->cloth_count)
+        return 0;
+    uint32_t ends[2], corners[3], sewn = 0;
+    for (uint32_t k = 0; k < 2; k++)
+        ends[k] = island->collidables[own->collidable].first_particle +
+                  own->leaf->corners[(walk->side + 1 + k) % 3][walk->lane];
+    EACH_BIT (lane, faces) {
+        for (int k = 0; k < 3; k++)
+            corners[k] =
+                island->collidables[other->collidable].first_particle + other->leaf->corners[k][lane];
+        sewn |= (uint32_t)are_sewn(&island->paths, ends, 2, corners, 3) << lane;
+    }
+    return sewn;
+}
+
 INLINE uint32_t faces_crossed(const struct crossing_walk *walk) {
     const struct posed_leaf *own = &walk->pair[walk->turn], *other = &walk->pair[1 - walk->turn];
     const uint32_t first = (walk->side + 1) % 3, second = (walk->side + 2) % 3;
@@ -95,7 +114,8 @@ INLINE uint32_t faces_crossed(const struct crossing_walk *walk) {
                                                         tolerance))
                        << lane;
         }
-    return crossed & near;
+    crossed &= near;
+    return crossed ? crossed & ~faces_sewn_to_edge(walk, crossed) : 0;
 }
 
 // Turns to the next collidable that the cloth does not ignore, from `index` on. False if there is none.

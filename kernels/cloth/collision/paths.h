@@ -16,6 +16,7 @@ struct predict_node_paths_args {
     float seconds, horizon_seconds;
     float spring_factor, most_spring; // from its load to how far it would spring, if contact let go
     float most_creep;
+    const struct quad *painted; // see paint_nodes; NULL if it is not
 };
 
 // Static friction acts like a stiff spring, and contacts last for one interval. If each began with its spring
@@ -45,7 +46,8 @@ KERNEL(predict_node_paths) {
                  faded = {splat(0), splat(0), history.z * LOAD_FADING, splat(0)};
     const lanes doubt = length_of(subtract(xyz(velocity), mean)) * args->seconds +
                         minimum(history.z * args->spring_factor, splat(args->most_spring));
-    store_quads(paths->previous + item.x, with_w(previous, splat(args->root_friction)));
+    const lanes grip = args->painted ? load_quads(args->painted + item.x).y : splat(1);
+    store_quads(paths->previous + item.x, with_w(previous, args->root_friction * grip));
     store_quads(paths->start + item.x, with_w(start, splat(0)));
     store_quads(paths->end + item.x, with_w(add_scaled(start, mean, splat(args->seconds)), doubt));
     store_quads(paths->horizon + item.x,

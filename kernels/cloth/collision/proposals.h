@@ -124,6 +124,10 @@ OUTLINE void test_pending(struct leaf_searcher *searcher) {
     EACH_BIT (lane, near) {
         const uint32_t particles[4] = {pending->particles[0][lane], pending->particles[1][lane],
                                        pending->particles[2][lane], pending->particles[3][lane]};
+        const int first_count = pending->tags[lane] & TAG_EDGES ? 2 : 1;
+        if (paths->sewn && searcher->other->kind == COLLIDABLE_CLOTH &&
+            are_sewn(paths, particles, first_count, particles + first_count, 4 - first_count))
+            continue;
         if (!defends_tangle(searcher, particles, pending->tags[lane], pending->normals[lane]))
             keep_candidate(searcher, particles, pending->tags[lane], pending->normals[lane],
                            pending->distances[lane]);

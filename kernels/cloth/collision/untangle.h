@@ -44,10 +44,6 @@ KERNEL(clear_tangles) {
 }
 
 // The helpers below work on one thing, which they hold in every lane.
-INLINE lanes3 splat_quad(const struct quad *quad) {
-    return vector(splat(quad->x), splat(quad->y), splat(quad->z));
-}
-
 INLINE void offer_escape(const struct untangler *state, uint32_t node, uint32_t kind, lanes3 direction,
                          const struct leaf_feature *face) {
     const ints packed = pack_direction(direction, DIRECTION_BITS);

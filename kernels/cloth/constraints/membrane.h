@@ -11,7 +11,7 @@ enum membrane_strain { SHEAR_STRAIN, WARP_STRAIN, WEFT_STRAIN, MEMBRANE_STRAINS 
 
 struct membrane_block {
     float_row warp[2], weft[2]; // the inverse rest matrix: each axis as weights of the sides from corner 0
-    float_row area;
+    float_row stretch_area, shear_area; // its area, times the painted factor of each
     float_row dashpot_strain[MEMBRANE_STRAINS];
 };
 
@@ -66,10 +66,9 @@ INLINE void find_deformation_gradient(const struct solve_membrane_args *args,
     work->coupling = dot(multiply(in_warp, inverse_mass), in_weft);
 }
 
-INLINE struct compliant_response membrane_response(const struct solve_membrane_work *work,
+INLINE struct compliant_response membrane_response(const struct solve_membrane_work *work, const float *area,
                                                    lanes inverse_effective_mass, struct modulus modulus) {
-    return respond(inverse_effective_mass, load(work->block->area + work->corners.lane), modulus,
-                   MEMBRANE_REDUNDANCY);
+    return respond(inverse_effective_mass, load(area + work->corners.lane), modulus, MEMBRANE_REDUNDANCY);
 }
 
 INLINE void apply_pushes(struct material_axis *axis, const struct material_axis *other, lanes coupling) {
@@ -83,9 +82,10 @@ INLINE void solve_triangle_shear(const struct solve_membrane_args *args, struct 
     lanes inverse_effective_mass = warp->inverse_effective_mass * dot(weft->now, weft->now) +
                                    weft->inverse_effective_mass * dot(warp->now, warp->now) +
                                    2.0f * work->coupling * shear;
-    lanes multiplier = -solve_multiplier(shear, inverse_effective_mass,
-                                         membrane_response(work, inverse_effective_mass, args->shear),
-                                         work->block->dashpot_strain[SHEAR_STRAIN] + work->corners.lane);
+    lanes multiplier = -solve_multiplier(
+        shear, inverse_effective_mass,
+        membrane_response(work, work->block->shear_area, inverse_effective_mass, args->shear),
+        work->block->dashpot_strain[SHEAR_STRAIN] + work->corners.lane);
     warp->push = scale(weft->now, multiplier);
     weft->push = scale(warp->now, multiplier);
 }
@@ -96,8 +96,9 @@ INLINE void solve_axis_stretch(const struct solve_membrane_args *args, const str
     const lanes length = length_of(axis->now);
     const lanes multiplier = solve_yielding_multiplier(
         length - 1.0f, axis->inverse_effective_mass,
-        membrane_response(work, axis->inverse_effective_mass, stretch), splat(-args->buckling_load),
-        splat(MOST_YIELD), work->block->dashpot_strain[which] + work->corners.lane);
+        membrane_response(work, work->block->stretch_area, axis->inverse_effective_mass, stretch),
+        splat(-args->buckling_load), splat(MOST_YIELD),
+        work->block->dashpot_strain[which] + work->corners.lane);
     axis->push = subtract_scaled(axis->push, axis->now, multiplier / (length + 1e-12f));
 }
 

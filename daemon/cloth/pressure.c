@@ -1,0 +1,68 @@
+#include "daemon/cloth/pressure.h"
+
+#include "kernels/list.h"
+
+// A piece that encloses less than this share of its area^(3/2) is flat, and pushed towards its front.
+#define LEAST_VOLUME_SHARE 1e-5
+
+struct piece {
+    double volume, area; // the first is that of the cones from the cloth's centre to its triangles
+    bool is_cut;
+};
+
+static point centre_of(const struct rest_mesh *rest) {
+    double sum[3] = {0};
+    for (uint32_t node = 0; node < rest->mesh.node_count; node++)
+        for (int axis = 0; axis < 3; axis++)
+            sum[axis] += rest_mesh_span(rest, 0, node)[axis] / (double)rest->mesh.node_count;
+    return point_of(sum);
+}
+
+// Out is away from the cloth's centre, on the whole. That is exact for a closed piece, and right for the
+// panels of one that is sewn shut. A piece that has been cut open holds no pressure.
+static void find_sides(const struct rest_mesh *rest, struct piece *pieces, float *sides) {
+    const point centre = centre_of(rest);
+    for (uint32_t triangle = 0; triangle < rest->mesh.triangle_count; triangle++) {
+        const uint32_t *nodes = rest->mesh.triangles[triangle];
+        const point normal =
+            point_cross(rest_mesh_span(rest, nodes[0], nodes[1]), rest_mesh_span(rest, nodes[0], nodes[2]));
+        struct piece *piece = &pieces[rest->pieces[nodes[0]]];
+        piece->volume += point_dot(rest_mesh_span(rest, 0, nodes[0]) - centre, normal) / 6;
+        piece->area += point_length(normal) / 2;
+        piece->is_cut |= rest->mesh.severed && rest->mesh.severed[triangle];
+    }
+    for (uint32_t node = 0; node < rest->mesh.node_count; node++) {
+        const struct piece *piece = &pieces[rest->pieces[node]];
+        sides[node] = piece->is_cut                                                           ? 0
+                      : piece->volume < -LEAST_VOLUME_SHARE * piece->area * sqrt(piece->area) ? -1
+                                                                                              : 1;
+    }
+}
+
+bool pressure_begin_step(struct cloth *cloth, const struct cloth_def *def) {
+    struct cloth_pressure *pressure = &cloth->pressure;
+    pressure->pascals = (float)def->pressure;
+    if (pressure->pascals == 0 || pressure->rest_revision == cloth->rest.revision)
+        return true;
+    struct piece *pieces = NULL;
+    float *sides = NULL;
+    device_release(cloth->device, pressure->sides);
+    pressure->sides = NULL;
+    if (NEW(pieces, cloth->rest.mesh.node_count) && NEW(sides, cloth->padded_count)) {
+        find_sides(&cloth->rest, pieces, sides);
+        pressure->sides = device_clone(cloth->device, sides, cloth->padded_count * sizeof *sides);
+    }
+    free(pieces);
+    free(sides);
+    pressure->rest_revision = cloth->rest.revision;
+    return pressure->sides != NULL;
+}
+
+void pressure_push(struct cloth *cloth, float seconds) {
+    if (cloth->pressure.pascals == 0)
+        return;
+    cloth_absorb(cloth);
+    DEVICE_RUN_TILES(cloth->device, place_nodes, cloth_tiles(cloth), 0.7f, cloth->nodes);
+    DEVICE_RUN(cloth->device, press_nodes, cloth_range(cloth, 3), cloth->nodes, cloth->rings,
+               cloth->pressure.sides, cloth->pressure.pascals * seconds);
+}

@@ -1,0 +1,174 @@
+#include "daemon/cloth/skin/binding.h"
+
+#include "daemon/geometry/nearest.h"
+
+#include <string.h>
+
+struct posed_collider collider_at(const struct collider *collider, int end) {
+    const struct pose *pose = &collider->poses[end];
+    return (struct posed_collider){collider, end,
+                                   affine_compose(pose->position, pose->rotation, (double[]){1, 1, 1})};
+}
+
+static struct affine blend_joints(const struct bound_vertex *vertex, const float (*joints)[12]) {
+    float blend[12] = {0};
+    for (int k = 0; k < 4; k++)
+        for (int number = 0; number < 12; number++)
+            blend[number] += vertex->weights[k] * joints[vertex->ids[k]][number];
+    return affine_from_floats(blend);
+}
+
+static struct affine triangle_frame(const struct bound_vertex *vertex, const point *places) {
+    const point corners[3] = {places[vertex->ids[0]], places[vertex->ids[1]], places[vertex->ids[2]]};
+    const point along = point_unit(corners[1] - corners[0]),
+                normal = point_unit(point_cross(along, corners[2] - corners[0]));
+    const point columns[4] = {along, point_cross(normal, along), normal,
+                              corners[0] * vertex->weights[0] + corners[1] * vertex->weights[1] +
+                                  corners[2] * vertex->weights[2]};
+    struct affine frame;
+    for (int k = 0; k < 12; k++)
+        frame.m[k / 4][k % 4] = columns[k % 4][k / 4];
+    return frame;
+}
+
+struct affine bound_frame(const struct bound_vertex *vertex, const struct posed_collider *view) {
+    const struct collider *collider = view->collider;
+    if (collider->shape.kind != SHAPE_MESH)
+        return view->pose;
+    const struct affine local = collider->joint_count > 0
+                                    ? blend_joints(vertex, collider->joints[view->end])
+                                    : triangle_frame(vertex, collider->vertices[view->end]);
+    return affine_multiply(&view->pose, &local);
+}
+
+struct affine root_frame(const struct posed_collider *view) {
+    if (view->collider->joint_count == 0)
+        return view->pose;
+    const struct affine root = affine_from_floats(view->collider->joints[view->end][0]);
+    return affine_multiply(&view->pose, &root);
+}
+
+// Interpolates the weights of a triangle's corners, and keeps the four greatest.
+static void transfer_weights(struct bound_vertex *vertex, const struct mesh_def *mesh) {
+    const uint32_t(*joints)[4] = mesh->joints.data;
+    const float(*weights)[4] = mesh->weights.data;
+    uint32_t ids[12];
+    float shares[12];
+    for (int k = 0; k < 12; k++) {
+        shares[k] = greater(vertex->weights[k / 4], 0) * weights[vertex->ids[k / 4]][k % 4];
+        ids[k] = shares[k] > 0 ? joints[vertex->ids[k / 4]][k % 4] : 0;
+        for (int earlier = 0; earlier < k; earlier++)
+            if (ids[earlier] == ids[k]) {
+                shares[earlier] += shares[k];
+                shares[k] = 0;
+            }
+    }
+    float sum = 0;
+    for (int kept = 0; kept < 4; kept++) {
+        int greatest = 0;
+        for (int k = 1; k < 12; k++)
+            greatest = shares[k] > shares[greatest] ? k : greatest;
+        vertex->ids[kept] = ids[greatest];
+        sum += vertex->weights[kept] = shares[greatest];
+        shares[greatest] = 0;
+    }
+    for (int kept = 0; kept < 4; kept++)
+        vertex->weights[kept] /= sum;
+}
+
+// Chooses the frame for a place in the collider's own, and gives the direction away from the collider.
+static point attach_to_mesh(struct bound_vertex *vertex, const struct nearest_finder *finder,
+                            const struct collider *collider, const struct mesh_def *mesh, point place) {
+    const struct surface_point nearest = nearest_point(finder, place);
+    point corners[3], away = place;
+    for (int k = 0; k < 3; k++) {
+        const uint32_t node = finder->mesh->triangles[nearest.triangle][k];
+        vertex->ids[k] = finder->mesh->vertex_of_node[node];
+        vertex->weights[k] = nearest.weights[k];
+        corners[k] = finder->places[node];
+        away -= corners[k] * nearest.weights[k];
+    }
+    if (collider->joint_count > 0)
+        transfer_weights(vertex, mesh);
+    const point face = point_unit(point_cross(corners[1] - corners[0], corners[2] - corners[0])) *
+                       (collider->shape.inside ? -collider->outward : collider->outward);
+    const bool is_buried = collider_is_solid_mesh(collider) && point_dot(away, face) < 0;
+    return is_buried || point_length(away) < 1e-3f * finder->first_radius ? face : point_unit(away);
+}
+
+static void settle_in_frame(struct bound_vertex *vertex, const struct posed_collider *view,
+                            const double place[3], const double normal[3]) {
+    const struct affine frame = bound_frame(vertex, view), inverse = affine_inverse(&frame);
+    double local[2][3];
+    affine_apply(&inverse, place, local[0]);
+    affine_turn(&inverse, normal, local[1]);
+    for (int axis = 0; axis < 3; axis++) {
+        vertex->place[axis] = (float)local[0][axis];
+        vertex->normal[axis] = (float)local[1][axis];
+    }
+}
+
+// `finder` is NULL for a shape that has no triangles.
+static void bind_vertices(struct bound_vertex *vertices, const struct cloth *cloth,
+                          const struct collider *collider, const struct mesh_def *mesh,
+                          const struct nearest_finder *finder) {
+    const struct posed_collider view = collider_at(collider, 0);
+    const struct affine inward = affine_inverse(&view.pose);
+    for (uint32_t k = 0; k < cloth->rest.mesh.vertex_count; k++) {
+        const struct quad at = cloth->host.base[cloth->rest.mesh.node_of_vertex[k]];
+        const double place[3] = {at.x, at.y, at.z};
+        double local[3], normal[3];
+        affine_apply(&inward, place, local);
+        vertices[k] = (struct bound_vertex){.weights = {1}};
+        const point away =
+            finder ? attach_to_mesh(&vertices[k], finder, collider, mesh, point_of(local))
+                   : point_of_lanes(
+                         primitive_surface(&collider->primitives[0], lanes_of(point_of(local))).normal);
+        affine_turn(&view.pose, (double[]){away[0], away[1], away[2]}, normal);
+        settle_in_frame(&vertices[k], &view, place, normal);
+    }
+}
+
+bool binding_create(struct bound_vertex *vertices, const struct cloth *cloth, const struct collider *collider,
+                    const struct mesh_def *mesh) {
+    const struct mesh *surface = &collider->surface.mesh;
+    if (surface->triangle_count == 0) {
+        bind_vertices(vertices, cloth, collider, mesh, NULL);
+        return true;
+    }
+    point *places;
+    if (!NEW(places, surface->node_count))
+        return false;
+    for (uint32_t node = 0; node < surface->node_count; node++)
+        places[node] = collider_corner(collider, node, 0);
+    struct nearest_finder finder;
+    const bool has_room = nearest_finder_create(&finder, surface, places);
+    if (has_room)
+        bind_vertices(vertices, cloth, collider, mesh, &finder);
+    nearest_finder_release(&finder);
+    free(places);
+    return has_room;
+}
+
+void binding_extend(struct bound_vertex *vertices, uint32_t first, const struct rest_mesh *rest,
+                    const struct collider *collider) {
+    const struct posed_collider view = collider_at(collider, 0);
+    for (uint32_t k = first; k < rest->mesh.vertex_count; k++) {
+        const struct added_vertex *added = rest_mesh_added(rest, k);
+        double place[3] = {0}, normal[3] = {0}, own[2][3];
+        int nearest = 0;
+        for (int corner = 0; corner < 3; corner++) {
+            const struct bound_vertex *parent = &vertices[added->parents[corner]];
+            const struct affine frame = bound_frame(parent, &view);
+            affine_apply(&frame, (double[]){parent->place[0], parent->place[1], parent->place[2]}, own[0]);
+            affine_turn(&frame, (double[]){parent->normal[0], parent->normal[1], parent->normal[2]}, own[1]);
+            for (int axis = 0; axis < 3; axis++) {
+                place[axis] += added->weights[corner] * own[0][axis];
+                normal[axis] += added->weights[corner] * own[1][axis];
+            }
+            nearest = added->weights[corner] > added->weights[nearest] ? corner : nearest;
+        }
+        vertices[k] = vertices[added->parents[nearest]];
+        settle_in_frame(&vertices[k], &view, place, normal);
+    }
+}

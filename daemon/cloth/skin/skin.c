@@ -1,0 +1,234 @@
+#include "daemon/cloth/skin/skin.h"
+
+#include "kernels/list.h"
+
+enum { FROM, TO, NORMALS, STAGED_ARRAYS, DEVICE_ARRAYS };
+
+struct skin *skin_create(struct cloth *cloth, const struct collider *collider) {
+    struct skin *skin;
+    if (NEW(skin, 1))
+        *skin = (struct skin){.cloth = cloth, .collider = collider};
+    return skin;
+}
+
+void skin_destroy(struct skin *skin, struct device *device) {
+    device_release(device, skin->on_device);
+    free(skin->vertices.items);
+    free(skin->staging.items);
+    free(skin->limits.items);
+    free(skin);
+}
+
+bool skin_bind(struct skin *skin, const struct scene *scene, struct error *error) {
+    const struct cloth *cloth = skin->cloth;
+    const uint32_t count = cloth->rest.mesh.vertex_count;
+    if (!LIST_RESERVE(&skin->vertices, count))
+        return FAIL_OUT_OF_MEMORY(error);
+    if (skin->vertices.count > 0) {
+        binding_extend(skin->vertices.items, (uint32_t)skin->vertices.count, &cloth->rest, skin->collider);
+    } else {
+        cloth_fetch(cloth);
+        if (!device_wait(cloth->device, error))
+            return false;
+        if (!binding_create(skin->vertices.items, cloth, skin->collider,
+                            &scene->colliders[scene->cloths[cloth->index].skin.from].shape.mesh))
+            return FAIL_OUT_OF_MEMORY(error);
+    }
+    skin->vertices.count = count;
+    return true;
+}
+
+static struct skin_nodes nodes_of(const struct skin *skin) {
+    struct quad *first = skin->on_device;
+    const size_t count = skin->device_nodes;
+    return (struct skin_nodes){first + FROM * count, first + TO * count, first + NORMALS * count,
+                               first + STAGED_ARRAYS * count};
+}
+
+static bool make_room(struct skin *skin) {
+    struct cloth *cloth = skin->cloth;
+    if (skin->device_nodes != cloth->padded_count) {
+        device_release(cloth->device, skin->on_device);
+        skin->on_device =
+            device_allocate(cloth->device, (size_t)DEVICE_ARRAYS * cloth->padded_count * sizeof(struct quad));
+        skin->device_nodes = cloth->padded_count;
+        cloth->needs_weighing = true;
+    }
+    return skin->on_device && LIST_RESERVE(&skin->staging, (size_t)STAGED_ARRAYS * cloth->padded_count) &&
+           LIST_RESERVE(&skin->limits, cloth->padded_count);
+}
+
+static void stage_limit(struct skin *skin, const struct array *given, struct quad *quads) {
+    const struct cloth *cloth = skin->cloth;
+    if (given->data)
+        rest_mesh_spread(&cloth->rest, given, skin->limits.items);
+    for (uint32_t node = 0; node < cloth->padded_count; node++)
+        quads[node] = (struct quad){
+            .w = given->data && node < cloth->rest.mesh.node_count ? skin->limits.items[node] : NO_LIMIT};
+}
+
+static point placed_in(const struct affine *frame, const float local[3], bool is_direction) {
+    double world[3];
+    (is_direction ? affine_turn : affine_apply)(frame, (double[]){local[0], local[1], local[2]}, world);
+    return point_of(world);
+}
+
+// Sends each node's bound places and limits.
+static void send_nodes(struct skin *skin, const struct skin_def *def) {
+    const struct cloth *cloth = skin->cloth;
+    const size_t count = cloth->padded_count;
+    struct quad *from = skin->staging.items + FROM * count, *to = skin->staging.items + TO * count,
+                *normals = skin->staging.items + NORMALS * count;
+    stage_limit(skin, &(struct array){0}, from);
+    stage_limit(skin, &def->max_distance, to);
+    stage_limit(skin, &def->backstop, normals);
+    const struct posed_collider views[2] = {collider_at(skin->collider, 0), collider_at(skin->collider, 1)};
+    for (uint32_t node = 0; node < cloth->rest.mesh.node_count; node++) {
+        const struct bound_vertex *vertex = &skin->vertices.items[cloth->rest.mesh.vertex_of_node[node]];
+        const struct affine before = bound_frame(vertex, &views[0]), after = bound_frame(vertex, &views[1]);
+        const point start = placed_in(&before, vertex->place, false),
+                    end = placed_in(&after, vertex->place, false);
+        quad_set(&from[node], start);
+        quad_set(&to[node], end);
+        quad_set(&normals[node], point_unit(placed_in(&after, vertex->normal, true)));
+        skin->travel = greater(skin->travel, point_length(end - start));
+    }
+    device_upload(cloth->device, skin->on_device, skin->staging.items,
+                  STAGED_ARRAYS * count * sizeof(struct quad));
+}
+
+// What the cloth is not to feel of the root's motion, it is given for nothing: that share of the root's
+// acceleration, and air that goes along at that share of its speed.
+static void follow_root(struct skin *skin, double inertia, double seconds) {
+    const struct posed_collider views[2] = {collider_at(skin->collider, 0), collider_at(skin->collider, 1)};
+    const struct affine before = root_frame(&views[0]), after = root_frame(&views[1]),
+                        back = affine_inverse(&before);
+    struct affine change = {0}, motion;
+    affine_accumulate(&change, &after, 1);
+    affine_accumulate(&change, &before, -1);
+    motion = affine_multiply(&change, &back);
+    const double share = (1 - inertia) / seconds;
+    for (int k = 0; k < 12; k++) {
+        const float gain = (float)(share * (motion.m[k / 4][k % 4] - skin->root_motion.m[k / 4][k % 4]));
+        *(k % 4 < 3 ? &skin->sway.axes[k % 4][k / 4] : &skin->sway.origin[k / 4]) = gain;
+    }
+    skin->root_motion = motion;
+    const struct affine first = bound_frame(skin->vertices.items, &views[0]);
+    const point place = placed_in(&first, skin->vertices.items->place, false);
+    skin->cloth->air.carried_wind =
+        placed_in(&motion, (float[]){place[0], place[1], place[2]}, false) * (float)share;
+}
+
+bool skin_begin_step(struct skin *skin, const struct skin_def *def, double seconds) {
+    struct cloth *cloth = skin->cloth;
+    cloth->needs_weighing |= skin->carried_revision != def->max_distance.revision;
+    skin->carried_revision = def->max_distance.revision;
+    skin->has_limits = def->max_distance.data || def->backstop.data;
+    follow_root(skin, def->inertia, seconds);
+    skin->travel = point_length(cloth->air.carried_wind) * (float)seconds;
+    if (!skin->has_limits)
+        return true;
+    if (!make_room(skin))
+        return false;
+    send_nodes(skin, def);
+    return true;
+}
+
+void skin_hold(const struct skin *skin) {
+    if (skin->has_limits)
+        DEVICE_RUN_TILES(skin->cloth->device, hold_carried, cloth_tiles(skin->cloth), 1, skin->cloth->nodes,
+                         nodes_of(skin));
+}
+
+void skin_aim(const struct skin *skin, const struct skin_def *def, const struct step_plan *plan) {
+    struct cloth *cloth = skin->cloth;
+    if (def->inertia < 1)
+        DEVICE_RUN_TILES(cloth->device, sway_with_root, cloth_tiles(cloth), 1, cloth->nodes, skin->sway);
+    if (skin->has_limits)
+        DEVICE_RUN_TILES(cloth->device, aim_carried, cloth_tiles(cloth), 2, cloth->nodes, nodes_of(skin),
+                         (float)plan->seconds);
+}
+
+void skin_limit(const struct skin *skin, float fraction) {
+    if (!skin->has_limits)
+        return;
+    cloth_expose(skin->cloth, NULL);
+    DEVICE_RUN_TILES(skin->cloth->device, limit_distances, cloth_tiles(skin->cloth), 1.5f, skin->cloth->nodes,
+                     nodes_of(skin), fraction);
+}
+
+// Contact has had the last word in each substep, so the limits have it in the frame.
+void skin_land(const struct skin *skin) {
+    skin_limit(skin, 1);
+    if (skin->has_limits)
+        DEVICE_RUN_TILES(skin->cloth->device, land_carried, cloth_tiles(skin->cloth), 1, skin->cloth->nodes,
+                         nodes_of(skin));
+}
+
+// Takes the nodes, and the root's last motion, into their frames or out of them.
+static void change_frames(struct skin *skin, bool inward) {
+    const struct cloth *cloth = skin->cloth;
+    const struct posed_collider view = collider_at(skin->collider, 0);
+    for (uint32_t node = 0; node < cloth->rest.mesh.node_count; node++) {
+        const struct affine frame =
+            bound_frame(&skin->vertices.items[cloth->rest.mesh.vertex_of_node[node]], &view);
+        const struct affine change = inward ? affine_inverse(&frame) : frame;
+        const struct quad base = cloth->host.base[node], rest = cloth->host.displacement[node],
+                          velocity = cloth->host.velocity[node];
+        double place[3];
+        affine_apply(&change,
+                     (double[]){(double)base.x + rest.x, (double)base.y + rest.y, (double)base.z + rest.z},
+                     place);
+        nodes_put(&cloth->host, node, place);
+        quad_set(&cloth->host.velocity[node],
+                 placed_in(&change, (float[]){velocity.x, velocity.y, velocity.z}, true));
+    }
+    const struct affine root = root_frame(&view), inverse = affine_inverse(&root);
+    struct affine turn = inward ? inverse : root;
+    turn.m[0][3] = turn.m[1][3] = turn.m[2][3] = 0;
+    skin->root_motion = affine_multiply(&skin->root_motion, inward ? &root : &inverse);
+    skin->root_motion = affine_multiply(&turn, &skin->root_motion);
+}
+
+void skin_leave(struct skin *skin) {
+    change_frames(skin, true);
+}
+
+void skin_arrive(struct skin *skin) {
+    change_frames(skin, false);
+}
+
+static bool check_ids(const struct skin *skin, struct archive *archive) {
+    const struct collider *collider = skin->collider;
+    const uint32_t limit = collider->joint_count ?: collider->shape.mesh.positions.rows ?: 1;
+    for (size_t k = 0; k < skin->vertices.count; k++)
+        if (!archive_check_below(archive, "skin_ids", skin->vertices.items[k].ids, 4, limit))
+            return false;
+    return true;
+}
+
+bool skin_archive(struct skin *skin, struct archive *archive, struct error *error) {
+    const struct rest_mesh *rest = &skin->cloth->rest;
+    if (archive_is_reading(archive) && archive_has(archive, "skin_ids")) {
+        size_t count;
+        if (!archive_get_rows(archive, "skin_ids", ARCHIVE_U32, 4, rest->mesh.vertex_count, &count))
+            return false;
+        if (count < rest->given_vertices)
+            return archive_refuse(archive, "skin_ids", "has too few rows");
+        if (!LIST_RESERVE(&skin->vertices, count))
+            return FAIL_OUT_OF_MEMORY(error);
+        skin->vertices.count = count;
+    }
+    struct bound_vertex *first = skin->vertices.items;
+    const size_t count = skin->vertices.count;
+    return count == 0 ||
+           (archive_copy_columns(archive, "skin_ids", ARCHIVE_U32, first->ids, sizeof *first, 4, count) &&
+            archive_copy_columns(archive, "skin_weights", ARCHIVE_F32, first->weights, sizeof *first, 4,
+                                 count) &&
+            archive_copy_columns(archive, "skin_places", ARCHIVE_F32, first->place, sizeof *first, 3,
+                                 count) &&
+            archive_copy_columns(archive, "skin_normals", ARCHIVE_F32, first->normal, sizeof *first, 3,
+                                 count) &&
+            archive_copy(archive, "skin_root_motion", ARCHIVE_F64, &skin->root_motion, 12) &&
+            check_ids(skin, archive));
+}

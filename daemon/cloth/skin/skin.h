@@ -1,0 +1,51 @@
+// A cloth's `skin`: its binding to a collider, and the limits on its distance from there.
+#pragma once
+
+#include "daemon/cloth/particles/method.h"
+#include "daemon/cloth/skin/binding.h"
+#include "kernels/cloth/skin.h"
+
+struct skin {
+    uint32_t users; // particle systems that hold it
+    struct cloth *cloth;
+    const struct collider *collider;
+    LIST(struct bound_vertex) vertices; // empty until it is bound, as its first step begins or it is sewn
+    struct affine root_motion; // from a place to how far the root's frame moved there in the last step
+
+    bool is_in_transit; // while a teleport is worked out: it carries the cloth
+
+    // Of the present step.
+    bool has_limits;
+    float travel;              // the furthest that it may pull a node
+    struct rigid sway;         // see sway_with_root
+    uint64_t carried_revision; // of the `max_distance` that the nodes were weighed for
+    LIST(struct quad) staging;
+    LIST(float) limits;
+    struct quad *on_device; // the arrays of struct skin_nodes
+    uint32_t device_nodes;
+};
+
+// NULL when memory runs out.
+struct skin *skin_create(struct cloth *cloth, const struct collider *collider);
+void skin_destroy(struct skin *skin, struct device *device);
+
+// Binds whatever is not yet bound, to the collider as the next step begins. False if memory runs out or the
+// device fails.
+bool skin_bind(struct skin *skin, const struct scene *scene, struct error *error);
+
+// A step of a skin that is bound, in this order, once its collider has begun the step. skin_hold() is needed
+// only after the nodes were weighed, and skin_limit() follows each substep. The first is false when memory
+// runs out.
+bool skin_begin_step(struct skin *skin, const struct skin_def *def, double seconds);
+void skin_hold(const struct skin *skin);
+void skin_aim(const struct skin *skin, const struct skin_def *def, const struct step_plan *plan);
+void skin_limit(const struct skin *skin, float fraction);
+void skin_land(const struct skin *skin);
+
+// These go round a teleport of the collider, and carry the nodes in `host` through it. In between, those are
+// in their own frames.
+void skin_leave(struct skin *skin);
+void skin_arrive(struct skin *skin);
+
+// Writes or reads it, in the archive's present section.
+bool skin_archive(struct skin *skin, struct archive *archive, struct error *error);
