@@ -10,12 +10,11 @@
 // One cloth as the air sees it. Its topology may differ from one step to the next.
 struct coupled_shell {
     uint32_t node_count, padded_count, triangle_count;
-    const uint32_t (*triangles)[3];    // nodes, wound one way in each piece
-    const struct quad *before, *after; // by node, where it was as the step began and ended; w: its area
-    const struct quad
-        *teleported_from;         // where the last step left it, if it has been teleported since; or NULL
-    const struct quad *positions; // `after`, padded, on the device
-    struct air_load air_load;     // for the smoke to fill
+    const uint32_t (*triangles)[3];     // nodes, wound one way in each piece
+    const struct quad *before, *after;  // by node, where it was as the step began and ended; w: its area
+    const struct quad *teleported_from; // where the last step left it, or NULL
+    const struct quad *positions;       // `after`, padded, on the device
+    struct air_load air_load;           // for the smoke to fill
 };
 
 // Valid until the end of the step.

@@ -66,7 +66,7 @@ static void list_render_mesh(const struct cloth *cloth, uint32_t index, const st
          2,
          {triangles, 3},
          cloth->rest.revision,
-         RENDER_TRIANGLES,
+         .kind = RENDER_TRIANGLES,
          index},
         {cloth->name,
          "render.uvs",
@@ -74,7 +74,7 @@ static void list_render_mesh(const struct cloth *cloth, uint32_t index, const st
          3,
          {triangles, 3, 2},
          def->uvs.revision,
-         RENDER_UVS,
+         .kind = RENDER_UVS,
          index}};
     for (size_t k = 0; vertices > 0 && k < sizeof fields / sizeof *fields; k++)
         if (fields[k].kind != RENDER_UVS || def->uvs.data)

@@ -69,8 +69,12 @@ static void jump(struct collider *collider, const struct collider_def *def, cons
 }
 
 void collider_teleport(struct collider *collider, const struct collider_def *def, const struct pose *pose) {
-    if (!collider->has_teleported)
-        collider->teleported_from = collider->poses[0];
+    if (!collider->has_teleported) {
+        collider->departure.pose = collider->poses[0];
+        collider->departure.primitive = collider->primitives[0];
+        if (collider->shape.kind == SHAPE_MESH)
+            SWAP(collider->departure.vertices, collider->vertices[0]);
+    }
     collider->has_teleported = true;
     jump(collider, def, pose);
 }
@@ -104,6 +108,7 @@ static bool build(struct collider *collider, const struct collider_def *def, con
                     !NEW(collider->welded_at, mesh->positions.rows) ||
                     !NEW(collider->vertex_trends, mesh->positions.rows) ||
                     !NEW(collider->vertices[0], mesh->positions.rows) ||
+                    !NEW(collider->departure.vertices, mesh->positions.rows) ||
                     !NEW(collider->vertices[1], mesh->positions.rows)))
         return false;
     if (is_mesh)
@@ -142,6 +147,7 @@ void collider_destroy(struct collider *collider) {
     free(collider->given_triangles);
     free(collider->welded_at);
     free(collider->vertex_trends);
+    free(collider->departure.vertices);
     free(collider->vertices[0]);
     free(collider->vertices[1]);
     free(collider);

@@ -17,8 +17,12 @@ struct collider {
     bool may_differ;                // from the scene, though `shape` does not
     float swell;                    // the most that its surface moves in its own frame in this step
 
-    bool has_teleported;         // since the last step
-    struct pose teleported_from; // where that step left it
+    bool has_teleported; // since the last step, which left it as follows
+    struct {
+        struct pose pose;
+        struct primitive primitive;
+        point *vertices;
+    } departure;
 
     float step_seconds;
     struct trend shift, turn; // of its pose, in the world's axes

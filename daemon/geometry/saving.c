@@ -39,8 +39,18 @@ static bool copy_motion(struct collider *collider, struct archive *archive) {
 static bool copy_teleport(struct collider *collider, struct archive *archive) {
     if (archive_is_reading(archive))
         collider->has_teleported = archive_has(archive, "teleported_position");
-    return !collider->has_teleported ||
-           copy_pose(archive, "teleported_position", "teleported_rotation", &collider->teleported_from);
+    if (!collider->has_teleported)
+        return true;
+    struct primitive *size = &collider->departure.primitive;
+    if (archive_is_reading(archive))
+        *size = collider->primitives[0];
+    return copy_pose(archive, "teleported_position", "teleported_rotation", &collider->departure.pose) &&
+           ARCHIVE_COPY(archive, "teleported_half_size", size->half_size, 3) &&
+           ARCHIVE_COPY(archive, "teleported_radius", &size->radius, 1) &&
+           ARCHIVE_COPY(archive, "teleported_normal", size->normal, 3) &&
+           (collider->shape.kind != SHAPE_MESH ||
+            archive_copy_columns(archive, "teleported_vertices", ARCHIVE_F32, collider->departure.vertices,
+                                 sizeof(point), 3, collider->shape.mesh.positions.rows));
 }
 
 bool collider_archive(struct collider *collider, const char *group, struct archive *archive,

@@ -52,11 +52,14 @@ void smoke_destroy(struct smoke *smoke) {
     free(smoke);
 }
 
-static bool redraw_walls(struct smoke *smoke, const struct coupling *coupling) {
+// The last step's walls tell nothing of containers if the grid's own faces have changed since.
+static bool redraw_walls(struct smoke *smoke, const struct coupling *coupling, bool has_same_faces) {
     struct air *air = &smoke->air;
     struct obstacles *obstacles = &smoke->obstacles;
-    colliders_note_leaps(&smoke->colliders, coupling, &smoke->containers);
-    shells_note_leaps(&smoke->shells, &smoke->containers);
+    if (has_same_faces) {
+        colliders_note_leaps(&smoke->colliders, coupling, &smoke->containers);
+        shells_note_leaps(&smoke->shells, &smoke->containers);
+    }
     if (!containers_find(&smoke->containers, &smoke->components, &air->grid, obstacles->flags))
         return false;
     obstacles_begin(obstacles, air);
@@ -64,7 +67,8 @@ static bool redraw_walls(struct smoke *smoke, const struct coupling *coupling) {
     shells_add_moving(&smoke->shells, obstacles, air);
     smoke->components.is_current = false;
     return containers_pack(&smoke->containers, &smoke->components, air, obstacles->flags) &&
-           obstacles_finish(obstacles, air) && shells_soften(obstacles, &smoke->components, air);
+           obstacles_finish(obstacles, &smoke->components, air) &&
+           shells_soften(obstacles, &smoke->components, air);
 }
 
 static bool place_emitters(struct smoke *smoke, const struct scene *scene) {
@@ -86,12 +90,12 @@ static bool place_emitters(struct smoke *smoke, const struct scene *scene) {
 // velocity.
 static bool lay_out_step(struct smoke *smoke, const struct scene *scene, const struct coupling *coupling) {
     struct air *air = &smoke->air;
-    if (air_configure(air, &scene->smoke, 1 / scene->rate))
-        smoke->colliders.is_drawn = false;
+    const bool has_same_faces = !air_configure(air, &scene->smoke, 1 / scene->rate);
+    smoke->colliders.is_drawn &= has_same_faces;
     bool changed;
     return shells_place(&smoke->shells, coupling, air, &changed) &&
            colliders_place(&smoke->colliders, coupling, &smoke->obstacles, air, &changed) &&
-           (!changed || redraw_walls(smoke, coupling)) && place_emitters(smoke, scene) &&
+           (!changed || redraw_walls(smoke, coupling, has_same_faces)) && place_emitters(smoke, scene) &&
            balance_plan(&smoke->balance, &smoke->components, air, &smoke->obstacles,
                         &smoke->trails.lists[TRAIL_SINKS]);
 }
@@ -148,14 +152,15 @@ static bool move_contents(struct smoke *smoke, const struct scene *scene, uint32
     struct transport transport = transport_begin(air, obstacles_stir(&smoke->obstacles));
     if (substep == 0)
         redistribution_move_smoke(&smoke->obstacles.redistribution, air, transport.debts);
-    if (!transport_plan(&transport, air, smoke->trails.layers, error))
+    if (!transport_plan(&transport, air, &smoke->trails.emitting, smoke->balance.fastest, error))
         return false;
     carry(smoke, scene, &transport);
     transport_end(&transport, air);
     diffusion_of_contents(air);
-    if (substep + 1 == air->substeps)
+    const bool is_last = substep + 1 == air->substeps;
+    if (is_last)
         close_step(smoke, scene);
-    return transport_account(&transport, air, error);
+    return transport_account(&transport, air, is_last ? air->step_seconds : 0, error);
 }
 
 bool smoke_step(struct smoke *smoke, const struct scene *scene, const struct coupling *coupling,

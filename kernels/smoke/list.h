@@ -37,6 +37,7 @@
     SCALAR(smoke_hold)              \
     SCALAR(smoke_hold_faces)        \
     SCALAR(smoke_drain)             \
+    SCALAR(smoke_make_up)           \
     SCALAR(smoke_drive)             \
     SCALAR(smoke_evict)             \
     SCALAR(smoke_inherit)           \

@@ -35,11 +35,13 @@ class TracedDaemon(Daemon):
 
 
 def trace(scene, name, **extra):
-    """The lines of a trace, and the names of all kernels."""
+    """The lines of a trace, and the names of all kernels. Checkpoints would add lines by the clock."""
     backend, threads, environment = BACKENDS[name]
     with tempfile.TemporaryDirectory(prefix="simd-test-") as path:
         folder = Path(path)
-        daemon = TracedDaemon(folder, "--threads", threads, SIMD_TRACE=path, **environment, **extra)
+        daemon = TracedDaemon(
+            folder, "--no-state", "--threads", threads, SIMD_TRACE=path, **environment, **extra
+        )
         try:
             play(daemon, scene, backend)
         finally:

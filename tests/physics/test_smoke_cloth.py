@@ -101,7 +101,7 @@ def test_light_cloth_settles_on_the_air_that_it_traps(sim):
     floor = {"floor": {"plane": {"normal": [0, 1, 0]}, "position": [0, 0.12, 0]}}
     scene = room("free_slip") | sheet(10, [0.4, 0.45, 0.4], [1.2, 0.05, 0], [0, 0, 1.2], material="silk")
     world = sim.create(**scene, colliders=floor)
-    for _ in range(30):
+    for _ in range(50):
         assert world.step(6).info()["smoke"]["cfl"] < 1
     assert world["sheet.positions"][:, 1].mean() < 0.14
 

@@ -140,3 +140,24 @@ def test_wide_emitter_keeps_to_its_side_of_a_fine_mesh(sim):
         **air([48, 6, 48]), colliders={"wall": wall}, emitters={"film": film | {"density": 9}}
     ).step()
     assert smoke_in(world, np.s_[:, :3]) == 0 < smoke_in(world)
+
+
+def test_emitter_ahead_of_a_fast_tool_loses_no_smoke(sim):
+    tip = ball(0.02, [0.05, 0, 0], parent="tool", density=60)
+    world = sim.create(
+        **air([100, 16, 16], 0.01), colliders={"tool": ball(0.03, [0.05, 0.08, 0.08])}, emitters={"tip": tip}
+    )
+    world.update(colliders={"tool": {"position": [0.85, 0.08, 0.08]}}, over=8 / 60).step(8)
+    assert ledger(world)["emitted"] == pytest.approx(8 * 4 / 3 * np.pi * 0.02**3, rel=0.1)
+
+
+@pytest.mark.parametrize("angle", [10, 30, 45])
+def test_long_thin_rod_emits_its_volume_at_any_angle(sim, angle):
+    rod = {
+        "capsule": {"radius": 0.011, "length": 0.9},
+        "position": [0.5, 0.5, 0.09],
+        "rotation": [0, 0, angle],
+        "density": 60,
+    }
+    world = sim.create(**air([50, 50, 9], 0.02), emitters={"rod": rod}).step()
+    assert ledger(world)["emitted"] == pytest.approx(np.pi * 0.011**2 * 0.915, rel=0.1)

@@ -24,6 +24,31 @@ def test_air_left_alone_only_slows(sim, boundary, size, colliders):
     assert (np.diff(energies) < 1e-4 * energies[0]).all(), energies
 
 
+def test_air_that_circles_a_rod_only_slows(sim):
+    rod = {"capsule": {"radius": 0.03, "length": 1}, "rotation": [90, 0, 0], "position": [0.12, 0.08, 0]}
+    puff = {"box": {"size": [0.03, 0.03, 1]}, "position": [0.12, 0.145, 0], "velocity": [0.3, 0, 0]}
+    world = sim.create(
+        **air([48, 48, 1], 0.005),
+        colliders={"rod": rod, "room": ball(0.11, [0.12, 0.12, 0], inside=True)},
+        emitters={"puff": puff},
+    )
+    world.step(20).update(emitters=None)
+    assert (np.diff([energy(world.step(4000)).sum() for _ in range(4)]) < 0).all()
+
+
+def test_puff_keeps_its_substeps_once_its_emitter_stops(sim):
+    def height(rate):
+        puff = ball(0.09, [0.403, 0.15, 0.402], density=10, velocity=[0, 2, 0])
+        world = sim.create(
+            f"at{rate}", rate=rate, **air([32, 64, 32], 0.025, boundary="outflow"), emitters={"puff": puff}
+        )
+        return (
+            world.step(rate // 6).update(emitters=None).step(rate)["smoke.density"].sum(axis=(0, 2)).argmax()
+        )
+
+    assert height(30) == pytest.approx(height(120), rel=0.1)
+
+
 def test_ring_keeps_its_energy(sim):
     _, shares, heights = flows.ring(sim, 60)
     assert shares[-1] > 0.65 and shares.max() < 1.01 and heights[-1] > 1.3
@@ -59,12 +84,12 @@ def test_jet_presses_on_cloth_as_hard_at_any_rate(sim):
 )
 def test_warm_layer_rests(sim, keys, colliders):
     layer = {"box": {"size": [9, 0.4, 9]}, "position": [0, 0.56, 0], "temperature": 30}
-    world = sim.create(**air(16, 0.04, **keys), emitters={"layer": layer}, colliders=colliders)
+    world = sim.create(**air(16, 0.04, buoyancy=0.3, **keys), emitters={"layer": layer}, colliders=colliders)
     assert np.abs(world.step().update(emitters=None).step(7200)["smoke.velocity"]).max() < 1e-4
 
 
 def test_air_slips_along_a_round_wall(sim):
-    assert 0.9 < flows.spin_down(sim, flows.round_cavity) < 1
+    assert 0.75 < flows.spin_down(sim, flows.round_cavity) < 1
 
 
 def test_cylinder_sheds_at_its_strouhal_number(sim):

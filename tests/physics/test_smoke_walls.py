@@ -138,3 +138,69 @@ def test_smoke_that_a_fold_pinches_off_stays_on_its_side(sim):
     )
     world.step().update(emitters=None).step(35)
     assert smoke_in(world, np.s_[:, 7:]) == 0 and imbalance(world) < 1e-5 and not warnings(world)
+
+
+def test_suction_on_a_trembling_tool_leaves_even_haze_even(sim):
+    tool = {"capsule": {"radius": 0.012, "length": 0.3}, "position": [0.16, 0.31, 0.16]}
+    world = sim.create(
+        **air(24, 0.0135),
+        emitters=HAZE,
+        colliders={"room": ball(0.15, [0.16] * 3, inside=True), "tool": tool},
+    )
+    world.step().update(
+        emitters={"haze": None, "nozzle": ball(0.01, [0, -0.17, 0], parent="tool", suction=0.01)}
+    )
+    for step in range(90):
+        world.step(patch={"colliders": {"tool": {"position": [0.16 + 0.001 * (-1) ** step, 0.31, 0.16]}}})
+    density = world["smoke.density"]
+    assert density.max() < min(0.5, 1.1 * density[density > 0].min()) and imbalance(world) < 1e-5
+
+
+@pytest.mark.parametrize("shift", [0, 0.005])
+def test_suction_that_fills_its_cavity_takes_only_the_smoke_there_is(sim, shift):
+    world = sim.create(
+        **air(16, 0.02), emitters=HAZE, colliders={"c": ball(0.03, [0.16] * 3, inside=True)}
+    ).step()
+    world.update(emitters={"haze": None, "sink": EVERYWHERE | {"suction": 0.01}})
+    book = ledger(world.update(colliders={"c": {"position": [0.16 + shift, 0.16, 0.16]}}, over=0.1).step(6))
+    assert book["sucked"] > 0.99 * book["emitted"] and imbalance(world) < 1e-5
+
+
+@pytest.mark.parametrize(
+    "kind, patch",
+    [
+        ("sphere", {"position": END, "sphere": {"radius": 0.1}}),
+        ("mesh", {"mesh": {"positions": cube_mesh(0.12)["mesh"]["positions"] + [0.25, 0, 0]}}),
+    ],
+)
+def test_teleport_that_changes_the_shape_takes_the_smoke_along(sim, kind, patch):
+    world, _ = boxed_puff(sim, kind)
+    twin = restore(sim, save(world.update(colliders={"box": patch}, teleport=True)), name="twin")
+    assert np.array_equal(world.step()["smoke.density"], twin.step()["smoke.density"])
+    assert centroid(world)[0] == pytest.approx(END[0], abs=0.02) and imbalance(world) < 1e-5
+
+
+def test_cavity_that_leaps_half_off_the_grid_vents_that_half(sim):
+    world = sim.create(
+        **air([24, 16, 16], 0.02), emitters=HAZE, colliders={"c": ball(0.08, START, inside=True)}
+    )
+    world.step().update(
+        emitters=None, colliders={"c": {"position": [0.48, 0.16, 0.16]}}, teleport=True
+    ).step()
+    assert world["smoke.density"].max() == pytest.approx(1) and imbalance(world) < 1e-5
+    assert ledger(world)["vented"] == pytest.approx(ledger(world)["emitted"] / 2, rel=0.05)
+
+
+def test_slow_shell_takes_its_heat_along(sim):
+    world, _ = boxed_puff(sim, "plates")
+    heat = world["smoke.temperature"].sum()
+    world.update(colliders={"box": {"position": END}}, over=1).step(60)
+    assert world["smoke.temperature"].sum() == pytest.approx(heat, rel=0.1)
+
+
+def test_faces_may_change_as_a_collider_leaps(sim):
+    world = sim.create(
+        **air(16, 0.02, boundary="periodic"), emitters=HAZE, colliders={"c": ball(0.05, START)}
+    ).step(5)
+    world.update(smoke={"boundary": "free_slip"}, colliders={"c": {"position": [0.2, 0.16, 0.16]}}).step()
+    assert imbalance(world) < 1e-5

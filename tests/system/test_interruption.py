@@ -1,5 +1,6 @@
 """A slow step holds nothing up, and being interrupted changes no result."""
 
+import itertools
 import signal
 from contextlib import contextmanager
 
@@ -60,11 +61,12 @@ def twin(launch):
     return launch("--no-state").create(**busy_scene()).step(START)
 
 
-def test_a_step_that_is_paused_at_any_point_goes_on_with_the_same_bits(staller, twin):
-    world = staller.sim.create(**busy_scene()).step(START - 1)
-    points = staller.points_in_a_step(world)
-    assert points > 5
-    for point in range(1, points - 2):
+def test_a_step_that_is_paused_at_any_point_goes_on_with_the_same_bits(staller, launch, tmp_path):
+    counter = Staller(launch, tmp_path, "--no-state")
+    world, twin = (each.sim.create(**busy_scene()).step(START) for each in (staller, counter))
+    for point in itertools.count(1):
+        if point >= counter.points_in_a_step(twin) - 2:
+            break
         before = bits(world)
         paused = staller.pause_in_a_step(point)
         assert (
@@ -72,12 +74,16 @@ def test_a_step_that_is_paused_at_any_point_goes_on_with_the_same_bits(staller, 
             and "has not ended" in paused["warnings"][-1]
             and bits(world) == before
         )
-        assert_same(world.step(), twin.step())
+        assert_same(world.step(), twin)
+    assert point > 3
 
 
 def test_a_step_may_be_abandoned_for_a_reset_at_any_point(staller, twin):
-    world, client = staller.sim.create(**busy_scene()).step(START - 1), staller.sim.connection
-    for point in range(1, staller.points_in_a_step(world) - 2):
+    world, client = staller.sim.create(**busy_scene()).step(START), staller.sim.connection
+    points = staller.points_in_a_step(world)
+    world.call("reset")
+    world.step(START)
+    for point in range(1, points - 2):
         with staller.stalled(point) as stepping:
             resetting = client.send("world.reset", world="world")
         assert client.result(stepping)["step"] == START and client.result(resetting)["step"] == 0

@@ -5,8 +5,8 @@
 
 #include <stdlib.h>
 
-#define LEAST_SLOPE \
-    0.01 // a wall that follows the grid more closely has no steps to speak of, and whole faces
+// A wall that follows the grid more closely has no steps to speak of, and whole faces.
+#define LEAST_SLOPE 0.01
 
 // Narrower faces would slow the pressure solve, and wider ones the transport.
 #define NARROWEST 0.25f

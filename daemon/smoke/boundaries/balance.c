@@ -53,6 +53,7 @@ static void list_make_up(struct balance *balance, const struct components *compo
         DEVICE_LIST_ADD(
             &balance->make_up,
             (struct cell_run){run->first, run->count, (float)(component->surplus / component->cells), 0});
+        balance->fastest = fmax(balance->fastest, -component->surplus / component->cells);
         balance->overflows |= component->surplus > 0;
     }
 }
@@ -77,6 +78,7 @@ bool balance_plan(struct balance *balance, struct components *components, const 
                   const struct obstacles *obstacles, const cell_runs *sinks) {
     balance->make_up.count = balance->indebted.count = 0;
     balance->overflows = false;
+    balance->fastest = 0;
     if (!air_has_face(air, BOUNDARY_INFLOW) && !obstacles_stir(obstacles) && sinks->count == 0)
         return true;
     if (!components_find(components, &air->grid, obstacles->flags))
@@ -95,10 +97,10 @@ void balance_draw_air(const struct balance *balance, const struct air *air, floa
 }
 
 void balance_drain(const struct balance *balance, const struct air *air, const struct transport *transport) {
-    if (balance->overflows)
-        DEVICE_RUN(air->device, smoke_drain, device_list_range(balance->make_up.count, RUN_NS),
-                   .runs = balance->make_up.list.on_device, .flags = air->flags, .channels = air->channels,
-                   .cells_per_speed = transport->cells_per_speed);
+    if (balance->overflows || transport->debts)
+        DEVICE_RUN(air->device, smoke_make_up, device_list_range(balance->make_up.count, RUN_NS),
+                   {balance->make_up.list.on_device, air->flags, air->channels, transport->debts,
+                    transport->cells_per_speed});
 }
 
 void balance_settle_debts(const struct balance *balance, const struct air *air,

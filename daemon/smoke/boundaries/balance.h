@@ -12,6 +12,7 @@
 struct balance {
     cell_runs make_up;                         // the amount is the air that leaves each cell
     bool overflows;                            // some amount is positive
+    double fastest;                            // the most air that comes into a cell
     DEVICE_LIST(struct indebted_run) indebted; // all the air, or none if no wall moves
 };
 
@@ -22,7 +23,7 @@ bool balance_plan(struct balance *balance, struct components *components, const 
 // Adds the make-up air to the right-hand side of the pressure solve.
 void balance_draw_air(const struct balance *balance, const struct air *air, float *b);
 
-// After a substep of transport: air that has left takes its heat along.
+// After each substep of transport and of suction.
 void balance_drain(const struct balance *balance, const struct air *air, const struct transport *transport);
 
 // After the last of them.

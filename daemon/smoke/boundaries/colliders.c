@@ -13,12 +13,11 @@ static void place(struct placed_collider *placed, const struct collider *collide
                   const struct smoke_def *def, coords *vertices) {
     const size_t nodes = collider->surface.mesh.node_count;
     coords *own = vertices + placed->first_vertex;
-    placed->after = grid_shape_of(collider, &collider->poses[1], 1, def, own);
+    placed->after = grid_shape_of(collider, 1, def, own);
     if (!placed->resting_revision)
-        placed->before = grid_shape_of(collider, &collider->poses[0], 0, def, own + nodes);
+        placed->before = grid_shape_of(collider, 0, def, own + nodes);
     if (collider->has_teleported)
-        placed->teleported_from =
-            grid_shape_of(collider, &collider->teleported_from, 0, def, own + 2 * nodes);
+        placed->teleported_from = grid_shape_departed(collider, def, own + 2 * nodes);
 }
 
 // Makes room for them, and clears `is_drawn` unless those at rest are the same and in the same places of the

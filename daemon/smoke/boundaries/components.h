@@ -26,4 +26,10 @@ bool components_find(struct components *components, const struct smoke_grid *gri
 struct component_run *components_at(const struct components *components, const struct smoke_grid *grid,
                                     int32_t cell);
 
+// Whether it is sealed, and is not most of the grid: the inside of something.
+static inline bool component_is_enclosed(const struct component_run *component,
+                                         const struct smoke_grid *grid) {
+    return !component->is_open && component->cells < 0.9 * grid->cells[0] * grid->cells[1] * grid->cells[2];
+}
+
 void components_free(struct components *components);

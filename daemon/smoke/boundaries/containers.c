@@ -7,16 +7,10 @@
 
 #define SHORTEST_LEAP 0.5 // cells; any space keeps up with less
 #define WALL_SHARE 0.6    // of a container's closed faces that leap; a piston has under half
-#define LARGEST_SHARE 0.9 // of the grid's cells; a larger component is the room itself
 
 void containers_note(struct containers *containers, struct leap leap) {
     if (leap.is_teleport || grid_shape_travel(leap.from, leap.to) > SHORTEST_LEAP)
         DEVICE_LIST_ADD(&containers->leaps, leap);
-}
-
-static bool may_be_container(const struct component_run *component, const struct smoke_grid *grid) {
-    return !component->is_open &&
-           component->cells < LARGEST_SHARE * grid->cells[0] * grid->cells[1] * grid->cells[2];
 }
 
 struct survey {
@@ -83,8 +77,9 @@ static void survey_crossing(void *context, const struct crossing *crossing) {
         if (cell < 0 || !(survey->flags[cell] & CELL_AIR))
             continue;
         const struct component_run *component = components_at(survey->components, survey->grid, cell);
-        struct container_walls *walls =
-            may_be_container(component, survey->grid) ? walls_of(survey->containers, component->root) : NULL;
+        struct container_walls *walls = component_is_enclosed(component, survey->grid)
+                                            ? walls_of(survey->containers, component->root)
+                                            : NULL;
         if (walls) {
             walls->has_teleported |= survey->leap.is_teleport;
             add_wall_point(walls, crossing, after);
@@ -119,7 +114,8 @@ static void keep_leaping_walls(struct containers *containers, const struct compo
         }
         containers->walls.items[containers->found.count] = walls;
         DEVICE_LIST_ADD(&containers->found,
-                        (struct container){(int32_t)first, (int32_t)containers->packed.count, 0, 0, {0}});
+                        (struct container){.first_packed = (int32_t)first,
+                                           .end_packed = (int32_t)containers->packed.count});
     }
 }
 
@@ -133,7 +129,7 @@ bool containers_find(struct containers *containers, struct components *component
     uint32_t candidates = 0;
     for (uint32_t k = 0; k < components->runs.count; k++)
         candidates +=
-            components->runs.items[k].root == k && may_be_container(&components->runs.items[k], grid);
+            components->runs.items[k].root == k && component_is_enclosed(&components->runs.items[k], grid);
     if (!cell_map_clear(&containers->places, candidates))
         return false;
     for (uint32_t k = 0; candidates > 0 && k < containers->leaps.count; k++) {
@@ -260,7 +256,8 @@ static void find_destination(struct containers *containers, uint32_t index,
     container->first_unpacked = (int32_t)first;
     container->end_unpacked = (int32_t)(first + count);
     const struct container_walls *walls = &containers->walls.items[index];
-    if (count == 0 && is_on_grid(grid, walls->low) && is_on_grid(grid, walls->high))
+    container->is_clipped = !is_on_grid(grid, walls->low) || !is_on_grid(grid, walls->high);
+    if (count == 0 && !container->is_clipped)
         container->end_packed = container->first_packed;
     for (int32_t k = container->first_packed; k < container->end_packed; k++)
         flags[containers->packed.items[k].cell] |= CELL_SWEPT;
@@ -308,11 +305,8 @@ void containers_unpack(struct containers *containers, const struct air *air) {
 }
 
 void containers_account(struct containers *containers, struct air *air) {
-    for (uint32_t k = 0; k < containers->found.count; k++) {
-        const struct container *container = &containers->found.items[k];
-        if (container->end_unpacked == container->first_unpacked)
-            air->ledger.vented += container->totals[CHANNEL_SMOKE] * air_cell_volume(air);
-    }
+    for (uint32_t k = 0; k < containers->found.count; k++)
+        air->ledger.vented += containers->found.items[k].vented * air_cell_volume(air);
     containers->found.count = containers->leaps.count = 0;
 }
 

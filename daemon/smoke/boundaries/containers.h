@@ -23,11 +23,12 @@ struct leap {
 struct container_walls {
     uint32_t root; // of the component
     bool has_teleported;
-    double count;
-    double normal_travel;                         // these are sums over the points, in cells
-    coords before, after;                         //
+    coords low, high; // round the points, after the leap
+
+    // Sums over the points, in cells.
+    double count, normal_travel;
+    coords before, after;
     double before_after[3][3], after_after[3][3]; // outer products
-    coords low, high;                             // round the points afterwards
 };
 
 struct containers {

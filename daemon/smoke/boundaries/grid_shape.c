@@ -15,13 +15,15 @@ void grid_shape_locate(const struct smoke_def *def, const double world[3], coord
         located[axis] = (world[axis] - def->origin[axis]) / def->cell_size - 0.5 - NUDGE[axis];
 }
 
-struct grid_shape grid_shape_of(const struct collider *collider, const struct pose *pose, float fraction,
-                                const struct smoke_def *def, coords *nodes) {
+// A mesh's vertices are a fraction of the way from one array to another.
+static struct grid_shape place(const struct collider *collider, const struct pose *pose,
+                               struct primitive primitive, point *const vertices[2], float fraction,
+                               const struct smoke_def *def, coords *nodes) {
     struct grid_shape shape = {
         .is_mesh = collider->shape.kind == SHAPE_MESH, .is_cavity = collider->shape.inside, .pose = *pose};
     grid_shape_locate(def, pose->position, shape.pose.position);
     if (!shape.is_mesh) {
-        shape.primitive = collider->primitives[fraction > 0];
+        shape.primitive = primitive;
         shape.primitive.radius /= (float)def->cell_size;
         for (int axis = 0; axis < 3; axis++)
             shape.primitive.half_size[axis] /= (float)def->cell_size;
@@ -30,8 +32,7 @@ struct grid_shape grid_shape_of(const struct collider *collider, const struct po
     const struct mesh *mesh = &collider->surface.mesh;
     for (uint32_t node = 0; node < mesh->node_count; node++) {
         const uint32_t vertex = mesh->vertex_of_node[node];
-        const point local =
-            collider->vertices[0][vertex] * (1 - fraction) + collider->vertices[1][vertex] * fraction;
+        const point local = vertices[0][vertex] * (1 - fraction) + vertices[1][vertex] * fraction;
         pose_apply(&shape.pose,
                    (coords){local[0] / def->cell_size, local[1] / def->cell_size, local[2] / def->cell_size},
                    nodes[node]);
@@ -42,6 +43,20 @@ struct grid_shape grid_shape_of(const struct collider *collider, const struct po
     shape.triangle_count = mesh->triangle_count;
     shape.is_closed = mesh->closed;
     return shape;
+}
+
+struct grid_shape grid_shape_of(const struct collider *collider, double fraction, const struct smoke_def *def,
+                                coords *nodes) {
+    const struct pose pose =
+        fraction > 0 ? pose_between(&collider->poses[0], &collider->poses[1], fraction) : collider->poses[0];
+    return place(collider, &pose, collider->primitives[fraction > 0], collider->vertices, (float)fraction,
+                 def, nodes);
+}
+
+struct grid_shape grid_shape_departed(const struct collider *collider, const struct smoke_def *def,
+                                      coords *nodes) {
+    point *const vertices[2] = {collider->departure.vertices, collider->departure.vertices};
+    return place(collider, &collider->departure.pose, collider->departure.primitive, vertices, 0, def, nodes);
 }
 
 static double distance_between(const coords a, const coords b) {

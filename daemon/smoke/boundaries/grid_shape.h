@@ -26,9 +26,11 @@ static inline bool grid_shape_is_shell(const struct grid_shape *shape) {
 // A point of the world in the grid's coordinates.
 void grid_shape_locate(const struct smoke_def *def, const double world[3], coords located);
 
-// A collider in any pose, as it has deformed by a fraction of this step. `nodes` needs room for a mesh's.
-struct grid_shape grid_shape_of(const struct collider *collider, const struct pose *pose, float fraction,
-                                const struct smoke_def *def, coords *nodes);
+// A collider at a fraction of this step, or where a teleport took it from. `nodes` needs room for a mesh's.
+struct grid_shape grid_shape_of(const struct collider *collider, double fraction, const struct smoke_def *def,
+                                coords *nodes);
+struct grid_shape grid_shape_departed(const struct collider *collider, const struct smoke_def *def,
+                                      coords *nodes);
 
 // How far any of its surface moves between two poses, in cells. A plane's turn does not count.
 double grid_shape_travel(const struct grid_shape *from, const struct grid_shape *to);

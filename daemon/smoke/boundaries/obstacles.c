@@ -15,6 +15,7 @@ struct drawing {
     const struct grid_shape *from, *to; // the first is NULL for a surface at rest
     struct pose motion, reverse;        // of a primitive, over the step
     bool is_soft;
+    coords translation; // m/s, of a cavity or a shell as a whole; zero for a solid
 };
 
 bool obstacles_are_in(const struct scene *scene) {
@@ -84,28 +85,26 @@ static void primitive_move(const struct drawing *drawing, const struct crossing 
 }
 
 static void soften(const struct drawing *drawing, const struct crossing *crossing, int32_t low, int32_t high,
-                   float push) {
+                   const struct driven_face *face) {
     const double *weights = crossing->weights;
     drawing->flags[high] |= FACE_SOFT(crossing->axis);
-    DEVICE_LIST_ADD(&drawing->obstacles->soft, (struct soft_face){low, high, crossing->axis, .push = push});
+    DEVICE_LIST_ADD(&drawing->obstacles->soft,
+                    (struct soft_face){low, high, crossing->axis, .push = face->push,
+                                       .enclosing_push = face->enclosing_push});
     DEVICE_LIST_ADD(
         &drawing->obstacles->piercings,
         (struct piercing){crossing->triangle, {(float)weights[0], (float)weights[1], (float)weights[2]}});
 }
 
 // Only motion along the normal pushes air, since a surface that slides along itself would otherwise pump at
-// every step of its staircase. But a cavity takes its air along, so its translation counts in full.
-static struct driven_face face_driven_by(const struct drawing *drawing, const struct crossing *crossing,
-                                         int32_t high, const coords velocity) {
-    const double *normal = crossing->normal, speed = drawing->air->def.cell_size / drawing->air->step_seconds;
-    coords carried = {0}, relative;
-    for (int axis = 0; drawing->to->is_cavity && axis < 3; axis++)
-        carried[axis] = (drawing->to->pose.position[axis] - drawing->from->pose.position[axis]) * speed;
-    coords_subtract(velocity, carried, relative);
-    const int axis = crossing->axis;
-    return (struct driven_face){
-        high, axis, (float)velocity[axis],
-        (float)(carried[axis] + coords_dot(relative, normal) / coords_dot(normal, normal) * normal[axis])};
+// every step of its staircase. But air that is shut in goes along with its walls, whose translation then
+// counts in full.
+static float push_of(const struct crossing *crossing, const coords velocity, const coords translation) {
+    const double *normal = crossing->normal;
+    coords relative;
+    coords_subtract(velocity, translation, relative);
+    return (float)(translation[crossing->axis] +
+                   coords_dot(relative, normal) / coords_dot(normal, normal) * normal[crossing->axis]);
 }
 
 static void push_air(const struct drawing *drawing, const struct crossing *crossing, int32_t low,
@@ -114,17 +113,21 @@ static void push_air(const struct drawing *drawing, const struct crossing *cross
     (drawing->to->is_mesh ? mesh_move : primitive_move)(drawing, crossing, velocity);
     for (int axis = 0; axis < 3; axis++)
         velocity[axis] *= drawing->air->def.cell_size / drawing->air->step_seconds;
-    const struct driven_face face = face_driven_by(drawing, crossing, high, velocity);
-    if (face.drag != 0 || face.push != 0)
+    const float enclosing = push_of(crossing, velocity, drawing->translation);
+    const struct driven_face face = {
+        high, crossing->axis, (float)velocity[crossing->axis],
+        drawing->to->is_cavity ? enclosing : push_of(crossing, velocity, (coords){0}), enclosing};
+    const bool is_driven = face.drag != 0 || face.push != 0 || face.enclosing_push != face.push;
+    if (is_driven)
         DEVICE_LIST_ADD(&drawing->obstacles->driven, face);
     const bool is_soft = drawing->is_soft && drawing->flags[low] & drawing->flags[high] & CELL_AIR;
     if (is_soft)
-        soften(drawing, crossing, low, high, face.push);
+        soften(drawing, crossing, low, high, &face);
     for (int side = 0; side < 2; side++) {
         const struct wetted_cell wetted = {side ? high : low,
                                            2 * crossing->axis + !side,
                                            {(float)velocity[0], (float)velocity[1], (float)velocity[2]}};
-        if (is_soft || face.push != 0)
+        if (is_soft || face.push != 0 || face.enclosing_push != 0)
             drawing->flags[wetted.cell] |= CELL_STIRRED;
         if (drawing->air->def.viscosity > 0 || !grid_shape_is_shell(drawing->to))
             DEVICE_LIST_ADD(&drawing->obstacles->wetted, wetted);
@@ -181,11 +184,26 @@ void obstacles_begin(struct obstacles *obstacles, const struct air *air) {
     obstacles->redistribution.sides.meshes.count = 0;
 }
 
+static void find_translation(struct drawing *drawing) {
+    const struct grid_shape *from = drawing->from, *to = drawing->to;
+    const double speed = drawing->air->def.cell_size / drawing->air->step_seconds;
+    for (int axis = 0; axis < 3 && (to->is_cavity || grid_shape_is_shell(to)); axis++) {
+        double sum = 0;
+        for (uint32_t vertex = 0; vertex < to->vertex_count; vertex++)
+            sum += to->vertices[vertex][axis] - from->vertices[vertex][axis];
+        drawing->translation[axis] =
+            speed *
+            (to->is_mesh ? sum / to->vertex_count : to->pose.position[axis] - from->pose.position[axis]);
+    }
+}
+
 void obstacles_add_moving(struct obstacles *obstacles, const struct air *air, const struct grid_shape *from,
                           const struct grid_shape *to, bool is_soft) {
     const struct pose inverse = pose_inverse(&from->pose), motion = pose_compose(&to->pose, &inverse);
-    draw(&(struct drawing){obstacles, air, obstacles->flags, from, to, motion, pose_inverse(&motion),
-                           is_soft});
+    struct drawing drawing = {obstacles, air, obstacles->flags, from, to, motion, pose_inverse(&motion),
+                              is_soft,   {0}};
+    find_translation(&drawing);
+    draw(&drawing);
     sweep_mark(&air->grid, from, to, obstacles->flags);
     if (to->is_mesh)
         DEVICE_LIST_ADD(&obstacles->redistribution.sides.meshes, (struct moving_mesh){{from, to}});
@@ -203,11 +221,39 @@ static void drive_inner_faces(struct obstacles *obstacles, const struct smoke_gr
         for (int axis = 0; axis < 3; axis++)
             if (obstacles->flags[grid_beyond(grid, wetted->cell, axis, 0)] & CELL_SOLID)
                 DEVICE_LIST_ADD(&obstacles->driven,
-                                (struct driven_face){wetted->cell, axis, wetted->velocity[axis], 0});
+                                (struct driven_face){wetted->cell, axis, wetted->velocity[axis], 0, 0});
     }
 }
 
-bool obstacles_finish(struct obstacles *obstacles, struct air *air) {
+// Whether a face has an enclosed space on one side, and the room on the other.
+static bool encloses(const struct obstacles *obstacles, const struct components *components,
+                     const struct smoke_grid *grid, int32_t high, int axis) {
+    const int32_t low = grid_beyond(grid, high, axis, 0);
+    return obstacles->flags[low] & obstacles->flags[high] & CELL_AIR &&
+           component_is_enclosed(components_at(components, grid, low), grid) !=
+               component_is_enclosed(components_at(components, grid, high), grid);
+}
+
+static bool push_enclosed_air(struct obstacles *obstacles, struct components *components,
+                              const struct smoke_grid *grid) {
+    if (obstacles->driven.count > 0 && !components_find(components, grid, obstacles->flags))
+        return false;
+    for (struct driven_face *face = obstacles->driven.items;
+         face < obstacles->driven.items + obstacles->driven.count; face++)
+        if (face->enclosing_push != face->push &&
+            encloses(obstacles, components, grid, face->cell, face->axis))
+            face->push = face->enclosing_push;
+    for (struct soft_face *face = obstacles->soft.items; face < obstacles->soft.items + obstacles->soft.count;
+         face++)
+        if (face->enclosing_push != face->push &&
+            encloses(obstacles, components, grid, face->high, face->axis))
+            face->push = face->enclosing_push;
+    return true;
+}
+
+bool obstacles_finish(struct obstacles *obstacles, struct components *components, struct air *air) {
+    if (!push_enclosed_air(obstacles, components, &air->grid))
+        return false;
     obstacles->pushing_count = obstacles->driven.count;
     drive_inner_faces(obstacles, &air->grid);
     if (obstacles->scratch.failed || obstacles->wetted.list.failed ||

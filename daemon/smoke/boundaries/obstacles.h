@@ -4,6 +4,7 @@
 #pragma once
 
 #include "daemon/smoke/boundaries/apertures.h"
+#include "daemon/smoke/boundaries/components.h"
 #include "daemon/smoke/boundaries/redistribution.h"
 #include "kernels/smoke/coupling/shells.h"
 #include "kernels/smoke/solve/diffuse.h"
@@ -52,7 +53,7 @@ bool obstacles_finish_fixed(struct obstacles *obstacles, struct air *air);
 void obstacles_begin(struct obstacles *obstacles, const struct air *air);
 void obstacles_add_moving(struct obstacles *obstacles, const struct air *air, const struct grid_shape *from,
                           const struct grid_shape *to, bool is_soft);
-bool obstacles_finish(struct obstacles *obstacles, struct air *air);
+bool obstacles_finish(struct obstacles *obstacles, struct components *components, struct air *air);
 
 // Whether any wall moves or has moved, so that smoke runs up debts: see
 // kernels/smoke/boundaries/redistribution.h.

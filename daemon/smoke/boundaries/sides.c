@@ -33,9 +33,10 @@ static bool keep_nearest(struct sides *sides, int end) {
     int32_t kept = 0;
     for (uint32_t k = 0; k < sides->facing[end].count; k++) {
         int32_t *place = cell_map_at(&sides->places[end], (uint32_t)facing[k].cell);
-        if (*place < 0)
-            facing[ *place = kept++] = facing[k];
-        else if (facing[k].distance < facing[*place].distance)
+        const bool is_new = *place < 0;
+        if (is_new)
+            *place = kept++;
+        if (is_new || facing[k].distance < facing[*place].distance)
             facing[*place] = facing[k];
     }
     sides->facing[end].count = (uint32_t)kept;

@@ -32,6 +32,12 @@ static inline bool is_on_grid(const struct smoke_grid *grid, const coords at) {
     return true;
 }
 
+static inline bool is_within_grid(const struct smoke_grid *grid, const struct grid_shape *shape) {
+    coords low, high;
+    grid_shape_bounds(shape, low, high);
+    return is_on_grid(grid, low) && is_on_grid(grid, high);
+}
+
 // The cell whose centre is next to a crossing, below it (0) or above it (1). -1 if that is beyond the grid.
 static inline int32_t cell_beside(const struct smoke_grid *grid, const struct crossing *crossing, int side) {
     const double along = floor(crossing->at[crossing->axis]) + side;

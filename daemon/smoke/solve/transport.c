@@ -7,6 +7,12 @@
 
 #define MOST_LOST 0.95 // of a cell's air, in one substep
 
+// The pressure solve leaves each cell gaining or losing a little air. The specks of warmth that this would
+// gather are enough to stir a layer that is at rest, so they are left out in such air, and wherever they are
+// mere rounding.
+#define RESTING_CFL 1e-3
+#define ROUNDING_GAIN 1e-6f
+
 static struct passage passage_of(const struct air *air) {
     struct passage passage = {.grid = air->grid, .flags = air->flags, .apertures = air->apertures};
     for (int face = 0; face < 6; face++)
@@ -37,10 +43,10 @@ void transport_end(const struct transport *transport, struct air *air) {
     scratch_return(&air->scratch, transport->debts);
 }
 
-bool transport_plan(struct transport *transport, struct air *air, const int32_t emitting_layers[2],
-                    struct error *error) {
+bool transport_plan(struct transport *transport, struct air *air, const struct emitting_cells *emitting,
+                    double make_up_speed, struct error *error) {
     DEVICE_RUN(air->device, smoke_outflow, sums_range(&air->sums, 1), passage_of(air), air->velocity,
-               air->channels, {emitting_layers[0], emitting_layers[1]}, transport->vented, air->sums.partial);
+               air->channels, *emitting, transport->vented, air->sums.partial);
     sums_find_largest(&air->sums, OUTFLOW_TOTALS, air->totals);
     float totals[OUTFLOW_TOTALS];
     if (!sums_read(&air->sums, air->totals, OUTFLOW_TOTALS, totals, error)) {
@@ -53,9 +59,11 @@ bool transport_plan(struct transport *transport, struct air *air, const int32_t 
     const double cfl = air->fastest * air_cells_per_speed(air);
     air->cfl += cfl;
     // At the cap the smoke falls behind the air, but stays conserved and positive.
-    const double needed = ceil(cfl / MOST_LOST), cap = ceil((double)MAX_TRANSPORT_SUBSTEPS / air->substeps);
+    const double needed = ceil(fmax(cfl, make_up_speed * air_cells_per_speed(air)) / MOST_LOST),
+                 cap = ceil((double)MAX_TRANSPORT_SUBSTEPS / air->substeps);
     transport->substeps = (uint32_t)fmin(needed, cap);
     transport->cells_per_speed = (float)(air_cells_per_speed(air) / fmax(needed, 1));
+    transport->slightest_gain = cfl < RESTING_CFL ? 1 : ROUNDING_GAIN;
     air->is_capped[CAP_TRANSPORT] |= needed > cap;
     return true;
 }
@@ -75,14 +83,16 @@ void transport_substep(struct transport *transport, struct air *air, uint32_t su
                    .cells_per_speed = transport->cells_per_speed, .from = air->channels,
                    .to = transport->next, .volume = volume,
                    .new_volume = sweep < 2 ? transport->volumes[sweep] : NULL, .vented = transport->vented,
-                   .debts = transport->debts, .outflow_totals = air->totals, .substep = (int32_t)substep,
+                   .debts = transport->debts, .slightest_gain = transport->slightest_gain,
+                   .outflow_totals = air->totals, .substep = (int32_t)substep,
                    .is_first = substep == 0 && sweep == 0);
         SWAP(air->channels, transport->next);
     }
 }
 
-bool transport_account(const struct transport *transport, struct air *air, struct error *error) {
-    const float remaining = (float)exp(-air->def.decay * air_substep_seconds(air));
+bool transport_account(const struct transport *transport, struct air *air, double decay_seconds,
+                       struct error *error) {
+    const float remaining = (float)exp(-air->def.decay * decay_seconds);
     DEVICE_RUN(air->device, smoke_fade, sums_range(&air->sums, 0.3f), .grid = air->grid,
                .channels = air->channels, .remaining = {remaining, 1}, .vented = transport->vented,
                .sums = air->sums.partial);

@@ -3,10 +3,12 @@
 #pragma once
 
 #include "daemon/smoke/grid/air.h"
+#include "kernels/smoke/solve/transport.h"
 
 struct transport {
     uint32_t substeps;
     float cells_per_speed; // the cells that one m/s covers in each
+    float slightest_gain;  // see smoke_carry
 
     // Borrowed arrays. The first two tally smoke by cell, and may be NULL.
     float *vented; // what has left the grid
@@ -18,10 +20,10 @@ struct transport {
 // Borrows the arrays, and clears the debts if there can be any.
 struct transport transport_begin(struct air *air, bool has_debts);
 
-// Divides the substep, and measures the air for the next. Emitters may add to the layers along z from the
-// first of `emitting_layers` up to the second. False if the device has failed.
-bool transport_plan(struct transport *transport, struct air *air, const int32_t emitting_layers[2],
-                    struct error *error);
+// Divides the substep, and measures the air for the next. Clean air comes into some cells at `make_up_speed`.
+// False if the device has failed.
+bool transport_plan(struct transport *transport, struct air *air, const struct emitting_cells *emitting,
+                    double make_up_speed, struct error *error);
 
 // Reads what transport_plan() has left in the air's `totals`.
 void transport_substep(struct transport *transport, struct air *air, uint32_t substep);
@@ -31,4 +33,5 @@ void transport_end(const struct transport *transport, struct air *air);
 
 // Lets the smoke decay, waits for the device, enters the substep in the ledger and returns that one. False if
 // a channel is not finite, or the device has failed.
-bool transport_account(const struct transport *transport, struct air *air, struct error *error);
+bool transport_account(const struct transport *transport, struct air *air, double decay_seconds,
+                       struct error *error);

@@ -4,10 +4,10 @@
 
 #include <math.h>
 
-// Courant numbers, in cells that sheared air covers. A step is divided once it passes the first, into
-// substeps that keep to the second. A jet's edge is sharpest at its nozzle, so speeds that emitters hold
-// always keep to the second.
-#define UNDIVIDED_CFL 4.5
+// Courant numbers, in cells that sheared air covers. A step is divided once it passes the first, and from
+// then on for as long as it takes substeps to keep to the second. A jet's edge is sharpest at its nozzle, so
+// speeds that emitters hold always keep to the second.
+#define UNDIVIDED_CFL 3.2
 #define SUBSTEP_CFL 2.1
 
 static struct face_rule rule_of(const struct air *air, int axis, int side) {
@@ -40,9 +40,10 @@ void velocity_bound(const struct air *air, const struct vector_field *velocity) 
 void velocity_plan_substeps(struct air *air, double held_speed) {
     const double cells_per_speed = air->step_seconds / air->def.cell_size;
     const double cfl = air->sheared_speed * cells_per_speed;
-    const double needed = fmax(cfl > UNDIVIDED_CFL ? ceil(cfl / SUBSTEP_CFL) : 1,
+    const bool was_divided = air->pressure_seconds < air->step_seconds;
+    const double needed = fmax(was_divided || cfl > UNDIVIDED_CFL ? ceil(cfl / SUBSTEP_CFL) : 1,
                                ceil(held_speed * cells_per_speed / SUBSTEP_CFL));
-    air->substeps = (uint32_t)fmin(needed, MAX_AIR_SUBSTEPS);
+    air->substeps = (uint32_t)fmin(fmax(needed, 1), MAX_AIR_SUBSTEPS);
     air->is_capped[CAP_SUBSTEPS] = needed > MAX_AIR_SUBSTEPS;
 }
 

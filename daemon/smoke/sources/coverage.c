@@ -6,6 +6,7 @@
 
 static void gather_air(void *context, int32_t first_cell, int32_t count) {
     struct coverage *coverage = context;
+    coverage->centres += count;
     for (int32_t cell = first_cell, end = first_cell + count; cell < end; cell++) {
         const int32_t start = cell;
         while (cell < end && coverage->samples.visibility.flags[cell] & CELL_AIR)
@@ -65,23 +66,30 @@ static bool is_fair_count(double cells, double volume) {
     return fabs(cells - volume) <= FAIR_COUNT * volume;
 }
 
-// A shape a few cells wide holds many centres or few as it moves, so its smoke goes by what it covers.
-static void refine_sources(struct coverage *coverage, const struct grid_shape *shape) {
+// A shape a few cells wide holds many centres or few as it moves, so its smoke goes by what it covers. One
+// that is too long for that shares its volume among the centres.
+static void refine_sources(struct coverage *coverage, const struct grid_shape *shape, double volume) {
     samples_put_within(&coverage->samples, *shape);
-    const double covered = samples_settle(&coverage->samples, false);
-    if (covered > 0 && !is_fair_count(coverage->held_cells, covered))
-        list_settled(&coverage->samples, INFINITY, &coverage->sources);
+    if (coverage->samples.points.count > 0) {
+        const double covered = samples_settle(&coverage->samples, false);
+        if (covered > 0 && !is_fair_count(coverage->held_cells, covered))
+            list_settled(&coverage->samples, INFINITY, &coverage->sources);
+    } else if (is_within_grid(coverage->samples.visibility.grid, shape) &&
+               !is_fair_count(coverage->centres, volume)) {
+        for (uint32_t k = 0; k < coverage->sources.count; k++)
+            coverage->sources.items[k].amount = (float)(volume / coverage->centres);
+    }
 }
 
 void coverage_find(struct coverage *coverage, const struct grid_shape *shape, bool emits) {
     const double volume = grid_shape_volume(shape);
     coverage->held.count = coverage->sources.count = 0;
-    coverage->held_cells = 0;
+    coverage->held_cells = coverage->centres = 0;
     if (volume >= 1)
         voxelise_solid(coverage->samples.visibility.grid, shape, &coverage->scratch, gather_air, coverage);
     coverage->is_whole = coverage->held_cells > 0;
     if (coverage->is_whole && emits && isfinite(volume) && !is_fair_count(coverage->held_cells, volume))
-        refine_sources(coverage, shape);
+        refine_sources(coverage, shape, volume);
     if (coverage->is_whole || isinf(volume))
         return;
     coverage->is_whole = grid_shape_is_shell(shape);

@@ -75,8 +75,8 @@ void emitters_draw_air(const struct trails *trails, const struct air *air, float
 void emitters_drain(const struct trails *trails, const struct air *air, const struct transport *transport) {
     for (uint32_t index = 0; index < trails->placed.count; index++)
         DEVICE_RUN(air->device, smoke_drain, range_of(trails, index, TRAIL_SINKS),
-                   runs_of(trails, index, TRAIL_SINKS), air->flags, air->channels, transport->debts,
-                   transport->cells_per_speed, .takes_amounts = true);
+                   {runs_of(trails, index, TRAIL_SINKS), air->flags, air->channels, transport->debts,
+                    transport->cells_per_speed});
 }
 
 void emitters_ask_for_tallies(struct trails *trails, const struct air *air) {

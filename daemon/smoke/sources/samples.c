@@ -35,12 +35,6 @@ static void put_nearest_to_run(void *context, int32_t first_cell, int32_t count)
     }
 }
 
-static bool is_within_grid(const struct smoke_grid *grid, const struct grid_shape *shape) {
-    coords low, high;
-    grid_shape_bounds(shape, low, high);
-    return is_on_grid(grid, low) && is_on_grid(grid, high);
-}
-
 // Widens it until it cannot slip between the centres.
 static struct grid_shape widened(struct grid_shape shape) {
     struct primitive *primitive = &shape.primitive;

@@ -1,7 +1,5 @@
 #include "daemon/smoke/sources/trails.h"
 
-#include "daemon/geometry/pose.h"
-
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -10,8 +8,13 @@
 #define CLOSEST_POSES 0.2 // cells
 #define POSES_PER_WIDTH 8.0
 
-// These bound a step's work, whatever the move. The second counts a mesh's triangles in all poses.
-enum { MOST_POSES = 2048, MOST_TRIANGLES = 1 << 22 };
+#define BURIED_SHARE 0.1 // of a trail; the centres that one pose holds are no more exact than this
+
+// These bound a step's work, whatever the move. The last two count in all poses: a mesh's triangles, and rows
+// of cells, of which a larger grid may have as many as it has cells.
+enum { MOST_POSES = 2048, MOST_TRIANGLES = 1 << 22, MOST_ROWS = 1 << 17 };
+
+enum { UNMERGED_RUNS = 4096 };
 
 static bool misses_grid(const struct grid_shape *shape, const struct smoke_grid *grid) {
     coords low, high;
@@ -38,17 +41,26 @@ static double width_of(const struct grid_shape *shape) {
     return 4 * grid_shape_volume(shape) / area;
 }
 
+// The rows of cells that a shape's box meets, wherever it is on the grid.
+static double rows_of(const struct grid_shape *shape, const struct smoke_def *def) {
+    coords low, high;
+    grid_shape_bounds(shape, low, high);
+    return fmin(high[1] - low[1] + 1, def->cells[1]) * fmin(high[2] - low[2] + 1, def->cells[2]);
+}
+
 static uint32_t count_poses(const struct collider *emitter, const struct smoke_def *def, coords *vertices) {
     if (!collider_moves(emitter))
         return 1;
-    const struct grid_shape from = grid_shape_of(emitter, &emitter->poses[0], 0, def, vertices),
-                            to = grid_shape_of(emitter, &emitter->poses[1], 1, def,
-                                               vertices + from.vertex_count);
+    const struct grid_shape from = grid_shape_of(emitter, 0, def, vertices),
+                            to = grid_shape_of(emitter, 1, def, vertices + from.vertex_count);
     if (isinf(grid_shape_volume(&to)))
         return 1;
     const double wanted =
         ceil(grid_shape_travel(&from, &to) / fmax(width_of(&to) / POSES_PER_WIDTH, CLOSEST_POSES));
-    return (uint32_t)fmax(fmin(wanted, MIN(MOST_POSES, MOST_TRIANGLES / (to.triangle_count + 1))), 1);
+    const double most_rows = fmax(MOST_ROWS, (double)def->cells[0] * def->cells[1] * def->cells[2]);
+    const double most = fmin(fmin(MOST_POSES, MOST_TRIANGLES / (to.triangle_count + 1.0)),
+                             most_rows / fmax(rows_of(&from, def), rows_of(&to, def)));
+    return (uint32_t)fmax(fmin(wanted, most), 1);
 }
 
 // A cell that is filled in any pose is held in full.
@@ -102,34 +114,64 @@ static void add_up_runs(struct trails *trails, cell_runs *runs, uint32_t first, 
     }
 }
 
+// Adds up a trail's runs, if they have grown by more than `slack` and their own number since they last were.
+static void merge_runs(struct trails *trails, struct trail *trail, uint32_t slack) {
+    for (int list = 0; list < TRAIL_LISTS; list++) {
+        struct trail_part *part = &trail->parts[list];
+        if (slack > 0 && trails->lists[list].count - part->first <= 2 * part->count + slack)
+            continue;
+        add_up_runs(trails, &trails->lists[list], part->first, list == TRAIL_HELD ? 1 : INFINITY);
+        part->count = trails->lists[list].count - part->first;
+    }
+}
+
+static double volume_of(const struct cell_run *runs, uint32_t first, uint32_t end) {
+    double cells = 0;
+    for (uint32_t k = first; k < end; k++)
+        cells += (double)runs[k].amount * runs[k].count;
+    return cells;
+}
+
+// Solids stand where the step ends, so an emitter that rides ahead of one finds its earlier poses buried. The
+// rest of its trail makes up for those, to what it covers in its last pose.
+static void make_up_for_buried(struct trails *trails, struct trail_part part, double share_on_grid) {
+    struct cell_run *runs = trails->lists[TRAIL_SOURCES].items;
+    const double found = volume_of(runs, part.first, part.first + part.count);
+    const double due =
+        share_on_grid * volume_of(trails->coverage.sources.items, 0, trails->coverage.sources.count);
+    for (uint32_t k = part.first; found < (1 - BURIED_SHARE) * due && k < part.first + part.count; k++)
+        runs[k].amount *= (float)(due / found);
+}
+
 static void place_trail(struct trails *trails, const struct collider *emitter, const struct emitter_def *def,
                         const struct air *air) {
     if (!device_list_reserve(&trails->vertices.list, 2 * (size_t)emitter->surface.mesh.node_count + 1,
                              sizeof(coords)))
         return;
-    struct trail trail = {.is_outside = true};
+    struct trail trail = {0};
     memcpy(trail.name, def->name, NAME_SIZE);
     for (int list = 0; list < TRAIL_LISTS; list++)
         trail.parts[list].first = trails->lists[list].count;
     const uint32_t poses = count_poses(emitter, &air->def, trails->vertices.items);
+    uint32_t on_grid = 0;
     for (uint32_t k = 1; k <= poses; k++) {
-        const double fraction = (double)k / poses;
-        const struct pose pose = pose_between(&emitter->poses[0], &emitter->poses[1], fraction);
         const struct grid_shape shape =
-            grid_shape_of(emitter, &pose, (float)fraction, &air->def, trails->vertices.items);
+            grid_shape_of(emitter, (double)k / poses, &air->def, trails->vertices.items);
         if (misses_grid(&shape, &air->grid))
             continue;
+        if (on_grid++ > 0)
+            merge_runs(trails, &trail, UNMERGED_RUNS);
         coverage_find(&trails->coverage, &shape, def->density != 0);
         add_pose(trails, def, air->def.cell_size, poses);
         trail.is_whole |= trails->coverage.is_whole;
-        trail.is_outside = false;
     }
-    for (int list = 0; list < TRAIL_LISTS; list++) {
-        if (poses > 1)
-            add_up_runs(trails, &trails->lists[list], trail.parts[list].first,
-                        list == TRAIL_HELD ? 1 : INFINITY);
+    if (on_grid > 1)
+        merge_runs(trails, &trail, 0);
+    for (int list = 0; list < TRAIL_LISTS; list++)
         trail.parts[list].count = trails->lists[list].count - trail.parts[list].first;
-    }
+    if (on_grid > 1 && def->placement.parent >= 0)
+        make_up_for_buried(trails, trail.parts[TRAIL_SOURCES], (double)on_grid / poses);
+    trail.is_outside = on_grid == 0;
     DEVICE_LIST_ADD(&trails->placed, trail);
 }
 
@@ -140,8 +182,24 @@ static void find_layers(struct trails *trails, const struct smoke_grid *grid) {
             lowest = MIN(lowest, trails->lists[list].items[k].first);
             highest = MAX(highest, trails->lists[list].items[k].first);
         }
-    trails->layers[0] = lowest / grid->stride[2];
-    trails->layers[1] = highest / grid->stride[2] + 1;
+    trails->emitting.layers[0] = lowest / grid->stride[2];
+    trails->emitting.layers[1] = highest / grid->stride[2] + 1;
+}
+
+// Sinks that are large or far apart have no intake in common.
+static void find_intake(struct trails *trails, const struct smoke_grid *grid) {
+    enum { REACH = 3, WIDEST = 16 }; // cells
+    const cell_runs *sinks = &trails->lists[TRAIL_SINKS];
+    for (int axis = 0; axis < 3; axis++) {
+        int32_t first = INT32_MAX, end = 0;
+        for (uint32_t k = 0; k < sinks->count; k++) {
+            const int32_t at = grid_coordinate(grid, sinks->items[k].first, axis);
+            first = MIN(first, at);
+            end = MAX(end, at + (axis == 0 ? sinks->items[k].count : 1));
+        }
+        trails->emitting.intake[axis][0] = first - REACH;
+        trails->emitting.intake[axis][1] = end - first <= WIDEST ? end + REACH : 0;
+    }
 }
 
 bool trails_place(struct trails *trails, struct collider *const *shapes, const struct scene *scene,
@@ -154,6 +212,7 @@ bool trails_place(struct trails *trails, struct collider *const *shapes, const s
     for (uint32_t k = 0; k < scene->emitter_count; k++)
         place_trail(trails, shapes[k], &scene->emitters[k], air);
     find_layers(trails, &air->grid);
+    find_intake(trails, &air->grid);
     bool placed = trails->placed.count == scene->emitter_count && !trails->edges.list.failed &&
                   !coverage_failed(&trails->coverage);
     for (int list = 0; placed && list < TRAIL_LISTS; list++)

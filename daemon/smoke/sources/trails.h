@@ -5,6 +5,7 @@
 
 #include "daemon/smoke/grid/air.h"
 #include "daemon/smoke/sources/coverage.h"
+#include "kernels/smoke/solve/transport.h"
 
 // One emitter's part of a list of runs. Emitters may overlap, so each has passes of its own.
 struct trail_part {
@@ -35,7 +36,7 @@ struct run_edge {
 struct trails {
     DEVICE_LIST(struct trail) placed; // in the scene's order
     cell_runs lists[TRAIL_LISTS];
-    int32_t layers[2]; // along z, that hold them all: the first, and the one past the last
+    struct emitting_cells emitting;
     struct coverage coverage;
     DEVICE_LIST(struct run_edge) edges;
     DEVICE_LIST(coords) vertices;

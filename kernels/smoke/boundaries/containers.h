@@ -20,7 +20,9 @@ struct unpacked_cell {
 // Its parts of the two lists of cells.
 struct container {
     int32_t first_packed, end_packed, first_unpacked, end_unpacked;
+    int32_t is_clipped;           // some of it has left the grid
     double totals[CHANNEL_COUNT]; // of the packed cells
+    double vented;                // of the smoke
 };
 
 struct cargo {
@@ -55,15 +57,20 @@ INLINE double unpacked_value(const struct cargo *cargo, const struct container *
                        : container->totals[channel] / (container->end_packed - container->first_packed);
 }
 
-// Resampling misses some cells and repeats others, so the amount is scaled back to its total.
-INLINE void unpack_amount(const struct cargo *cargo, const struct container *container, int channel) {
+// Resampling misses some cells and repeats others, so the amount is scaled back to its total, unless some of
+// that has left the grid.
+INLINE void unpack_amount(const struct cargo *cargo, struct container *container, int channel) {
     double sampled = 0;
     for (int32_t k = container->first_unpacked; k < container->end_unpacked; k++)
         sampled += unpacked_value(cargo, container, k, channel);
+    const double total = container->totals[channel],
+                 kept = container->is_clipped && sampled < total ? sampled : total;
+    if (channel == CHANNEL_SMOKE)
+        container->vented = total - kept;
     for (int32_t k = container->first_unpacked; k < container->end_unpacked; k++) {
         const double share = sampled > 0 ? unpacked_value(cargo, container, k, channel) / sampled
                                          : 1.0 / (container->end_unpacked - container->first_unpacked);
-        cargo->channels.of[channel][cargo->unpacked[k].cell] += (float)(share * container->totals[channel]);
+        cargo->channels.of[channel][cargo->unpacked[k].cell] += (float)(share * kept);
     }
 }
 
@@ -73,7 +80,7 @@ struct smoke_unpack_args {
 
 KERNEL(smoke_unpack) {
     const struct cargo *cargo = &args->cargo;
-    const struct container *container = cargo->containers + item.x;
+    struct container *container = cargo->containers + item.x;
     for (int channel = 0; channel < CHANNEL_COUNT; channel++)
         if (channel_is_amount(channel))
             unpack_amount(cargo, container, channel);

@@ -124,8 +124,7 @@ struct smoke_find_growth_args {
     struct settlement settlement;
 };
 
-// A component has too little smoke to settle with only if that has just been vented, and then so has the
-// debt.
+// Where a component has too little smoke left to settle with, that has just been vented, and so has the debt.
 KERNEL(smoke_find_growth) {
     struct indebted_run *runs = args->settlement.runs, *root = runs + item.x;
     if (root->root != item.x)

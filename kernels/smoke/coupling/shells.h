@@ -7,6 +7,7 @@
 struct soft_face {
     int32_t low, high, axis; // its two cells
     float push;              // the cloth's velocity through it
+    float enclosing_push;    // as in struct driven_face
     float memory;            // the share of the settled pressure that it holds back
     float rise;              // of the pressure that the cloth feels, from the low cell to the high one
     float yielded;           // the velocity by which it has given way so far in this step

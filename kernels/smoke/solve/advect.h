@@ -17,6 +17,11 @@
 // fourth difference with this weight removes them. It is about half of what third-order upwinding would add.
 #define HYPERVISCOSITY 0.04f
 
+// That damping cannot reach through a wall, and air that circles a curved one would gain energy there. So cut
+// cells make up this share of the round trip's loss, in place of half, which leaves them some upwind
+// diffusion.
+#define CUT_CORRECTION 0.3f
+
 struct smoke_half_kick_args {
     struct smoke_grid grid;
     const int32_t *flags;
@@ -149,8 +154,9 @@ INLINE void correct_component(const struct smoke_correct_args *args, struct item
         const lanes damping = damping_along(flow, cell, component, 0, move.x) +
                               damping_along(flow, cell, component, 1, move.y) +
                               damping_along(flow, cell, component, 2, move.z);
+        const lanes share = choose(load_ints(flow->flags + cell) < 0, splat(CUT_CORRECTION), splat(0.5f));
         const lanes corrected =
-            result + 0.5f * (kicked - sample_at(traced, grid, item, move, open)) - HYPERVISCOSITY * damping;
+            result + share * (kicked - sample_at(traced, grid, item, move, open)) - HYPERVISCOSITY * damping;
         const lanes nearby = choose(longest_part(move) < SHORT_MOVE, kicked, result);
         result = choose(open, limit_correction(corrected, traced, grid, nearby) + (load(velocity) - kicked),
                         result);

@@ -15,11 +15,6 @@
 // Less than this becomes zero, so that air far from any smoke is empty and can be skipped.
 #define FAINTEST 1e-20f
 
-// A cell that gains a smaller share of air than this, by the error of the pressure solve, keeps its
-// temperature. The specks of warmth that it would gather otherwise are enough to stir a layer that is at
-// rest.
-#define SLIGHTEST_GAIN 1e-6f
-
 struct passage {
     struct smoke_grid grid;
     const int32_t *flags, *apertures;
@@ -46,12 +41,18 @@ enum {
     OUTFLOW_TOTALS
 };
 
+// Where emitters act. Each pair is the first of a range of cells, and the one past its last.
+struct emitting_cells {
+    int32_t layers[2];    // along z; these count as occupied
+    int32_t intake[3][2]; // a box round the suction, whose air is gone too soon for its shear to matter
+};
+
 struct smoke_outflow_args {
     struct passage passage;
     struct vector_field velocity;
     struct channels channels;
-    int32_t emitting_layers[2]; // these count as occupied, from the first up to but not including the second
-    float *vented;              // cleared, or NULL
+    struct emitting_cells emitting;
+    float *vented; // cleared, or NULL
     struct partial_sums sums;
 };
 
@@ -73,35 +74,43 @@ INLINE lanes fastest_loss(const struct smoke_outflow_args *args, struct item ite
     return maximum(along_x, maximum(along_y, along_z));
 }
 
-// The speed round the cell's lowest edge along an axis, up to three times the circulation there. Uniform or
-// irrotational flow, such as wind or suction, has none however fast it is. Nor has an edge of a wall.
+// The speed round the cell's lowest edge along an axis, up to twice the circulation there. Uniform or
+// irrotational flow, such as wind or suction, has none however fast it is. Nor has air at a wall.
 INLINE lanes sheared_speed(const struct smoke_outflow_args *args, int32_t cell, ints flags, int axis) {
     const int u = (axis + 1) % 3, v = (axis + 2) % 3;
     const int32_t below_u = cell - stride_of(&args->passage.grid, u),
                   below_v = cell - stride_of(&args->passage.grid, v);
+    const ints beside = load_ints(args->passage.flags + below_u) & load_ints(args->passage.flags + below_v);
     const mask is_free = has_flag(flags, CELL_AIR | FACE_LINKED(u, 0) | FACE_LINKED(v, 0)) &
-                         has_flag(load_ints(args->passage.flags + below_u), FACE_LINKED(v, 0)) &
-                         has_flag(load_ints(args->passage.flags + below_v), FACE_LINKED(u, 0));
+                         has_flag(beside, FACE_LINKED(u, 0) | FACE_LINKED(v, 0)) &
+                         invert((flags | beside) < 0);
     const float *along_u = args->velocity.along[u], *along_v = args->velocity.along[v];
     const lanes round[4] = {load(along_v + cell), load(along_v + below_u), load(along_u + cell),
                             load(along_u + below_v)};
     const lanes circulation = (round[0] - round[1]) - (round[2] - round[3]);
     const lanes speed = maximum(maximum(magnitude(round[0]), magnitude(round[1])),
                                 maximum(magnitude(round[2]), magnitude(round[3])));
-    return only_where(is_free, minimum(speed, 3.0f * magnitude(circulation)));
+    return only_where(is_free, minimum(speed, 2.0f * magnitude(circulation)));
+}
+
+INLINE mask is_within(const int32_t box[3][2], struct item item) {
+    const bool holds_row =
+        item.y >= box[1][0] && item.y < box[1][1] && item.z >= box[2][0] && item.z < box[2][1];
+    return (counting_from(item.x) >= box[0][0]) & (counting_from(item.x) < (holds_row ? box[0][1] : 0));
 }
 
 KERNEL(smoke_outflow) {
     const int32_t *cells = args->passage.grid.cells;
-    const bool emits = item.z >= args->emitting_layers[0] && item.z < args->emitting_layers[1];
+    const bool emits = item.z >= args->emitting.layers[0] && item.z < args->emitting.layers[1];
     lanes fastest = splat(0), shear = splat(0), occupied = splat(emits ? 1.0f : 0.0f);
     EACH_TERM (part, item, &args->passage.grid) {
         const int32_t cell = cell_at(&args->passage.grid, part);
         const ints flags = load_ints(args->passage.flags + cell);
         mask is_solenoidal;
         fastest = maximum(fastest, fastest_loss(args, part, flags, &is_solenoidal));
+        const mask counts = is_solenoidal & invert(is_within(args->emitting.intake, part));
         UNROLLED_FOR (int axis = 0; axis < 3; axis++)
-            shear = maximum(shear, only_where(is_solenoidal, sheared_speed(args, cell, flags, axis)));
+            shear = maximum(shear, only_where(counts, sheared_speed(args, cell, flags, axis)));
         UNROLLED_FOR (int channel = 0; channel < CHANNEL_COUNT; channel++) {
             const mask holds = load(args->channels.of[channel] + cell) != 0.0f;
             occupied = choose(holds & (counting_from(part.x) < cells[0]), splat(1), occupied);
@@ -154,10 +163,11 @@ struct smoke_carry_args {
     const float *velocity; // along it
     float cells_per_speed;
     struct channels from, to;
-    const float *volume; // NULL in a substep's first sweep
-    float *new_volume;   // NULL in its last
-    float *vented;       // tallies smoke that leaves the grid, or NULL
-    float *debts;        // tallies smoke that stirred cells owe, or NULL if no cell is stirred
+    const float *volume;  // NULL in a substep's first sweep
+    float *new_volume;    // NULL in its last
+    float *vented;        // tallies smoke that leaves the grid, or NULL
+    float *debts;         // tallies smoke that stirred cells owe, or NULL if no cell is stirred
+    float slightest_gain; // of air, as a share of a cell: with less, it keeps its temperature
     const float *outflow_totals;
     int32_t substep;
     bool is_first; // of the sweeps, so the new fields may hold anything
@@ -217,7 +227,7 @@ INLINE lanes carried_value(const struct smoke_carry_args *carry, const struct cr
     if (!carry->new_volume) {
         const lanes gain = air->after - 1.0f, packed = value * gain;
         const mask stays =
-            channel_is_amount(channel) ? is_stirred : is_stirred | (magnitude(gain) < SLIGHTEST_GAIN);
+            channel_is_amount(channel) ? is_stirred : is_stirred | (magnitude(gain) < carry->slightest_gain);
         value = value + only_where(invert(stays), packed);
         if (channel == CHANNEL_SMOKE)
             add_to_tally(carry->debts, cell, only_where(is_stirred, packed));

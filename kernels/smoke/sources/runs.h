@@ -93,43 +93,71 @@ KERNEL(smoke_hold_faces) {
         }
 }
 
-struct smoke_drain_args {
+struct drained_cells {
     struct cell_run *runs; // as for smoke_draw
     const int32_t *flags;
     struct channels channels;
     float *debts; // as for smoke_carry
     float cells_per_speed;
-    bool takes_amounts; // otherwise the air leaves its smoke behind
 };
 
-// Transport has packed the air that leaves into these cells, and it goes with its share of their contents. A
-// stirred cell has kept its concentration, and holds that air's smoke as a debt.
+struct smoke_drain_args {
+    struct drained_cells cells;
+};
+
+// Suction. Transport has packed the air that leaves into these cells, and it goes with its share of their
+// contents. A stirred cell has kept its concentration, and holds that air's smoke as a debt.
 KERNEL(smoke_drain) {
-    struct cell_run *run = args->runs + item.x;
-    if (run->amount <= 0)
-        return;
-    const float leaving = run->amount * args->cells_per_speed, kept = 1 / (1 + leaving);
+    const struct drained_cells *cells = &args->cells;
+    struct cell_run *run = cells->runs + item.x;
+    const float leaving = run->amount * cells->cells_per_speed, kept = 1 / (1 + leaving);
     float taken = 0;
     for (int32_t cell = run->first; cell < run->first + run->count; cell++) {
-        const bool is_stirred = args->flags[cell] & CELL_STIRRED;
-        const float smoke = args->channels.of[CHANNEL_SMOKE][cell];
-        for (int channel = 0; channel < CHANNEL_COUNT && !is_stirred; channel++)
-            if (args->takes_amounts || !channel_is_amount(channel))
-                args->channels.of[channel][cell] *= kept;
-        if (!args->takes_amounts)
+        const float smoke = cells->channels.of[CHANNEL_SMOKE][cell];
+        if (cells->flags[cell] & CELL_STIRRED) {
+            cells->debts[cell] -= smoke * leaving;
+            taken += smoke * leaving;
             continue;
-        taken += is_stirred ? smoke * leaving : smoke - smoke * kept;
-        if (is_stirred)
-            args->debts[cell] -= smoke * leaving;
+        }
+        for (int channel = 0; channel < CHANNEL_COUNT; channel++)
+            cells->channels.of[channel][cell] *= kept;
+        taken += smoke - smoke * kept;
     }
     run->tally += taken;
+}
+
+struct smoke_make_up_args {
+    struct drained_cells cells;
+};
+
+// The air that leaves a sealed space takes its heat and leaves its smoke, and the air that comes dilutes
+// both. Transport has done all that but for the heat that leaves, and none of it in a stirred cell.
+KERNEL(smoke_make_up) {
+    const struct drained_cells *cells = &args->cells;
+    const struct cell_run run = cells->runs[item.x];
+    const float leaving = run.amount * cells->cells_per_speed;
+    for (int32_t cell = run.first; cell < run.first + run.count; cell++) {
+        const bool is_stirred = cells->flags[cell] & CELL_STIRRED;
+        if (!is_stirred && leaving < 0)
+            continue;
+        if (is_stirred)
+            cells->debts[cell] -= cells->channels.of[CHANNEL_SMOKE][cell] * leaving;
+        for (int channel = 0; channel < CHANNEL_COUNT; channel++) {
+            float *value = cells->channels.of[channel] + cell;
+            if (is_stirred && (channel_is_amount(channel) || leaving < 0))
+                *value += *value * leaving;
+            else if (!is_stirred && !channel_is_amount(channel))
+                *value /= 1 + leaving;
+        }
+    }
 }
 
 // A closed face that moves.
 struct driven_face {
     int32_t cell, axis;
-    float drag; // the surface's velocity along the axis, which viscosity feels
-    float push; // that of its motion along its own normal, which displaces air
+    float drag;           // the surface's velocity along the axis, which viscosity feels
+    float push;           // that of its motion along its own normal, which displaces air
+    float enclosing_push; // for the host: the push if it turns out to shut air in
 };
 
 struct smoke_drive_args {
