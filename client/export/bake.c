@@ -7,6 +7,7 @@
 #include "client/export/pc2.h"
 #include "client/export/vtk.h"
 #include "client/lib/failure.h"
+#include "client/lib/vector.h"
 
 #include <inttypes.h>
 #include <search.h>
@@ -21,6 +22,22 @@ struct named_cache {
     char file[NAME_MAX + 1]; // first, so that strcmp() orders the tree
     struct pc2 pc2;
 };
+
+// A collider's mesh. Most never change, so nothing more is written of one until it does.
+struct body {
+    char name[NAME_MAX + 1];            // first, so that strcmp() orders the tree
+    struct vector positions, triangles; // bytes, as last seen
+    uint64_t last_step;
+    struct pc2 cache;    // of its first mesh
+    bool has_left_cache; // it has been away, or has other triangles now
+};
+
+static void body_destroy(void *item) {
+    struct body *body = item;
+    free(body->positions.items);
+    free(body->triangles.items);
+    free(body);
+}
 
 // One numbered file: of a field, a cloth or the smoke.
 struct item {
@@ -39,6 +56,7 @@ void bake_close(struct bake *bake) {
     if (bake->log)
         fclose(bake->log);
     tdestroy(bake->caches, free);
+    tdestroy(bake->bodies, body_destroy);
     folder_close(&bake->folder);
 }
 
@@ -64,7 +82,7 @@ static bool write_item(struct bake *bake, enum format format, struct item item, 
     return output_close(&output, ok, error);
 }
 
-static int compare_caches(const void *left, const void *right) {
+static int compare_names(const void *left, const void *right) {
     return strcmp(left, right);
 }
 
@@ -77,7 +95,7 @@ static bool start_cache(struct bake *bake, const char *file, const struct cloth_
     snprintf(cache->file, sizeof cache->file, "%s", file);
     cache->pc2 =
         (struct pc2){.vertices = cloth->positions->shape[0], .first_step = step, .every = bake->every};
-    if (!tsearch(cache, &bake->caches, compare_caches)) {
+    if (!tsearch(cache, &bake->caches, compare_names)) {
         free(cache);
         return FAILURE_OUT_OF_MEMORY(error);
     }
@@ -93,7 +111,7 @@ static bool write_cache(struct bake *bake, const struct cloth_fields *cloth, uin
                         struct simd_error *error) {
     char file[NAME_MAX + 1], path[PATH_MAX];
     snprintf(file, sizeof file, "%s.pc2", cloth->name);
-    struct named_cache *const *cache = tfind(file, &bake->caches, compare_caches);
+    struct named_cache *const *cache = tfind(file, &bake->caches, compare_names);
     if (!cache)
         return start_cache(bake, file, cloth, step, error);
     return folder_path(&bake->folder, file, path, error) &&
@@ -105,14 +123,86 @@ static bool write_chosen(struct bake *bake, enum format format, struct item item
     return !bake->formats[format] || write_item(bake, format, item, step, error);
 }
 
-static bool write_cloths(struct bake *bake, const struct simd_frame *frame, struct simd_error *error) {
+static bool is_unchanged(const struct vector *kept, const struct simd_field *field) {
+    return kept->items && kept->count == field->bytes && memcmp(kept->items, field->data, field->bytes) == 0;
+}
+
+static bool keep_field(struct vector *kept, const struct simd_field *field) {
+    kept->count = 0;
+    return vector_append(kept, field->data, 1, field->bytes);
+}
+
+// NULL if memory ran out.
+static struct body *find_body(struct bake *bake, const struct cloth_fields *mesh, uint64_t step) {
+    struct body *const *known = tfind(mesh->name, &bake->bodies, compare_names);
+    struct body *body = known ? *known : calloc(1, sizeof *body);
+    if (known || !body)
+        return body;
+    snprintf(body->name, sizeof body->name, "%s", mesh->name);
+    body->cache =
+        (struct pc2){.vertices = mesh->positions->shape[0], .first_step = step, .every = bake->every};
+    if (tsearch(body, &bake->bodies, compare_names))
+        return body;
+    free(body);
+    return NULL;
+}
+
+// The cache starts when the mesh first moves, with the frames in which it was still.
+static bool cache_body(struct bake *bake, struct body *body, const struct cloth_fields *mesh, uint64_t step,
+                       struct simd_error *error) {
+    char file[sizeof mesh->name + 4], path[PATH_MAX];
+    snprintf(file, sizeof file, "%s.pc2", mesh->name);
+    bake->file_counts[FORMAT_PC2] += body->cache.frames == 0;
+    if (!(body->cache.frames ? folder_path(&bake->folder, file, path, error)
+                             : folder_claim(&bake->folder, file, path, error)))
+        return false;
+    struct simd_field still = *mesh->positions;
+    still.data = body->positions.items;
+    for (uint64_t due; (due = body->cache.first_step + body->cache.frames * bake->every) < step;)
+        if (!pc2_append(&body->cache, path, &(struct cloth_fields){.positions = &still}, due, error))
+            return false;
+    return pc2_append(&body->cache, path, mesh, step, error);
+}
+
+static bool write_body(struct bake *bake, const struct cloth_fields *mesh, uint64_t step,
+                       struct simd_error *error) {
+    struct body *body = find_body(bake, mesh, step);
+    if (!body)
+        return FAILURE_OUT_OF_MEMORY(error);
+    const bool is_first = step == body->cache.first_step;
+    const bool is_new = !is_unchanged(&body->triangles, mesh->triangles) ||
+                        step != body->last_step + bake->every ||
+                        body->positions.count != mesh->positions->bytes;
+    const bool has_moved = is_new || !is_unchanged(&body->positions, mesh->positions);
+    body->has_left_cache |= is_new && !is_first;
+    body->last_step = step;
+    const bool is_cached = bake->formats[FORMAT_PC2] && !body->has_left_cache && !is_first;
+    if (is_cached && (has_moved || body->cache.frames > 0) && !cache_body(bake, body, mesh, step, error))
+        return false;
+    if (!has_moved)
+        return true;
+    if (!keep_field(&body->positions, mesh->positions) || !keep_field(&body->triangles, mesh->triangles))
+        return FAILURE_OUT_OF_MEMORY(error);
+    return (is_cached && !bake->formats[FORMAT_OBJ]) ||
+           write_item(bake, FORMAT_OBJ, (struct item){mesh->name, .cloth = mesh}, step, error);
+}
+
+static bool write_surface(struct bake *bake, const struct cloth_fields *cloth, uint64_t step,
+                          struct simd_error *error) {
+    const struct item item = {cloth->name, .cloth = cloth};
+    if (!cloth->normals)
+        return !(bake->formats[FORMAT_OBJ] || bake->formats[FORMAT_PC2]) ||
+               write_body(bake, cloth, step, error);
+    return (!bake->formats[FORMAT_PC2] || write_cache(bake, cloth, step, error)) &&
+           write_chosen(bake, FORMAT_OBJ, item, step, error) &&
+           write_chosen(bake, FORMAT_VTK, item, step, error);
+}
+
+static bool write_surfaces(struct bake *bake, const struct simd_frame *frame, struct simd_error *error) {
     for (size_t i = 0; i < frame->field_count; i++) {
         struct cloth_fields cloth;
-        const struct item item = {cloth.name, .cloth = &cloth};
         if (subject_cloth(frame, &frame->fields[i], &cloth) &&
-            ((bake->formats[FORMAT_PC2] && !write_cache(bake, &cloth, frame->step, error)) ||
-             !write_chosen(bake, FORMAT_OBJ, item, frame->step, error) ||
-             !write_chosen(bake, FORMAT_VTK, item, frame->step, error)))
+            !write_surface(bake, &cloth, frame->step, error))
             return false;
     }
     return true;
@@ -163,7 +253,7 @@ static bool write_log(struct bake *bake, const struct simd_frame *frame, struct 
 }
 
 bool bake_frame(struct bake *bake, const struct simd_frame *frame, struct simd_error *error) {
-    if (!write_cloths(bake, frame, error) || !write_smoke(bake, frame, error) ||
+    if (!write_surfaces(bake, frame, error) || !write_smoke(bake, frame, error) ||
         !write_fields(bake, frame, error) || !write_log(bake, frame, error))
         return false;
     bake->frames++;

@@ -17,6 +17,7 @@ struct bake {
     struct folder folder;
     FILE *log;    // frames.jsonl
     void *caches; // a tsearch() tree of each cloth's PC2
+    void *bodies; // the same, of colliders' meshes
     vdb_writer *write_vdb;
 };
 

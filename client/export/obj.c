@@ -68,14 +68,22 @@ bool obj_write(FILE *stream, const struct cloth_fields *cloth, struct simd_error
     put_name(stream, cloth->name);
     fputc('\n', stream);
     put_vectors(stream, "v", cloth->positions);
-    uint32_t *uvs = put_uvs(stream, cloth->uvs->data, corners);
-    if (!uvs)
+    uint32_t *uvs = cloth->uvs ? put_uvs(stream, cloth->uvs->data, corners) : NULL;
+    if (cloth->uvs && !uvs)
         return FAILURE_OUT_OF_MEMORY(error);
-    put_vectors(stream, "vn", cloth->normals);
+    if (cloth->normals)
+        put_vectors(stream, "vn", cloth->normals);
     fputs("s 1\n", stream);
-    for (uint32_t corner = 0; corner < corners; corner++)
-        fprintf(stream, "%s %u/%u/%u%s", corner % 3 == 0 ? "f" : "", vertices[corner] + 1, uvs[corner],
-                vertices[corner] + 1, corner % 3 == 2 ? "\n" : "");
+    for (uint32_t corner = 0; corner < corners; corner++) {
+        fprintf(stream, "%s %u%s", corner % 3 == 0 ? "f" : "", vertices[corner] + 1,
+                cloth->normals ? "/" : "");
+        if (uvs)
+            fprintf(stream, "%u", uvs[corner]);
+        if (cloth->normals)
+            fprintf(stream, "/%u", vertices[corner] + 1);
+        if (corner % 3 == 2)
+            fputc('\n', stream);
+    }
     free(uvs);
     return true;
 }

@@ -12,17 +12,17 @@ static const struct simd_field *find_part(const struct simd_frame *frame, const 
 
 bool subject_cloth(const struct simd_frame *frame, const struct simd_field *field,
                    struct cloth_fields *cloth) {
-    const size_t name_bytes = strcspn(field->name, ".");
-    if (strcmp(field->name + name_bytes, ".positions") != 0)
+    const char *part = strrchr(field->name, '.');
+    if (!part || strcmp(part, ".positions") != 0)
         return false;
     *cloth = (struct cloth_fields){.positions = field};
-    memcpy(cloth->name, field->name, name_bytes);
+    memcpy(cloth->name, field->name, (size_t)(part - field->name));
     cloth->normals = find_part(frame, cloth->name, "normals");
     cloth->triangles = find_part(frame, cloth->name, "triangles");
     cloth->uvs = find_part(frame, cloth->name, "uvs");
     cloth->velocities = find_part(frame, cloth->name, "velocities");
     cloth->strain = find_part(frame, cloth->name, "strain");
-    return cloth->normals && cloth->triangles && cloth->uvs;
+    return cloth->triangles;
 }
 
 bool subject_smoke(const struct simd_frame *frame, struct smoke_fields *smoke) {

@@ -1,12 +1,14 @@
-// What is worth a file of its own in a frame: a cloth, or the smoke. Optional fields may be NULL.
+// What is worth a file of its own in a frame: a surface, or the smoke. Optional fields may be NULL.
 #pragma once
 
 #include "client/lib/client.h"
 
+// A cloth, its render mesh or a collider's mesh, which are called NAME, NAME.render and NAME.mesh.
 struct cloth_fields {
     char name[sizeof(((struct simd_field *)0)->name)];
-    const struct simd_field *positions, *normals, *triangles, *uvs;
-    const struct simd_field *velocities, *strain; // optional
+    const struct simd_field *positions, *triangles;
+    const struct simd_field *normals;                   // NULL for a collider
+    const struct simd_field *uvs, *velocities, *strain; // optional
 };
 
 struct smoke_fields {
@@ -14,7 +16,7 @@ struct smoke_fields {
     const struct simd_field *temperature, *velocity; // optional
 };
 
-// False unless `field` is a cloth's positions.
+// False unless `field` is a surface's positions.
 bool subject_cloth(const struct simd_frame *frame, const struct simd_field *field,
                    struct cloth_fields *cloth);
 

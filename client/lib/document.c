@@ -41,6 +41,13 @@ bool document_set(struct document *document, struct node *map, const char *key, 
     return true;
 }
 
+bool document_remove(struct document *document, struct node *map, const char *key, struct simd_error *error) {
+    if (!document_set(document, map, key, node_scalar(NODE_PLAIN, ""), error))
+        return false;
+    map->count--;
+    return true;
+}
+
 struct node node_scalar(enum node_kind kind, const char *text) {
     return (struct node){.kind = kind, .count = strlen(text), .bytes = text};
 }

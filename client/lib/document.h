@@ -52,6 +52,10 @@ bool document_parse(struct document *document, const char *source, const char *t
 bool document_set(struct document *document, struct node *map, const char *key, struct node value,
                   struct simd_error *error);
 
+// Takes a key out of a map, if it is there, and leaves copies of the map as they were. False if memory ran
+// out.
+bool document_remove(struct document *document, struct node *map, const char *key, struct simd_error *error);
+
 // A NODE_PLAIN or NODE_TEXT that points at `text`.
 struct node node_scalar(enum node_kind kind, const char *text);
 

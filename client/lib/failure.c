@@ -28,3 +28,16 @@ void failure_prefix(struct simd_error *error, const char *format, ...) {
     failure_set(&joined, ERROR_INVALID, "%s%s", prefix, error->message);
     memcpy(error->message, joined.message, sizeof error->message);
 }
+
+void failure_append(struct simd_error *error, const char *format, ...) {
+    if (!error)
+        return;
+    char suffix[sizeof error->message];
+    va_list arguments;
+    va_start(arguments, format);
+    text_format(suffix, sizeof suffix, format, arguments);
+    va_end(arguments);
+    struct simd_error joined;
+    failure_set(&joined, ERROR_INVALID, "%s%s", error->message, suffix);
+    memcpy(error->message, joined.message, sizeof error->message);
+}

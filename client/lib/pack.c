@@ -21,7 +21,7 @@ bool node_is_null(const struct node *node) {
 
 // Null is a name too where the key cannot be left out.
 static bool is_name(const struct node *node, const struct key *key) {
-    return key && (key->type == KEY_NAME || key->type == KEY_REFERENCE) &&
+    return key && (key->type == KEY_NAME || key->type == KEY_REFERENCE || key->type == KEY_TEXT) &&
            (!node_is_null(node) || (key->required && node->count > 0));
 }
 

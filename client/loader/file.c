@@ -57,3 +57,7 @@ char *file_beside(const char *path, const char *name) {
                ? NULL
                : joined;
 }
+
+bool file_is_utf16(const char *bytes) {
+    return strncmp(bytes, "\xff\xfe", 2) == 0 || strncmp(bytes, "\xfe\xff", 2) == 0;
+}

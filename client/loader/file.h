@@ -12,3 +12,6 @@ bool file_read(const char *path, struct vector *bytes, struct simd_error *error)
 // The path that `name` stands for in the file at `path`, or with NULL in the working folder. Free it. NULL if
 // memory ran out.
 char *file_beside(const char *path, const char *name);
+
+// Whether a file that file_read() gave begins with UTF-16's byte order mark.
+bool file_is_utf16(const char *bytes);

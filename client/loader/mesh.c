@@ -35,6 +35,8 @@ bool mesh_read(const char *path, struct mesh *mesh, struct simd_error *error) {
     if (!format)
         return FAILURE(error, ERROR_INVALID, "%s: a mesh file's name ends in .obj, .ply, .stl, .gltf or .glb",
                        path);
+    if (mesh->options.node && format->parse != gltf_parse)
+        return FAILURE(error, ERROR_INVALID, "%s: only a glTF file has nodes for `node` to pick", path);
     struct vector file = {0};
     if (!file_read(path, &file, error))
         return false;
@@ -42,11 +44,15 @@ bool mesh_read(const char *path, struct mesh *mesh, struct simd_error *error) {
     const bool may_be_text = format->parse != stl_parse || !stl_is_binary(bytes, file.count);
     const size_t mark = may_be_text && strncmp(bytes, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
     bool ok;
-    if (may_be_text && (strncmp(bytes, "\xff\xfe", 2) == 0 || strncmp(bytes, "\xfe\xff", 2) == 0))
+    if (may_be_text && file_is_utf16(bytes))
         ok = FAILURE(error, ERROR_INVALID, "%s is UTF-16 text; save it as UTF-8", path);
     else
         ok = format->parse(path, bytes + mark, file.count - mark, mesh, error);
     free(file.items);
+    if (ok && mesh->options.has_colours && mesh->colours.count != mesh->positions.count)
+        return FAILURE(error, ERROR_INVALID,
+                       "%s has colours for %zu of its %zu vertices; export it with vertex colours", path,
+                       mesh->colours.count, mesh->positions.count);
     return ok && (mesh->triangles.count > 0 || FAILURE(error, ERROR_INVALID, "%s has no faces", path));
 }
 
@@ -54,6 +60,9 @@ void mesh_destroy(struct mesh *mesh) {
     free(mesh->positions.items);
     free(mesh->triangles.items);
     free(mesh->uvs.items);
+    free(mesh->joints.items);
+    free(mesh->weights.items);
+    free(mesh->colours.items);
 }
 
 struct corner corner_of(uint32_t vertex, const double uv[2]) {
@@ -77,6 +86,18 @@ bool mesh_add_vertex(struct mesh *mesh, const double position[3], struct simd_er
         rounded[axis] = (float)position[axis];
     }
     return vector_append(&mesh->positions, rounded, sizeof rounded, 1) || FAILURE_OUT_OF_MEMORY(error);
+}
+
+bool mesh_add_colour(struct mesh *mesh, const double colour[4], struct simd_error *error) {
+    const double rounding = 1e-3;
+    float channels[4];
+    for (int k = 0; k < 4; k++) {
+        if (!(colour[k] >= -rounding && colour[k] <= 1 + rounding))
+            return FAILURE(error, ERROR_INVALID, "a vertex's colour has %g, which is not from 0 to 1",
+                           colour[k]);
+        channels[k] = (float)fmin(fmax(colour[k], 0), 1);
+    }
+    return vector_append(&mesh->colours, channels, sizeof channels, 1) || FAILURE_OUT_OF_MEMORY(error);
 }
 
 bool mesh_add_triangle(struct mesh *mesh, const struct corner *a, const struct corner *b,

@@ -4,6 +4,7 @@
 #include "client/loader/polygon.h"
 #include "client/loader/words.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -62,8 +63,10 @@ static bool read_numbers(struct obj *obj, double *numbers, int needed, int most)
 }
 
 static bool read_vertex(struct obj *obj) {
-    double position[3];
-    return read_numbers(obj, position, 3, 3) && mesh_add_vertex(obj->mesh, position, obj->error);
+    double numbers[7] = {[5] = -INFINITY, 1}; // x, y, z, red, green, blue and alpha
+    return read_numbers(obj, numbers, 3, obj->mesh->options.has_colours ? 7 : 3) &&
+           mesh_add_vertex(obj->mesh, numbers, obj->error) &&
+           (numbers[5] == -INFINITY || mesh_add_colour(obj->mesh, numbers + 3, obj->error));
 }
 
 static bool read_uv(struct obj *obj) {

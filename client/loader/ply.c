@@ -57,17 +57,22 @@ static bool read_list(struct ply *ply, const struct ply_property *property, stru
     return true;
 }
 
+static unsigned wanted_roles(const struct ply *ply, const struct ply_element *element) {
+    const unsigned colours = 0xfU << PLY_RED;
+    return element->roles & ~(1U << PLY_UNUSED | (ply->mesh->options.has_colours ? 0 : colours));
+}
+
 // In text a record is one line, and what follows its last property of use is passed over.
 static bool read_record(struct ply *ply, const struct ply_element *element, bool is_wanted) {
     const bool is_binary = ply->header.is_binary;
     if (!is_binary && !words_next_line(&ply->words))
         return refuse_as_short(ply);
     ply->indices.count = ply->corner_uvs.count = 0;
-    unsigned awaited = is_wanted ? element->roles & ~(1U << PLY_UNUSED) : 0;
+    unsigned awaited = is_wanted ? wanted_roles(ply, element) : 0;
     for (size_t k = 0; k < element->property_count && (is_binary || awaited); k++) {
         const struct ply_property *property =
             (const struct ply_property *)ply->header.properties.items + element->first_property + k;
-        const enum ply_role role = is_wanted ? property->role : PLY_UNUSED;
+        const enum ply_role role = awaited >> property->role & 1 ? property->role : PLY_UNUSED;
         struct vector *list = role == PLY_INDICES      ? &ply->indices
                               : role == PLY_CORNER_UVS ? &ply->corner_uvs
                                                        : NULL;
@@ -75,6 +80,8 @@ static bool read_record(struct ply *ply, const struct ply_element *element, bool
                 ? !read_list(ply, property, list)
                 : !read_value(ply, property->scalar, role < PLY_INDICES ? &ply->numbers[role] : NULL))
             return false;
+        if (role >= PLY_RED && role <= PLY_ALPHA)
+            ply->numbers[role] /= scalar_unit(property->scalar);
         awaited &= ~(1U << role);
     }
     if (!is_binary)
@@ -84,7 +91,9 @@ static bool read_record(struct ply *ply, const struct ply_element *element, bool
 
 static bool add_vertex(struct ply *ply, const struct ply_element *element) {
     const bool has_uvs = (element->roles >> PLY_U & 1) && (element->roles >> PLY_V & 1);
+    const bool has_colour = wanted_roles(ply, element) >> PLY_RED & 1;
     return mesh_add_vertex(ply->mesh, &ply->numbers[PLY_X], ply->error) &&
+           (!has_colour || mesh_add_colour(ply->mesh, &ply->numbers[PLY_RED], ply->error)) &&
            (!has_uvs || vector_append(&ply->vertex_uvs, &ply->numbers[PLY_U], sizeof(double[2]), 1) ||
             FAILURE_OUT_OF_MEMORY(ply->error));
 }
@@ -164,7 +173,8 @@ static bool read_body(struct ply *ply) {
 
 bool ply_parse(const char *path, const char *bytes, size_t count, struct mesh *mesh,
                struct simd_error *error) {
-    struct ply ply = {.words = {bytes, 1}, .end = bytes + count, .mesh = mesh, .error = error};
+    struct ply ply = {
+        .words = {bytes, 1}, .end = bytes + count, .numbers[PLY_ALPHA] = 1, .mesh = mesh, .error = error};
     const bool has_header = ply_header_read(&ply.header, &ply.words, error),
                ok = has_header && read_body(&ply);
     if (!ok)

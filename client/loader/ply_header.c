@@ -25,6 +25,10 @@ static const struct {
                   {"texture_v", PLY_V},
                   {"texture_s", PLY_U},
                   {"texture_t", PLY_V},
+                  {"red", PLY_RED},
+                  {"green", PLY_GREEN},
+                  {"blue", PLY_BLUE},
+                  {"alpha", PLY_ALPHA},
                   {"vertex_indices", PLY_INDICES},
                   {"vertex_index", PLY_INDICES},
                   {"texcoord", PLY_CORNER_UVS}};

@@ -8,7 +8,20 @@
 enum ply_kind { PLY_OTHER, PLY_VERTEX, PLY_FACE, PLY_STRIPS };
 
 // Those that are single numbers come first.
-enum ply_role { PLY_X, PLY_Y, PLY_Z, PLY_U, PLY_V, PLY_INDICES, PLY_CORNER_UVS, PLY_UNUSED };
+enum ply_role {
+    PLY_X,
+    PLY_Y,
+    PLY_Z,
+    PLY_U,
+    PLY_V,
+    PLY_RED,
+    PLY_GREEN,
+    PLY_BLUE,
+    PLY_ALPHA,
+    PLY_INDICES,
+    PLY_CORNER_UVS,
+    PLY_UNUSED
+};
 
 struct ply_property {
     enum ply_role role;

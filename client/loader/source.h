@@ -1,6 +1,5 @@
-// The scene loader: a scene, a patch or a call's arguments as the user wrote them, with each `mesh.file`
-// replaced by that file's arrays. The daemon opens no files, so every client that takes them comes through
-// here.
+// The scene loader: a scene, a patch or a call's arguments as the user wrote them, with each `file` replaced
+// by that file's arrays. The daemon opens no files, so every client that takes them comes through here.
 #pragma once
 
 #include "client/lib/document.h"

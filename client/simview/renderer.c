@@ -83,6 +83,7 @@ bool renderer_init(struct renderer *renderer, struct simd_error *error) {
     describe_attribute(1, 3, offsetof(struct vertex, normal));
     describe_attribute(2, 2, offsetof(struct vertex, uv));
     describe_attribute(3, 1, offsetof(struct vertex, strain));
+    describe_attribute(4, 1, offsetof(struct vertex, seam));
     return check_gl(error);
 }
 
@@ -111,6 +112,20 @@ static void set_look(GLuint program, const struct look *look) {
     glUniform1f(glGetUniformLocation(program, "fading"), look->fading);
 }
 
+// Once the table is used up, its colours come again with their hues turned by the golden angle.
+static struct look cloth_look(size_t index) {
+    const size_t count = sizeof cloth_looks / sizeof *cloth_looks, round = index / count;
+    const struct look *base = &cloth_looks[index % count];
+    const float thirds = 3 * fmodf(0.381966f * (float)round, 1), share = thirds - floorf(thirds);
+    struct look look = *base;
+    for (int channel = 0; channel < 3; channel++) {
+        const int from = (channel + (int)thirds) % 3, to = (from + 1) % 3;
+        look.front[channel] = base->front[from] + share * (base->front[to] - base->front[from]);
+        look.back[channel] = base->back[from] + share * (base->back[to] - base->back[from]);
+    }
+    return look;
+}
+
 static void draw_bodies(const struct renderer *renderer, const struct stage *stage, enum program which,
                         int light) {
     const GLuint program = use(renderer, which);
@@ -121,9 +136,10 @@ static void draw_bodies(const struct renderer *renderer, const struct stage *sta
         const bool is_cloth = body->kind == BODY_CLOTH, is_scenery = !is_cloth && body->kind != BODY_SOLID;
         if (is_scenery && light != CAMERA)
             continue;
-        if (which == PROGRAM_BODY) // cloths are the first bodies
-            set_look(program, is_cloth ? &cloth_looks[i % (sizeof cloth_looks / sizeof *cloth_looks)]
-                                       : &other_looks[body->kind]);
+        const struct look look =
+            is_cloth ? cloth_look(i) : other_looks[body->kind]; // cloths are the first bodies
+        if (which == PROGRAM_BODY)
+            set_look(program, &look);
         (is_scenery ? glEnable : glDisable)(GL_CULL_FACE);
         glPolygonOffset(is_cloth ? 0 : 1, is_cloth ? 0 : 4); // cloth wins where it lies on a collider
         glDrawArrays(GL_TRIANGLES, (GLint)body->first, (GLsizei)body->count);

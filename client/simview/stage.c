@@ -51,13 +51,21 @@ static bool finish_body(struct stage *stage, enum body_kind kind, size_t first) 
     return body.count == 0 || vector_append(&stage->bodies, &body, sizeof body, 1);
 }
 
+// Its render mesh stands in for it, except to show strain.
 static bool add_cloth(struct stage *stage, const struct owner *cloth) {
-    const struct simd_field *positions = field_of(cloth, ".positions");
-    const struct simd_field *strain = stage->style.shows_strain ? field_of(cloth, ".strain") : NULL;
+    struct cloth_surface surface = {field_of(cloth, ".render.positions"),
+                                    field_of(cloth, ".render.triangles"), field_of(cloth, ".render.normals"),
+                                    .uvs = field_of(cloth, ".render.uvs")};
+    if (stage->style.shows_strain || !surface.positions || !surface.triangles)
+        surface = (struct cloth_surface){field_of(cloth, ".positions"),
+                                         field_of(cloth, ".triangles"),
+                                         field_of(cloth, ".normals"),
+                                         field_of(cloth, ".uvs"),
+                                         stage->style.shows_strain ? field_of(cloth, ".strain") : NULL,
+                                         field_of(cloth, ".sewn")};
     const size_t first = stage->vertices.count;
-    return !positions || (surface_add_cloth(&stage->vertices, positions, field_of(cloth, ".triangles"),
-                                            field_of(cloth, ".normals"), field_of(cloth, ".uvs"), strain) &&
-                          finish_body(stage, BODY_CLOTH, first));
+    return !surface.positions ||
+           (surface_add_cloth(&stage->vertices, &surface) && finish_body(stage, BODY_CLOTH, first));
 }
 
 static bool add_shape(struct vector *vertices, const struct owner *collider) {

@@ -131,9 +131,11 @@ static float pattern_scale(const struct simd_field *uvs) {
     return extent > 0 ? PATTERN_REPEATS / extent : 0;
 }
 
-bool surface_add_cloth(struct vector *vertices, const struct simd_field *positions,
-                       const struct simd_field *triangles, const struct simd_field *normals,
-                       const struct simd_field *uvs, const struct simd_field *strain) {
+bool surface_add_cloth(struct vector *vertices, const struct cloth_surface *cloth) {
+    const struct simd_field *positions = cloth->positions, *triangles = cloth->triangles;
+    const struct simd_field *normals = cloth->normals, *uvs = cloth->uvs, *strain = cloth->strain;
+    const uint32_t *sewn =
+        cloth->sewn && 3 * cloth->sewn->bytes == positions->bytes ? cloth->sewn->data : NULL;
     const bool has_strain = strain && strain->bytes == positions->bytes;
     const bool has_normals = normals && normals->bytes == positions->bytes;
     const bool has_uvs = uvs && uvs->bytes == 2 * triangles->bytes;
@@ -148,6 +150,7 @@ bool surface_add_cloth(struct vector *vertices, const struct simd_field *positio
             const vec given =
                 has_normals ? vec_load((const float *)normals->data + 3 * (size_t)triangle[corner]) : face;
             corners[corner].normal = vec_dot(given, given) > 0 ? given : face;
+            corners[corner].seam = sewn && sewn[triangle[corner]] ? 1 : 0;
             if (has_strain)
                 corners[corner].strain =
                     strain_shown((const float *)strain->data + 3 * (size_t)triangle[corner]);

@@ -9,6 +9,7 @@ struct vertex {
     vec position, normal;
     float uv[2];
     float strain; // above 0 where it is to be shown in place of the colour
+    float seam;   // 1 at a vertex that is sewn
 };
 
 // Each appends to a vector of struct vertex, wound anticlockwise from outside, and is false if memory ran
@@ -22,11 +23,13 @@ bool surface_add_square(struct vector *vertices, vec centre, vec normal, float h
 bool surface_add_mesh(struct vector *vertices, const struct simd_field *positions,
                       const struct simd_field *triangles);
 
-// The front is the side that the normals point to. The uvs are scaled to repeat a pattern. The last
-// three fields may be NULL.
-bool surface_add_cloth(struct vector *vertices, const struct simd_field *positions,
-                       const struct simd_field *triangles, const struct simd_field *normals,
-                       const struct simd_field *uvs, const struct simd_field *strain);
+struct cloth_surface {
+    const struct simd_field *positions, *triangles;
+    const struct simd_field *normals, *uvs, *strain, *sewn; // may be NULL
+};
+
+// The front is the side that the normals point to. The uvs are scaled to repeat a pattern.
+bool surface_add_cloth(struct vector *vertices, const struct cloth_surface *cloth);
 
 // Moves vertices by a pose: a position and then a quaternion.
 void surface_place(struct vertex *vertices, size_t count, const float pose[7]);

@@ -33,9 +33,8 @@ static void find_sides(const struct rest_mesh *rest, struct piece *pieces, float
     }
     for (uint32_t node = 0; node < rest->mesh.node_count; node++) {
         const struct piece *piece = &pieces[rest->pieces[node]];
-        sides[node] = piece->is_cut                                                           ? 0
-                      : piece->volume < -LEAST_VOLUME_SHARE * piece->area * sqrt(piece->area) ? -1
-                                                                                              : 1;
+        const bool is_inside_out = piece->volume < -LEAST_VOLUME_SHARE * piece->area * sqrt(piece->area);
+        sides[node] = piece->is_cut ? 0.0f : is_inside_out ? -1.0f : 1.0f;
     }
 }
 

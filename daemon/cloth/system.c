@@ -115,8 +115,8 @@ static bool system_skins(struct particle_system *system, const struct particle_s
         if (!def->has_skin)
             continue;
         const struct collider *collider = system->colliders[def->skin.from];
-        struct skin *skin =
-            system_find_cloth(previous, def) ? previous->skins[system->cloths[k]->index] : NULL;
+        const struct cloth *kept = system_find_cloth(previous, def);
+        struct skin *skin = kept ? previous->skins[kept->index] : NULL;
         if ((!skin || skin->collider != collider) && !(skin = skin_create(system->cloths[k], collider)))
             return FAIL_OUT_OF_MEMORY(error);
         skin->users++;

@@ -148,6 +148,8 @@ static void write_forms(struct context context, const struct key *key) {
     case KEY_FLOATS:
     case KEY_INDICES:
         write_bulk(writer, key);
+        if (key->spreads)
+            write_range(writer, NULL, key);
         break;
     case KEY_MAP:
     case KEY_OBJECTS:

@@ -218,7 +218,8 @@ static bool serve_midway(struct runner *runner) {
 
 static bool attend(void *context) {
     struct runner *runner = context;
-    const uint64_t now_ns = runner->busy_since_ns = clock_now_ns();
+    const uint64_t now_ns = clock_now_ns();
+    runner->busy_since_ns = now_ns;
     if (runner->mailbox.count == 0 || now_ns - runner->attempt.began_ns < PATIENCE_NS)
         return true;
     runner->busy_since_ns = 0;
@@ -231,7 +232,8 @@ static bool attend(void *context) {
 // ---- Steps ----
 
 static void apply_due_patches(struct runner *runner) {
-    const uint64_t began_ns = runner->busy_since_ns = clock_now_ns();
+    const uint64_t began_ns = clock_now_ns();
+    runner->busy_since_ns = began_ns;
     world_apply_due(runner->world);
     runner->busy_since_ns = 0;
     runner->keeper.work_ns += clock_now_ns() - began_ns;

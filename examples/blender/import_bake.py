@@ -40,28 +40,48 @@ def read_mesh(name: str, file: Path) -> Any:
     for keyword, *values in map(bytes.split, file.read_bytes().splitlines()):
         rows[keyword].append(values)
     mesh = bpy.data.meshes.new(name)
-    corners = [[[int(index) - 1 for index in corner.split(b"/")] for corner in face] for face in rows[b"f"]]
-    faces = [[corner[0] for corner in face] for face in corners]
+    corners = [[corner.split(b"/") for corner in face] for face in rows[b"f"]]
+    faces = [[int(corner[0]) - 1 for corner in face] for face in corners]
     mesh.from_pydata([[float(x) for x in vertex] for vertex in rows[b"v"]], [], faces)
-    uvs = [float(x) for face in corners for corner in face for x in rows[b"vt"][corner[1]]]
-    mesh.uv_layers.new().data.foreach_set("uv", uvs)
+    if rows[b"vt"]:
+        uvs = [float(x) for face in corners for corner in face for x in rows[b"vt"][int(corner[1]) - 1]]
+        mesh.uv_layers.new().data.foreach_set("uv", uvs)
     mesh.polygons.foreach_set("use_smooth", [True] * len(faces))
     return mesh
+
+
+def play_cache(played: Any, cache: Path, first: int) -> int:
+    """Returns how many frames it has."""
+    modifier = played.modifiers.new("simd", "MESH_CACHE")
+    modifier.cache_format, modifier.filepath, modifier.frame_start = "PC2", str(cache), first
+    with cache.open("rb") as header:
+        return int.from_bytes(header.read(32)[28:], "little")
 
 
 def add_cloth(name: str, files: dict[int, Path], frame_count: int, root: Any) -> None:
     """One mesh under a Mesh Cache modifier, or with no cache, as for cloth that is cut, a mesh a frame."""
     material, cache = bpy.data.materials.new(name), files[min(files)].with_name(f"{name}.pc2")
     for first in [min(files)] if cache.exists() else sorted(files):
-        cloth, samples = add_object(name, read_mesh(name, files[first]), root), 1
+        cloth = add_object(name, read_mesh(name, files[first]), root)
         cloth.data.materials.append(material)
-        if cache.exists():
-            modifier = cloth.modifiers.new("simd", "MESH_CACHE")
-            modifier.cache_format, modifier.filepath, modifier.frame_start = "PC2", str(cache), first
-            with cache.open("rb") as header:
-                samples = int.from_bytes(header.read(32)[28:], "little")
+        samples = play_cache(cloth, cache, first) if cache.exists() else 1
         if samples < frame_count:
             show_only(cloth, first, first + samples - 1)
+
+
+def add_body(name: str, files: dict[int, Path], present: list[int], frame_count: int, empty: Any) -> None:
+    """A collider's mesh. Each file holds until the next, and a cache plays on the first."""
+    material, cache = bpy.data.materials.new(name), files[min(files)].with_name(f"{name}.pc2")
+    first = min(files)
+    while first in files:
+        body = add_object(name, read_mesh(name, files[first]), empty)
+        body.data.materials.append(material)
+        samples = play_cache(body, cache, first) if first == min(files) and cache.exists() else 1
+        following = min((frame for frame in files if frame >= first + samples), default=frame_count + 1)
+        last = max(frame for frame in present if frame < following)
+        if last - first + 1 < frame_count:
+            show_only(body, first, last)
+        first = following
 
 
 def add_smoke(files: dict[int, Path], root: Any) -> None:
@@ -92,7 +112,7 @@ def add_smoke(files: dict[int, Path], root: Any) -> None:
 
 
 def add_shape(name: str, line: dict[str, Any], parent: Any) -> None:
-    """A collider as it first appears. One that is a mesh gets none: parent your own model to its empty."""
+    """A collider that is not a mesh, as it first appears."""
     shapes = bpy.ops.mesh
     if f"{name}.inside" in line:
         return
@@ -113,7 +133,7 @@ def add_shape(name: str, line: dict[str, Any], parent: Any) -> None:
     bpy.context.object.name, bpy.context.object.parent = f"{name}.shape", parent
 
 
-def add_poses(lines: list[dict[str, Any]], root: Any) -> None:
+def add_poses(lines: list[dict[str, Any]], bodies: dict[str, dict[int, Path]], root: Any) -> None:
     """An animated empty for each pin and collider."""
     empties: dict[str, Any] = {}
     for frame, line in enumerate(lines, 1):
@@ -130,6 +150,8 @@ def add_poses(lines: list[dict[str, Any]], root: Any) -> None:
         present = [frame for frame, line in enumerate(lines, 1) if f"{name}.pose" in line]
         for shape in empty.children if len(present) < len(lines) else ():
             show_only(shape, present[0], present[-1])
+        if name in bodies and f"{name}.inside" not in lines[present[0] - 1]:
+            add_body(f"{name}.mesh", bodies[name], present, len(lines), empty)
 
 
 def import_bake(folder: Path) -> Any:
@@ -140,19 +162,23 @@ def import_bake(folder: Path) -> Any:
     frame_of = {line["step"]: frame for frame, line in enumerate(lines, 1)}
     series: dict[tuple[str, str], dict[int, Path]] = defaultdict(dict)
     for file in folder.resolve().iterdir():
-        if (parts := re.fullmatch(r"([^.]+)\.(\d{6,})\.(obj|vdb)", file.name)) and int(parts[2]) in frame_of:
+        parts = re.fullmatch(r"([^.]+(?:\.render|\.mesh)?)\.(\d{6,})\.(obj|vdb)", file.name)
+        if parts and int(parts[2]) in frame_of:
             series[parts[1], parts[3]][frame_of[int(parts[2])]] = file
     if not series:
         raise FileNotFoundError(f"{folder} has no cloth or smoke for Blender; bake with --format pc2,vdb")
 
     root = add_object(folder.resolve().name, None, None)
     root.rotation_euler = (math.pi / 2, 0, 0)
+    bodies = {}
     for (name, kind), files in sorted(series.items()):
-        if kind == "obj":
-            add_cloth(name, files, len(lines), root)
-        else:
+        if kind == "vdb":
             add_smoke(files, root)
-    add_poses(lines, root)
+        elif name.endswith(".mesh"):
+            bodies[name.removesuffix(".mesh")] = files
+        elif (f"{name}.render", kind) not in series:  # which stands in for its cloth
+            add_cloth(name, files, len(lines), root)
+    add_poses(lines, bodies, root)
     scene = bpy.context.scene
     scene.frame_start, scene.frame_end = 1, len(lines)
     if len(lines) > 1:

@@ -11,6 +11,7 @@ in vec3 position;
 centroid in vec3 normal;
 in vec2 uv;
 centroid in float strain; // above 0 where it is shown
+centroid in float seam;   // 1 along a seam, and 0 a triangle away
 centroid in vec3 covered_position;
 out vec4 pixel;
 
@@ -37,6 +38,7 @@ vec3 albedo() {
     vec2 bands = stripes(uv + 0.5, 0.4), threads = stripes(uv, 0.05), lines = stripes(uv, 0.02);
     colour *= 1.0 - fabric * 0.11 * (bands.x + bands.y);
     colour = mix(colour, sqrt(colour), fabric * 0.22 * max(threads.x, threads.y));
+    colour *= 1.0 - 0.7 * smoothstep(0.75, 0.9, seam);
     return colour * (1.0 + ruling * max(lines.x, lines.y));
 }
 

@@ -1,8 +1,9 @@
 #include "client/loader/gltf/gltf.h"
 
 #include "client/lib/failure.h"
-#include "client/loader/gltf/skin.h"
+#include "client/loader/gltf/palette.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,13 +15,16 @@ struct instance {
     const json_t *morph_weights;
     struct affine place;
     struct skin skin;
-    struct mesh *mesh; // that it is added to
+    struct mesh *mesh;             // that it is added to
+    const struct palette *palette; // NULL unless that is to be skinned
+    uint32_t carrier;              // the palette's joint for a primitive with no weights
+    uint32_t *palette_joints;      // for each of the skin's
 };
 
 // The arrays of one of its primitives.
 struct part {
     struct primitive primitive;
-    struct table positions, uvs, indices;
+    struct table positions, uvs, indices, colours;
     struct influences influences;
     uint32_t first_vertex;
     bool is_mirrored;
@@ -93,6 +97,42 @@ static bool read_part(const struct instance *instance, struct part *part) {
              primitive_indices(&part->primitive, &part->indices)));
 }
 
+// Takes a vertex from where the default pose shows it to where it is bound.
+static bool bind_vertex(const struct instance *instance, const struct part *part, size_t vertex,
+                        double position[3]) {
+    uint32_t joints[4] = {instance->carrier};
+    float weights[4] = {1};
+    if (part->influences.set_count > 0) {
+        memcpy(position, part->positions.values + 3 * vertex, sizeof(double[3]));
+        influences_heaviest(&part->influences, vertex, joints, weights);
+        for (int k = 0; k < 4; k++)
+            joints[k] = instance->palette_joints[joints[k]];
+    } else {
+        const struct skin_joint *carrier =
+            (const struct skin_joint *)instance->palette->joints.items + instance->carrier;
+        const struct affine unpose = affine_inverse(&carrier->matrix);
+        affine_apply(&unpose, (double[]){position[0], position[1], position[2]}, position);
+    }
+    return (vector_append(&instance->mesh->joints, joints, sizeof joints, 1) &&
+            vector_append(&instance->mesh->weights, weights, sizeof weights, 1)) ||
+           FAILURE_OUT_OF_MEMORY(instance->gltf->error);
+}
+
+static bool add_colours(const struct instance *instance, struct part *part) {
+    struct table *colours = &part->colours;
+    if (!instance->mesh->options.has_colours)
+        return true;
+    bool ok = primitive_attribute(&part->primitive, "COLOR_0", 0, colours) &&
+              (!colours->values || check_rows(instance->gltf, colours, part->positions.rows, "COLOR_0"));
+    for (size_t vertex = 0; ok && vertex < colours->rows; vertex++) {
+        double colour[4] = {[3] = 1};
+        for (size_t k = 0; k < 4 && k < colours->columns; k++)
+            colour[k] = colours->values[vertex * colours->columns + k];
+        ok = mesh_add_colour(instance->mesh, colour, instance->gltf->error);
+    }
+    return ok;
+}
+
 static bool add_vertices(const struct instance *instance, struct part *part) {
     part->first_vertex = (uint32_t)instance->mesh->positions.count;
     for (size_t vertex = 0; vertex < part->positions.rows; vertex++) {
@@ -103,7 +143,8 @@ static bool add_vertices(const struct instance *instance, struct part *part) {
         affine_apply(&place, part->positions.values + 3 * vertex, position);
         if (vertex == 0)
             part->is_mirrored = affine_determinant(&place) < 0;
-        if (!mesh_add_vertex(instance->mesh, position, instance->gltf->error))
+        if ((instance->palette && !bind_vertex(instance, part, vertex, position)) ||
+            !mesh_add_vertex(instance->mesh, position, instance->gltf->error))
             return false;
     }
     return true;
@@ -146,10 +187,12 @@ static bool add_triangles(const struct instance *instance, const struct part *pa
 static bool add_primitive(const struct instance *instance, const json_t *json) {
     struct part part = {0};
     const bool ok = primitive_open(&part.primitive, instance->gltf, json) && read_part(instance, &part) &&
-                    add_vertices(instance, &part) && add_triangles(instance, &part);
+                    add_vertices(instance, &part) && add_colours(instance, &part) &&
+                    add_triangles(instance, &part);
     free(part.positions.values);
     free(part.uvs.values);
     free(part.indices.values);
+    free(part.colours.values);
     influences_release(&part.influences);
     primitive_close(&part.primitive);
     return ok;
@@ -191,29 +234,67 @@ static bool add_copies(struct instance *instance, const json_t *mesh, const json
     return ok;
 }
 
-static bool add_node(struct gltf *gltf, const struct node_tree *tree, const struct gltf_node *node,
-                     struct mesh *joined) {
+static bool find_palette_joints(struct instance *instance) {
+    instance->palette_joints = calloc(instance->skin.count + 1, sizeof *instance->palette_joints);
+    for (size_t k = 0; instance->palette_joints && k < instance->skin.count; k++)
+        instance->palette_joints[k] = palette_find(instance->palette, &instance->skin.joints[k]);
+    return instance->palette_joints || FAILURE_OUT_OF_MEMORY(instance->gltf->error);
+}
+
+static bool add_node(struct gltf *gltf, const struct node_tree *tree, const struct palette *palette,
+                     size_t node_index, struct mesh *joined) {
+    const struct gltf_node *node = &tree->nodes[node_index];
     const json_t *index = json_object_get(node->json, "mesh"), *skin = json_object_get(node->json, "skin");
     const json_t *mesh = index ? gltf_item(gltf, "meshes", index) : NULL;
     if (!mesh)
         return !index;
     struct instance instance = {gltf,
                                 json_object_get(node->json, "weights") ?: json_object_get(mesh, "weights"),
-                                node->world, .mesh = joined};
+                                node->world,
+                                .mesh = joined,
+                                .palette = palette,
+                                .carrier = palette ? palette_carrier(palette, tree, node_index) : 0};
     const json_t *copies =
         json_object_get(gltf_extension(node->json, "EXT_mesh_gpu_instancing"), "attributes");
-    const bool ok =
-        (!skin || skin_read(&instance.skin, gltf, tree, skin)) && add_copies(&instance, mesh, copies);
+    const bool ok = (!skin || skin_read(&instance.skin, gltf, tree, skin)) &&
+                    (!palette || find_palette_joints(&instance)) && add_copies(&instance, mesh, copies);
     if (!ok)
         failure_prefix(gltf->error, "mesh %g: ", json_number_value(index));
     free(instance.skin.joints);
+    free(instance.palette_joints);
     return ok;
 }
 
-static bool add_scene(struct gltf *gltf, const struct node_tree *tree, struct mesh *joined) {
+static const char *name_of(const struct gltf_node *node) {
+    return json_string_value(json_object_get(node->json, "name")) ?: "";
+}
+
+static bool is_picked(const struct node_tree *tree, size_t index, const char *wanted) {
+    for (; wanted && index != NO_NODE; index = tree->nodes[index].parent)
+        if (strcmp(wanted, name_of(&tree->nodes[index])) == 0 ||
+            fnmatch(wanted, name_of(&tree->nodes[index]), 0) == 0)
+            return true;
+    return !wanted;
+}
+
+static bool refuse_node(const struct gltf *gltf, const struct node_tree *tree, const char *wanted) {
+    failure_set(gltf->error, ERROR_INVALID, "no mesh is at or below a `node` called '%s'", wanted);
+    for (size_t k = 0, listed = 0; k < tree->count; k++)
+        if (json_object_get(tree->nodes[k].json, "mesh") && *name_of(&tree->nodes[k]))
+            failure_append(gltf->error, "%s%s", listed++ ? ", " : "; those with meshes are ",
+                           name_of(&tree->nodes[k]));
+    return false;
+}
+
+static bool add_scene(struct gltf *gltf, const struct node_tree *tree, const struct palette *palette,
+                      struct mesh *joined) {
+    const size_t *shown = tree->shown.items;
     bool ok = true;
     for (size_t k = 0; ok && k < tree->shown.count; k++)
-        ok = add_node(gltf, tree, &tree->nodes[((const size_t *)tree->shown.items)[k]], joined);
+        ok = !is_picked(tree, shown[k], joined->options.node) ||
+             add_node(gltf, tree, palette, shown[k], joined);
+    if (ok && joined->options.node && joined->positions.count == 0)
+        return refuse_node(gltf, tree, joined->options.node);
     const json_t *library = tree->count == 0 ? json_object_get(gltf->root, "meshes") : NULL;
     for (size_t k = 0; ok && k < json_array_size(library); k++) {
         const json_t *mesh = json_array_get(library, k);
@@ -228,10 +309,14 @@ bool gltf_parse(const char *path, const char *bytes, size_t count, struct mesh *
                 struct simd_error *error) {
     struct gltf gltf;
     struct node_tree tree = {0};
+    struct palette palette = {0};
+    const bool is_skinned = mesh->options.is_skinned;
     const bool ok = gltf_open(&gltf, path, bytes, count, error) && node_tree_read(&tree, &gltf) &&
-                    add_scene(&gltf, &tree, mesh);
+                    (!is_skinned || palette_read(&palette, &gltf, &tree)) &&
+                    add_scene(&gltf, &tree, is_skinned ? &palette : NULL, mesh);
     if (!ok)
         failure_prefix(error, "%s: ", path);
+    palette_release(&palette);
     node_tree_release(&tree);
     gltf_close(&gltf);
     return ok;

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static bool place_joints(struct skin *skin, const struct gltf *gltf, const struct node_tree *tree,
                          const json_t *nodes, const struct table *inverse_binds) {
@@ -44,7 +45,7 @@ bool skin_read(struct skin *skin, struct gltf *gltf, const struct node_tree *tre
 // A slot with no weight may name any joint.
 static bool check_set(const struct gltf *gltf, const struct table *joints, const struct table *weights,
                       const struct skin *skin, size_t vertex_count) {
-    if (joints->rows != vertex_count || weights->rows != vertex_count)
+    if (!joints->values || !weights->values || joints->rows != vertex_count || weights->rows != vertex_count)
         return FAILURE(gltf->error, ERROR_INVALID,
                        "it has not one row of joints and of weights for each vertex");
     for (size_t k = 0; k < 4 * vertex_count; k++) {
@@ -99,4 +100,23 @@ struct affine influences_blend(const struct influences *influences, const struct
         return skin->joints[0].matrix;
     affine_accumulate(&blend, &sum, 1 / total);
     return blend;
+}
+
+void influences_heaviest(const struct influences *influences, size_t vertex, uint32_t joints[4],
+                         float weights[4]) {
+    double heaviest[4] = {0};
+    memset(joints, 0, sizeof(uint32_t[4]));
+    for (size_t set = 0; set < influences->set_count; set++)
+        for (size_t k = 4 * vertex; k < 4 * vertex + 4; k++) {
+            int lightest = 0;
+            for (int slot = 1; slot < 4; slot++)
+                lightest = heaviest[slot] < heaviest[lightest] ? slot : lightest;
+            if (influences->weights[set].values[k] > heaviest[lightest]) {
+                heaviest[lightest] = influences->weights[set].values[k];
+                joints[lightest] = (uint32_t)influences->joints[set].values[k];
+            }
+        }
+    const double total = heaviest[0] + heaviest[1] + heaviest[2] + heaviest[3];
+    for (int slot = 0; slot < 4; slot++)
+        weights[slot] = (float)(total > 0 ? heaviest[slot] / total : slot == 0);
 }

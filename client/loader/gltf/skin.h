@@ -31,3 +31,7 @@ void influences_release(struct influences *influences);
 
 // The blend of the joints' matrices for one vertex.
 struct affine influences_blend(const struct influences *influences, const struct skin *skin, size_t vertex);
+
+// A vertex's four heaviest joints in its skin, with weights that add up to 1.
+void influences_heaviest(const struct influences *influences, size_t vertex, uint32_t joints[4],
+                         float weights[4]);

@@ -14,6 +14,19 @@ BULK: dict[str, tuple[str, tuple[int, ...]]] = {
     "uvs": ("<f4", (3, 2)),
     "triangles": ("<u4", (3,)),
     "nodes": ("<u4", ()),
+    "stitches": ("<u4", (2,)),
+    "weights": ("<f4", (4,)),
+    "matrices": ("<f4", (12,)),
+    "inverse_binds": ("<f4", (12,)),
+    "parents": ("<u4", ()),
+    "rest": ("<f4", (10,)),
+    "tracks": ("<u4", (3,)),
+    "times": ("<f4", ()),
+    "values": ("<f4", (4,)),
+}
+BY_VERTEX = {
+    "paint": ("density", "stretch", "shear", "bend", "friction", "shrink"),
+    "skin": ("max_distance", "backstop"),
 }
 
 Path = tuple[str, ...]
@@ -42,16 +55,34 @@ def transform(value: Any, change: Callable[[Any, Path], Any], path: Path = ()) -
     return value
 
 
-def _is_bulk(path: Path) -> bool:
+def section_of(path: Path) -> tuple[str, Path]:
+    """The section of a scene that a path leads into, such as "cloths", and the keys below the object's name."""
+    inner = path[3:] if path[:1] == ("timeline",) else path
+    return (inner[0], inner[2:]) if len(inner) >= 2 else ("", ())
+
+
+def _layout(path: Path) -> tuple[str, tuple[int, ...]] | None:
     """A grid's `nodes` are two counts. A pin may be called `grid` too."""
-    return bool(path) and path[-1] in BULK and not (path[-4:-3] == ("cloths",) and path[-2] == "grid")
+    if not path or (path[-4:-3] == ("cloths",) and path[-2] == "grid"):
+        return None
+    if path[-1] == "joints":
+        return "<u4", () if path[-3:-2] == ("skeletons",) else (4,)
+    if path[-4:-3] == ("cloths",) and path[-1] in BY_VERTEX.get(path[-2], ()):
+        return "<f4", ()
+    return BULK.get(path[-1])
 
 
 def pack_bulk(value: Any, path: Path) -> Any:
     """Refuses what the conversion would change, since the daemon could not tell afterwards."""
-    if not hasattr(value, "__array__") or not _is_bulk(path):
+    if not hasattr(value, "__array__") or not (layout := _layout(path)):
         return value
-    array, (dtype, row) = np.asarray(value), BULK[path[-1]]
+    array, (dtype, row) = np.asarray(value), layout
+    if array.ndim == 0 and path[-1] not in BULK:  # one number for every vertex
+        return value
+    if row == (12,) and array.shape[1:] in ((3, 4), (4, 4)):
+        if np.any(array[:, 3:, :3]):
+            raise Error("invalid", f"{path[-1]} must have the translation in the last column", ".".join(path))
+        array = array[:, :3].reshape(-1, 12)
     wanted = None
     if array.dtype.kind not in "iuf":
         wanted = f"numbers, not {array.dtype}"
@@ -66,8 +97,8 @@ def pack_bulk(value: Any, path: Path) -> Any:
 
 
 def unpack_bulk(value: Any, path: Path) -> Any:
-    if not isinstance(value, bytes) or not _is_bulk(path):
+    if not isinstance(value, bytes) or not (layout := _layout(path)):
         return value
-    dtype, row = BULK[path[-1]]
+    dtype, row = layout
     array = np.frombuffer(value, dtype).copy()
     return array.reshape(-1, *(row if array.size % np.prod(row) == 0 else row[-1:]))

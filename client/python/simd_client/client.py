@@ -16,7 +16,7 @@ SNAPSHOT_PART_BYTES = 4 << 20
 
 
 def _prepare(value: Any, path: Path) -> Any:
-    return pack_bulk(simctl.read_mesh(value, path), path)
+    return pack_bulk(simctl.read_files(value, path), path)
 
 
 class Client:

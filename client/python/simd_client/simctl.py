@@ -9,7 +9,7 @@ from typing import Any
 
 import msgpack
 
-from .arrays import Path
+from .arrays import BY_VERTEX, Path, section_of, to_plain
 from .error import Error
 
 
@@ -29,14 +29,14 @@ def _complaint(stderr: bytes) -> str:
     return stderr.decode(errors="replace").strip().removeprefix("simctl: ")
 
 
-def _pack(file: str, *options: str) -> Any:
+def _pack(file: str, *options: str, text: bytes = b"") -> Any:
     with _start("pack", *options, "--", file) as loader:
-        packed, stderr = loader.communicate()
+        packed, stderr = loader.communicate(text)
     if loader.returncode == 0:
         return msgpack.unpackb(packed)
     # Asked for JSON, simctl gives the code and the path as well.
     with _start("pack", *options, "--json", "--", file) as loader:
-        details = loader.communicate()[1]
+        details = loader.communicate(text)[1]
     if details.startswith(b"{"):
         raise Error.from_reply(json.loads(details)["error"])
     raise Error("invalid", _complaint(stderr) or f"the loader failed on {file}")
@@ -53,7 +53,7 @@ def locate(file: str, error: Error) -> Error:
     return Error(error.code, f"{file}:{line}: {error}" if line else f"{file}: {error}", error.path)
 
 
-def read_mesh(value: Any, path: Path) -> Any:
+def _read_mesh(value: Any, path: Path) -> Any:
     """Replaces a mesh's `file` with that file's arrays, and leaves any other value as it is."""
     if path[-1:] != ("mesh",) or not isinstance(value, Mapping) or "file" not in value:
         return value
@@ -68,6 +68,61 @@ def read_mesh(value: Any, path: Path) -> Any:
     except Error as error:
         raise Error(error.code, error.message, key_at_fault) from None
     return arrays | {key: item for key, item in value.items() if key != "file"}
+
+
+def _for_loader(section: str, value: Mapping[str, Any]) -> dict[str, Any]:
+    """The keys of a cloth, collider or skeleton that name more than a whole mesh file."""
+    if section == "skeletons":
+        return {key: value[key] for key in value.keys() & {"file"}}
+    keys = {key: value[key] for key in value.keys() & {"pattern"} if section == "cloths"}
+    for group, names in BY_VERTEX.items():
+        members = value.get(group)
+        if isinstance(members, Mapping):
+            keys |= _nested(
+                group, {name: members[name] for name in names if isinstance(members.get(name), Mapping)}
+            )
+    mesh, render = value.get("mesh"), value.get("render")
+    if isinstance(mesh, Mapping) and "file" in mesh:
+        is_skinned = value.get("skeleton") is not None and "joints" not in mesh
+        if is_skinned or "node" in mesh:
+            keys["mesh"] = {key: mesh[key] for key in mesh.keys() & {"file", "node"}}
+            keys |= {"skeleton": value["skeleton"]} if is_skinned else {}
+    if isinstance(render, Mapping):
+        keys |= _nested("render", _for_loader("", render))
+    return keys
+
+
+def _nested(key: str, members: dict[str, Any]) -> dict[str, Any]:
+    return {key: members} if members else {}
+
+
+def _merge(value: Mapping[str, Any], sent: Mapping[str, Any], loaded: Mapping[str, Any], path: Path) -> Any:
+    """Puts what the loader gave in place of what it was sent."""
+    merged = {key: item for key, item in value.items() if key not in sent}
+    for key, item in loaded.items():
+        if key in sent and isinstance(item, Mapping):
+            merged[key] = _merge(value[key], sent[key], item, (*path, key))
+        elif key not in merged:
+            merged[key] = item
+        elif key != "uvs":  # the user's own stand in place of a file's
+            raise Error("invalid", f"the file gives `{key}`, so leave that key out", ".".join((*path, key)))
+    return merged
+
+
+def read_files(value: Any, path: Path) -> Any:
+    """Replaces the keys that name files with those files' arrays, and leaves any other value as it is."""
+    section, below = section_of(path)
+    if below or section not in ("cloths", "colliders", "skeletons") or not isinstance(value, Mapping):
+        return _read_mesh(value, path)
+    if not (sent := _for_loader(section, value)):
+        return value
+    text = json.dumps({section: {"x": sent}}, default=to_plain, ensure_ascii=False).encode(errors="replace")
+    try:
+        loaded = _pack("-", text=text)[section]["x"]
+    except Error as error:
+        key_at_fault = ".".join(path) + error.path.removeprefix(f"{section}.x")
+        raise Error(error.code, error.message.partition(f"{error.path}: ")[2], key_at_fault) from None
+    return _merge(value, sent, loaded, path)
 
 
 class PrivateDaemon:

@@ -28,7 +28,7 @@ typedef DEVICE_LIST(struct cell_run) cell_runs;
 
 #define DEVICE_LIST_ADD(typed, ...)                                                                  \
     do {                                                                                             \
-        if ((typed)->count < (typed)->list.room ||                                                   \
+        if (((typed)->items && (typed)->count < (typed)->list.room) ||                               \
             device_list_reserve(&(typed)->list, (size_t)(typed)->count + 1, sizeof *(typed)->items)) \
             (typed)->items[(typed)->count++] = __VA_ARGS__;                                          \
     } while (0)
