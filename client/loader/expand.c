@@ -63,6 +63,13 @@ bool expand_mesh_file(struct source *source, const char *path, struct simd_error
                      (struct mesh_options){0});
 }
 
+// A patch must not leave the joints of the mesh that it replaces.
+static bool clear_skin(const struct target *target) {
+    const struct node null = node_scalar(NODE_PLAIN, "null");
+    return node_find(target->map, "joints") || node_find(target->map, "weights") ||
+           (set_key(target, "joints", null) && set_key(target, "weights", null));
+}
+
 static bool expand_mesh(struct source *source, struct node *map, bool has_skeleton,
                         struct simd_error *error) {
     const struct target target = {source, map, "mesh", "file", node_find(map, "file")->line, error};
@@ -70,8 +77,8 @@ static bool expand_mesh(struct source *source, struct node *map, bool has_skelet
     if (!keys_text(map, "node", &options.node, error))
         return false;
     char *path = keys_file(source, map, "mesh", error);
-    const bool ok = path && read_mesh(&target, path, options) && remove_key(&target, "file") &&
-                    remove_key(&target, "node");
+    const bool ok = path && read_mesh(&target, path, options) && clear_skin(&target) &&
+                    remove_key(&target, "file") && remove_key(&target, "node");
     free(path);
     return ok || fail_under(error, "file");
 }

@@ -154,7 +154,7 @@ static bool begin_step(const struct island *island, const struct particle_system
             return false;
     }
     for (uint32_t k = 0; k < island->seam_count; k++)
-        seam_aim(island->seams[k]);
+        seam_aim(island->seams[k], &island->seams[k]->cloths[0]->plan);
     return true;
 }
 

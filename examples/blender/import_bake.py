@@ -151,7 +151,9 @@ def add_poses(lines: list[dict[str, Any]], bodies: dict[str, dict[int, Path]], r
         for shape in empty.children if len(present) < len(lines) else ():
             show_only(shape, present[0], present[-1])
         if name in bodies and f"{name}.inside" not in lines[present[0] - 1]:
-            add_body(f"{name}.mesh", bodies[name], present, len(lines), empty)
+            shapes = {f"{name}.{shape}" for shape in ("sphere", "box", "capsule", "plane")}
+            as_mesh = [frame for frame in present if shapes.isdisjoint(lines[frame - 1])]
+            add_body(f"{name}.mesh", bodies[name], as_mesh, len(lines), empty)
 
 
 def import_bake(folder: Path) -> Any:

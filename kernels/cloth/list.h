@@ -51,6 +51,7 @@
     WIDE(clear_quads)               \
     WIDE(halt_nodes)                \
     SCALAR(solve_stitches)          \
+    SCALAR(slow_nodes)          \
     SCALAR(solve_seam_hinges)       \
     SCALAR(carry_vertices)          \
     SCALAR(survey_nodes)            \

@@ -9,6 +9,7 @@
 struct stitch {
     uint32_t nodes[2]; // of the seam's two cloths
     float length;      // the most that they may be apart; or RIPPED
+    float shortening;  // in each substep
     float pull[3];     // the sum of its multipliers in this step, in kg·m
 };
 
@@ -49,7 +50,6 @@ INLINE void push_node(const struct nodes *nodes, uint32_t node, const float dire
 struct solve_stitches_args {
     struct sewn_cloths sewn;
     uint32_t first;
-    float shortening; // in each substep
 };
 
 // A stitch only ever shortens, and takes up any slack at once.
@@ -67,7 +67,7 @@ KERNEL(solve_stitches) {
         sides[0].displacement[stitch->nodes[0]].w + sides[1].displacement[stitch->nodes[1]].w;
     if (inverse_mass == 0)
         return;
-    stitch->length = greater(lesser(stitch->length, distance) - args->shortening, 0);
+    stitch->length = greater(lesser(stitch->length - stitch->shortening, distance), 0);
     if (!(distance > stitch->length))
         return;
     const float multiplier = (1 - stitch->length / distance) / inverse_mass;
@@ -104,4 +104,17 @@ KERNEL(solve_seam_hinges) {
     for (int k = 0; k < 6; k++)
         push_node(sides + k / 3, hinge->nodes[k / 3][k % 3], angle, multiplier * hinge->weights[k / 3][k % 3],
                   args->sewn.per_second);
+}
+
+struct slow_nodes_args {
+    struct quad *velocity;
+    float kept;
+};
+
+KERNEL(slow_nodes) {
+    struct quad *velocity = args->velocity + item.x;
+    const float kept = velocity->w > 0 ? args->kept : 1; // a held node keeps its velocity
+    velocity->x *= kept;
+    velocity->y *= kept;
+    velocity->z *= kept;
 }

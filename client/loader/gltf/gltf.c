@@ -97,7 +97,7 @@ static bool read_part(const struct instance *instance, struct part *part) {
              primitive_indices(&part->primitive, &part->indices)));
 }
 
-// Takes a vertex from where the default pose shows it to where it is bound.
+// Adds a vertex's joints and weights. One that has its own is left where the file stores it.
 static bool bind_vertex(const struct instance *instance, const struct part *part, size_t vertex,
                         double position[3]) {
     uint32_t joints[4] = {instance->carrier};
@@ -107,11 +107,6 @@ static bool bind_vertex(const struct instance *instance, const struct part *part
         influences_heaviest(&part->influences, vertex, joints, weights);
         for (int k = 0; k < 4; k++)
             joints[k] = instance->palette_joints[joints[k]];
-    } else {
-        const struct skin_joint *carrier =
-            (const struct skin_joint *)instance->palette->joints.items + instance->carrier;
-        const struct affine unpose = affine_inverse(&carrier->matrix);
-        affine_apply(&unpose, (double[]){position[0], position[1], position[2]}, position);
     }
     return (vector_append(&instance->mesh->joints, joints, sizeof joints, 1) &&
             vector_append(&instance->mesh->weights, weights, sizeof weights, 1)) ||
@@ -133,6 +128,11 @@ static bool add_colours(const struct instance *instance, struct part *part) {
     return ok;
 }
 
+static bool is_carrier_mirrored(const struct instance *instance) {
+    const struct skin_joint *joints = instance->palette ? instance->palette->joints.items : NULL;
+    return joints && affine_determinant(&joints[instance->carrier].matrix) < 0;
+}
+
 static bool add_vertices(const struct instance *instance, struct part *part) {
     part->first_vertex = (uint32_t)instance->mesh->positions.count;
     for (size_t vertex = 0; vertex < part->positions.rows; vertex++) {
@@ -142,7 +142,8 @@ static bool add_vertices(const struct instance *instance, struct part *part) {
         double position[3];
         affine_apply(&place, part->positions.values + 3 * vertex, position);
         if (vertex == 0)
-            part->is_mirrored = affine_determinant(&place) < 0;
+            part->is_mirrored = (affine_determinant(&place) < 0) !=
+                                (part->influences.set_count == 0 && is_carrier_mirrored(instance));
         if ((instance->palette && !bind_vertex(instance, part, vertex, position)) ||
             !mesh_add_vertex(instance->mesh, position, instance->gltf->error))
             return false;
@@ -250,7 +251,7 @@ static bool add_node(struct gltf *gltf, const struct node_tree *tree, const stru
         return !index;
     struct instance instance = {gltf,
                                 json_object_get(node->json, "weights") ?: json_object_get(mesh, "weights"),
-                                node->world,
+                                palette ? palette_bind(palette, tree, node_index) : node->world,
                                 .mesh = joined,
                                 .palette = palette,
                                 .carrier = palette ? palette_carrier(palette, tree, node_index) : 0};

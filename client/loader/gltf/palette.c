@@ -29,6 +29,16 @@ uint32_t palette_carrier(const struct palette *palette, const struct node_tree *
     return palette->latest[node] - 1;
 }
 
+struct affine palette_bind(const struct palette *palette, const struct node_tree *tree, size_t node) {
+    const struct skin_joint *carrier =
+        (const struct skin_joint *)palette->joints.items + palette_carrier(palette, tree, node);
+    struct affine below = AFFINE_IDENTITY;
+    for (; node != carrier->node; node = tree->nodes[node].parent)
+        below = affine_multiply(&tree->nodes[node].local, &below);
+    const struct affine bind = affine_inverse(&carrier->inverse_bind);
+    return affine_multiply(&bind, &below);
+}
+
 static bool add_joint(struct palette *palette, const struct gltf *gltf, const struct skin_joint *joint) {
     if (palette->joints.count == MAX_JOINTS)
         return FAILURE(gltf->error, ERROR_LIMIT, "it has more than %d joints", MAX_JOINTS);
@@ -73,9 +83,8 @@ bool palette_read(struct palette *palette, struct gltf *gltf, const struct node_
     for (size_t k = 0; k < tree->shown.count; k++) {
         const size_t index = ((const size_t *)tree->shown.items)[k];
         const struct gltf_node *node = &tree->nodes[index];
-        const struct affine inverse = affine_inverse(&node->world);
         if (json_object_get(node->json, "mesh") && palette_carrier(palette, tree, index) == NO_JOINT &&
-            !add_joint(palette, gltf, &(struct skin_joint){index, inverse, AFFINE_IDENTITY}))
+            !add_joint(palette, gltf, &(struct skin_joint){index, AFFINE_IDENTITY, node->world}))
             return false;
     }
     return true;

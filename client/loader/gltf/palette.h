@@ -19,3 +19,6 @@ uint32_t palette_find(const struct palette *palette, const struct skin_joint *jo
 
 // The joint that carries the mesh of a node with no skin.
 uint32_t palette_carrier(const struct palette *palette, const struct node_tree *tree, size_t node);
+
+// From that node's frame to where its mesh is bound to that joint.
+struct affine palette_bind(const struct palette *palette, const struct node_tree *tree, size_t node);

@@ -110,11 +110,14 @@ static bool is_taken(const struct rig *rig, const char *name) {
     return false;
 }
 
-// A clip with no name of its own is called by its index.
+// A clip with no name of its own is called by its index, or else by the next number that is free.
 static bool add_clip(struct rig_reader *reader, const json_t *animation, size_t index) {
     const char *name = json_string_value(json_object_get(animation, "name")) ?: "";
     char number[24];
-    snprintf(number, sizeof number, "%zu", index);
+    size_t free_index = index;
+    do
+        snprintf(number, sizeof number, "%zu", free_index++);
+    while (is_taken(reader->rig, number));
     struct rig_clip clip = {.name = strdup(*name && !is_taken(reader->rig, name) ? name : number)};
     if (!clip.name || !vector_append(&reader->rig->clips, &clip, sizeof clip, 1)) {
         free(clip.name);

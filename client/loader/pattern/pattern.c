@@ -17,15 +17,19 @@ enum { MAX_EDGES = 10000, MAX_OUTLINE = 10000 };
 
 struct edge {
     struct curve curve; // in the file's units
-    const struct panel *panel;
+    struct panel *panel;
     uint32_t segments;
     uint32_t first; // its place in the panel's outline
 };
 
+struct stitch {
+    struct edge *a, *b;
+    bool is_right_to_wrong; // it joins the face of one panel to the back of the other
+};
+
 struct mesher {
     struct pattern *pattern;
-    const json_t *stitches;
-    struct vector edges;
+    struct vector edges, stitches;
     double unit;    // m
     double spacing; // in the file's units
     struct simd_error *error;
@@ -47,8 +51,7 @@ bool pattern_list_panels(const struct pattern *pattern, struct simd_error *error
 
 // ---- Reading ----
 
-static bool read_edge(const struct mesher *mesher, const struct panel *panel, size_t index,
-                      struct edge *edge) {
+static bool read_edge(const struct mesher *mesher, struct panel *panel, size_t index, struct edge *edge) {
     const json_t *edges = json_object_get(panel->json, "edges"), *json = json_array_get(edges, index);
     const json_t *vertices = json_object_get(panel->json, "vertices");
     const json_t *following =
@@ -109,8 +112,7 @@ static bool read_panels(struct mesher *mesher, json_t *panels) {
 }
 
 // One side of a stitch. NULL on failure.
-static struct edge *stitched_edge(const struct mesher *mesher, size_t stitch, size_t side) {
-    const json_t *json = json_array_get(json_array_get(mesher->stitches, stitch), side);
+static struct edge *stitched_edge(const struct mesher *mesher, size_t stitch, const json_t *json) {
     const json_t *index = json_object_get(json, "edge");
     const char *name = json_string_value(json_object_get(json, "panel")) ?: "";
     const double number = json_is_number(index) ? json_number_value(index) : -1;
@@ -129,21 +131,35 @@ static struct edge *stitched_edge(const struct mesher *mesher, size_t stitch, si
     return NULL;
 }
 
-// Edges that are sewn together need equally many vertices. The shorter gets more, and gathers the longer.
-static bool match_stitched_edges(const struct mesher *mesher) {
-    if (json_array_size(mesher->stitches) > MAX_EDGES)
+static bool read_stitches(struct mesher *mesher, const json_t *stitches) {
+    if (json_array_size(stitches) > MAX_EDGES)
         return FAILURE(mesher->error, ERROR_LIMIT, "it has more than %d stitches", MAX_EDGES);
-    for (bool has_changed = true; has_changed;) {
-        has_changed = false;
-        for (size_t k = 0; k < json_array_size(mesher->stitches); k++) {
-            struct edge *a = stitched_edge(mesher, k, 0), *b = a ? stitched_edge(mesher, k, 1) : NULL;
-            if (!b)
-                return false;
-            has_changed |= a->segments != b->segments;
-            a->segments = b->segments = MAX(a->segments, b->segments);
-        }
+    size_t k;
+    const json_t *sides;
+    json_array_foreach(stitches, k, sides) {
+        struct edge *a = stitched_edge(mesher, k, json_array_get(sides, 0));
+        struct edge *b = a ? stitched_edge(mesher, k, json_array_get(sides, 1)) : NULL;
+        const char *manner = json_string_value(json_array_get(sides, 2)) ?: "";
+        if (!b || !(VECTOR_PUSH(&mesher->stitches, struct stitch, a, b, strcmp(manner, "right_wrong") == 0) ||
+                    FAILURE_OUT_OF_MEMORY(mesher->error)))
+            return false;
     }
     return true;
+}
+
+#define EACH_STITCH(each, mesher)                                \
+    for (const struct stitch *(each) = (mesher)->stitches.items; \
+         (each) != (const struct stitch *)(mesher)->stitches.items + (mesher)->stitches.count; (each)++)
+
+// Edges that are sewn together need equally many vertices. The shorter gets more, and gathers the longer.
+static void match_stitched_edges(const struct mesher *mesher) {
+    for (bool has_changed = true; has_changed;) {
+        has_changed = false;
+        EACH_STITCH(stitch, mesher) {
+            has_changed |= stitch->a->segments != stitch->b->segments;
+            stitch->a->segments = stitch->b->segments = MAX(stitch->a->segments, stitch->b->segments);
+        }
+    }
 }
 
 // ---- Meshing ----
@@ -236,14 +252,48 @@ static double gap_between(const struct mesh *mesh, uint32_t a, uint32_t b) {
                  positions[a][2] - positions[b][2]);
 }
 
-// The file does not say which ends meet, so those that lie nearer do. The sides of a dart share its tip.
-static bool sew(const struct mesher *mesher, const struct edge *a, const struct edge *b) {
-    const struct mesh *mesh = &mesher->pattern->mesh;
+// How much nearer they lie, in m, if the edges run against each
+// other than if they run alike.
+static double opposition(const struct mesh *mesh, const struct stitch *stitch) {
+    const uint32_t a[2] = {vertex_along(stitch->a, 0), vertex_along(stitch->a, stitch->a->segments)};
+    const uint32_t b[2] = {vertex_along(stitch->b, 0), vertex_along(stitch->b, stitch->b->segments)};
+    return gap_between(mesh, a[0], b[0]) + gap_between(mesh, a[1], b[1]) - gap_between(mesh, a[0], b[1]) -
+           gap_between(mesh, a[1], b[0]);
+}
+
+// Nearness is a toss-up for short edges that lie far apart, and a wrong guess twists the seam. But all sewn
+// edges of panels that are wound alike run against each other, so the clearest stitches settle it for the
+// rest.
+static void find_windings(const struct mesher *mesher) {
+    for (size_t first = 0; first < mesher->pattern->panels.count; first++) {
+        struct panel *next = &panels_of(mesher->pattern)[first];
+        for (int winding = 1; next && !next->winding;) {
+            next->winding = winding;
+            next = NULL;
+            double clearest = -1;
+            EACH_STITCH(stitch, mesher) {
+                struct panel *a = stitch->a->panel, *b = stitch->b->panel;
+                const bool leads_on = !a->winding != !b->winding && !stitch->is_right_to_wrong;
+                const double lead = leads_on ? opposition(&mesher->pattern->mesh, stitch) : NAN;
+                if (fabs(lead) > clearest) {
+                    clearest = fabs(lead);
+                    next = a->winding ? b : a;
+                    winding = (a->winding + b->winding) * (lead < 0 ? -1 : 1);
+                }
+            }
+        }
+    }
+}
+
+// The sides of a dart share its tip.
+static bool sew(const struct mesher *mesher, const struct stitch *stitch) {
+    const struct edge *a = stitch->a, *b = stitch->b;
     const uint32_t last = a->segments;
-    const bool is_opposed = gap_between(mesh, vertex_along(a, 0), vertex_along(b, last)) +
-                                gap_between(mesh, vertex_along(a, last), vertex_along(b, 0)) <=
-                            gap_between(mesh, vertex_along(a, 0), vertex_along(b, 0)) +
-                                gap_between(mesh, vertex_along(a, last), vertex_along(b, last));
+    const double lead = opposition(&mesher->pattern->mesh, stitch);
+    const bool is_plain =
+        fabs(lead) > mesher->unit * fmax(a->curve.lengths[CURVE_SEGMENTS], b->curve.lengths[CURVE_SEGMENTS]);
+    const bool is_opposed =
+        !stitch->is_right_to_wrong && (is_plain ? lead > 0 : a->panel->winding == b->panel->winding);
     for (uint32_t k = 0; k <= last; k++) {
         const uint32_t pair[2] = {vertex_along(a, k), vertex_along(b, is_opposed ? last - k : k)};
         if (pair[0] != pair[1] && !vector_append(&mesher->pattern->stitches, pair, sizeof pair, 1))
@@ -258,15 +308,21 @@ static bool mesh_pattern(struct pattern *pattern, double spacing, struct simd_er
     const double units_in_metre = units ? json_number_value(units) : 100;
     if (!(units_in_metre > 0))
         return FAILURE(error, ERROR_INVALID, "its `units_in_meter` must be a number above 0");
-    struct mesher mesher = {pattern, json_object_get(json, "stitches"), .unit = 1 / units_in_metre,
-                            .spacing = spacing * units_in_metre, .error = error};
-    bool ok = read_panels(&mesher, json_object_get(json, "panels")) && match_stitched_edges(&mesher);
+    struct mesher mesher = {pattern, .unit = 1 / units_in_metre, .spacing = spacing * units_in_metre,
+                            .error = error};
+    bool ok = read_panels(&mesher, json_object_get(json, "panels")) &&
+              read_stitches(&mesher, json_object_get(json, "stitches"));
+    match_stitched_edges(&mesher);
     for (size_t k = 0; ok && k < pattern->panels.count; k++)
         ok = mesh_panel(&mesher, &panels_of(pattern)[k]);
-    for (size_t k = 0; ok && k < json_array_size(mesher.stitches); k++)
-        ok = sew(&mesher, stitched_edge(&mesher, k, 0), stitched_edge(&mesher, k, 1));
+    if (ok)
+        find_windings(&mesher);
+    EACH_STITCH(stitch, &mesher) {
+        ok = ok && sew(&mesher, stitch);
+    }
     pattern->mesh.has_uvs = true;
     free(mesher.edges.items);
+    free(mesher.stitches.items);
     return ok;
 }
 

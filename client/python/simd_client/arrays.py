@@ -38,6 +38,8 @@ def to_plain(value: Any) -> Any:
         return float(value)
     if hasattr(value, "__array__") and np.asarray(value).dtype.kind in "biufU":
         return np.asarray(value).tolist()
+    if isinstance(value, Mapping):
+        return dict(value)
     if isinstance(value, range):
         return list(value)
     if isinstance(value, os.PathLike):

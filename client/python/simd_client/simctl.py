@@ -67,6 +67,7 @@ def _read_mesh(value: Any, path: Path) -> Any:
         raise Error("invalid", "expected the name of a mesh file", key_at_fault) from None
     except Error as error:
         raise Error(error.code, error.message, key_at_fault) from None
+    arrays |= {"joints": None, "weights": None}  # of a mesh that this replaces
     return arrays | {key: item for key, item in value.items() if key != "file"}
 
 
@@ -104,7 +105,7 @@ def _merge(value: Mapping[str, Any], sent: Mapping[str, Any], loaded: Mapping[st
             merged[key] = _merge(value[key], sent[key], item, (*path, key))
         elif key not in merged:
             merged[key] = item
-        elif key != "uvs":  # the user's own stand in place of a file's
+        elif key != "uvs" and item is not None:  # the user's own stand in place of a file's
             raise Error("invalid", f"the file gives `{key}`, so leave that key out", ".".join((*path, key)))
     return merged
 
@@ -116,7 +117,10 @@ def read_files(value: Any, path: Path) -> Any:
         return _read_mesh(value, path)
     if not (sent := _for_loader(section, value)):
         return value
-    text = json.dumps({section: {"x": sent}}, default=to_plain, ensure_ascii=False).encode(errors="replace")
+    try:
+        text = json.dumps({section: {"x": sent}}, default=to_plain, ensure_ascii=False).encode()
+    except UnicodeEncodeError:
+        raise Error("invalid", "the name of a file here is not UTF-8; rename it", ".".join(path)) from None
     try:
         loaded = _pack("-", text=text)[section]["x"]
     except Error as error:

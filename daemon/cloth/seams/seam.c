@@ -6,6 +6,9 @@
 #include <float.h>
 #include <string.h>
 
+#define LEAST_SPEED_SHARE 0.02f
+#define SEWING_DRAG 60 // 1/s
+
 static void count_states(struct seam *seam) {
     const uint32_t ripped_before = seam->ripped_count;
     seam->open_count = seam->ripped_count = 0;
@@ -96,12 +99,23 @@ bool seam_begin_step(struct seam *seam, const struct seam_source *source) {
                  device_clone(device, layout->hinges.items, layout->hinges.count * sizeof *seam->hinges)));
 }
 
-void seam_aim(struct seam *seam) {
+// A cloth's own stitches all close at one time, so that the short ones do not drag its panels out of place
+// before the long ones have passed round the body. The cloth is slowed meanwhile, or its panels would coast
+// on past their places and crumple.
+void seam_aim(struct seam *seam, const struct step_plan *plan) {
     const struct seam_layout *layout = &seam->layout;
+    const float shortening = (float)(seam->speed * plan->seconds / plan->substeps);
+    if (seam_is_sewing(seam))
+        DEVICE_RUN(seam->cloths[0]->device, slow_nodes, cloth_range(seam->cloths[0], 1),
+                   seam->cloths[0]->nodes.velocity, (float)(1 / (1 + SEWING_DRAG * plan->seconds)));
+    float longest = FLT_MIN;
+    for (size_t k = 0; k < layout->stitches.count; k++)
+        longest = fmaxf(longest, seam->lengths[layout->pair_of_stitch[k]]);
     for (size_t k = 0; k < layout->stitches.count; k++) {
         struct stitch *stitch = &layout->stitches.items[k];
-        *stitch = (struct stitch){
-            {stitch->nodes[0], stitch->nodes[1]}, seam->lengths[layout->pair_of_stitch[k]], {0}};
+        const float length = seam->lengths[layout->pair_of_stitch[k]];
+        const float share = seam->is_own ? fmaxf(length / longest, LEAST_SPEED_SHARE) : 1;
+        *stitch = (struct stitch){{stitch->nodes[0], stitch->nodes[1]}, length, share * shortening, {0}};
     }
     device_upload(seam->cloths[0]->device, seam->stitches, layout->stitches.items,
                   layout->stitches.count * sizeof *seam->stitches);
@@ -126,7 +140,7 @@ void seam_pull(const struct seam *seam, const struct step_plan *plan, bool begin
                    cloths[0]->schedule.outer_seconds);
     for (size_t colour = 0; colour + 1 < layout->stitch_starts.count; colour++)
         DEVICE_RUN(cloths[0]->device, solve_stitches, colour_range(&layout->stitch_starts, colour, 8), sewn,
-                   layout->stitch_starts.items[colour], seam->speed / sewn.per_second);
+                   layout->stitch_starts.items[colour]);
 }
 
 void seam_land(struct seam *seam) {

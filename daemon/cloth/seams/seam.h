@@ -47,7 +47,7 @@ static inline bool seam_is_sewing(const struct seam *seam) {
 // A step of a seam, in this order, of which only the first is for one that sleeps. That is false when memory
 // runs out. seam_pull() follows each substep, and seam_end_step() a device_wait().
 bool seam_begin_step(struct seam *seam, const struct seam_source *source);
-void seam_aim(struct seam *seam);
+void seam_aim(struct seam *seam, const struct step_plan *plan);
 void seam_pull(const struct seam *seam, const struct step_plan *plan, bool begins_outer_substep);
 void seam_land(struct seam *seam);
 void seam_end_step(struct seam *seam, const struct step_plan *plan);
