@@ -61,6 +61,7 @@ static uint64_t hash_surroundings(const struct island *island, const struct part
     for (uint32_t k = 0; k < island->seam_count; k++) {
         const struct seam *seam = island->seams[k];
         hash = hash_values(hash, &(struct array){seam->lengths, seam->count, 0});
+        HASH(hash, seam->age);
         HASH(hash, seam->speed);
         HASH(hash, seam->strength);
     }

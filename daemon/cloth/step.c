@@ -55,6 +55,8 @@ static bool read_scene(const struct particle_system *system, const struct scene 
         const struct cloth_def *def = &scene->cloths[k];
         cloth->needs_weighing |= cloth->fabric.density != def->fabric.density;
         cloth->fabric = def->fabric;
+        if (sewing_is_under_way(system, cloth)) // so that it slides to where it fits
+            cloth->fabric.friction = 0;
         if (!read_paint(cloth, def, error) || !read_skin(system, cloth, scene, error) ||
             !(pressure_begin_step(cloth, def) || FAIL_OUT_OF_MEMORY(error)))
             return false;

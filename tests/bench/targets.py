@@ -3,6 +3,8 @@
 MOST_MS = {
     "drape over a sphere": 16,
     "cape on 12 capsules": 4,
+    "dress, walking": 6,
+    "dress, bodice carried": 1.5,
     "surgery, cutting": 1000 / 60,
     "surgery, suction": 1000 / 60,
 }

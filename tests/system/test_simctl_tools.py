@@ -55,6 +55,9 @@ def test_the_schema_fits_scene_files(sim):
     validator = jsonschema.Draft202012Validator(schema)
     for example in ROOT.glob("examples/*.yaml"):
         validator.validate(json.loads(sim.run("simctl", "pack", "--json", example).stdout))
+    character = yaml.safe_load((ROOT / "examples/character/dress.yaml").read_text())
+    character["cloths"]["dress"]["paint"] = {"bend": 2, "shrink": {"file": "a.ply", "range": [1, 0.8]}}
+    validator.validate(character)
     for mesh, is_valid in [
         ("{file: a.obj, scale: 2}", True),
         ("{positions: [], triangles: []}", True),

@@ -6,6 +6,8 @@
 #include <float.h>
 #include <string.h>
 
+#define UNMEASURED FLT_MAX  // the length of a stitch before its first step
+#define FITTING_SECONDS 0.5 // for which sewing lasts after the last stitch has closed
 #define LEAST_SPEED_SHARE 0.02f
 #define SEWING_DRAG 60 // 1/s
 
@@ -33,9 +35,10 @@ static bool read_pairs(struct seam *seam, const struct seam_source *source, stru
                        AT_KEY(error, "seams.%s.%c.nodes", seam->name, "ab"[side]);
             nodes[side] = mesh->node_of_vertex[vertex];
         }
-        seam->lengths[pair] = seam->cloths[0] == seam->cloths[1] && nodes[0] == nodes[1] ? 0 : FLT_MAX;
+        seam->lengths[pair] = seam->cloths[0] == seam->cloths[1] && nodes[0] == nodes[1] ? 0 : UNMEASURED;
     }
     count_states(seam);
+    seam->age = seam->open_count > 0 ? 0 : SEWING_SECONDS;
     return true;
 }
 
@@ -114,7 +117,9 @@ void seam_aim(struct seam *seam, const struct step_plan *plan) {
     for (size_t k = 0; k < layout->stitches.count; k++) {
         struct stitch *stitch = &layout->stitches.items[k];
         const float length = seam->lengths[layout->pair_of_stitch[k]];
-        const float share = seam->is_own ? fmaxf(length / longest, LEAST_SPEED_SHARE) : 1;
+        const float share = !seam->is_own          ? 1
+                            : length == UNMEASURED ? 0
+                                                   : fmaxf(length / longest, LEAST_SPEED_SHARE);
         *stitch = (struct stitch){{stitch->nodes[0], stitch->nodes[1]}, length, share * shortening, {0}};
     }
     device_upload(seam->cloths[0]->device, seam->stitches, layout->stitches.items,
@@ -159,8 +164,10 @@ void seam_end_step(struct seam *seam, const struct step_plan *plan) {
                                               seam->strength * layout->spans[k];
         *length = rips ? RIPPED : stitch->length;
     }
-    seam->age = fmin(seam->age + plan->seconds, SEWING_SECONDS);
     count_states(seam);
+    seam->age = fmin(seam->age + plan->seconds, SEWING_SECONDS);
+    if (seam->open_count == 0)
+        seam->age = fmax(seam->age, SEWING_SECONDS - FITTING_SECONDS);
 }
 
 bool seam_archive(struct seam *seam, struct archive *archive) {

@@ -22,7 +22,7 @@ struct seam {
     uint32_t count;
     uint32_t (*pairs)[2]; // vertices
     float *lengths;       // by pair, as in struct stitch
-    double age;           // s, up to SEWING_SECONDS
+    double age;           // s, up to SEWING_SECONDS; it skips ahead once all are closed
     uint32_t open_count, ripped_count;
     uint64_t revision; // changes with which stitches hold
 
@@ -39,9 +39,9 @@ void seam_destroy(struct seam *seam, struct device *device);
 
 bool seam_matches(const struct seam *seam, const struct seam_source *source);
 
-// Whether its cloth is still being made up, and so is weightless and not yet bound to its skin.
+// Whether its cloth is still being made up, and so is weightless, slippery and not yet bound to its skin.
 static inline bool seam_is_sewing(const struct seam *seam) {
-    return seam->is_own && seam->open_count > 0 && seam->age < SEWING_SECONDS;
+    return seam->is_own && seam->age < SEWING_SECONDS;
 }
 
 // A step of a seam, in this order, of which only the first is for one that sleeps. That is false when memory
