@@ -10,7 +10,7 @@ from pathlib import Path
 import msgpack
 import yaml
 from experiment import EXAMPLES, Case, Experiment, Scene
-from timing import PROGRAMS
+from timing import harness
 
 CARRIED = {
     "skin": {"from": "body", "max_distance": {"panels": {"bodice*": 0, "*": 1}}},
@@ -30,7 +30,7 @@ def dressed(changes: Scene) -> Scene:
         scene["cloths"]["dress"] |= changes
         (folder / "dress.yaml").write_text(yaml.safe_dump(scene, sort_keys=False))
         return dict(
-            msgpack.unpackb(subprocess.check_output([PROGRAMS / "simctl", "pack", folder / "dress.yaml"]))
+            msgpack.unpackb(subprocess.check_output([harness.BIN / "simctl", "pack", folder / "dress.yaml"]))
         )
 
 

@@ -119,7 +119,7 @@ static bool add_colours(const struct instance *instance, struct part *part) {
         return true;
     bool ok = primitive_attribute(&part->primitive, "COLOR_0", 0, colours) &&
               (!colours->values || check_rows(instance->gltf, colours, part->positions.rows, "COLOR_0"));
-    for (size_t vertex = 0; ok && vertex < colours->rows; vertex++) {
+    for (size_t vertex = 0; ok && colours->values && vertex < colours->rows; vertex++) {
         double colour[4] = {[3] = 1};
         for (size_t k = 0; k < 4 && k < colours->columns; k++)
             colour[k] = colours->values[vertex * colours->columns + k];

@@ -248,8 +248,8 @@ static uint32_t vertex_along(const struct edge *edge, uint32_t place) {
 
 static double gap_between(const struct mesh *mesh, uint32_t a, uint32_t b) {
     const float(*positions)[3] = mesh->positions.items;
-    return hypot(hypot(positions[a][0] - positions[b][0], positions[a][1] - positions[b][1]),
-                 positions[a][2] - positions[b][2]);
+    return hypotf(hypotf(positions[a][0] - positions[b][0], positions[a][1] - positions[b][1]),
+                  positions[a][2] - positions[b][2]);
 }
 
 // How much nearer they lie, in m, if the edges run against each

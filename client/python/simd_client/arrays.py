@@ -58,7 +58,7 @@ def transform(value: Any, change: Callable[[Any, Path], Any], path: Path = ()) -
 
 
 def section_of(path: Path) -> tuple[str, Path]:
-    """The section of a scene that a path leads into, such as "cloths", and the keys below the object's name."""
+    """The section that a path leads into, such as "cloths", and the keys below the object's name."""
     inner = path[3:] if path[:1] == ("timeline",) else path
     return (inner[0], inner[2:]) if len(inner) >= 2 else ("", ())
 
