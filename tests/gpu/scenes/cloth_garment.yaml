@@ -1,5 +1,6 @@
 # steps: 8
-# A painted cape that a clip carries, sewn to a panel with a render mesh; and a tetrahedron under pressure.
+# A painted cape that a clip carries, sewn to a panel with a render mesh; a tetrahedron under pressure; and a
+# strip that is stitched to itself.
 skeletons:
   rig:
     parents: [0]
@@ -27,5 +28,8 @@ cloths:
   pouch:
     mesh: {positions: [[0, 0, 0], [0.1, 0, 0], [0, 0.1, 0], [0, 0, 0.1]], triangles: [[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]]}
     pressure: 20
+  tube:
+    grid: {nodes: [5, 2], origin: [1, 0, 0], u: [0.2, 0, 0], v: [0, 0.05, 0]}
+    stitches: [[0, 4], [5, 9]]
 seams:
   join: {a: {cloth: cape, nodes: [6, 7, 8]}, b: {cloth: hem, nodes: [0, 1, 2]}}
