@@ -181,7 +181,8 @@ static bool write_body(struct bake *bake, const struct cloth_fields *mesh, uint6
         return false;
     if (!has_moved)
         return true;
-    if (!keep_field(&body->positions, mesh->positions) || !keep_field(&body->triangles, mesh->triangles))
+    if (!keep_field(&body->positions, mesh->positions) ||
+        (is_new && !keep_field(&body->triangles, mesh->triangles)))
         return FAILURE_OUT_OF_MEMORY(error);
     return (is_cached && !bake->formats[FORMAT_OBJ]) ||
            write_item(bake, FORMAT_OBJ, (struct item){mesh->name, .cloth = mesh}, step, error);

@@ -61,3 +61,7 @@ char *file_beside(const char *path, const char *name) {
 bool file_is_utf16(const char *bytes) {
     return strncmp(bytes, "\xff\xfe", 2) == 0 || strncmp(bytes, "\xfe\xff", 2) == 0;
 }
+
+size_t file_mark_bytes(const char *text) {
+    return strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
+}

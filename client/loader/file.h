@@ -3,6 +3,8 @@
 #include "client/lib/client.h"
 #include "client/lib/vector.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 enum { MAX_FILE_BYTES = 1 << 30 };
 
 // Reads a whole file, or standard input if `path` is NULL, into an empty vector of bytes. A zero byte follows
@@ -15,3 +17,6 @@ char *file_beside(const char *path, const char *name);
 
 // Whether a file that file_read() gave begins with UTF-16's byte order mark.
 bool file_is_utf16(const char *bytes);
+
+// The length of the UTF-8 byte order mark that terminated text begins with: 3 or 0.
+size_t file_mark_bytes(const char *text);

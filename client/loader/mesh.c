@@ -42,7 +42,7 @@ bool mesh_read(const char *path, struct mesh *mesh, struct simd_error *error) {
         return false;
     const char *bytes = file.items;
     const bool may_be_text = format->parse != stl_parse || !stl_is_binary(bytes, file.count);
-    const size_t mark = may_be_text && strncmp(bytes, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
+    const size_t mark = may_be_text ? file_mark_bytes(bytes) : 0;
     bool ok;
     if (may_be_text && file_is_utf16(bytes))
         ok = FAILURE(error, ERROR_INVALID, "%s is UTF-16 text; save it as UTF-8", path);

@@ -4,8 +4,6 @@
 #include "client/lib/client.h"
 #include "client/lib/vector.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 // What to take from a file. All zero is the whole mesh, as a viewer would first show it.
 struct mesh_options {
     const char *node; // of a glTF file: only the nodes with such a name, and those below them

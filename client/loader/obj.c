@@ -1,6 +1,7 @@
 #include "client/loader/obj.h"
 
 #include "client/lib/failure.h"
+#include "client/loader/file.h"
 #include "client/loader/polygon.h"
 #include "client/loader/words.h"
 
@@ -128,8 +129,7 @@ static bool read_face(struct obj *obj) {
 // Statements about normals, groups, materials and curves are passed over. A garbled one may be a vertex, and
 // passing over that would shift every later index.
 static bool read_statement(struct obj *obj) {
-    if (strncmp(obj->at, BYTE_ORDER_MARK, 3) == 0) // of files that were joined
-        obj->at += 3;
+    obj->at += file_mark_bytes(obj->at); // of files that were joined
     struct word word;
     if (!next_word(obj, &word))
         return true;

@@ -1,3 +1,4 @@
+#include "client/loader/file.h"
 #include "client/loader/obj.h"
 #include "tests/unit/unit.h"
 

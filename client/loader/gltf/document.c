@@ -2,6 +2,7 @@
 
 #include "client/lib/failure.h"
 #include "client/loader/file.h"
+#include "client/loader/json_numbers.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -56,12 +57,8 @@ json_t *gltf_item(const struct gltf *gltf, const char *list, const json_t *index
 bool gltf_numbers(const struct gltf *gltf, const json_t *object, const char *key, double *numbers,
                   size_t count) {
     const json_t *list = json_object_get(object, key);
-    for (size_t k = 0; list && k < count; k++) {
-        if (json_array_size(list) != count || !json_is_number(json_array_get(list, k)))
-            return FAILURE(gltf->error, ERROR_INVALID, "`%s` must be a list of %zu numbers", key, count);
-        numbers[k] = json_number_value(json_array_get(list, k));
-    }
-    return true;
+    return !list || json_numbers(list, numbers, count) ||
+           FAILURE(gltf->error, ERROR_INVALID, "`%s` must be a list of %zu numbers", key, count);
 }
 
 json_t *gltf_extension(const json_t *object, const char *name) {

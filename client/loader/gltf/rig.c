@@ -4,7 +4,6 @@
 #include "client/loader/file.h"
 #include "client/loader/gltf/channel.h"
 #include "client/loader/gltf/palette.h"
-#include "client/loader/mesh.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -143,7 +142,7 @@ bool rig_read(const char *path, struct rig *rig, struct simd_error *error) {
     struct vector file = {0};
     if (!file_read(path, &file, error))
         return false;
-    const size_t mark = strncmp(file.items, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
+    const size_t mark = file_mark_bytes(file.items);
     struct rig_reader reader = {.rig = rig};
     bool ok = gltf_open(&reader.gltf, path, (const char *)file.items + mark, file.count - mark, error) &&
               node_tree_read(&reader.tree, &reader.gltf) &&

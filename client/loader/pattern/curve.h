@@ -13,9 +13,6 @@ struct curve {
     bool is_straight;
 };
 
-// False unless `list` is a list of `count` numbers.
-bool json_numbers(const json_t *list, double *numbers, size_t count);
-
 // `curvature` is the edge's member of that name, or NULL. False on failure.
 bool curve_read(struct curve *curve, struct point start, struct point end, const json_t *curvature,
                 struct simd_error *error);

@@ -2,6 +2,7 @@
 
 #include "client/lib/failure.h"
 #include "client/loader/file.h"
+#include "client/loader/json_numbers.h"
 #include "client/loader/pattern/curve.h"
 #include "proto/limits.h"
 
@@ -331,7 +332,7 @@ bool pattern_read(const char *path, double spacing, struct pattern *pattern, str
     if (!file_read(path, &file, error))
         return false;
     const char *text = file.items;
-    const size_t mark = strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
+    const size_t mark = file_mark_bytes(text);
     const bool is_utf16 = file_is_utf16(text);
     json_error_t fault;
     pattern->root = json_loadb(text + mark, file.count - mark, JSON_DECODE_INT_AS_REAL, &fault);

@@ -1,0 +1,7 @@
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+
+// False unless `list` is a list of `count` numbers.
+bool json_numbers(const json_t *list, double *numbers, size_t count);
