@@ -54,31 +54,31 @@ static void list_cloth(const struct cloth *cloth, uint32_t index, const struct s
     }
 }
 
-static void list_render_mesh(const struct cloth *cloth, uint32_t index, const struct mesh_def *def,
+static void list_render_mesh(const struct cloth *cloth, uint32_t index, const struct scene *scene,
                              field_visitor *visit, void *context) {
-    const uint32_t vertices = def->positions.rows, triangles = def->triangles.rows;
+    const struct cloth_def *def = &scene->cloths[index];
+    const uint32_t vertices = cloth->render.vertex_count, triangles = cloth->render.triangle_count;
+    const uint64_t revision = cloth->rest.revision;
+    const uint32_t room = render_mesh_room(&def->render, cloth->rest.given_vertices,
+                                           cloth_room_for(cloth, scene, def).vertices);
     const struct field fields[] = {
-        {cloth->name, "render.positions", FIELD_FLOAT32, 2, {vertices, 3}, .kind = RENDER_POSITIONS, index},
-        {cloth->name, "render.normals", FIELD_FLOAT32, 2, {vertices, 3}, .kind = RENDER_NORMALS, index},
+        {cloth->name, "render.positions", FIELD_FLOAT32, 2, {vertices, 3}, .kind = RENDER_POSITIONS},
+        {cloth->name, "render.normals", FIELD_FLOAT32, 2, {vertices, 3}, .kind = RENDER_NORMALS},
         {cloth->name,
          "render.triangles",
          FIELD_UINT32,
          2,
          {triangles, 3},
-         cloth->rest.revision,
-         .kind = RENDER_TRIANGLES,
-         index},
-        {cloth->name,
-         "render.uvs",
-         FIELD_FLOAT32,
-         3,
-         {triangles, 3, 2},
-         def->uvs.revision,
-         .kind = RENDER_UVS,
-         index}};
-    for (size_t k = 0; vertices > 0 && k < sizeof fields / sizeof *fields; k++)
-        if (fields[k].kind != RENDER_UVS || def->uvs.data)
-            visit(context, &fields[k]);
+         revision,
+         .kind = RENDER_TRIANGLES},
+        {cloth->name, "render.uvs", FIELD_FLOAT32, 3, {triangles, 3, 2}, revision, .kind = RENDER_UVS}};
+    for (size_t k = 0; vertices > 0 && k < sizeof fields / sizeof *fields; k++) {
+        struct field field = fields[k];
+        field.index = index;
+        field.most_rows = room + (field.revision ? def->render.triangles.rows : def->render.positions.rows);
+        if (field.kind != RENDER_UVS || cloth->render.uvs)
+            visit(context, &field);
+    }
 }
 
 static void list_seams(const struct particle_system *system, uint32_t index, const struct scene *scene,
@@ -110,7 +110,7 @@ void system_list_fields(const struct particle_system *system, const struct scene
                         void *context) {
     for (uint32_t k = 0; k < system->cloth_count; k++) {
         list_cloth(system->cloths[k], k, scene, visit, context);
-        list_render_mesh(system->cloths[k], k, &scene->cloths[k].render, visit, context);
+        list_render_mesh(system->cloths[k], k, scene, visit, context);
         list_seams(system, k, scene, visit, context);
     }
     for (uint32_t k = 0; k < system->pin_count; k++) {
@@ -158,8 +158,7 @@ static void write_sewn(const struct particle_system *system, const struct cloth 
                 sewn[(*seam)->pairs[pair][side]] += (*seam)->lengths[pair] != RIPPED;
 }
 
-static void write_cloth_field(struct cloth *cloth, const struct cloth_def *def, enum field_kind kind,
-                              void *data) {
+static void write_cloth_field(struct cloth *cloth, enum field_kind kind, void *data) {
     const struct rest_mesh *rest = &cloth->rest;
     switch (kind) {
     case TRIANGLES:
@@ -184,7 +183,7 @@ static void write_cloth_field(struct cloth *cloth, const struct cloth_def *def, 
         memcpy(data, cloth->render.triangles, cloth->render.triangle_count * sizeof *cloth->render.triangles);
         break;
     case RENDER_UVS:
-        memcpy(data, def->render.uvs.data, def->render.uvs.rows * sizeof(float[2]));
+        memcpy(data, cloth->render.uvs, cloth->render.triangle_count * sizeof *cloth->render.uvs);
         break;
     case STRAIN:
         strain_by_vertex(cloth, data);
@@ -194,8 +193,7 @@ static void write_cloth_field(struct cloth *cloth, const struct cloth_def *def, 
     }
 }
 
-void system_write_field(const struct particle_system *system, const struct scene *scene,
-                        const struct field *field, void *data) {
+void system_write_field(const struct particle_system *system, const struct field *field, void *data) {
     if (field->kind == PIN_FORCE)
         memcpy(data, system->pins[field->index]->force, sizeof(float[3]));
     else if (field->kind == COLLIDER_FORCE)
@@ -203,5 +201,5 @@ void system_write_field(const struct particle_system *system, const struct scene
     else if (field->kind == SEWN)
         write_sewn(system, system->cloths[field->index], data);
     else
-        write_cloth_field(system->cloths[field->index], &scene->cloths[field->index], field->kind, data);
+        write_cloth_field(system->cloths[field->index], field->kind, data);
 }

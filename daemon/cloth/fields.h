@@ -6,5 +6,4 @@
 
 void system_list_fields(const struct particle_system *system, const struct scene *scene, field_visitor *visit,
                         void *context);
-void system_write_field(const struct particle_system *system, const struct scene *scene,
-                        const struct field *field, void *data);
+void system_write_field(const struct particle_system *system, const struct field *field, void *data);

@@ -14,10 +14,14 @@ static size_t next_stage(size_t vertices) {
     return vertices + vertices / GROWTH_SHARE + GROWTH_VERTICES;
 }
 
+static size_t given_vertices(const struct cloth_def *def) {
+    return (size_t)def->grid.nodes[0] * def->grid.nodes[1] + def->mesh.positions.rows;
+}
+
 struct cloth_room cloth_room_for(const struct cloth *cloth, const struct scene *scene,
                                  const struct cloth_def *def) {
     const size_t grid_nodes = (size_t)def->grid.nodes[0] * def->grid.nodes[1];
-    const size_t given = grid_nodes + def->mesh.positions.rows;
+    const size_t given = given_vertices(def);
     const size_t needed = cloth ? MAX(cloth->rest.mesh.vertex_count, cloth->cuts.wanted_vertices) : given;
     size_t vertices = cutting_threatens(scene, def) ? next_stage(given) : given;
     while (vertices < needed)
@@ -33,8 +37,10 @@ static size_t cloth_bytes(size_t vertices, size_t triangles) {
 // What a cloth's optional keys add, with the working memory for binding.
 static size_t extras_bytes(const struct scene *scene, const struct cloth_def *def, struct cloth_room room) {
     enum { PAINT_BYTES = 200, SKIN_BYTES = 200, BINDING_BYTES = 150, RENDER_BYTES = 150 };
+    const size_t render_vertices =
+        def->render.positions.rows + render_mesh_room(&def->render, given_vertices(def), room.vertices);
     size_t bytes = def->stitches.rows * (size_t)BYTES_PER_STITCH +
-                   ((size_t)def->render.positions.rows + def->render.triangles.rows / 2) * RENDER_BYTES;
+                   (render_vertices + def->render.triangles.rows / 2) * RENDER_BYTES;
     for (int paint = 0; paint < PAINT_COUNT; paint++)
         if (def->paint[paint].data) {
             bytes += (room.vertices + room.triangles) * PAINT_BYTES;
@@ -77,7 +83,7 @@ struct footprint system_footprint(const struct particle_system *system, const st
         kept += collider ? collider_footprint(&collider->shape) : 0;
         has_same_colliders &= collider != NULL;
         collider_vertices += def->shape.mesh.positions.rows;
-        collider_triangles += def->shape.mesh.triangles.rows;
+        collider_triangles += mesh_def_most_triangles(&def->shape.mesh);
     }
     for (uint32_t k = 0; k < scene->seam_count; k++)
         held += sizeof(struct seam) + scene->seams[k].sides[0].nodes.rows * (size_t)BYTES_PER_STITCH;

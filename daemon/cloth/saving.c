@@ -59,7 +59,8 @@ static bool check_pattern(struct pattern *pattern, const struct rest_mesh *rest,
         if (nodes[0] == nodes[1] || nodes[1] == nodes[2] || nodes[2] == nodes[0])
             return archive_refuse(archive, "triangles", "has a triangle with two corners at one node");
     }
-    return pattern->triangle_count > 0 || archive_refuse(archive, "triangles", "is empty");
+    return pattern->triangle_count >= rest->mesh.triangle_count ||
+           archive_refuse(archive, "triangles", "has fewer than the uncut cloth");
 }
 
 static bool load_pattern(struct particle_system *system, const struct scene *scene, uint32_t index,

@@ -129,7 +129,8 @@ static void list_fields(const void *state, const struct scene *scene, field_visi
 }
 
 static void write_field(void *state, const struct scene *scene, const struct field *field, void *data) {
-    system_write_field(&((struct cloth_solver_state *)state)->system, scene, field, data);
+    (void)scene;
+    system_write_field(&((struct cloth_solver_state *)state)->system, field, data);
 }
 
 static void report(const void *state, struct report *report) {

@@ -43,10 +43,10 @@ static bool read_skin(const struct particle_system *system, struct cloth *cloth,
                       struct error *error) {
     struct skin *skin = system->skins[cloth->index];
     cloth->air.carried_wind = (point){0};
-    return !skin || sewing_is_under_way(system, cloth) ||
-           (skin_bind(skin, scene, error) &&
-            (skin_begin_step(skin, &scene->cloths[cloth->index].skin, 1 / scene->rate) ||
-             FAIL_OUT_OF_MEMORY(error)));
+    const struct cloth_def *def = &scene->cloths[cloth->index];
+    if (!skin || sewing_is_under_way(system, cloth))
+        return cloth->is_carried.count == 0 || cloth_carry(cloth, def, NULL, error);
+    return skin_bind(skin, scene, error) && skin_begin_step(skin, def, 1 / scene->rate, error);
 }
 
 static bool read_scene(const struct particle_system *system, const struct scene *scene, struct error *error) {
@@ -57,7 +57,7 @@ static bool read_scene(const struct particle_system *system, const struct scene 
         cloth->fabric = def->fabric;
         if (sewing_is_under_way(system, cloth)) // so that it slides to where it fits
             cloth->fabric.friction = 0;
-        if (!read_paint(cloth, def, error) || !read_skin(system, cloth, scene, error) ||
+        if (!read_skin(system, cloth, scene, error) || !read_paint(cloth, def, error) ||
             !(pressure_begin_step(cloth, def) || FAIL_OUT_OF_MEMORY(error)))
             return false;
         cloth_divide_step(cloth, def->substeps, 1 / scene->rate);

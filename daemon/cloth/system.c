@@ -4,6 +4,7 @@
 #include "daemon/cloth/seams/sewing.h"
 #include "daemon/geometry/pose.h"
 #include "daemon/list.h"
+#include "kernels/list.h"
 
 #include <string.h>
 
@@ -199,20 +200,34 @@ bool system_fetch(const struct particle_system *system, struct error *error) {
     return device_wait(system->cloths[0]->device, error);
 }
 
+// What contact remembers of the nodes goes with them to a new workspace, or a grip would slip.
+static void carry_history(const struct particle_system *system, const struct collision_workspace *old) {
+    const struct contact_history *history = &system->collision->history;
+    for (uint32_t k = 0, first = 0; k < system->cloth_count; first += system->cloths[k++]->padded_count) {
+        const struct cloth *cloth = system->cloths[k];
+        const struct range nodes = {(int32_t)whole_blocks(cloth->seated_count), 1, 1, 0.3f};
+        DEVICE_RUN(cloth->device, copy_quads, nodes, history->now + first, old->history.now + cloth->first);
+        DEVICE_RUN(cloth->device, copy_quads, nodes, history->hold + first, old->history.hold + cloth->first);
+    }
+}
+
 bool system_reseat(struct particle_system *system, const struct scene *scene, struct error *error) {
     struct device *device = system->cloths[0]->device;
+    struct collision_workspace *old = system->collision;
+    const bool has_workspace = !old || make_workspace(system, device, error);
+    if (old && has_workspace)
+        carry_history(system, old);
+    collision_workspace_destroy(old);
     struct node_store *store =
-        node_store_create(device, system->cloths, scene->cloths, system->cloth_count, error);
+        has_workspace ? node_store_create(device, system->cloths, scene->cloths, system->cloth_count, error)
+                      : NULL;
     if (!store)
         return false;
     node_store_destroy(system->store, device);
     store->users = 1;
     node_store_seat(system->store = store, system->cloths, system->cloth_count);
     system_disturb(system);
-    if (!system->collision)
-        return true;
-    collision_workspace_destroy(system->collision);
-    return make_workspace(system, device, error);
+    return true;
 }
 
 void system_release(struct particle_system *system, struct device *device) {

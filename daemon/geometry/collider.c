@@ -13,7 +13,7 @@
 size_t collider_footprint(const struct shape_def *shape) {
     enum { BYTES_PER_COLLIDER = 8 << 10, BYTES_PER_TRIANGLE = 300 };
     return BYTES_PER_COLLIDER +
-           ((size_t)shape->mesh.positions.rows + shape->mesh.triangles.rows) * BYTES_PER_TRIANGLE +
+           ((size_t)shape->mesh.positions.rows + mesh_def_most_triangles(&shape->mesh)) * BYTES_PER_TRIANGLE +
            shape->mesh.matrices.rows * sizeof(float[2][12]);
 }
 
@@ -79,17 +79,34 @@ void collider_teleport(struct collider *collider, const struct collider_def *def
     jump(collider, def, pose);
 }
 
+static bool list_slivers(struct collider *collider) {
+    const uint32_t *nodes = collider->surface.mesh.node_of_vertex;
+    collider->slivers.count = 0;
+    for (uint32_t face = 0; face < collider->shape.mesh.triangles.rows; face++) {
+        const uint32_t *given = collider->given_triangles[face];
+        const point first = point_of_floats(collider->welded_at[given[0]]);
+        if (nodes[given[0]] != nodes[given[1]] && nodes[given[1]] != nodes[given[2]] &&
+            nodes[given[2]] != nodes[given[0]] &&
+            mesh_face_is_degenerate(point_of_floats(collider->welded_at[given[1]]) - first,
+                                    point_of_floats(collider->welded_at[given[2]]) - first) &&
+            !LIST_APPEND(&collider->slivers, face))
+            return false;
+    }
+    return true;
+}
+
 static bool weld(struct collider *collider) {
     const struct mesh_def *shape = &collider->shape.mesh;
     const struct mesh_def mesh = {.positions = {collider->welded_at, shape->positions.rows, 0},
                                   .triangles = {collider->given_triangles, shape->triangles.rows, 0},
+                                  .matrices.rows = collider->joint_count,
                                   .scale = {1, 1, 1}};
     collider->surface_revision = collider->corners_revision = revision_next();
     collision_mesh_release(&collider->surface);
     if (!collision_mesh_create(&collider->surface, &mesh, false))
         return false;
     collider->outward = mesh_outward(&collider->surface.mesh, collider->vertices[1]);
-    return true;
+    return list_slivers(collider);
 }
 
 static bool weld_as_it_stands(struct collider *collider) {
@@ -146,6 +163,7 @@ void collider_destroy(struct collider *collider) {
     free(collider->joints[1]);
     free(collider->given_triangles);
     free(collider->welded_at);
+    free(collider->slivers.items);
     free(collider->vertex_trends);
     free(collider->departure.vertices);
     free(collider->vertices[0]);
@@ -165,21 +183,13 @@ bool collider_matches(const struct collider *collider, const struct collider_def
                     mesh->triangles.rows * sizeof(uint32_t[3])) == 0));
 }
 
+// Whether a face that was too thin to keep, when the mesh was welded, has since opened.
 static bool has_regained_a_face(const struct collider *collider) {
-    const struct mesh *mesh = &collider->surface.mesh;
     const point *places = collider->vertices[1];
-    for (uint32_t face = 0, kept = 0;
-         mesh->repairs.degenerate_faces > 0 && face < collider->shape.mesh.triangles.rows; face++) {
-        const uint32_t *given = collider->given_triangles[face], *nodes = mesh->node_of_vertex;
-        const point first = point_of_floats(collider->welded_at[given[0]]);
-        if (kept < mesh->triangle_count && mesh->given_corners[kept][0] / 3 == face)
-            kept++;
-        else if (nodes[given[0]] != nodes[given[1]] && nodes[given[1]] != nodes[given[2]] &&
-                 nodes[given[2]] != nodes[given[0]] &&
-                 mesh_face_is_degenerate(point_of_floats(collider->welded_at[given[1]]) - first,
-                                         point_of_floats(collider->welded_at[given[2]]) - first) &&
-                 !mesh_face_is_degenerate(places[given[1]] - places[given[0]],
-                                          places[given[2]] - places[given[0]]))
+    for (size_t k = 0; k < collider->slivers.count; k++) {
+        const uint32_t *given = collider->given_triangles[collider->slivers.items[k]];
+        if (!mesh_face_is_degenerate(places[given[1]] - places[given[0]],
+                                     places[given[2]] - places[given[0]]))
             return true;
     }
     return false;

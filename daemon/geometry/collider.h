@@ -4,6 +4,7 @@
 #include "daemon/geometry/collision_mesh.h"
 #include "daemon/geometry/shape.h"
 #include "daemon/geometry/trend.h"
+#include "daemon/list.h"
 #include "proto/error.h"
 
 struct collider {
@@ -35,6 +36,7 @@ struct collider {
     // For a mesh:
     uint32_t (*given_triangles)[3];
     float (*welded_at)[3];  // the vertices that its surface was made from
+    LIST(uint32_t) slivers; // the given triangles that had no area there
     point *vertices[2];     // in its own frame, as this step begins and ends
     uint32_t joint_count;   // of its skeleton, or 0
     float (*joints[2])[12]; // their matrices, with its scale, as this step begins and ends

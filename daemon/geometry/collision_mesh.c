@@ -1,5 +1,6 @@
 #include "daemon/geometry/collision_mesh.h"
 
+#include "daemon/geometry/holes.h"
 #include "daemon/list.h"
 
 #include <string.h>
@@ -48,6 +49,7 @@ bool collision_mesh_create(struct collision_mesh *shape, const struct mesh_def *
     bool made =
         vertices &&
         mesh_repair_collider(mesh, vertices, def->positions.rows, def->triangles.data, def->triangles.rows) &&
+        (mesh->closed || !mesh_def_is_figure(def) || mesh_fill_holes(mesh, vertices)) &&
         NEW(nodes, mesh->node_count);
     for (uint32_t node = 0; made && node < mesh->node_count; node++)
         memcpy(nodes[node], vertices[mesh->vertex_of_node[node]], sizeof *nodes);

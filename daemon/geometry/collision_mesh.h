@@ -15,6 +15,16 @@ static inline point mesh_def_vertex(const struct mesh_def *def, uint32_t vertex)
            point_of(def->scale);
 }
 
+// A mesh with a skeleton is a figure, which is solid even if it has holes.
+static inline bool mesh_def_is_figure(const struct mesh_def *def) {
+    return def->matrices.rows > 0;
+}
+
+// With its holes filled.
+static inline uint32_t mesh_def_most_triangles(const struct mesh_def *def) {
+    return def->triangles.rows * (mesh_def_is_figure(def) ? 2 : 1);
+}
+
 // The vertices times the scale. The second puts them on the heap, and is NULL when memory runs out.
 void mesh_def_scale_vertices(const struct mesh_def *def, double (*vertices)[3]);
 double (*mesh_def_vertices(const struct mesh_def *def))[3];

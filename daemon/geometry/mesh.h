@@ -21,9 +21,10 @@ struct mesh_repairs {
 struct mesh {
     uint32_t vertex_count, node_count, triangle_count, edge_count;
     uint32_t *node_of_vertex;
-    uint32_t *vertex_of_node;      // the first of its vertices
-    uint32_t (*triangles)[3];      // nodes
-    uint32_t (*given_corners)[3];  // where each corner stood in the given triangles, as 3t + k, until a cut
+    uint32_t *vertex_of_node; // the first of its vertices
+    uint32_t (*triangles)[3]; // nodes
+    uint32_t (
+        *given_corners)[3]; // where each corner stood in the given triangles, as 3t + k, until they change
     uint32_t (*triangle_edges)[3]; // by side
     uint32_t *severed; // by triangle, a bit for each side that is joined to no other; NULL if none is cut
     struct edge *edges;

@@ -69,8 +69,10 @@ struct limit_distances_args {
 };
 
 KERNEL(limit_distances) {
-    const lanes4 limits = load_quads(args->skin.limits + item.x),
-                 displacement = load_quads(args->nodes.displacement + item.x);
+    const lanes4 displacement = load_quads(args->nodes.displacement + item.x);
+    if (!any(displacement.w != 0.0f))
+        return;
+    const lanes4 limits = load_quads(args->skin.limits + item.x);
     const lanes3 normal = xyz(load_quads(args->skin.normals + item.x));
     const lanes3 place = mix3(xyz(load_quads(args->skin.from + item.x)),
                               xyz(load_quads(args->skin.to + item.x)), splat(args->fraction));

@@ -127,3 +127,96 @@ def test_a_snapshot_goes_on_alike_before_and_after_the_seams_close(sim, steps):
     copy = restore(sim, save(world), name="copy")
     for field in "c.positions", "pillow.positions":
         assert np.array_equal(world.step(30)[field], copy.step(30)[field])
+
+
+def tube(height=0.3, radius=0.05, sides=16):
+    """Along x, and open at both ends."""
+    angles = np.arange(sides) * 2 * np.pi / sides
+    ring = np.c_[0 * angles, radius * np.cos(angles), radius * np.sin(angles)]
+    a = np.arange(sides)
+    b = (a + 1) % sides
+    return {
+        "positions": np.r_[ring - [height / 2, 0, 0], ring + [height / 2, 0, 0]],
+        "triangles": np.r_[np.c_[a, b, b + sides], np.c_[a, b + sides, a + sides]],
+        "joints": [[0] * 4] * 2 * sides,
+        "weights": [[1, 0, 0, 0]] * 2 * sides,
+    }
+
+
+@pytest.mark.parametrize("winding", [1, -1])
+def test_a_figure_with_holes_is_solid(sim, winding):
+    """A scrap that starts within a limb comes out of it, though the limb is an open tube."""
+    limb = tube()
+    limb["triangles"] = limb["triangles"][:, ::winding]
+    scrap = {
+        "grid": {"nodes": [4, 4], "origin": [-0.015, 0.03, -0.015], "u": [0.03, 0, 0], "v": [0, 0, 0.03]}
+    }
+    world = sim.create(
+        colliders={"limb": {"mesh": limb, "skeleton": "s"}}, cloths={"c": scrap}, **moved(0), **STILL
+    )
+    assert np.linalg.norm(world.step(60)["c.positions"][:, 1:], axis=1).min() > 0.048
+
+
+def test_a_backstop_keeps_cloth_from_sinking_behind_its_place(sim):
+    world = on_a_wall(sim, backstop=0.02).update(gravity=[0, 0, -9.81])
+    assert world.step(60)["c.positions"][:, 2] == pytest.approx(0.28, abs=1e-3)
+
+
+@pytest.mark.parametrize("inertia", [0, 0.25, 1])
+def test_cloth_lags_behind_the_root_by_its_inertia(sim, inertia):
+    world = on_a_wall(sim, inertia=inertia).update(STILL)
+    start = world.step()["c.positions"]
+    shift = world.update(moved(0.5), over=0.5).step(30)["c.positions"] - start
+    assert shift[:, 0] == pytest.approx(0.5 * (1 - inertia), abs=0.01)
+
+
+def test_cloth_that_was_carried_hangs_together_once_it_is_let_go(sim):
+    world = on_a_wall(sim, max_distance=0).step(10)
+    world.update(cloths={"c": {"skin": {"max_distance": [0] * SIDE + [1] * (SIDE**2 - SIDE)}}}).step(5)
+    copy = restore(sim, save(world), name="copy")
+    assert np.array_equal(world.step(60)["c.positions"], copy.step(60)["c.positions"])
+    assert world["c.positions"][LAST_ROW, 1] == pytest.approx(0.8, abs=0.002)
+
+
+def cut_down_the_middle(world, z=0):
+    knife = {"capsule": {"radius": 0.0005, "length": 0.2}, "sharp": True, "rotation": [90, 0, 0]}
+    world.update(colliders={"knife": knife | {"position": [0.108, 1.1, z]}})
+    return world.update(colliders={"knife": {"position": [0.112, 0.4, z]}}, over=0.5).step(31)
+
+
+@pytest.mark.parametrize("fineness", [2, 6, 31])
+def test_a_cut_divides_a_render_mesh_and_keeps_its_area_and_uvs(sim, fineness):
+    index = np.arange(fineness**2).reshape(fineness, fineness)
+    v, u = (part / (fineness - 1) for part in np.divmod(index.ravel(), fineness))
+    a, b, c, d = (part.ravel() for part in (index[:-1, :-1], index[:-1, 1:], index[1:, 1:], index[1:, :-1]))
+    fine = {
+        "positions": np.c_[0.2 * u, 1 - 0.2 * v, 0 * u],
+        "uvs": np.c_[u, v],
+        "triangles": np.r_[np.c_[a, b, c], np.c_[a, c, d]],
+    }
+    pins = {"left": {"cloth": "c", "nodes": [0, 1, 2]}, "right": {"cloth": "c", "nodes": [6, 7, 8]}}
+    world = cut_down_the_middle(sim.create(cloths={"c": sheet(1, render={"mesh": fine})}, pins=pins, **STILL))
+    corners = world["c.render.positions"][world["c.render.triangles"]]
+    assert world["c.render.uvs"] == pytest.approx((corners[..., :2] - [0, 1]) * [5, -5], abs=1e-3)
+    world.update(pins={"right": {"position": [0.3, 0, 0]}}, teleport=True).step()
+    corners = world["c.render.positions"][world["c.render.triangles"]]
+    areas = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1) / 2
+    is_right = corners[:, 0, 0] > 0.3
+    assert areas.sum() == pytest.approx(0.04, rel=0.01) and areas[is_right].sum() == pytest.approx(
+        0.018, rel=0.03
+    )
+
+
+def test_a_seam_holds_on_both_sides_of_a_cut(sim):
+    world = cut_down_the_middle(joined(sim, 0.001).step(30)).step(60)
+    assert len(world["lower.positions"]) > SIDE**2 and gap_of(world).max() < 1e-4
+    assert -world["rail.force"][1] == pytest.approx(1.2 * 0.04 * 9.81, rel=0.1)
+
+
+def test_both_lips_of_a_cut_stay_carried(sim):
+    world = cut_down_the_middle(on_a_wall(sim, max_distance=0), z=0.3)
+    start = world["c.positions"]
+    assert len(start) > SIDE**2
+    assert world.update(moved(0.5), over=0.5).step(40)["c.positions"] - start == pytest.approx(
+        np.tile([0.5, 0, 0], (len(start), 1)), abs=1e-5
+    )

@@ -151,6 +151,8 @@ bool collidables_list(struct collidables *collidables, struct collision_workspac
     if (!list_cloths(collidables, scene))
         return false;
     collidables->on_device.ignored = workspace->ignored;
+    collidables->on_device.paths.displacement =
+        island->cloths[0]->nodes.displacement - island->cloths[0]->first;
     list_colliders(collidables);
     if (collider_count(collidables) == 0) // otherwise each period sends it, with the colliders' margins
         upload_table(collidables);

@@ -143,7 +143,7 @@ static void lay_out(struct arena *arena, struct collision_workspace *workspace, 
     for (uint32_t k = 0; k < collider_count; k++) {
         struct collidable_memory *memory = &workspace->colliders[k];
         const bool is_mesh = colliders[k]->shape.kind == SHAPE_MESH;
-        const uint32_t triangles = is_mesh ? colliders[k]->shape.mesh.triangles.rows : 0;
+        const uint32_t triangles = is_mesh ? mesh_def_most_triangles(&colliders[k]->shape.mesh) : 0;
         memory->first_particle = (uint32_t)size.particles;
         take_bvh(arena, &memory->bvh, triangles / MAX_LANES + 1);
         TAKE(arena, memory->corners[0], most_corners(colliders[k]));

@@ -161,12 +161,14 @@ static void count_time_scales(const struct constraint_draft *draft, const struct
 static bool fill_hinges(struct constraint_draft *draft, const struct constraint_list *list,
                         const struct constraint_builder *builder) {
     const struct rest_mesh *rest = &builder->cloth->rest;
-    uint32_t *hinge_of_edge, count = 0;
+    uint32_t *hinge_of_edge;
     if (!NEW(hinge_of_edge, rest->mesh.edge_count))
         return false;
-    for (uint32_t k = 0; k < rest->mesh.edge_count; k++)
-        hinge_of_edge[k] = rest->mesh.edges[k].sides[1] == NO_INDEX ? NO_INDEX : count++;
-    assert(count == draft->constraints.count);
+    memset(hinge_of_edge, 0xff, rest->mesh.edge_count * sizeof *hinge_of_edge);
+    for (uint32_t k = 0; k < draft->constraints.count; k++) {
+        const uint32_t side = draft->constraints.items[k].source;
+        hinge_of_edge[rest->mesh.triangle_edges[side / 3][side % 3]] = k;
+    }
     fill_blocks(draft, list, rest, hinge_of_edge);
     free(hinge_of_edge);
     if (!builder->is_recut)

@@ -61,19 +61,43 @@ void integrator_apply_impulses(const struct integrator *integrator, const struct
                          integrator->mean_acceleration[level], seconds);
 }
 
-// Snapshots are in the order of the nodes, so the SIMD layout is converted through `scratch`.
+// A level's mean acceleration by node, on the device. The SIMD layout's is converted through `scratch`.
+static struct quad *unpack_acceleration(const struct integrator *integrator, const struct cloth *cloth,
+                                        enum slow_level level) {
+    const struct simd_layout *layout = &integrator->layout;
+    if (!simd_layout_is_used(layout))
+        return integrator->mean_acceleration[level];
+    DEVICE_RUN_TILES(cloth->device, copy_block_vectors, simd_layout_tiles(layout), 1, layout->grid,
+                     integrator->mean_acceleration[level], cloth->nodes.scratch, .into_blocks = false);
+    return cloth->nodes.scratch;
+}
+
+// Takes it back from such an array, for the nodes that are seated.
+static void pack_acceleration(const struct integrator *integrator, const struct cloth *cloth,
+                              enum slow_level level, struct quad *by_node) {
+    const struct simd_layout *layout = &integrator->layout;
+    if (simd_layout_is_used(layout))
+        DEVICE_RUN_TILES(cloth->device, copy_block_vectors, simd_layout_tiles(layout), 1, layout->grid,
+                         integrator->mean_acceleration[level], by_node, .into_blocks = true);
+    else if (by_node != integrator->mean_acceleration[level])
+        DEVICE_RUN(cloth->device, copy_quads,
+                   ((struct range){(int32_t)whole_blocks(cloth->seated_count), 1, 1, 0.3f}),
+                   integrator->mean_acceleration[level], by_node);
+}
+
+void integrator_inherit(const struct integrator *integrator, const struct integrator *old,
+                        const struct cloth *cloth) {
+    for (enum slow_level level = 0; level < SLOW_LEVELS && cloth->seated_count > 0; level++)
+        pack_acceleration(integrator, cloth, level, unpack_acceleration(old, cloth, level));
+}
+
 static bool archive_mean_acceleration(const struct integrator *integrator, const struct cloth *cloth,
                                       enum slow_level level, const char *name, struct archive *archive,
                                       struct error *error) {
-    const struct simd_layout *layout = &integrator->layout;
-    if (!simd_layout_is_used(layout))
-        return cloth_archive_quads(cloth, integrator->mean_acceleration[level], name, 3, archive, error);
-    DEVICE_RUN_TILES(cloth->device, copy_block_vectors, simd_layout_tiles(layout), 1, layout->grid,
-                     integrator->mean_acceleration[level], cloth->nodes.scratch, .into_blocks = false);
-    if (!cloth_archive_quads(cloth, cloth->nodes.scratch, name, 3, archive, error))
+    struct quad *by_node = unpack_acceleration(integrator, cloth, level);
+    if (!cloth_archive_quads(cloth, by_node, name, 3, archive, error))
         return false;
-    DEVICE_RUN_TILES(cloth->device, copy_block_vectors, simd_layout_tiles(layout), 1, layout->grid,
-                     integrator->mean_acceleration[level], cloth->nodes.scratch, .into_blocks = true);
+    pack_acceleration(integrator, cloth, level, by_node);
     return true;
 }
 

@@ -29,5 +29,9 @@ struct sweep integrator_extrapolate(struct integrator *integrator, struct cloth 
 void integrator_apply_impulses(const struct integrator *integrator, const struct cloth *cloth,
                                enum slow_level level, float seconds);
 
+// Takes over the mean accelerations of the integrator that it replaces.
+void integrator_inherit(const struct integrator *integrator, const struct integrator *old,
+                        const struct cloth *cloth);
+
 bool integrator_archive(const struct integrator *integrator, const struct cloth *cloth,
                         struct archive *archive, struct error *error);

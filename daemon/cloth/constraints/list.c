@@ -155,36 +155,41 @@ struct modulus modulus_over(double modulus, double damping_seconds, struct sweep
                             primed ? (float)damping_seconds * sweep.per_second : 0};
 }
 
+bool constraint_list_exchange(const struct constraint_list *list, const struct snapshot_array *array,
+                              float *by_source, bool into_list, struct device *device, struct error *error) {
+    assert(array->row_offset + sizeof(float_row) <= list->block_bytes);
+    const uint32_t slot_count = constraint_list_slot_count(list);
+    const size_t stride = list->block_bytes, bytes = slot_count / MAX_LANES * stride;
+    char *blocks = device->type->is_host ? list->blocks : malloc(bytes + 1);
+    if (!blocks)
+        return FAIL_OUT_OF_MEMORY(error);
+    if (blocks != list->blocks)
+        device_download(device, blocks, list->blocks, bytes);
+    const bool is_sound = device_wait(device, error);
+    for (uint32_t slot = 0; is_sound && slot < slot_count; slot++) {
+        float *kept = (float *)(blocks + slot / MAX_LANES * stride + array->row_offset) + slot % MAX_LANES;
+        if (list->sources[slot] != NO_INDEX && into_list)
+            *kept = by_source[list->sources[slot]];
+        else if (list->sources[slot] != NO_INDEX)
+            by_source[list->sources[slot]] = *kept;
+    }
+    if (blocks == list->blocks)
+        return is_sound;
+    if (is_sound && into_list)
+        device_upload(device, list->blocks, blocks, bytes);
+    free(blocks);
+    return is_sound;
+}
+
 bool constraint_list_archive(const struct constraint_list *list, const struct snapshot_array *array,
                              const struct cloth *cloth, struct archive *archive, struct error *error) {
-    assert(array->row_offset + sizeof(float_row) <= list->block_bytes);
-    struct device *device = cloth->device;
-    const size_t source_count = (size_t)array->unit * cloth->rest.mesh.triangle_count;
-    const uint32_t slot_count = constraint_list_slot_count(list);
-    if (slot_count == 0)
-        return true;
-    const size_t stride = list->block_bytes, bytes = slot_count / MAX_LANES * stride;
-    char *copy = malloc(bytes);
-    if (!copy)
-        return FAIL_OUT_OF_MEMORY(error);
+    const size_t count = (size_t)array->unit * cloth->rest.mesh.triangle_count;
     const bool reading = archive_is_reading(archive);
-    float *stored = NULL;
-    device_download(device, copy, list->blocks, bytes);
-    if (device_wait(device, error))
-        stored = reading ? (float *)archive_get(archive, array->name, ARCHIVE_F32, source_count)
-                         : archive_add(archive, array->name, ARCHIVE_F32, source_count);
+    if (constraint_list_slot_count(list) == 0)
+        return true;
+    float *stored = reading ? (float *)archive_get(archive, array->name, ARCHIVE_F32, count)
+                            : archive_add(archive, array->name, ARCHIVE_F32, count);
     if (stored && !reading)
-        memset(stored, 0, source_count * sizeof *stored);
-    for (uint32_t slot = 0; stored && slot < slot_count; slot++) {
-        assert(list->sources[slot] == NO_INDEX || list->sources[slot] < source_count);
-        float *kept = (float *)(copy + slot / MAX_LANES * stride + array->row_offset) + slot % MAX_LANES;
-        if (list->sources[slot] != NO_INDEX && reading)
-            *kept = stored[list->sources[slot]];
-        else if (list->sources[slot] != NO_INDEX)
-            stored[list->sources[slot]] = *kept;
-    }
-    if (stored && reading)
-        device_upload(device, list->blocks, copy, bytes);
-    free(copy);
-    return stored != NULL;
+        memset(stored, 0, count * sizeof *stored);
+    return stored && constraint_list_exchange(list, array, stored, reading, cloth->device, error);
 }

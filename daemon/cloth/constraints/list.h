@@ -75,6 +75,10 @@ struct snapshot_array {
     size_t row_offset;
 };
 
+// Copies that number between the list and an array by source. False if memory runs out or the device fails.
+bool constraint_list_exchange(const struct constraint_list *list, const struct snapshot_array *array,
+                              float *by_source, bool into_list, struct device *device, struct error *error);
+
 // Writes or reads the array by source, with zeros where there is no constraint; nothing if the list is empty.
 bool constraint_list_archive(const struct constraint_list *list, const struct snapshot_array *array,
                              const struct cloth *cloth, struct archive *archive, struct error *error);

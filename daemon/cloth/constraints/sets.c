@@ -12,11 +12,25 @@ struct build {
     bool made[TASK_COUNT];
 };
 
+// A constraint among carried nodes can move nothing. One is kept, since snapshots leave out an empty list.
+static bool drop_idle(struct constraint_draft *draft, const struct cloth *cloth, uint32_t corners) {
+    size_t kept = 0;
+    for (size_t k = 0; k < draft->constraints.count; k++) {
+        bool is_idle = k > 0;
+        for (uint32_t corner = 0; corner < corners; corner++)
+            is_idle &= cloth_is_carried(cloth, draft->constraints.items[k].nodes[corner]);
+        if (!is_idle)
+            draft->constraints.items[kept++] = draft->constraints.items[k];
+    }
+    draft->constraints.count = kept;
+    return true;
+}
+
 static bool create_set(struct constraint_set *set, const struct constraint_builder *builder) {
     const struct constraint_kind *kind = set->kind;
     struct constraint_draft draft = {0};
     const bool made = (kind->state_bytes == 0 || (set->state = calloc(1, kind->state_bytes))) &&
-                      kind->find(&draft, builder) &&
+                      kind->find(&draft, builder) && drop_idle(&draft, builder->cloth, kind->corners) &&
                       constraint_list_lay_out(&set->list, &draft, builder->cloth, builder->layout,
                                               kind->corners, kind->block_bytes) &&
                       kind->fill(&draft, &set->list, builder) &&
@@ -62,6 +76,30 @@ bool constraint_sets_create(struct constraint_sets *sets, const struct cloth *cl
             uncut ? uncut->plain_unit_seconds[id] : time_scale_seconds(histogram);
     }
     return build.made[WEAVE_TASK] && build.made[OTHER_TASK];
+}
+
+bool constraint_sets_inherit(const struct constraint_sets *sets, const struct constraint_sets *old,
+                             const struct cloth *cloth, const bool *is_changed, struct error *error) {
+    const uint32_t triangles = cloth->rest.mesh.triangle_count;
+    float *by_source;
+    bool is_sound = NEW(by_source, (size_t)BY_SIDE * triangles) || FAIL_OUT_OF_MEMORY(error);
+    for (size_t k = 0; k < sets->count * MAX_SNAPSHOT_ARRAYS && is_sound; k++) {
+        const size_t index = k / MAX_SNAPSHOT_ARRAYS;
+        const struct snapshot_array *array =
+            &sets->items[index].kind->snapshot_arrays[k % MAX_SNAPSHOT_ARRAYS];
+        if (!array->name)
+            continue;
+        memset(by_source, 0, (size_t)array->unit * triangles * sizeof *by_source);
+        is_sound =
+            constraint_list_exchange(&old->items[index].list, array, by_source, false, cloth->device, error);
+        for (uint32_t triangle = 0; is_changed && triangle < triangles; triangle++)
+            if (is_changed[triangle])
+                memset(by_source + (size_t)array->unit * triangle, 0, array->unit * sizeof *by_source);
+        is_sound = is_sound && constraint_list_exchange(&sets->items[index].list, array, by_source, true,
+                                                        cloth->device, error);
+    }
+    free(by_source);
+    return is_sound;
 }
 
 static float raised(float factor, int power) {

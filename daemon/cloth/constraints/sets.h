@@ -19,6 +19,11 @@ struct constraint_sets {
 bool constraint_sets_create(struct constraint_sets *sets, const struct cloth *cloth,
                             const struct simd_layout *layout, const struct constraint_sets *uncut);
 
+// Takes over the dashpots and torques of the sets that they replace, but for triangles that are marked in
+// `is_changed`, which may be NULL. False if memory runs out or the device fails.
+bool constraint_sets_inherit(const struct constraint_sets *sets, const struct constraint_sets *old,
+                             const struct cloth *cloth, const bool *is_changed, struct error *error);
+
 // Brings them to the cloth's paint. False if memory runs out or the device fails.
 bool constraint_sets_paint(struct constraint_sets *sets, const struct cloth *cloth, struct error *error);
 

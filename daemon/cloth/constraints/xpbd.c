@@ -48,14 +48,24 @@ static void *xpbd_create(const struct cloth *cloth, const struct cloth_def *def,
     const struct xpbd *uncut = cloth->method_state;
     struct xpbd *xpbd;
     if (NEW(xpbd, 1) && integrator_create(&xpbd->integrator, cloth, weave_is_square(&cloth->rest, 0)) &&
-        constraint_sets_create(&xpbd->sets, cloth, &xpbd->integrator.layout, uncut ? &uncut->sets : NULL)) {
-        xpbd->reversal_phase = uncut ? uncut->reversal_phase : 0;
+        constraint_sets_create(&xpbd->sets, cloth, &xpbd->integrator.layout, uncut ? &uncut->sets : NULL))
         return xpbd;
-    }
     if (xpbd)
         xpbd_destroy(xpbd, cloth->device);
     error_set(error, ERROR_LIMIT, "out of memory");
     return NULL;
+}
+
+// New triangles know no earlier strain, so after a cut the dashpots are primed anew. That moves nothing.
+static bool xpbd_inherit(void *state, const void *old_state, const struct cloth *cloth,
+                         const bool *is_changed, struct error *error) {
+    struct xpbd *xpbd = state;
+    const struct xpbd *old = old_state;
+    xpbd->reversal_phase = old->reversal_phase;
+    xpbd->outer_primed = old->outer_primed && !is_changed;
+    xpbd->inner_primed = old->inner_primed && !is_changed;
+    integrator_inherit(&xpbd->integrator, &old->integrator, cloth);
+    return constraint_sets_inherit(&xpbd->sets, &old->sets, cloth, is_changed, error);
 }
 
 static bool xpbd_paint(void *state, const struct cloth *cloth, struct error *error) {
@@ -228,6 +238,7 @@ const struct cloth_method xpbd_method = {
     .takes_steady_air = true,
     .create = xpbd_create,
     .destroy = xpbd_destroy,
+    .inherit = xpbd_inherit,
     .paint = xpbd_paint,
     .time_scales = xpbd_time_scales,
     .begin_step = xpbd_begin_step,

@@ -30,17 +30,24 @@ struct derivation {
     struct cloth *cloth;
     const struct cloth_def *def;
     struct error *error;
-    bool made[2];
+    void *method_state;
+    bool has_surface;
 };
 
-static bool derive_method_state(struct cloth *cloth, const struct cloth_def *def, struct error *error) {
-    void *state = cloth->method->create(cloth, def, error);
+// Puts a new state in the place of any old one. False if there is none, or it fails.
+static bool replace_method_state(struct cloth *cloth, void *state, const bool *is_changed,
+                                 struct error *error) {
     if (!state)
         return false;
-    if (cloth->method_state)
-        cloth->method->destroy(cloth->method_state, cloth->device);
-    cloth->method_state = state;
-    return true;
+    SWAP(state, cloth->method_state);
+    cloth->weighed_paint = 0;
+    cloth->needs_weighing = true;
+    if (!state)
+        return true;
+    const bool is_sound = !cloth->method->inherit ||
+                          cloth->method->inherit(cloth->method_state, state, cloth, is_changed, error);
+    cloth->method->destroy(state, cloth->device);
+    return is_sound;
 }
 
 static bool derive_surface(struct cloth *cloth, const struct cloth_def *def) {
@@ -55,18 +62,21 @@ static bool derive_surface(struct cloth *cloth, const struct cloth_def *def) {
 static void derive_parts(void *context, uint32_t first, uint32_t end) {
     struct derivation *derivation = context;
     for (uint32_t part = first; part < end; part++)
-        derivation->made[part] =
-            part == 0 ? derive_method_state(derivation->cloth, derivation->def, derivation->error)
-                      : derive_surface(derivation->cloth, derivation->def);
+        if (part == 0)
+            derivation->method_state =
+                derivation->cloth->method->create(derivation->cloth, derivation->def, derivation->error);
+        else
+            derivation->has_surface = derive_surface(derivation->cloth, derivation->def);
 }
 
 // Makes all that follows from the rest mesh.
-static bool derive(struct cloth *cloth, const struct cloth_def *def, struct error *error) {
+static bool derive(struct cloth *cloth, const struct cloth_def *def, const bool *is_changed,
+                   struct error *error) {
     struct derivation derivation = {.cloth = cloth, .def = def, .error = error};
     cut_into_tiles(cloth);
     device_spread_making(cloth->device, derive_parts, &derivation, 2, 500 * (float)cloth->padded_count);
-    return derivation.made[0] &&
-           ((derivation.made[1] &&
+    return replace_method_state(cloth, derivation.method_state, is_changed, error) &&
+           ((derivation.has_surface &&
              paint_maps_update(&cloth->paint, &cloth->rest, cloth->padded_count, def, cloth->device)) ||
             FAIL_OUT_OF_MEMORY(error));
 }
@@ -91,14 +101,40 @@ static bool build(struct cloth *cloth, const struct cloth_def *def, struct error
     summary->diverged = device_allocate(cloth->device, sizeof *summary->diverged);
     summary->device_groups = device_allocate(cloth->device, sizeof summary->groups);
     return ((summary->diverged && summary->device_groups) || FAIL_OUT_OF_MEMORY(error)) &&
-           derive(cloth, def, error);
+           derive(cloth, def, NULL, error);
 }
 
 bool cloth_recut(struct cloth *cloth, const struct cloth_def *def, struct pattern *pattern,
                  struct error *error) {
-    cloth->cuts.uncut_nodes = cloth->rest.mesh.node_count;
+    const struct rest_mesh *rest = &cloth->rest;
+    bool *is_changed;
+    if (!NEW(is_changed, pattern->triangle_count))
+        return FAIL_OUT_OF_MEMORY(error);
+    for (uint32_t k = 0; k < pattern->triangle_count; k++)
+        is_changed[k] = k >= rest->mesh.triangle_count ||
+                        memcmp(pattern->shown[k], rest->shown[k], sizeof *rest->shown) != 0;
+    cloth->cuts.uncut_nodes = rest->mesh.node_count;
     release_derived(cloth);
-    return (rest_mesh_recut(&cloth->rest, pattern) || FAIL_OUT_OF_MEMORY(error)) && derive(cloth, def, error);
+    const bool is_recut = (rest_mesh_recut(&cloth->rest, pattern) || FAIL_OUT_OF_MEMORY(error)) &&
+                          derive(cloth, def, is_changed, error);
+    free(is_changed);
+    return is_recut;
+}
+
+bool cloth_carry(struct cloth *cloth, const struct cloth_def *def, const float *max_distances,
+                 struct error *error) {
+    const uint32_t count = cloth->rest.mesh.node_count;
+    bool differs = false;
+    for (uint32_t node = 0; node < count; node++)
+        differs |= cloth_is_carried(cloth, node) != (max_distances && max_distances[node] == 0);
+    if (!differs || !cloth->method->inherit)
+        return true;
+    if (!LIST_RESERVE(&cloth->is_carried, count))
+        return FAIL_OUT_OF_MEMORY(error);
+    cloth->is_carried.count = max_distances ? count : 0;
+    for (uint32_t node = 0; node < cloth->is_carried.count; node++)
+        cloth->is_carried.items[node] = max_distances[node] == 0;
+    return replace_method_state(cloth, cloth->method->create(cloth, def, error), NULL, error);
 }
 
 struct cloth *cloth_create(struct device *device, const struct cloth_def *def,
@@ -139,6 +175,7 @@ void cloth_destroy(struct cloth *cloth) {
     free(cloth->cuts.before_blades.items);
     free(cloth->cuts.fronts.items);
     free(cloth->contact.loads.items);
+    free(cloth->is_carried.items);
     rest_mesh_release(&cloth->rest);
     free(cloth);
 }

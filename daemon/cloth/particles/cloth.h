@@ -129,6 +129,7 @@ struct cloth {
 
     const struct cloth_method *method;
     void *method_state;
+    LIST(bool) is_carried; // by node, as that state knows it; may be short
     // If not 0, `displacement` may differ from `predicted` by corrections, from a substep that comes this
     // many times a second, which the velocities still lack.
     float unabsorbed;
@@ -155,6 +156,15 @@ void cloth_destroy(struct cloth *cloth);
 // After a failure it can only be destroyed.
 bool cloth_recut(struct cloth *cloth, const struct cloth_def *def, struct pattern *pattern,
                  struct error *error);
+
+// Tells its method which nodes a skin carries: those with a distance of 0, or none if that is NULL. After a
+// failure it can only be destroyed.
+bool cloth_carry(struct cloth *cloth, const struct cloth_def *def, const float *max_distances,
+                 struct error *error);
+
+static inline bool cloth_is_carried(const struct cloth *cloth, uint32_t node) {
+    return node < cloth->is_carried.count && cloth->is_carried.items[node];
+}
 
 // After a substep, the first brings `displacement` up to date, for contact to correct. It need not if
 // `only_if` points to a zero on the device, which must stay until the next substep. The second also gives the

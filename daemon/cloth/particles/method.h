@@ -32,6 +32,11 @@ struct cloth_method {
     void *(*create)(const struct cloth *cloth, const struct cloth_def *def, struct error *error);
     void (*destroy)(void *state, struct device *device);
 
+    // May be NULL. Takes over what the state that it replaces keeps between steps, so that cloth is not
+    // disturbed where it has not changed. After a cut, `is_changed` marks the triangles that have; else it is
+    // NULL.
+    bool (*inherit)(void *state, const void *old_state, const struct cloth *cloth, const bool *is_changed,
+                    struct error *error);
     // Takes up the cloth's paint, whenever that or the state is new. NULL if no cloth of this method may be
     // painted.
     bool (*paint)(void *state, const struct cloth *cloth, struct error *error);

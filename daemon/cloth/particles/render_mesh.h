@@ -10,8 +10,12 @@
 struct render_mesh {
     uint32_t vertex_count, triangle_count;
     struct carried_vertex *vertices; // on the device
-    uint32_t (*triangles)[3]; // as given, but that one which a cut crosses has its first vertex three times
+    uint32_t (*triangles)[3];
+    float (*uvs)[3][2]; // NULL if it has none
 };
+
+// The most vertices, and the most triangles, that it gains as cuts bring its cloth to so many vertices.
+uint32_t render_mesh_room(const struct mesh_def *mesh, size_t given_vertices, size_t cloth_vertices);
 
 // Binds it anew. False when memory runs out.
 bool render_mesh_bind(struct render_mesh *render, const struct rest_mesh *rest, const struct cloth_def *def,

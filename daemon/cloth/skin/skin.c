@@ -73,15 +73,15 @@ static point placed_in(const struct affine *frame, const float local[3], bool is
     return point_of(world);
 }
 
-// Sends each node's bound places and limits.
+// Sends each node's bound places and limits, and leaves its `max_distance` in `limits`.
 static void send_nodes(struct skin *skin, const struct skin_def *def) {
     const struct cloth *cloth = skin->cloth;
     const size_t count = cloth->padded_count;
     struct quad *from = skin->staging.items + FROM * count, *to = skin->staging.items + TO * count,
                 *normals = skin->staging.items + NORMALS * count;
     stage_limit(skin, &(struct array){0}, from);
-    stage_limit(skin, &def->max_distance, to);
     stage_limit(skin, &def->backstop, normals);
+    stage_limit(skin, &def->max_distance, to);
     const struct posed_collider views[2] = {collider_at(skin->collider, 0), collider_at(skin->collider, 1)};
     for (uint32_t node = 0; node < cloth->rest.mesh.node_count; node++) {
         const struct bound_vertex *vertex = &skin->vertices.items[cloth->rest.mesh.vertex_of_node[node]];
@@ -119,19 +119,20 @@ static void follow_root(struct skin *skin, double inertia, double seconds) {
         placed_in(&motion, (float[]){place[0], place[1], place[2]}, false) * (float)share;
 }
 
-bool skin_begin_step(struct skin *skin, const struct skin_def *def, double seconds) {
+bool skin_begin_step(struct skin *skin, const struct cloth_def *cloth_def, double seconds,
+                     struct error *error) {
     struct cloth *cloth = skin->cloth;
+    const struct skin_def *def = &cloth_def->skin;
     cloth->needs_weighing |= skin->carried_revision != def->max_distance.revision;
     skin->carried_revision = def->max_distance.revision;
     skin->has_limits = def->max_distance.data || def->backstop.data;
     follow_root(skin, def->inertia, seconds);
     skin->travel = point_length(cloth->air.carried_wind) * (float)seconds;
-    if (!skin->has_limits)
-        return true;
-    if (!make_room(skin))
-        return false;
-    send_nodes(skin, def);
-    return true;
+    if (skin->has_limits && !make_room(skin))
+        return FAIL_OUT_OF_MEMORY(error);
+    if (skin->has_limits)
+        send_nodes(skin, def);
+    return cloth_carry(cloth, cloth_def, def->max_distance.data ? skin->limits.items : NULL, error);
 }
 
 void skin_hold(const struct skin *skin) {

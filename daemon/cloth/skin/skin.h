@@ -34,9 +34,9 @@ void skin_destroy(struct skin *skin, struct device *device);
 bool skin_bind(struct skin *skin, const struct scene *scene, struct error *error);
 
 // A step of a skin that is bound, in this order, once its collider has begun the step. skin_hold() is needed
-// only after the nodes were weighed, and skin_limit() follows each substep. The first is false when memory
-// runs out.
-bool skin_begin_step(struct skin *skin, const struct skin_def *def, double seconds);
+// only after the nodes were weighed, and skin_limit() follows each substep. The first is false to fault
+// the world.
+bool skin_begin_step(struct skin *skin, const struct cloth_def *def, double seconds, struct error *error);
 void skin_hold(const struct skin *skin);
 void skin_aim(const struct skin *skin, const struct skin_def *def, const struct step_plan *plan);
 void skin_limit(const struct skin *skin, float fraction);

@@ -50,7 +50,8 @@ struct leaf_state {
     uint32_t has_strayed; // or has expired
     uint32_t block_count; // that its last search asked for
     int32_t budget, budget_left; // of tests against cloth, before and after that
-    uint32_t cut_edges[3]; // for the untangler: by edge, the lanes that are crossed an odd number of times
+    uint32_t cut_edges[3];  // for the untangler: by edge, the lanes that are crossed an odd number of times
+    uint32_t has_crossings; // likewise: its search has found any
 };
 
 struct candidate_ledger {

@@ -46,7 +46,8 @@ struct particle_paths {
     struct quad *horizon;  // predicted for the end of the period
     struct quad *rest;     // of nodes only; w: 1 where the rest shape crosses itself
     uint32_t node_count;
-    const uint32_t *sewn; // by node: the same for all that are sewn together; NULL without seams
+    const uint32_t *sewn;            // by node: the same for all that are sewn together; NULL without seams
+    const struct quad *displacement; // of nodes only, for the inverse masses in w
 };
 
 // Whether a node of one feature is sewn to a node of another, which makes them neighbours in one surface.
@@ -95,6 +96,17 @@ struct collision_interval {
     float seconds;  // that it lasts; for the closing one, those of another
     float previous, now, next; // the times of the paths' `previous`, `start` and `end`
 };
+
+// Whether pins or a skin hold all nodes of a cloth's leaf. No collider can move those.
+INLINE bool is_held_leaf(const struct collision_island *island, const struct collidable *cloth,
+                         uint32_t leaf) {
+    for (int k = 0; k < 3; k++)
+        for (int lane = 0; lane < MAX_LANES; lane++)
+            if (island->paths.displacement[cloth->first_particle + cloth->bvh.leaves[leaf].corners[k][lane]]
+                    .w != 0)
+                return false;
+    return true;
+}
 
 INLINE bool is_ignored(const struct collision_island *island, const struct collidable *cloth,
                        uint32_t other) {

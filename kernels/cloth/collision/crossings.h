@@ -8,10 +8,13 @@ struct crossing_search {
     struct leaf_state *leaves;
     uint32_t cloth;
     int32_t time;          // 0 or 1, in the colliders' BVHs; those of cloth have the same at both
-    uint32_t budget;       // of tests for one leaf, against cloths and again against colliders
+    uint32_t budget;       // of tests for one leaf against cloths
     bool trusts_colliders; // they are searched only if the step has undone a crossing
     bool at_rest;          // the cloth's BVH has its rest shape, and only that is searched
 };
+
+// A leaf has this many times its budget against colliders, which can be far finer in places, as at a hand.
+enum { COLLIDER_BUDGETS = 4 };
 
 // An edge or a face of a leaf.
 struct leaf_feature {
@@ -129,8 +132,11 @@ INLINE bool begin_collidable(struct crossing_walk *walk, uint32_t index) {
         return false;
     if (index >= island->cloth_count && search->trusts_colliders && island->tally->crossings_undone == 0)
         return false;
-    if (index >= island->cloth_count && walk->pair[1].collidable < island->cloth_count)
-        walk->budget = (int32_t)search->budget;
+    if (index >= island->cloth_count && walk->pair[1].collidable < island->cloth_count) {
+        if (is_held_leaf(island, cloth, walk->pair[0].index))
+            return false;
+        walk->budget = COLLIDER_BUDGETS * (int32_t)search->budget;
+    }
     walk->pair[1].collidable = index;
     const struct moving_aabb bounds = bvh_bounds(&cloth->bvh, 0, walk->pair[0].index);
     bvh_begin(&walk->leaves, &island->collidables[index].bvh, &bounds, search->time, search->time);
@@ -192,6 +198,17 @@ INLINE bool is_of_rest_shape(const struct crossing_search *search, const struct 
            rest[crossing->corners[0]].w + rest[crossing->corners[1]].w + rest[crossing->corners[2]].w > 0;
 }
 
+// Whether it is with a collider, and no node of the cloth there is free to undo it.
+INLINE bool is_held_crossing(const struct collision_island *island, const struct edge_crossing *crossing) {
+    if (crossing->edge.collidable < island->cloth_count && crossing->face.collidable < island->cloth_count)
+        return false;
+    const bool is_edge = crossing->edge.collidable < island->cloth_count;
+    for (int k = 0; k < (is_edge ? 2 : 3); k++)
+        if (island->paths.displacement[is_edge ? crossing->ends[k] : crossing->corners[k]].w != 0)
+            return false;
+    return true;
+}
+
 // False after the last.
 OUTLINE bool next_crossing(struct crossing_walk *walk, struct edge_crossing *crossing) {
     const struct collidable *collidables = walk->search->island.collidables;
@@ -209,7 +226,7 @@ OUTLINE bool next_crossing(struct crossing_walk *walk, struct edge_crossing *cro
         for (int k = 0; k < 3; k++)
             crossing->corners[k] =
                 collidables[face.collidable].first_particle + other->leaf->corners[k][face.lane];
-        if (!is_of_rest_shape(walk->search, crossing))
+        if (!is_of_rest_shape(walk->search, crossing) && !is_held_crossing(&walk->search->island, crossing))
             return true;
     }
     return false;

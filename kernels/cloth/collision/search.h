@@ -152,7 +152,9 @@ OUTLINE uint32_t search_leaf(const struct candidate_search *search, uint32_t lea
     const struct moving_aabb bounds = bvh_bounds(&searcher.cloth->bvh, 0, leaf);
     struct leaf_state *state = search->pool.leaves + searcher.cloth->first_leaf + leaf;
     begin_search(&searcher, state);
-    for (uint32_t k = island->cloth_count; k < island->collidable_count; k++) {
+    const uint32_t last =
+        is_held_leaf(island, searcher.cloth, leaf) ? island->cloth_count : island->collidable_count;
+    for (uint32_t k = island->cloth_count; k < last; k++) {
         searcher.other = island->collidables + (searcher.other_index = k);
         if (searcher.other->kind == COLLIDABLE_SHAPE && !is_ignored(island, searcher.cloth, k) &&
             nears_shape(&searcher, &bounds))
@@ -164,7 +166,7 @@ OUTLINE uint32_t search_leaf(const struct candidate_search *search, uint32_t lea
     for (int of_cloth = 0; of_cloth < 2; of_cloth++) {
         clear_pending(&searcher.pending);
         searcher.budget = of_cloth ? *cloth_budget : (int32_t)search->mesh_budget;
-        const uint32_t end = of_cloth ? island->cloth_count : island->collidable_count;
+        const uint32_t end = of_cloth ? island->cloth_count : last;
         for (uint32_t k = of_cloth ? 0 : island->cloth_count; k < end; k++) {
             searcher.other = island->collidables + (searcher.other_index = k);
             if (!is_ignored(island, searcher.cloth, k) && !nodes_guard_shape(&searcher, squared_radius))

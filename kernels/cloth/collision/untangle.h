@@ -81,7 +81,8 @@ KERNEL(find_buried_nodes) {
     const uint32_t node = cloth->first_particle + item.x;
     const float place[3] = {island->paths.start[node].x, island->paths.start[node].y,
                             island->paths.start[node].z};
-    for (uint32_t k = island->cloth_count; k < island->collidable_count; k++) {
+    for (uint32_t k = island->cloth_count;
+         k < island->collidable_count && island->paths.displacement[node].w != 0; k++) {
         const struct collidable *solid = island->collidables + k;
         if (solid->kind == COLLIDABLE_SHELL || is_ignored(island, cloth, k) ||
             !(solid->kind == COLLIDABLE_SHAPE
@@ -179,6 +180,7 @@ struct clear_cut_edges_args {
 KERNEL(clear_cut_edges) {
     for (int side = 0; side < 3; side++)
         args->leaves[item.x].cut_edges[side] = 0;
+    args->leaves[item.x].has_crossings = 0;
 }
 
 struct trace_contours_args {
@@ -192,6 +194,7 @@ KERNEL(trace_contours) {
     struct edge_crossing crossing;
     EACH_CROSSING (crossing, walk, &args->search, item.x) {
         const lanes3 gradient = crossing_gradient(island, &crossing);
+        args->search.leaves[island->collidables[args->search.cloth].first_leaf + item.x].has_crossings = 1;
         if (crossing.face.collidable < island->cloth_count)
             join_band(&args->untangler, crossing.corners, 3, crossing.edge.collidable, negate(gradient));
         if (crossing.edge.collidable >= island->cloth_count)
@@ -361,6 +364,8 @@ KERNEL(choose_escapes) {
     const struct collision_island *island = &args->search.island;
     struct crossing_walk walk;
     struct edge_crossing crossing;
+    if (!args->search.leaves[island->collidables[args->search.cloth].first_leaf + item.x].has_crossings)
+        return;
     EACH_CROSSING (crossing, walk, &args->search, item.x) {
         const lanes3 normal = leaf_face_normal(island, &crossing.face);
         const lanes3 edge = subtract(splat_quad(island->paths.start + crossing.ends[0]),
