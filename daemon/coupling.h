@@ -19,7 +19,7 @@ struct coupled_shell {
 
 // Valid until the end of the step.
 struct coupling {
-    struct collider *const *colliders; // in the scene's order, each with its sweep for this step
-    uint32_t collider_count;
+    LIST(const struct collider *)
+    colliders; // but for pivots, in the scene's order, each with its sweep for this step
     LIST(struct coupled_shell) shells; // empty unless the scene has both cloth and smoke
 };

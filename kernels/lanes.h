@@ -140,6 +140,19 @@ INLINE lanes round_down(lanes value) {
     return choose(whole > value, whole - 1.0f, whole);
 }
 
+// The same bits, as the other type.
+INLINE ints bits_as_ints(lanes value) {
+    ints bits;
+    __builtin_memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+INLINE lanes bits_as_lanes(ints bits) {
+    lanes value;
+    __builtin_memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
 INLINE mask is_finite(lanes value) {
     return magnitude(value) <= 3.4028235e38f;
 }

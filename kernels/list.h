@@ -1,15 +1,17 @@
 // Every kernel. What is listed here is built for every backend and joins the agreement test.
 #pragma once
 
+#include "kernels/bodies/list.h"
 #include "kernels/cloth/collision/list.h"
 #include "kernels/cloth/list.h"
 #include "kernels/kernel.h"
 #include "kernels/smoke/list.h"
 #include "kernels/springs/list.h"
 
-#define KERNELS(WIDE, SCALAR)   \
-    CLOTH_KERNELS(WIDE, SCALAR) \
-    COLLISION_KERNELS(WIDE, SCALAR) SPRINGS_KERNELS(WIDE, SCALAR) SMOKE_KERNELS(WIDE, SCALAR)
+#define KERNELS(WIDE, SCALAR)       \
+    CLOTH_KERNELS(WIDE, SCALAR)     \
+    COLLISION_KERNELS(WIDE, SCALAR) \
+    BODY_KERNELS(WIDE, SCALAR) SPRINGS_KERNELS(WIDE, SCALAR) SMOKE_KERNELS(WIDE, SCALAR)
 
 enum kernel_id {
 #define KERNEL_ID(name) KERNEL_ID_##name,

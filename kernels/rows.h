@@ -33,11 +33,11 @@ INLINE void store_rows(float_row rows[3], int32_t lane, lanes3 value) {
     store(rows[2] + lane, value.z);
 }
 
-INLINE ints load_indices(const index_row row, int32_t lane) {
+INLINE ints load_indices(const uint32_t *row, int32_t lane) {
     return load_ints((const int32_t *)row + lane);
 }
 
-INLINE void store_indices(index_row row, int32_t lane, ints value) {
+INLINE void store_indices(uint32_t *row, int32_t lane, ints value) {
     store_ints((int32_t *)row + lane, value);
 }
 

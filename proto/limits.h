@@ -15,6 +15,8 @@
     X(MAX_THREADS, threads, 64)                                          \
     X(MAX_OBJECTS, objects_per_section, 10000)                           \
     X(MAX_PARENTS, parent_depth, 64)                                     \
+    X(MAX_BODIES, bodies, 256)                                           \
+    X(MAX_RIGID_CONTACTS, body_contacts, 8192)                           \
     X(MAX_TIMED_PATCHES, timed_patches, 1000000)                         \
     X(MAX_JOURNAL_BYTES, journal_bytes, 64 << 20)                        \
     X(MAX_SNAPSHOT_PART_BYTES, snapshot_part_bytes, 4 << 20)             \

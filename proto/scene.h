@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { NAME_SIZE = MAX_NAME_BYTES + 1 };
@@ -32,6 +33,11 @@ struct pose {
 struct placement {
     struct pose pose;
     int32_t parent; // index into the scene's colliders, or -1; chains have no cycle
+
+    // No key fills these. The cloth solver keeps the first two for a collider with a mass or a drive.
+    bool is_simulated;
+    struct pose real; // in the world
+    bool is_patched;  // the patch that made this scene gave its position or its rotation
 };
 
 struct mesh_def {
@@ -154,7 +160,7 @@ struct cloth_def {
     struct skin_def skin;
     bool has_skin;
     struct mesh_def render; // fixed; or absent
-    bool publish_velocities, publish_strain;
+    bool publish_velocities, publish_strain, publish_contacts;
 };
 
 // Whether its `ignore` lists this collider or cloth, by binary search.
@@ -180,6 +186,12 @@ struct pin_def {
     struct array positions; // float32 [k, 3], a target for each node in the pin's frame; or absent
     struct placement placement;
     bool optional;
+    bool publish_nodes;
+};
+
+struct drive_def {
+    double max_force, max_torque;
+    bool limits_torque; // whether that is given
 };
 
 struct collider_def {
@@ -189,6 +201,25 @@ struct collider_def {
     int32_t skeleton; // index into the scene's skeletons, or -1
     double friction;
     bool sharp;
+    bool pivot;  // just when its shape is SHAPE_NONE
+    double mass; // kg, or 0
+    struct drive_def drive;
+    bool has_drive;
+};
+
+// Whether it is the root of a rigid body; and of one that nothing holds.
+static inline bool collider_def_is_root(const struct collider_def *def) {
+    return def->mass > 0 || def->has_drive;
+}
+
+static inline bool collider_def_is_free(const struct collider_def *def) {
+    return def->mass > 0 && !def->has_drive;
+}
+
+struct scissors_def {
+    char name[NAME_SIZE];
+    struct names blades;
+    uint32_t colliders[2]; // those, as indices into the scene's
 };
 
 enum boundary_type {
@@ -253,5 +284,21 @@ struct scene {
     struct emitter_def *emitters;
     struct skeleton_def *skeletons;
     struct seam_def *seams;
-    uint32_t cloth_count, pin_count, collider_count, emitter_count, skeleton_count, seam_count;
+    struct scissors_def *scissors;
+    uint32_t cloth_count, pin_count, collider_count, emitter_count, skeleton_count, seam_count,
+        scissors_count;
 };
+
+static inline int compare_def_name(const void *name, const void *def) {
+    return strcmp((const char *)name, (const char *)def);
+}
+
+// The object with this name in one of those lists, or NULL.
+static inline void *find_def(const void *defs, uint32_t count, size_t def_bytes, const char *name) {
+    return count ? bsearch(name, defs, count, def_bytes, compare_def_name) : NULL;
+}
+
+static inline struct collider_def *scene_find_collider(const struct scene *scene, const char *name) {
+    return (struct collider_def *)find_def(scene->colliders, scene->collider_count, sizeof *scene->colliders,
+                                           name);
+}

@@ -223,14 +223,35 @@ static const struct key pin_keys[] = {
 };
 #undef IN
 
+#define IN struct drive_def
+static const struct key drive_keys[] = {
+    {"max_force", KEY_NUMBER, CHANGE_RAMP, AT(max_force), "N.", RANGE(1e-6, 1e9), .fallback = {1000}},
+    {"max_torque", KEY_NUMBER, CHANGE_SET, AT(max_torque), "N·m; if absent, that of its force at 1 m or at its furthest point.",
+     RANGE(1e-9, 1e9), .given_offset = AT(limits_torque)},
+    {0},
+};
+#undef IN
+
+#define IN struct scissors_def
+static const struct key scissors_keys[] = {
+    {"blades", KEY_NAMES, CHANGE_SET, AT(blades), "Two colliders, which cut cloth where they close on it.", .required = true,
+     .item = &(const struct key){"name", KEY_REFERENCE, .required = true, .section = "colliders"}},
+    {0},
+};
+#undef IN
+
 #define IN struct collider_def
 static const struct key collider_keys[] = {
     SHAPE_KEYS(CHANGE_RAMP),
+    {"pivot", KEY_BOOL, CHANGE_SET, AT(pivot), "In place of a shape: it is only a parent for others.", .one_of = true},
     PLACEMENT_KEYS,
     {"skeleton", KEY_REFERENCE, CHANGE_SET, AT(skeleton), "What poses its mesh.", .section = "skeletons"},
     {"friction", KEY_NUMBER, CHANGE_RAMP, AT(friction), "A pair in contact uses the geometric mean.",
      FRICTION, .fallback = {0.5}},
     {"sharp", KEY_BOOL, CHANGE_SET, AT(sharp), .doc = "Whether it cuts cloth in place of pushing it."},
+    {"mass", KEY_NUMBER, CHANGE_SET, AT(mass), "kg, spread evenly over it and its children. Its pose is then where it starts.", RANGE(1e-6, 1e9)},
+    {"drive", KEY_MAP, CHANGE_RAMP, AT(drive), "Makes its pose a target, which it follows with limited force.",
+     .members = drive_keys, .given_offset = AT(has_drive)},
     {0},
 };
 #undef IN
@@ -320,6 +341,7 @@ static const struct key scene_keys[] = {
     OBJECTS(colliders, collider, collider_keys, "What stops cloth and smoke, by name."),
     OBJECTS(skeletons, skeleton, skeleton_keys, "What poses colliders, by name."),
     OBJECTS(seams, seam, seam_keys, "What sews cloth together, by name."),
+    OBJECTS(scissors, scissors, scissors_keys, "Pairs of blades, by name."),
     {"smoke", KEY_MAP, CHANGE_RAMP, AT(smoke), "The smoke's grid.", .members = smoke_keys},
     OBJECTS(emitters, emitter, emitter_keys, "What acts on the smoke, by name."),
     {"publish", KEY_LIST, CHANGE_SET, .doc = "Optional fields to add to each frame.",

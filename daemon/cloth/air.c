@@ -62,8 +62,11 @@ bool cloth_air_note_start(const struct particle_system *system, const struct sce
 
 bool cloth_air_fill_coupling(const struct particle_system *system, const struct scene *scene,
                              struct coupling *coupling, struct error *error) {
-    coupling->colliders = system->colliders;
-    coupling->collider_count = system->collider_count;
+    coupling->colliders.count = 0;
+    for (uint32_t k = 0; k < system->collider_count; k++)
+        if (system->colliders[k]->shape.kind != SHAPE_NONE &&
+            !LIST_APPEND(&coupling->colliders, system->colliders[k]))
+            return FAIL_OUT_OF_MEMORY(error);
     coupling->shells.count = 0;
     for (uint32_t k = 0; k < system->cloth_count; k++) {
         struct cloth *cloth = system->cloths[k];

@@ -1,8 +1,10 @@
 #include "daemon/cloth/cutting.h"
 
 #include "daemon/cloth/footprint.h"
+#include "daemon/cloth/loads.h"
 #include "daemon/cloth/topology/slice.h"
 #include "daemon/cloth/topology/tear.h"
+#include "daemon/geometry/closest.h"
 
 #include <string.h>
 
@@ -10,6 +12,11 @@
 // ones.
 #define SNAP_SHARE 0.05f
 #define SPRINGS_SNAP_SHARE 0.25f
+
+// In J/m for each kg/m² of the fabric: the work of cutting, which is the force on a blade that is drawn
+// through.
+#define TOUGHNESS 5.0f
+#define MOST_CUT_RATIO 20.0f // of the cut's length to the blade's travel, as for a guillotine
 
 static bool has_blade(const struct scene *scene) {
     for (uint32_t k = 0; k < scene->collider_count; k++)
@@ -19,7 +26,7 @@ static bool has_blade(const struct scene *scene) {
 }
 
 bool cutting_threatens(const struct scene *scene, const struct cloth_def *def) {
-    return def->tears || has_blade(scene);
+    return def->tears || has_blade(scene) || scene->scissors_count > 0;
 }
 
 uint32_t cutting_vertex_limit(uint32_t given_vertices) {
@@ -66,9 +73,25 @@ static struct blade_target target_of(const struct slice *slice, const float blad
                                  cloth->rest.spacing};
 }
 
+// The work of the cut resists the edge's travel through the cloth. Places are from `origin`.
+static struct load resistance_of(const struct cloth *cloth, const struct blade_edge *edge,
+                                 const struct blade_target *target, struct slice_trace trace, point origin) {
+    const point span = edge->to[1] - edge->to[0];
+    const float along = closest_on_segment(trace.place, edge->to[0], span);
+    const point travel =
+        point_mix(edge->to[0] - edge->from[0], edge->to[1] - edge->from[1], along) - target->travel;
+    const float ratio =
+        lesser(trace.length / (point_length(travel) + 1e-3f * cloth->rest.spacing), MOST_CUT_RATIO);
+    const point force = point_unit(travel) * (-TOUGHNESS * (float)cloth->fabric.density * ratio);
+    struct load load = {{0}, {0}};
+    load_add(&load, force, point_cross(trace.place - origin, force));
+    return load;
+}
+
 // False when memory runs out.
-static bool slice_cloth(struct cutting *cutting, const struct particle_system *system, struct cloth *cloth,
-                        const struct cloth_def *def) {
+static bool slice_cloth(struct cutting *cutting, const struct particle_system *system,
+                        const struct scene *scene, struct cloth *cloth) {
+    const struct cloth_def *def = &scene->cloths[cloth->index];
     const uint32_t count = cloth->rest.mesh.node_count;
     const point first = point_of_quad(cloth->host.base[0]);
     struct box bounds = box_empty();
@@ -89,8 +112,12 @@ static bool slice_cloth(struct cutting *cutting, const struct particle_system *s
         const struct blade_target target = target_of(&slice, cutting->blade.frames[0].origin);
         if (!blade_find_edges(&cutting->blade, &target))
             return false;
-        for (size_t edge = 0; edge < cutting->blade.edges.count; edge++)
-            slice_along(&slice, &cutting->blade.edges.items[edge]);
+        for (size_t edge = 0; edge < cutting->blade.edges.count; edge++) {
+            const struct blade_edge *swept = &cutting->blade.edges.items[edge];
+            const struct load load = resistance_of(cloth, swept, &target, slice_along(&slice, swept),
+                                                   point_of_floats(cutting->blade.frames[1].origin));
+            loads_add(system, scene, k, &load);
+        }
     }
     return true;
 }
@@ -133,7 +160,14 @@ static bool cut_cloth(struct cutting *cutting, struct particle_system *system, c
     cutter_begin(cutter, &cloth->rest, def->solver == SOLVER_XPBD ? SNAP_SHARE : SPRINGS_SNAP_SHARE,
                  cutting_vertex_limit(cloth->rest.given_vertices) - vertex_count);
     if (has_blade(scene))
-        cutter->out_of_memory |= !slice_cloth(cutting, system, cloth, def);
+        cutter->out_of_memory |= !slice_cloth(cutting, system, scene, cloth);
+    for (const struct scissors_def *pair = scene->scissors; pair < scene->scissors + scene->scissors_count;
+         pair++) {
+        struct collider *const blades[2] = {system->colliders[pair->colliders[0]],
+                                            system->colliders[pair->colliders[1]]};
+        if (!cloth_def_ignores(def, blades[0]->name) && !cloth_def_ignores(def, blades[1]->name))
+            cutter->out_of_memory |= !snip_cloth(&cutting->snip, cutter, cloth, blades);
+    }
     if (def->tears)
         tear_cloth(cutter, cloth, (float)def->tear, (float)(1 / scene->rate));
     cutter_part_lips(cutter);
@@ -172,6 +206,7 @@ bool cutting_apply(struct cutting *cutting, struct particle_system *system, cons
 void cutting_release(struct cutting *cutting) {
     cutter_release(&cutting->cutter);
     free(cutting->blade.edges.items);
+    snip_release(&cutting->snip);
     free(cutting->fronts.items);
     free(cutting->paths.items);
 }

@@ -4,12 +4,14 @@
 #include "daemon/cloth/system.h"
 #include "daemon/cloth/topology/blade.h"
 #include "daemon/cloth/topology/cutter.h"
+#include "daemon/cloth/topology/scissors.h"
 #include "daemon/solver.h"
 
 // What cuts keep only so as not to allocate again. Zero to begin with.
 struct cutting {
     struct cutter cutter;
     struct blade blade;
+    struct snip snip;
     struct node_list fronts;
     LIST(point) paths; // by node: where it was as the step began, and after those where it is
 };

@@ -20,8 +20,12 @@ enum field_kind {
     RENDER_TRIANGLES,
     RENDER_UVS,
     SEWN,
+    CONTACTS,
+    PIN_NODES,
     PIN_FORCE,
-    COLLIDER_FORCE
+    PIN_TORQUE,
+    COLLIDER_FORCE,
+    COLLIDER_TORQUE
 };
 
 static void list_cloth(const struct cloth *cloth, uint32_t index, const struct scene *scene,
@@ -38,13 +42,15 @@ static void list_cloth(const struct cloth *cloth, uint32_t index, const struct s
         {cloth->name, "parents", FIELD_UINT32, 2, {vertices, 3}, rest->revision, .kind = PARENTS},
         {cloth->name, "weights", FIELD_FLOAT32, 2, {vertices, 3}, rest->revision, .kind = WEIGHTS},
         {cloth->name, "velocities", FIELD_FLOAT32, 2, {vertices, 3}, .kind = VELOCITIES},
-        {cloth->name, "strain", FIELD_FLOAT32, 2, {vertices, 3}, .kind = STRAIN}};
+        {cloth->name, "strain", FIELD_FLOAT32, 2, {vertices, 3}, .kind = STRAIN},
+        {cloth->name, "contacts", FIELD_FLOAT32, 2, {vertices, 3}, .kind = CONTACTS}};
     for (size_t k = 0; k < sizeof fields / sizeof *fields; k++) {
         struct field field = fields[k];
         const bool is_lineage = field.kind == PARENTS || field.kind == WEIGHTS;
         if ((is_lineage && room.vertices == rest->given_vertices) ||
             (field.kind == VELOCITIES && !def->publish_velocities) ||
-            (field.kind == STRAIN && !def->publish_strain))
+            (field.kind == STRAIN && !def->publish_strain) ||
+            (field.kind == CONTACTS && !def->publish_contacts))
             continue;
         field.index = index;
         field.most_rows =
@@ -102,8 +108,30 @@ static void list_seams(const struct particle_system *system, uint32_t index, con
                                   (uint32_t)cloth_room_for(cloth, scene, &scene->cloths[index]).vertices});
 }
 
-static struct field force_field(const char *owner, enum field_kind kind, uint32_t index) {
-    return (struct field){owner, "force", FIELD_FLOAT32, 1, {3}, .kind = kind, .index = index};
+// The kind of its torque follows that of its force.
+static void list_load(const char *owner, enum field_kind force, uint32_t index, field_visitor *visit,
+                      void *context) {
+    visit(context, &(struct field){owner, "force", FIELD_FLOAT32, 1, {3}, .kind = force, index});
+    visit(context, &(struct field){owner, "torque", FIELD_FLOAT32, 1, {3}, .kind = force + 1, index});
+}
+
+static void list_pin(const struct pin *pin, uint32_t index, const struct scene *scene, field_visitor *visit,
+                     void *context) {
+    const struct cloth_def *cloth = &scene->cloths[scene->pins[index].cloth];
+    list_load(pin->name, PIN_FORCE, index, visit, context);
+    if (scene->pins[index].publish_nodes)
+        visit(context,
+              &(struct field){pin->name,
+                              "nodes",
+                              FIELD_UINT32,
+                              1,
+                              {pin->count},
+                              pin->revision,
+                              PIN_NODES,
+                              index,
+                              .most_rows = pin->caught_count +
+                                           (uint32_t)cloth_room_for(pin->cloth, scene, cloth).vertices -
+                                           pin->cloth_vertices});
 }
 
 void system_list_fields(const struct particle_system *system, const struct scene *scene, field_visitor *visit,
@@ -113,22 +141,20 @@ void system_list_fields(const struct particle_system *system, const struct scene
         list_render_mesh(system->cloths[k], k, scene, visit, context);
         list_seams(system, k, scene, visit, context);
     }
-    for (uint32_t k = 0; k < system->pin_count; k++) {
-        const struct field force = force_field(system->pins[k]->name, PIN_FORCE, k);
-        visit(context, &force);
-    }
-    for (uint32_t k = 0; k < system->collider_count; k++) {
-        const struct field force = force_field(system->colliders[k]->name, COLLIDER_FORCE, k);
-        visit(context, &force);
-    }
+    for (uint32_t k = 0; k < system->pin_count; k++)
+        list_pin(system->pins[k], k, scene, visit, context);
+    for (uint32_t k = 0; k < system->collider_count; k++)
+        list_load(system->colliders[k]->name, COLLIDER_FORCE, k, visit, context);
 }
 
-static void export_by_vertex(const struct cloth *cloth, const struct quad *by_node, void *data) {
+// With `is_once`, only the first of the vertices that are welded into a node has its value.
+static void export_by_vertex(const struct cloth *cloth, const struct quad *by_node, bool is_once,
+                             void *data) {
     const uint32_t count = cloth->rest.mesh.vertex_count;
     void *by_vertex = device_export(cloth->device, data, count * sizeof(float[3]));
     if (by_vertex)
         DEVICE_RUN(cloth->device, spread_to_vertices, ((struct range){(int32_t)count, 1, 1, 1}), by_node,
-                   cloth->node_of_vertex, by_vertex);
+                   cloth->node_of_vertex, is_once ? cloth->vertex_of_node : NULL, by_vertex);
 }
 
 // A given vertex is its own only parent.
@@ -173,7 +199,7 @@ static void write_cloth_field(struct cloth *cloth, enum field_kind kind, void *d
         break;
     case NORMALS:
         DEVICE_RUN(cloth->device, find_normals, cloth_range(cloth, 3), cloth->nodes, cloth->rings);
-        export_by_vertex(cloth, cloth->nodes.scratch, data);
+        export_by_vertex(cloth, cloth->nodes.scratch, false, data);
         break;
     case RENDER_POSITIONS:
     case RENDER_NORMALS:
@@ -189,15 +215,24 @@ static void write_cloth_field(struct cloth *cloth, enum field_kind kind, void *d
         strain_by_vertex(cloth, data);
         break;
     default:
-        export_by_vertex(cloth, kind == POSITIONS ? cloth->nodes.base : cloth->nodes.mean_velocity, data);
+        export_by_vertex(cloth, kind == POSITIONS ? cloth->nodes.base : cloth->nodes.mean_velocity, false,
+                         data);
     }
 }
 
 void system_write_field(const struct particle_system *system, const struct field *field, void *data) {
-    if (field->kind == PIN_FORCE)
-        memcpy(data, system->pins[field->index]->force, sizeof(float[3]));
-    else if (field->kind == COLLIDER_FORCE)
-        memcpy(data, system->colliders[field->index]->force, sizeof(float[3]));
+    if (field->kind >= PIN_FORCE) {
+        const struct load *load = field->kind < COLLIDER_FORCE ? &system->pins[field->index]->load
+                                                               : &system->colliders[field->index]->load;
+        memcpy(data, field->kind == PIN_FORCE || field->kind == COLLIDER_FORCE ? load->force : load->torque,
+               sizeof load->force);
+    } else if (field->kind == PIN_NODES)
+        memcpy(data, system->pins[field->index]->vertices, field->shape[0] * sizeof(uint32_t));
+    else if (field->kind == CONTACTS && !system->collision)
+        memset(data, 0, field->shape[0] * sizeof(float[3]));
+    else if (field->kind == CONTACTS)
+        export_by_vertex(system->cloths[field->index],
+                         system->collision->node_forces + system->cloths[field->index]->first, true, data);
     else if (field->kind == SEWN)
         write_sewn(system, system->cloths[field->index], data);
     else

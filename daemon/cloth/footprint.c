@@ -7,6 +7,8 @@
 // At the peak. tests/memory holds these to what is measured.
 enum { BYTES_PER_VERTEX = 500, BYTES_PER_TRIANGLE = 600, BYTES_PER_CLOTH = 80 << 10, BYTES_PER_STITCH = 250 };
 
+enum { PROBE_BYTES_PER_TRIANGLE = 200, RIGID_BYTES_PER_COLLIDER = 32 << 10 };
+
 // Each stage of room for cuts has this share more vertices than the last, and this many on top.
 enum { GROWTH_SHARE = 4, GROWTH_VERTICES = 128 };
 
@@ -65,6 +67,7 @@ static size_t objects_bytes(const struct particle_system *system) {
 
 struct footprint system_footprint(const struct particle_system *system, const struct scene *scene) {
     size_t held = 0, kept = 0, nodes = 0, triangles = 0, collider_vertices = 0, collider_triangles = 0;
+    const bool has_bodies = scene_collision_extras(scene).bodies;
     bool has_same_cloths = scene->cloth_count == system->cloth_count;
     bool has_same_colliders = scene->collider_count == system->collider_count;
     for (const struct cloth_def *def = scene->cloths; def < scene->cloths + scene->cloth_count; def++) {
@@ -80,6 +83,9 @@ struct footprint system_footprint(const struct particle_system *system, const st
          def++) {
         const struct collider *collider = system_find_collider(system, def);
         held += collider_footprint(&def->shape);
+        if (has_bodies || scene->scissors_count > 0)
+            held += def->shape.mesh.triangles.rows * (size_t)PROBE_BYTES_PER_TRIANGLE +
+                    (has_bodies ? RIGID_BYTES_PER_COLLIDER : 0);
         kept += collider ? collider_footprint(&collider->shape) : 0;
         has_same_colliders &= collider != NULL;
         collider_vertices += def->shape.mesh.positions.rows;
@@ -88,7 +94,8 @@ struct footprint system_footprint(const struct particle_system *system, const st
     for (uint32_t k = 0; k < scene->seam_count; k++)
         held += sizeof(struct seam) + scene->seams[k].sides[0].nodes.rows * (size_t)BYTES_PER_STITCH;
     if (scene_has_contact(scene))
-        held += collision_workspace_footprint(nodes, triangles, collider_vertices, collider_triangles);
+        held += collision_workspace_footprint(nodes, triangles, collider_vertices, collider_triangles,
+                                              scene_collision_extras(scene));
     size_t replaced = objects_bytes(system) - kept;
     if (system->store && !has_same_cloths)
         replaced += (size_t)system->store->count * NODE_ARRAYS * sizeof(struct quad);

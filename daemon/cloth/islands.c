@@ -12,6 +12,23 @@ static struct box bounds_of(const struct cloth *cloth) {
     return (struct box){-point_of_floats(most + SURVEY_LOW), point_of_floats(most + SURVEY_HIGH)};
 }
 
+// How far a rigid body may take a pin.
+static float travel_of_parent(const struct particle_system *system, const struct pin_def *def) {
+    const struct carried *carried = def->placement.parent >= 0
+                                        ? &system->colliders[def->placement.parent]->carried
+                                        : &(struct carried){0};
+    return carried->travel + carried->angle * carried->reach;
+}
+
+static bool is_blunt(const struct collider *collider) {
+    return !collider->sharp && collider->shape.kind != SHAPE_NONE;
+}
+
+// Taut cloth that is let go can be snapped by its whole size.
+static struct box snapped(struct box region) {
+    return box_grown(region, point_length(region.high - region.low) / 2);
+}
+
 // A box that the cloth stays in through the step.
 static struct box reach_of(const struct cloth *cloth, const struct particle_system *system,
                            const struct scene *scene) {
@@ -20,7 +37,7 @@ static struct box reach_of(const struct cloth *cloth, const struct particle_syst
     float travel = greater(sqrtf(cloth->summary.whole.most[SURVEY_SPEED]), LEAST_SPEED) * seconds;
     for (uint32_t k = 0; k < system->pin_count; k++)
         if (system->pins[k]->cloth == cloth)
-            travel = greater(travel, pin_travel(system->pins[k]));
+            travel = greater(travel, pin_travel(system->pins[k]) + travel_of_parent(system, &scene->pins[k]));
     if (system_skin_of(system, cloth))
         travel = greater(travel, system_skin_of(system, cloth)->travel);
     const float slack =
@@ -30,7 +47,7 @@ static struct box reach_of(const struct cloth *cloth, const struct particle_syst
     const struct box unstruck = box_grown(bounds, travel + slack);
     for (uint32_t k = 0; k < system->collider_count; k++) {
         float strike;
-        if (!system->colliders[k]->sharp && collider_nears(system->colliders[k], unstruck, &strike))
+        if (is_blunt(system->colliders[k]) && collider_nears(system->colliders[k], unstruck, &strike))
             travel = greater(travel, strike);
     }
     return box_grown(bounds, 2 * travel + slack);
@@ -50,8 +67,37 @@ static bool survey_disturbed_cloths(const struct particle_system *system, struct
     return true;
 }
 
+static bool meets_a_body(const struct particle_system *system, const struct scene *scene, uint32_t cloth,
+                         struct box reach) {
+    for (uint32_t k = 0; k < system->pin_count; k++)
+        if (scene->pins[k].cloth == cloth &&
+            bodies_of_parent(&system->bodies, scene->pins[k].placement.parent))
+            return true;
+    for (uint32_t k = 0; k < system->collider_count; k++) {
+        const struct collider *collider = system->colliders[k];
+        if (collider->carried.body && is_blunt(collider) &&
+            !cloth_def_ignores(&scene->cloths[cloth], collider->name) &&
+            collider_nears(collider, snapped(reach), &(float){0}))
+            return true;
+    }
+    return false;
+}
+
+// All bodies are solved together, so the cloths that meet any of them are one island. Returns one of those,
+// or NO_INDEX.
+static uint32_t join_through_bodies(struct islands *islands, const struct particle_system *system,
+                                    const struct scene *scene) {
+    uint32_t first = NO_INDEX;
+    for (uint32_t k = 0; system->bodies.count > 0 && k < system->cloth_count; k++)
+        if (meets_a_body(system, scene, k, islands->reaches.items[k])) {
+            first = first == NO_INDEX ? k : first;
+            set_join(islands->sets.items, first, k);
+        }
+    return first;
+}
+
 static void group_cloths(struct islands *islands, const struct particle_system *system,
-                         const struct scene *scene) {
+                         const struct dynamics *dynamics, const struct scene *scene) {
     const uint32_t count = system->cloth_count;
     uint32_t *sets = islands->sets.items;
     struct box *reaches = islands->reaches.items;
@@ -64,6 +110,8 @@ static void group_cloths(struct islands *islands, const struct particle_system *
     }
     for (uint32_t k = 0; k < system->seam_count; k++)
         set_join(sets, system->seams[k]->cloths[0]->index, system->seams[k]->cloths[1]->index);
+    const uint32_t with_bodies = dynamics ? join_through_bodies(islands, system, scene) : NO_INDEX;
+    islands->with_bodies = NULL;
     struct cloth **next = islands->members.items;
     struct seam **next_seam = islands->seams.items;
     islands->list.count = 0;
@@ -72,6 +120,10 @@ static void group_cloths(struct islands *islands, const struct particle_system *
             continue;
         struct island *island = &islands->list.items[islands->list.count++];
         *island = (struct island){.cloths = next, .seams = next_seam, .region = box_empty()};
+        if (with_bodies != NO_INDEX && set_of(sets, with_bodies) == first) {
+            island->dynamics = dynamics;
+            islands->with_bodies = island;
+        }
         for (uint32_t k = first; k < count; k++)
             if (set_of(sets, k) == first) {
                 island->cloths[island->cloth_count++] = system->cloths[k];
@@ -86,21 +138,20 @@ static void group_cloths(struct islands *islands, const struct particle_system *
 }
 
 static bool is_met(const struct island *island, const struct collider *collider, const struct scene *scene) {
-    for (uint32_t k = 0; k < island->cloth_count && !collider->sharp; k++)
+    for (uint32_t k = 0;
+         k < island->cloth_count && is_blunt(collider) && (island->dynamics || !collider->carried.body); k++)
         if (!cloth_def_ignores(&scene->cloths[island->cloths[k]->index], collider->name))
             return true;
     return false;
 }
 
-// Taut cloth that is let go can be snapped by its whole size.
 static bool list_colliders(struct islands *islands, struct island *island,
                            const struct particle_system *system, const struct scene *scene) {
-    const struct box snapped =
-        box_grown(island->region, point_length(island->region.high - island->region.low) / 2);
     for (uint32_t k = 0; k < system->collider_count; k++) {
         struct island_collider near = {.collider = system->colliders[k], .index = k};
         float travel;
-        if (!is_met(island, near.collider, scene) || !collider_nears(near.collider, snapped, &travel))
+        if (!is_met(island, near.collider, scene) ||
+            !collider_nears(near.collider, snapped(island->region), &travel))
             continue;
         near.is_close = collider_nears(near.collider, island->region, &travel);
         if (!LIST_APPEND(&islands->colliders, near))
@@ -110,8 +161,8 @@ static bool list_colliders(struct islands *islands, struct island *island,
     return true;
 }
 
-bool islands_find(struct islands *islands, const struct particle_system *system, const struct scene *scene,
-                  struct error *error) {
+bool islands_find(struct islands *islands, const struct particle_system *system,
+                  const struct dynamics *dynamics, const struct scene *scene, struct error *error) {
     const uint32_t count = system->cloth_count;
     if (!LIST_RESERVE(&islands->list, count) || !LIST_RESERVE(&islands->members, count) ||
         !LIST_RESERVE(&islands->reaches, count) || !LIST_RESERVE(&islands->sets, count) ||
@@ -119,7 +170,7 @@ bool islands_find(struct islands *islands, const struct particle_system *system,
         return FAIL_OUT_OF_MEMORY(error);
     if (!survey_disturbed_cloths(system, error))
         return false;
-    group_cloths(islands, system, scene);
+    group_cloths(islands, system, dynamics, scene);
     islands->colliders.count = 0;
     for (size_t k = 0; k < islands->list.count; k++)
         if (!list_colliders(islands, &islands->list.items[k], system, scene))

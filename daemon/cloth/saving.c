@@ -111,10 +111,15 @@ static bool copy_loads(struct cloth_contact *contact, uint32_t collider_count, s
     if (!LIST_RESERVE(&contact->loads, count + 1))
         return FAIL_OUT_OF_MEMORY(error);
     struct collider_load *loads = contact->loads.items;
+    const bool has_torques = !archive_is_reading(archive) || archive_has(archive, "load_torques");
+    if (!has_torques)
+        memset(loads, 0, count * sizeof *loads);
     contact->loads.count = count;
     return archive_copy_columns(archive, "loaded_colliders", ARCHIVE_U32, &loads->collider, sizeof *loads, 1,
                                 count) &&
-           archive_copy_columns(archive, "loads", ARCHIVE_F32, loads->force, sizeof *loads, 3, count);
+           archive_copy_columns(archive, "loads", ARCHIVE_F32, loads->load.force, sizeof *loads, 3, count) &&
+           (!has_torques || archive_copy_columns(archive, "load_torques", ARCHIVE_F32, loads->load.torque,
+                                                 sizeof *loads, 3, count));
 }
 
 // Without these arrays the cloth is as if it had just been disturbed.
@@ -136,9 +141,14 @@ static bool copy_contact_and_sleep(const struct particle_system *system, struct 
         return archive_refuse(archive, "unchecked_seconds", "is negative");
     if (!copied || !system->collision)
         return copied;
+    struct quad *forces = system->collision->node_forces;
     const struct contact_history *history = &system->collision->history;
     return cloth_archive_quads(cloth, history->now + cloth->first, "contact_history", 3, archive, error) &&
-           cloth_archive_quads(cloth, history->hold + cloth->first, "contact_hold", 4, archive, error);
+           cloth_archive_quads(cloth, history->hold + cloth->first, "contact_hold", 4, archive, error) &&
+           (!history->ballast || cloth_archive_quads(cloth, history->ballast + cloth->first,
+                                                     "contact_ballast", 4, archive, error)) &&
+           (!forces ||
+            cloth_archive_quads(cloth, forces + cloth->first, "contact_forces", 3, archive, error));
 }
 
 static bool copy_cloth(const struct particle_system *system, struct cloth *cloth, struct archive *archive,
@@ -164,7 +174,7 @@ static bool copy_pin(struct pin *pin, struct archive *archive) {
     const bool copied = ARCHIVE_COPY(archive, "places", pin->local[0], 3 * (size_t)pin->caught_count) &&
                         pose_archive(archive, &pin->from) && ARCHIVE_COPY(archive, "age", &pin->age, 1) &&
                         ARCHIVE_COPY(archive, "cloth_vertices", &pin->cloth_vertices, 1) &&
-                        ARCHIVE_COPY(archive, "force", pin->force, 3);
+                        load_archive(archive, &pin->load);
     pin->to = pin->from;
     return copied;
 }
@@ -195,7 +205,8 @@ static bool load_pin(struct particle_system *system, const struct pin_def *def, 
     return pin_follow_cuts(pin, error);
 }
 
-bool system_save(const struct particle_system *system, struct archive *archive, struct error *error) {
+bool system_save(const struct particle_system *system, const struct scene *scene, struct archive *archive,
+                 struct error *error) {
     bool saved = true;
     for (uint32_t k = 0; saved && k < system->cloth_count; k++) {
         struct cloth *cloth = system->cloths[k];
@@ -212,7 +223,7 @@ bool system_save(const struct particle_system *system, struct archive *archive, 
         saved = seam_archive(system->seams[k], archive);
     for (uint32_t k = 0; saved && k < system->collider_count; k++)
         saved = collider_archive(system->colliders[k], "colliders", archive, error);
-    return saved;
+    return saved && bodies_archive(system_rigid_scene(system), scene, archive);
 }
 
 bool system_load(struct particle_system *system, const struct scene *scene, struct archive *archive,
@@ -242,7 +253,7 @@ bool system_load(struct particle_system *system, const struct scene *scene, stru
     for (uint32_t k = 0; k < system->seam_count; k++)
         if (!seam_archive(system->seams[k], archive))
             return false;
-    if (!system_plan_claims(system, error))
+    if (!bodies_archive(system_rigid_scene(system), scene, archive) || !system_plan_claims(system, error))
         return false;
     system_take_over(system);
     return true;

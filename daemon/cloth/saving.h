@@ -5,6 +5,7 @@
 #include "daemon/archive.h"
 #include "daemon/cloth/system.h"
 
-bool system_save(const struct particle_system *system, struct archive *archive, struct error *error);
+bool system_save(const struct particle_system *system, const struct scene *scene, struct archive *archive,
+                 struct error *error);
 bool system_load(struct particle_system *system, const struct scene *scene, struct archive *archive,
                  struct error *error);

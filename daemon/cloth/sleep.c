@@ -20,11 +20,13 @@ static uint64_t hash_name(uint64_t hash, const char *name) {
 }
 
 static uint64_t hash_values(uint64_t hash, const struct array *values) {
+    HASH(hash, values->rows);
     return values->data ? XXH3_64bits_withSeed(values->data, values->rows * sizeof(float), hash) : hash;
 }
 
 static uint64_t hash_cloth(uint64_t hash, const struct cloth *cloth, const struct particle_system *system,
-                           const struct cloth_def *def) {
+                           const struct scene *scene) {
+    const struct cloth_def *def = &scene->cloths[cloth->index];
     hash = hash_name(hash, def->name);
     HASH(hash, def->fabric);
     HASH(hash, def->substeps);
@@ -41,7 +43,9 @@ static uint64_t hash_cloth(uint64_t hash, const struct cloth *cloth, const struc
         const struct pin *pin = system->pins[k];
         if (pin->cloth != cloth)
             continue;
-        HASH(hash, pin->to);
+        HASH(hash, *(bodies_of_parent(&system->bodies, scene->pins[k].placement.parent)
+                         ? &scene->pins[k].placement.pose
+                         : &pin->to));
         HASH(hash, pin->age);
         hash = XXH3_64bits_withSeed(pin->local, pin->count * sizeof *pin->local, hash);
     }
@@ -57,7 +61,7 @@ static uint64_t hash_surroundings(const struct island *island, const struct part
     HASH(hash, scene->air);
     HASH(hash, scene->smoke.cells);
     for (uint32_t k = 0; k < island->cloth_count; k++)
-        hash = hash_cloth(hash, island->cloths[k], system, &scene->cloths[island->cloths[k]->index]);
+        hash = hash_cloth(hash, island->cloths[k], system, scene);
     for (uint32_t k = 0; k < island->seam_count; k++) {
         const struct seam *seam = island->seams[k];
         hash = hash_values(hash, &(struct array){seam->lengths, seam->count, 0});
@@ -67,7 +71,7 @@ static uint64_t hash_surroundings(const struct island *island, const struct part
     }
     for (const struct island_collider *near = island->colliders;
          near < island->colliders + island->collider_count; near++)
-        if (near->is_close) {
+        if (near->is_close && !near->collider->carried.body) {
             hash = hash_name(hash, near->collider->name);
             HASH(hash, near->collider->poses);
             HASH(hash, near->collider->primitives);
@@ -89,9 +93,10 @@ static double drift_speed(const struct cloth *cloth, const struct scene *scene) 
 void sleep_begin_step(struct island *island, const struct particle_system *system,
                       const struct scene *scene) {
     const uint64_t surroundings = hash_surroundings(island, system, scene);
-    bool is_disturbed = false;
+    bool is_disturbed = island->dynamics && system->bodies.calm_seconds == 0;
     for (uint32_t k = 0; k < island->collider_count; k++)
-        is_disturbed |= island->colliders[k].is_close && collider_moves(island->colliders[k].collider);
+        is_disturbed |= island->colliders[k].is_close && !island->colliders[k].collider->carried.body &&
+                        collider_moves(island->colliders[k].collider);
     for (uint32_t k = 0; k < island->cloth_count; k++) {
         const struct skin *skin = system_skin_of(system, island->cloths[k]);
         is_disturbed |= island->cloths[k]->sleep.surroundings != surroundings || (skin && skin->travel > 0);

@@ -25,7 +25,7 @@ static struct footprint footprint(const void *state, const struct scene *scene) 
 static void *create(struct device *device) {
     struct cloth_solver_state *solver;
     if (NEW(solver, 1))
-        solver->device = device;
+        solver->device = solver->stepper.dynamics.device = device;
     return solver;
 }
 
@@ -102,8 +102,7 @@ static bool end_step(void *state, const struct scene *scene, struct allowance al
 }
 
 static bool save(void *state, const struct scene *scene, struct archive *archive, struct error *error) {
-    (void)scene;
-    return system_save(&((struct cloth_solver_state *)state)->system, archive, error);
+    return system_save(&((struct cloth_solver_state *)state)->system, scene, archive, error);
 }
 
 // A snapshot may lack the counts of crossings.

@@ -1,7 +1,9 @@
 #include "daemon/cloth/step.h"
 
 #include "daemon/cloth/air.h"
+#include "daemon/cloth/carrying.h"
 #include "daemon/cloth/collision/collision.h"
+#include "daemon/cloth/loads.h"
 #include "daemon/cloth/particles/schedule.h"
 #include "daemon/cloth/pressure.h"
 #include "daemon/cloth/seams/sewing.h"
@@ -25,6 +27,7 @@ static void weigh(struct cloth *cloth, const struct particle_system *system) {
     if (system_skin_of(system, cloth))
         skin_hold(system_skin_of(system, cloth));
     cloth->weighings++;
+    cloth->mass_changes++;
     cloth->needs_weighing = false;
 }
 
@@ -82,14 +85,17 @@ static bool bears_on_a_collider(const struct island *island) {
     const struct cloth_contact *contact = &island->cloths[0]->contact;
     for (size_t k = 0; k < contact->loads.count; k++)
         for (int axis = 0; axis < 3; axis++)
-            if (contact->loads.items[k].force[axis] != 0)
+            if (contact->loads.items[k].load.force[axis] != 0)
                 return true;
     return false;
 }
 
 // Cloths that may touch go in step with each other, at the most substeps that any of them has.
-static void share_substeps(const struct island *island) {
-    uint32_t substeps = 0;
+static void share_substeps(const struct island *island, double seconds) {
+    double thickness = INFINITY;
+    for (uint32_t k = 0; k < island->cloth_count; k++)
+        thickness = fmin(thickness, island->cloths[k]->fabric.thickness);
+    uint32_t substeps = island->dynamics ? dynamics_least_substeps(island->dynamics, seconds, thickness) : 0;
     for (uint32_t k = 0; k < island->cloth_count; k++)
         substeps =
             island->cloths[k]->schedule.substeps > substeps ? island->cloths[k]->schedule.substeps : substeps;
@@ -174,6 +180,10 @@ static bool advance(struct island *island, const struct particle_system *system,
     const bool collides = collision_is_needed(island, scene);
     if (collides && !collision_begin_step(&collision, system->collision, island, shared))
         return FAIL_OUT_OF_MEMORY(error);
+    for (uint32_t k = 0;
+         !collides && system->collision && system->collision->node_forces && k < island->cloth_count; k++)
+        DEVICE_RUN_TILES(cloths[k]->device, clear_quads, cloth_tiles(cloths[k]), 0.2f,
+                         system->collision->node_forces + cloths[k]->first);
     for (uint32_t substep = 0; substep < shared->substeps; substep++) {
         if (cloths[0]->device->is_abandoned)
             return device_wait(cloths[0]->device, error);
@@ -182,10 +192,12 @@ static bool advance(struct island *island, const struct particle_system *system,
                 begin_outer_substep(system, cloths[k], shared);
         if (collides)
             collision_before_substep(&collision, substep);
+        carrying_substep(island, system, substep);
         take_substep(island, system, substep);
         if (collides)
             collision_after_substep(&collision, substep);
     }
+    carrying_substep(island, system, shared->substeps);
     if (collides)
         collision_end_step(&collision);
     for (uint32_t k = 0; k < island->seam_count; k++)
@@ -234,9 +246,9 @@ static bool note_contact(const struct island *island, double seconds, struct con
     figures->overflowed |= tally->overflowed != 0;
     for (uint32_t k = 0; k < island->collider_count; k++) {
         struct collider_load load = {.collider = island->colliders[k].index};
-        for (int axis = 0; axis < 3; axis++)
-            load.force[axis] =
-                (float)((double)(int64_t)island->impulses[k][axis] * island->impulse_unit / seconds);
+        for (int part = 0; part < 6; part++)
+            (part < 3 ? load.load.force : load.load.torque)[part % 3] =
+                (float)((double)(int64_t)island->impulses[k][part] * island->impulse_unit / seconds);
         if (!LIST_APPEND(&island->cloths[0]->contact.loads, load))
             return false;
     }
@@ -250,32 +262,63 @@ static bool take_results(const struct island *island, const struct particle_syst
         if (island->cloths[k]->summary.has_diverged)
             return cloth_fail_diverged(island->cloths[k], error);
         for (uint32_t pin = 0; pin < system->pin_count; pin++)
-            if (system->pins[pin]->cloth == island->cloths[k])
-                pin_end_step(system->pins[pin], 1 / scene->rate);
+            if (system->pins[pin]->cloth == island->cloths[k]) {
+                const struct pose reached = pose_in_world(scene, &scene->pins[pin].placement);
+                pin_end_step(system->pins[pin], &reached, 1 / scene->rate);
+            }
     }
     for (uint32_t k = 0; k < island->seam_count; k++)
         seam_end_step(island->seams[k], &island->cloths[0]->plan);
     return note_contact(island, 1 / scene->rate, figures) || FAIL_OUT_OF_MEMORY(error);
 }
 
-static bool step_cloths(struct stepper *stepper, const struct particle_system *system,
+static bool step_island(struct stepper *stepper, struct island *island, const struct particle_system *system,
                         const struct scene *scene, struct error *error) {
     const bool has_smoke = scene->smoke.cells[0] > 0;
-    if (!read_scene(system, scene, error) || !islands_find(&stepper->islands, system, scene, error))
+    share_substeps(island, 1 / scene->rate);
+    sleep_begin_step(island, system, scene);
+    if (!island->is_asleep &&
+        !((!island->dynamics || carrying_begin_step(&stepper->dynamics, island, system, scene, error)) &&
+          advance(island, system, scene, error)))
         return false;
-    EACH_ISLAND (island, &stepper->islands) {
-        share_substeps(island);
-        sleep_begin_step(island, system, scene);
-        if (!island->is_asleep && !advance(island, system, scene, error))
-            return false;
-        for (uint32_t k = 0; k < island->cloth_count; k++) {
-            if (!island->is_asleep)
-                land(island->cloths[k], system);
-            if (!island->is_asleep || has_smoke)
-                cloth_survey(island->cloths[k], has_smoke);
-        }
+    for (uint32_t k = 0; k < island->cloth_count; k++) {
+        if (!island->is_asleep)
+            land(island->cloths[k], system);
+        if (!island->is_asleep || has_smoke)
+            cloth_survey(island->cloths[k], has_smoke);
     }
-    if (!device_wait(system->cloths[0]->device, error))
+    return true;
+}
+
+static bool step_bodies_alone(struct dynamics *dynamics, const struct particle_system *system,
+                              const struct scene *scene, struct error *error) {
+    const uint32_t substeps = dynamics_least_substeps(dynamics, 1 / scene->rate, INFINITY);
+    if (!dynamics_begin_step(dynamics, system_rigid_scene(system), scene, 0, 0, error))
+        return false;
+    for (uint32_t substep = 0; substep < substeps; substep++)
+        dynamics_substep(dynamics, substep, substeps, 1 / scene->rate);
+    dynamics_land(dynamics);
+    return true;
+}
+
+static bool step_all(struct stepper *stepper, const struct particle_system *system, const struct scene *scene,
+                     struct error *error) {
+    struct dynamics *dynamics = &stepper->dynamics;
+    if (!read_scene(system, scene, error))
+        return false;
+    carrying_weigh_pins(system, scene);
+    if (!dynamics_foresee(dynamics, system_rigid_scene(system), scene, error) ||
+        !islands_find(&stepper->islands, system, dynamics, scene, error))
+        return false;
+    EACH_ISLAND (island, &stepper->islands)
+        if (!step_island(stepper, island, system, scene, error))
+            return false;
+    const struct island *with_bodies = stepper->islands.with_bodies;
+    const bool bodies_sleep =
+        with_bodies ? with_bodies->is_asleep : dynamics->count == 0 || bodies_are_calm(&system->bodies);
+    if ((!with_bodies && !bodies_sleep && !step_bodies_alone(dynamics, system, scene, error)) ||
+        !device_wait(dynamics->device, error) ||
+        !dynamics_end_step(dynamics, system_rigid_scene(system), scene, bodies_sleep, error))
         return false;
     EACH_ISLAND (island, &stepper->islands) {
         for (uint32_t k = 0; k < island->cloth_count; k++)
@@ -284,19 +327,8 @@ static bool step_cloths(struct stepper *stepper, const struct particle_system *s
             return false;
         sleep_end_step(island, scene);
     }
+    stepper->figures.bodies_overflowed = dynamics->contacts.has_overflowed;
     return true;
-}
-
-// Sleeping cloth goes on bearing on its colliders.
-static void sum_collider_forces(const struct particle_system *system) {
-    for (uint32_t k = 0; k < system->collider_count; k++)
-        memset(system->colliders[k]->force, 0, sizeof system->colliders[k]->force);
-    for (uint32_t k = 0; k < system->cloth_count; k++)
-        for (size_t place = 0; place < system->cloths[k]->contact.loads.count; place++) {
-            const struct collider_load *load = &system->cloths[k]->contact.loads.items[place];
-            for (int axis = 0; axis < 3; axis++)
-                system->colliders[load->collider]->force[axis] += load->force[axis];
-        }
 }
 
 bool stepper_step(struct stepper *stepper, const struct particle_system *system, const struct scene *scene,
@@ -306,10 +338,10 @@ bool stepper_step(struct stepper *stepper, const struct particle_system *system,
     for (uint32_t k = 0; k < system->collider_count; k++)
         if (!collider_begin_step(system->colliders[k], scene, &scene->colliders[k]))
             return FAIL_OUT_OF_MEMORY(error);
-    if (system->cloth_count > 0 &&
-        !(cutting_note_start(system, scene, error) && step_cloths(stepper, system, scene, error)))
+    if ((system->cloth_count > 0 || system->bodies.count > 0) &&
+        !(cutting_note_start(system, scene, error) && step_all(stepper, system, scene, error)))
         return false;
-    sum_collider_forces(system);
+    loads_sum(system, scene);
     return true;
 }
 
@@ -327,7 +359,7 @@ bool stepper_count_crossings(struct stepper *stepper, const struct particle_syst
     if (system->cloth_count == 0)
         return true;
     if (!(sewing_begin_step(system, scene) || FAIL_OUT_OF_MEMORY(error)) ||
-        !islands_find(&stepper->islands, system, scene, error))
+        !islands_find(&stepper->islands, system, NULL, scene, error))
         return false;
     EACH_ISLAND (island, &stepper->islands)
         if (system->collision && !collision_count_crossings(system->collision, island, scene))
@@ -341,5 +373,6 @@ bool stepper_count_crossings(struct stepper *stepper, const struct particle_syst
 
 void stepper_release(struct stepper *stepper) {
     islands_release(&stepper->islands);
+    dynamics_release(&stepper->dynamics);
     cutting_release(&stepper->cutting);
 }

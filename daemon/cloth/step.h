@@ -8,12 +8,14 @@
 struct contact_figures {
     uint32_t searches; // of the whole cloth, or as many leaves
     uint32_t crossings_undone;
-    bool overflowed;
+    bool overflowed, bodies_overflowed;
 };
 
-// Beyond the figures, what steps keep only so as not to allocate again. Zero to begin with.
+// Beyond the figures, what steps keep only so as not to allocate again. Zero to begin with, but for the
+// device of `dynamics`.
 struct stepper {
     struct islands islands;
+    struct dynamics dynamics;
     struct cutting cutting;
     struct contact_figures figures;
 };

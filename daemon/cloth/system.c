@@ -137,9 +137,20 @@ bool scene_has_contact(const struct scene *scene) {
            (scene->cloth_count == 1 && (scene->collider_count > 0 || scene->cloths->self_collision));
 }
 
-static bool make_workspace(struct particle_system *system, struct device *device, struct error *error) {
-    system->collision = collision_workspace_create(device, system->cloths, system->cloth_count,
-                                                   system->colliders, system->collider_count);
+struct collision_extras scene_collision_extras(const struct scene *scene) {
+    struct collision_extras extras = {false, false};
+    for (uint32_t k = 0; k < scene->collider_count; k++)
+        extras.bodies |= collider_def_is_root(&scene->colliders[k]);
+    for (uint32_t k = 0; k < scene->cloth_count; k++)
+        extras.node_forces |= scene->cloths[k].publish_contacts;
+    return extras;
+}
+
+static bool make_workspace(struct particle_system *system, const struct scene *scene, struct device *device,
+                           struct error *error) {
+    system->collision =
+        collision_workspace_create(device, system->cloths, system->cloth_count, system->colliders,
+                                   system->collider_count, scene_collision_extras(scene));
     if (system->collision)
         system->collision->users = 1;
     return system->collision || FAIL_OUT_OF_MEMORY(error);
@@ -149,11 +160,12 @@ static bool system_workspace(struct particle_system *system, const struct partic
                              const struct scene *scene, struct device *device, struct error *error) {
     if (!scene_has_contact(scene))
         return true;
-    if (!previous->collision || system->store != previous->store ||
-        system->collider_count != previous->collider_count ||
+    const struct collision_extras extras = scene_collision_extras(scene);
+    if (!previous->collision || memcmp(&extras, &previous->collision->extras, sizeof extras) != 0 ||
+        system->store != previous->store || system->collider_count != previous->collider_count ||
         memcmp(system->colliders, previous->colliders, system->collider_count * sizeof *system->colliders) !=
             0)
-        return make_workspace(system, device, error);
+        return make_workspace(system, scene, device, error);
     system->collision = previous->collision;
     system->collision->users++;
     return true;
@@ -163,10 +175,12 @@ bool system_create(struct particle_system *system, const struct particle_system 
                    const struct scene *scene, struct device *device, struct error *error) {
     *system = (struct particle_system){.last_pin_age = previous->last_pin_age};
     if (!NEW(system->cloths, scene->cloth_count) || !NEW(system->pins, scene->pin_count) ||
-        !NEW(system->colliders, scene->collider_count) || !NEW(system->skins, scene->cloth_count))
+        !NEW(system->colliders, scene->collider_count) || !NEW(system->skins, scene->cloth_count) ||
+        !bodies_create(&system->bodies, system_rigid_scene(previous), scene))
         return FAIL_OUT_OF_MEMORY(error);
     return system_cloths(system, previous, scene, device, error) &&
            system_pins(system, previous, scene, error) && system_colliders(system, previous, scene, error) &&
+           bodies_check(system_rigid_scene(system), scene, error) &&
            system_skins(system, previous, scene, error) && sewing_create(system, previous, scene, error) &&
            system_workspace(system, previous, scene, device, error);
 }
@@ -208,13 +222,19 @@ static void carry_history(const struct particle_system *system, const struct col
         const struct range nodes = {(int32_t)whole_blocks(cloth->seated_count), 1, 1, 0.3f};
         DEVICE_RUN(cloth->device, copy_quads, nodes, history->now + first, old->history.now + cloth->first);
         DEVICE_RUN(cloth->device, copy_quads, nodes, history->hold + first, old->history.hold + cloth->first);
+        if (history->ballast)
+            DEVICE_RUN(cloth->device, copy_quads, nodes, history->ballast + first,
+                       old->history.ballast + cloth->first);
+        if (old->node_forces)
+            DEVICE_RUN(cloth->device, copy_quads, nodes, system->collision->node_forces + first,
+                       old->node_forces + cloth->first);
     }
 }
 
 bool system_reseat(struct particle_system *system, const struct scene *scene, struct error *error) {
     struct device *device = system->cloths[0]->device;
     struct collision_workspace *old = system->collision;
-    const bool has_workspace = !old || make_workspace(system, device, error);
+    const bool has_workspace = !old || make_workspace(system, scene, device, error);
     if (old && has_workspace)
         carry_history(system, old);
     collision_workspace_destroy(old);
@@ -250,6 +270,7 @@ void system_release(struct particle_system *system, struct device *device) {
         collision_workspace_destroy(system->collision);
     if (system->store && --system->store->users == 0)
         node_store_destroy(system->store, device);
+    bodies_release(&system->bodies);
     free(system->cloths);
     free(system->pins);
     free(system->colliders);

@@ -2,6 +2,7 @@
 // the old one whatever has not changed; then one of the two is released.
 #pragma once
 
+#include "daemon/bodies/bodies.h"
 #include "daemon/cloth/collision/workspace.h"
 #include "daemon/cloth/particles/pin.h"
 #include "daemon/cloth/particles/store.h"
@@ -16,6 +17,7 @@ struct particle_system {
     struct skin **skins; // by cloth; NULL for one without
     struct seam **seams; // the scene's, and then the cloths' own
     uint32_t cloth_count, pin_count, collider_count, seam_count;
+    struct bodies bodies;
     struct node_store *store;
     struct collision_workspace *collision; // NULL if the cloth has nothing to collide with
     uint64_t last_pin_age;
@@ -41,8 +43,13 @@ static inline struct skin *system_skin_of(const struct particle_system *system, 
     return skin && skin->vertices.count > 0 ? skin : NULL;
 }
 
+static inline struct rigid_scene system_rigid_scene(const struct particle_system *system) {
+    return (struct rigid_scene){(struct bodies *)&system->bodies, system->colliders, system->collider_count};
+}
+
 // Whether its cloths have anything to collide with.
 bool scene_has_contact(const struct scene *scene);
+struct collision_extras scene_collision_extras(const struct scene *scene);
 
 // Calls cloth_disturb() for each.
 void system_disturb(const struct particle_system *system);

@@ -11,14 +11,6 @@
 #define CUT_SPEED 30.0   // m/s
 #define SHORTEST_CUT 0.2 // m
 
-static int compare_name(const void *name, const void *def) {
-    return strcmp(name, def);
-}
-
-static const void *find_def(const void *defs, uint32_t count, size_t def_bytes, const char *name) {
-    return count ? bsearch(name, defs, count, def_bytes, compare_name) : NULL;
-}
-
 static bool pin_jumps(const struct scene *previous, const struct scene *next, const struct pin_def *def) {
     const struct pin_def *old = find_def(previous->pins, previous->pin_count, sizeof *old, def->name);
     if (!old)
@@ -174,8 +166,8 @@ void system_follow_animation_cuts(const struct particle_system *system, const st
             teleport_collider(system, scene, k);
 }
 
-void system_teleport(const struct particle_system *system, const struct scene *previous,
-                     const struct scene *next) {
+void system_teleport(struct particle_system *system, const struct scene *previous, const struct scene *next) {
+    bodies_teleport(&system->bodies, previous, next);
     teleport_colliders(system, previous, next);
     struct error kept_for_the_next_step;
     if (system->pin_count == 0 || !system_fetch(system, &kept_for_the_next_step))

@@ -4,8 +4,7 @@
 #include "daemon/cloth/system.h"
 
 // `system` has taken over, for `next`.
-void system_teleport(const struct particle_system *system, const struct scene *previous,
-                     const struct scene *next);
+void system_teleport(struct particle_system *system, const struct scene *previous, const struct scene *next);
 
 // Before the colliders begin a step: teleports those whose animation is cut, with the cloths that are bound
 // to them.

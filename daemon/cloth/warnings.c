@@ -26,6 +26,7 @@ static void report_repairs(const char *section, const char *name, const struct m
 
 static void report_cloth(const struct cloth *cloth, struct report *report) {
     report->figure(report, "cloths", cloth->name, "nodes", cloth->rest.mesh.node_count);
+    report->figure(report, "cloths", cloth->name, "pieces", cloth->rest.piece_count);
     report->figure(report, "cloths", cloth->name, "substeps", cloth->schedule.substeps);
     report->figure(report, "cloths", cloth->name, "asleep", cloth_is_asleep(cloth));
     if (cloth->schedule.substeps_are_auto && cloth->schedule.substeps < cloth->schedule.needed_substeps)
@@ -83,6 +84,10 @@ void system_list_troubles(const struct particle_system *system, const struct con
         troubles_note(troubles, "contact.overflow",
                       "contacts: too many to find or keep, so cloth may pass through cloth; is it crushed, "
                       "yanked without teleport, or far thicker than its mesh is fine?");
+    if (figures->bodies_overflowed)
+        troubles_note(troubles, "bodies.overflow",
+                      "colliders: bodies had more than %d contacts with colliders, so some may pass through",
+                      MAX_RIGID_CONTACTS);
     for (uint32_t k = 0; k < system->cloth_count; k++)
         if (system->cloths[k]->cuts.has_lacked_memory)
             troubles_note(

@@ -23,6 +23,16 @@ bool bvh_create_core(struct bvh *bvh, uint32_t corner_count);
 // Fits `view` to nodes that go straight from one place to the other. False when memory runs out.
 bool bvh_fit(struct bvh *bvh, const point *from, const point *to);
 
+// Begins a walk over the leaves of a fitted BVH that meet a box at any time.
+static inline void bvh_begin_in_box(struct bvh_walk *walk, const struct bvh *bvh, struct box box) {
+    struct moving_aabb still;
+    for (int k = 0; k < 6; k++) {
+        still.low[k / 3][k % 3] = box.low[k % 3];
+        still.high[k / 3][k % 3] = box.high[k % 3];
+    }
+    bvh_begin(walk, &bvh->view, &still, 0, 1);
+}
+
 void bvh_release(struct bvh *bvh);
 
 // The levels of a tree with so many leaves, and no arrays.

@@ -164,6 +164,8 @@ void collider_destroy(struct collider *collider) {
     free(collider->given_triangles);
     free(collider->welded_at);
     free(collider->slivers.items);
+    free(collider->probes.nodes.items);
+    free(collider->probes.normals.items);
     free(collider->vertex_trends);
     free(collider->departure.vertices);
     free(collider->vertices[0]);
@@ -263,7 +265,7 @@ void collider_end_step(struct collider *collider) {
 
 // How far it turns in this step, with a plane's own normal.
 static float angle_turned(const struct collider *collider) {
-    return (float)pose_angle(&collider->poses[0], &collider->poses[1]) +
+    return (float)pose_angle(&collider->poses[0], &collider->poses[1]) + collider->carried.angle +
            point_length(point_of_floats(collider->primitives[1].normal) -
                         point_of_floats(collider->primitives[0].normal));
 }
@@ -292,24 +294,32 @@ static float bow(const struct collider *collider, struct box region, float share
            (seconds * seconds / 8);
 }
 
+// From the centre of its body to its origin.
+static float arm_on_body(const struct collider *collider) {
+    return collider->carried.body
+               ? point_length(point_between(collider->carried.centre, collider->poses[1].position))
+               : 0;
+}
+
 bool collider_nears(const struct collider *collider, struct box region, float *travel) {
     *travel = point_length(point_between(collider->poses[0].position, collider->poses[1].position)) +
               angle_turned(collider) * longest_arm(collider, region) + collider->swell +
-              bow(collider, region, 1);
+              bow(collider, region, 1) + collider->carried.travel +
+              collider->carried.angle * arm_on_body(collider);
     return (collider->shape.kind == SHAPE_MESH && collider->shape.inside) ||
            primitive_surface(&collider->primitives[1], lanes_of(centre_in_frame(collider, region)))
                    .distance <= point_length(region.high - region.low) / 2 + *travel;
 }
 
 bool collider_moves(const struct collider *collider) {
-    return collider->swell > 0 || !pose_equal(&collider->poses[0], &collider->poses[1]) ||
-           angle_turned(collider) > 0;
+    return collider->carried.body || collider->swell > 0 ||
+           !pose_equal(&collider->poses[0], &collider->poses[1]) || angle_turned(collider) > 0;
 }
 
 float collider_sagitta(const struct collider *collider, struct box region, double share) {
     const float angle = angle_turned(collider) * (float)share;
-    return angle * angle / 8 * longest_arm(collider, region) + angle / 4 * collider->swell * (float)share +
-           bow(collider, region, (float)share);
+    return angle * angle / 8 * (longest_arm(collider, region) + arm_on_body(collider)) +
+           angle / 4 * collider->swell * (float)share + bow(collider, region, (float)share);
 }
 
 static struct primitive primitive_between(const struct primitive ends[2], float fraction) {
@@ -342,10 +352,10 @@ uint32_t collider_corner_count(const struct collider *collider) {
     const enum shape_kind kind = collider->shape.kind;
     if (kind == SHAPE_MESH)
         return collider->surface.mesh.node_count;
-    return collider->shape.inside || kind == SHAPE_PLANE ? 0
-           : kind == SHAPE_SPHERE                        ? 1
-           : kind == SHAPE_CAPSULE                       ? 2
-                                                         : 8;
+    return collider->shape.inside || kind == SHAPE_PLANE || kind == SHAPE_NONE ? 0
+           : kind == SHAPE_SPHERE                                              ? 1
+           : kind == SHAPE_CAPSULE                                             ? 2
+                                                                               : 8;
 }
 
 point collider_corner(const struct collider *collider, uint32_t corner, int end) {

@@ -2,10 +2,29 @@
 #pragma once
 
 #include "daemon/geometry/collision_mesh.h"
+#include "daemon/geometry/load.h"
 #include "daemon/geometry/shape.h"
 #include "daemon/geometry/trend.h"
 #include "daemon/list.h"
 #include "proto/error.h"
+
+// How the rigid body that a collider belongs to is expected to move, in the step that is being taken. The
+// collider's `poses` are meanwhile those that it would have if the body stood still.
+struct carried {
+    uint32_t body;    // 0 if there is none, and between steps
+    double centre[3]; // as the step begins
+    double shift[3], arc[3];
+    float travel, angle; // upper bounds of those two
+    float reach;         // of the body, from its centre
+};
+
+// What daemon/geometry/probe.h keeps of a mesh.
+struct collider_probes {
+    uint64_t revision; // of the corners that the rest is for
+    LIST(point) nodes; // as the step begins, and after those as it ends
+    LIST(point) normals;
+    struct box bounds;
+};
 
 struct collider {
     char name[NAME_SIZE];
@@ -44,7 +63,10 @@ struct collider {
     bool has_deformed;              // in this step or, between steps, the last; otherwise those are zero
     float most_vertex_acceleration; // in this step
 
-    float force[3]; // of the cloth on it, in the last step
+    struct collider_probes probes;
+
+    struct carried carried;
+    struct load load; // as published for the last step
 };
 
 // An upper estimate of its bytes.

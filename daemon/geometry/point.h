@@ -99,6 +99,12 @@ static inline struct box box_grown(struct box box, float margin) {
     return (struct box){box.low - point_all(margin), box.high + point_all(margin)};
 }
 
+// Corner k is on the high side of an axis if k has that bit.
+static inline point box_corner(struct box box, int k) {
+    return (point){(k & 1 ? box.high : box.low)[0], (k & 2 ? box.high : box.low)[1],
+                   (k & 4 ? box.high : box.low)[2]};
+}
+
 static inline bool boxes_meet(struct box a, struct box b) {
     return !point_any((a.low > b.high) | (b.low > a.high));
 }

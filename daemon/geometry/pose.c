@@ -97,11 +97,23 @@ struct pose pose_between(const struct pose *from, const struct pose *to, double 
     return pose;
 }
 
-struct pose pose_in_world(const struct scene *scene, const struct placement *placement) {
+void pose_normalise(struct pose *pose) {
+    const double length = sqrt(quaternion_dot(pose->rotation, pose->rotation));
+    for (int k = 0; k < 4; k++)
+        pose->rotation[k] /= length;
+}
+
+struct pose pose_given(const struct scene *scene, const struct placement *placement) {
     struct pose pose = placement->pose;
     while (placement->parent >= 0) {
         placement = &scene->colliders[placement->parent].placement;
+        if (placement->is_simulated)
+            return pose_compose(&placement->real, &pose);
         pose = pose_compose(&placement->pose, &pose);
     }
     return pose;
+}
+
+struct pose pose_in_world(const struct scene *scene, const struct placement *placement) {
+    return placement->is_simulated ? placement->real : pose_given(scene, placement);
 }

@@ -24,5 +24,10 @@ struct pose pose_turned(const struct pose *pose, const double arc[3]);
 void pose_rotate(const struct pose *pose, const double vector[3], double rotated[3]);
 void pose_apply(const struct pose *pose, const double point[3], double placed[3]);
 
-// A placement's pose in the world, through its chain of parents.
+// Gives its quaternion a length of 1.
+void pose_normalise(struct pose *pose);
+
+// A placement's pose in the world, through its chain of parents. For a rigid body, the first is where the
+// scene asks it to be, and the second where it is.
+struct pose pose_given(const struct scene *scene, const struct placement *placement);
 struct pose pose_in_world(const struct scene *scene, const struct placement *placement);

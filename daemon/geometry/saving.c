@@ -2,8 +2,7 @@
 
 #include <math.h>
 
-static bool copy_pose(struct archive *archive, const char *position, const char *rotation,
-                      struct pose *pose) {
+bool pose_archive_as(struct archive *archive, const char *position, const char *rotation, struct pose *pose) {
     if (!ARCHIVE_COPY(archive, position, pose->position, 3) ||
         !ARCHIVE_COPY(archive, rotation, pose->rotation, 4))
         return false;
@@ -13,7 +12,13 @@ static bool copy_pose(struct archive *archive, const char *position, const char 
 }
 
 bool pose_archive(struct archive *archive, struct pose *pose) {
-    return copy_pose(archive, "position", "rotation", pose);
+    return pose_archive_as(archive, "position", "rotation", pose);
+}
+
+bool load_archive(struct archive *archive, struct load *load) {
+    return ARCHIVE_COPY(archive, "force", load->force, 3) &&
+           ((archive_is_reading(archive) && !archive_has(archive, "torque")) ||
+            ARCHIVE_COPY(archive, "torque", load->torque, 3));
 }
 
 // Where a snapshot lacks them, the motion starts from rest.
@@ -44,7 +49,8 @@ static bool copy_teleport(struct collider *collider, struct archive *archive) {
     struct primitive *size = &collider->departure.primitive;
     if (archive_is_reading(archive))
         *size = collider->primitives[0];
-    return copy_pose(archive, "teleported_position", "teleported_rotation", &collider->departure.pose) &&
+    return pose_archive_as(archive, "teleported_position", "teleported_rotation",
+                           &collider->departure.pose) &&
            ARCHIVE_COPY(archive, "teleported_half_size", size->half_size, 3) &&
            ARCHIVE_COPY(archive, "teleported_radius", &size->radius, 1) &&
            ARCHIVE_COPY(archive, "teleported_normal", size->normal, 3) &&
@@ -61,9 +67,8 @@ bool collider_archive(struct collider *collider, const char *group, struct archi
     if (!pose_archive(archive, &collider->poses[0]) ||
         !ARCHIVE_COPY(archive, "half_size", size->half_size, 3) ||
         !ARCHIVE_COPY(archive, "radius", &size->radius, 1) ||
-        !ARCHIVE_COPY(archive, "normal", size->normal, 3) ||
-        !ARCHIVE_COPY(archive, "force", collider->force, 3) || !copy_motion(collider, archive) ||
-        !copy_teleport(collider, archive))
+        !ARCHIVE_COPY(archive, "normal", size->normal, 3) || !load_archive(archive, &collider->load) ||
+        !copy_motion(collider, archive) || !copy_teleport(collider, archive))
         return false;
     if (collider->shape.kind == SHAPE_MESH &&
         (!archive_copy_columns(archive, "vertices", ARCHIVE_F32, collider->vertices[0], sizeof(point), 3,

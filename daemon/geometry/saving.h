@@ -6,6 +6,8 @@
 
 // In the archive's present section.
 bool pose_archive(struct archive *archive, struct pose *pose);
+bool pose_archive_as(struct archive *archive, const char *position, const char *rotation, struct pose *pose);
+bool load_archive(struct archive *archive, struct load *load);
 
 // In the section GROUP.NAME.
 bool collider_archive(struct collider *collider, const char *group, struct archive *archive,

@@ -16,7 +16,7 @@ bool shape_equal(const struct shape_def *a, const struct shape_def *b) {
 }
 
 struct primitive shape_primitive(const struct shape_def *shape) {
-    assert(shape->kind != SHAPE_NONE && shape->kind != SHAPE_MESH);
+    assert(shape->kind != SHAPE_MESH);
     struct primitive primitive = {.sign = shape->inside ? -1.0f : 1.0f};
     if (shape->kind == SHAPE_SPHERE || shape->kind == SHAPE_CAPSULE)
         primitive.radius = (float)shape->radius;

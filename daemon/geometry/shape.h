@@ -14,6 +14,20 @@ static inline point point_of_lanes(lanes3 value) {
     return (point){value.x, value.y, value.z};
 }
 
+// Places in a rigid frame, in the outer frame; and back.
+static inline point point_outward(const struct rigid *frame, point local) {
+    return point_of_lanes(place_outward(frame, lanes_of(local)));
+}
+
+static inline point point_inward(const struct rigid *frame, point outer) {
+    return point_of_lanes(place_inward(frame, lanes_of(outer)));
+}
+
+// The same for a direction.
+static inline point point_turned_outward(const struct rigid *frame, point local) {
+    return point_of_lanes(turn_outward(frame, lanes_of(local)));
+}
+
 // Meshes are equal by their revisions.
 bool shape_equal(const struct shape_def *a, const struct shape_def *b);
 

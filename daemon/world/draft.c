@@ -12,6 +12,14 @@ static bool follow(struct draft *draft, const struct draft *base, struct value *
         return false;
     if (value_find(patch, "paused") < 0) // pause, resume and step write to the scene alone
         draft->scene.paused = base->scene.paused;
+    const struct value *colliders = value_get(patch, "colliders");
+    for (uint32_t k = 0; colliders && k < colliders->count; k++) {
+        const struct member *member = &colliders->members[k];
+        struct collider_def *def = scene_find_collider(&draft->scene, member->name);
+        if (def)
+            def->placement.is_patched =
+                value_get(member->value, "position") || value_get(member->value, "rotation");
+    }
     const struct ramp_span span = {step, (uint64_t)llround(over_s * draft->scene.rate)};
     if (!ramps_carry(&draft->ramps, &base->ramps, draft->tree, &draft->scene) ||
         !ramps_start(&draft->ramps, patch, span, base->tree, &base->scene, &draft->scene))

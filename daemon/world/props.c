@@ -39,7 +39,7 @@ static void list_collider(const struct collider_def *collider, uint32_t index, f
         visit(context,
               &(struct field){owner, "mesh.triangles", FIELD_UINT32, 2, .shape = {mesh->triangles.rows, 3},
                               mesh->triangles.revision, MESH_TRIANGLES, index});
-    } else {
+    } else if (shape->kind != SHAPE_NONE) {
         visit(context, &(struct field){owner, primitives[shape->kind].name, FIELD_FLOAT32, 1,
                                        .shape = {primitives[shape->kind].numbers}, 0, PRIMITIVE, index});
     }

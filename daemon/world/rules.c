@@ -2,6 +2,7 @@
 
 #include "daemon/world/garment_rules.h"
 #include "daemon/world/path.h"
+#include "daemon/world/tool_rules.h"
 #include "proto/schema.h"
 #include "proto/spelling.h"
 
@@ -160,12 +161,14 @@ struct listed_field {
 static const struct listed_field cloth_fields[] = {
     {"velocities", offsetof(struct cloth_def, publish_velocities)},
     {"strain", offsetof(struct cloth_def, publish_strain)},
+    {"contacts", offsetof(struct cloth_def, publish_contacts)},
     {"positions", 0},
     {"normals", 0},
     {"triangles", 0},
     {"uvs", 0},
     {0},
 };
+static const struct listed_field pin_fields[] = {{"nodes", offsetof(struct pin_def, publish_nodes)}, {0}};
 static const struct listed_field smoke_fields[] = {
     {"velocity", offsetof(struct smoke_def, publish_velocity)},
     {"temperature", offsetof(struct smoke_def, publish_temperature)},
@@ -173,18 +176,22 @@ static const struct listed_field smoke_fields[] = {
     {0},
 };
 
-static bool mark_field(const struct value *tree, struct scene *scene, const char *field,
-                       struct error *error) {
+static bool mark_field(struct scene *scene, const char *field, struct error *error) {
     const char *dot = strchrnul(field, '.');
     char owner[2 * NAME_SIZE];
     snprintf(owner, sizeof owner, "%.*s", (int)(dot - field), field);
-    const int32_t cloth = value_find(value_get(tree, "cloths"), owner);
-    if (cloth < 0 && !(scene->smoke.cells[0] && strcmp(owner, "smoke") == 0))
+    char *cloth = find_def(scene->cloths, scene->cloth_count, sizeof *scene->cloths, owner),
+         *pin = find_def(scene->pins, scene->pin_count, sizeof *scene->pins, owner);
+    if (!cloth && !pin && !(scene->smoke.cells[0] && strcmp(owner, "smoke") == 0))
         return FAIL(error, ERROR_INVALID,
-                    "publish lists \"%s\", but \"%s\" is no cloth or smoke of the scene", field, owner);
-    char *definition = cloth < 0 ? (char *)&scene->smoke : (char *)&scene->cloths[cloth];
+                    "publish lists \"%s\", but \"%s\" is no cloth, pin or smoke of the scene", field, owner);
+
+    char *definition = cloth ? cloth : pin ? pin : (char *)&scene->smoke;
     struct suggestion suggestion = {.text = *dot ? dot + 1 : dot};
-    for (const struct listed_field *known = cloth < 0 ? smoke_fields : cloth_fields; known->name; known++) {
+    for (const struct listed_field *known = cloth ? cloth_fields
+                                            : pin ? pin_fields
+                                                  : smoke_fields;
+         known->name; known++) {
         suggestion_offer(&suggestion, known->name);
         if (strcmp(known->name, suggestion.text) != 0)
             continue;
@@ -199,11 +206,11 @@ static bool mark_field(const struct value *tree, struct scene *scene, const char
 bool rules_apply(const struct value *tree, struct scene *scene, struct error *error) {
     if (!check_objects(tree, error) || !check_cloths(tree, scene, error) || !check_pins(tree, scene, error) ||
         !check_parents(scene, error) || !garment_rules_check(tree, scene, error) ||
-        !check_smoke(&scene->smoke, error))
+        !tool_rules_apply(scene, error) || !check_smoke(&scene->smoke, error))
         return false;
     const struct value *publish = value_get(tree, "publish");
     for (uint32_t k = 0; publish && k < publish->count; k++)
-        if (!mark_field(tree, scene, publish->members[k].value->text, error))
+        if (!mark_field(scene, publish->members[k].value->text, error))
             return AT_KEY(error, "publish.%u", k);
     return true;
 }

@@ -26,6 +26,7 @@ void solvers_destroy(struct solvers *solvers) {
     for (int k = SOLVER_COUNT - 1; k >= 0; k--)
         if (solvers->states[k])
             solver_types[k]->destroy(solvers->states[k]);
+    free(solvers->coupling.colliders.items);
     free(solvers->coupling.shells.items);
     *solvers = (struct solvers){0};
 }

@@ -39,6 +39,7 @@
     WIDE(solve_bending)             \
     WIDE(hold_nodes)                \
     WIDE(aim_nodes)                 \
+    WIDE(carry_held_nodes)          \
     WIDE(land_nodes)                \
     WIDE(paint_nodes)               \
     WIDE(press_nodes)               \

@@ -9,10 +9,11 @@
 struct nodes {
     struct quad
         *base; // w: its area in m², times its painted density; zero for the padding after the last node
-    struct quad *displacement;  // w: its inverse mass; zero if a pin holds it
-    struct quad *velocity;      // w: 1, or 0 if a pin holds it. A held node keeps its velocity.
-    struct quad *predicted;     // `displacement` before constraints and contacts corrected it
-    struct quad *reaction;      // for a held node, the impulse that the cloth has given it in this step
+    struct quad *displacement; // w: its inverse mass; zero if a pin holds it
+    struct quad *velocity;  // w: the share of its mass that is not ballast; or 0 if it is held, and so keeps
+                            // its velocity
+    struct quad *predicted; // `displacement` before constraints and contacts corrected it
+    struct quad *reaction;  // for a held node, the impulse that the cloth has given it in this step
     struct quad *mean_velocity; // its velocity, as published
     struct quad *anchor;        // `base` as of when it was last seen to move, for sleep
     struct quad *air;           // the acceleration that air gives it, for a method that takes one

@@ -7,11 +7,16 @@
 struct spread_to_vertices_args {
     const struct quad *by_node;
     const uint32_t *node_of_vertex;
+    const uint32_t *vertex_of_node; // if not NULL, all other vertices get zeros
     float (*by_vertex)[3];
 };
 
 KERNEL(spread_to_vertices) {
-    const struct quad value = args->by_node[args->node_of_vertex[item.x]];
+    const uint32_t node = args->node_of_vertex[item.x];
+    const struct quad none = {0, 0, 0, 0},
+                      value = !args->vertex_of_node || args->vertex_of_node[node] == (uint32_t)item.x
+                                  ? args->by_node[node]
+                                  : none;
     args->by_vertex[item.x][0] = value.x;
     args->by_vertex[item.x][1] = value.y;
     args->by_vertex[item.x][2] = value.z;

@@ -51,7 +51,8 @@ KERNEL(press_nodes) {
         with_w(add_scaled(xyz(velocity), impulse, load_quads(nodes->displacement + item.x).w), velocity.w));
     if (any(velocity.w == 0.0f))
         store_quads(nodes->reaction + item.x,
-                    with_w(add_scaled(xyz(load_quads(nodes->reaction + item.x)), impulse, 1.0f - velocity.w),
+                    with_w(add_scaled(xyz(load_quads(nodes->reaction + item.x)), impulse,
+                                      choose(velocity.w == 0.0f, splat(1), splat(0))),
                            splat(0)));
 }
 

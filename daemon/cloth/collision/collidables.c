@@ -107,6 +107,21 @@ static struct surface_acceleration acceleration_of(const struct collider *collid
     return acceleration;
 }
 
+static void attach_to_body(const struct collidables *collidables, const struct collider *collider,
+                           struct collidable *collidable) {
+    const struct island *island = collidables->island;
+    const point origin = point_of(collider->poses[0].position);
+    collidable->body = collider->carried.body;
+    vec3_put(collidable->centre, vec3_of_point(point_between(collidables->origin, collider->carried.centre)));
+    collidable->reach =
+        point_length(collider->shape.kind == SHAPE_PLANE
+                         ? point_max(origin - island->region.low, island->region.high - origin)
+                         : point_of_floats(collider->primitives[1].half_size));
+    collidable->leeway = INFINITY;
+    for (uint32_t k = 0; k < island->cloth_count; k++)
+        collidable->leeway = lesser(collidable->leeway, MARGIN_SHARE * island->cloths[k]->rest.spacing);
+}
+
 static void list_colliders(struct collidables *collidables) {
     struct collision_workspace *workspace = collidables->workspace;
     const struct island *island = collidables->island;
@@ -125,6 +140,8 @@ static void list_colliders(struct collidables *collidables) {
                                 .is_cavity = collider->shape.inside,
                                 .frames = workspace->frames + k * (MAX_INTERVALS + 1),
                                 .acceleration = acceleration_of(collider, memory)};
+        if (collider->carried.body)
+            attach_to_body(collidables, collider, &workspace->staged_collidables[island->cloth_count + k]);
         collidables->collider_triangles += collider->surface.mesh.triangle_count;
     }
 }
@@ -153,6 +170,8 @@ bool collidables_list(struct collidables *collidables, struct collision_workspac
     collidables->on_device.ignored = workspace->ignored;
     collidables->on_device.paths.displacement =
         island->cloths[0]->nodes.displacement - island->cloths[0]->first;
+    collidables->on_device.bodies = with_colliders && island->dynamics ? island->dynamics->bodies : NULL;
+    collidables->on_device.watches = workspace->watches;
     list_colliders(collidables);
     if (collider_count(collidables) == 0) // otherwise each period sends it, with the colliders' margins
         upload_table(collidables);
@@ -170,7 +189,7 @@ void queue_bvh_refit(struct device *device, const struct bvh_view *bvh) {
 void queue_bvh_fit(struct device *device, const struct bvh_view *bvh, const struct quad *from,
                    const struct quad *to, float margin, struct leaf_state *states) {
     DEVICE_RUN(device, fit_leaves, ((struct range){(int32_t)bvh->leaf_count, 1, 1, states ? 250 : 120}), *bvh,
-               from, to, margin, states);
+               from, to, margin, states, 0);
     queue_bvh_refit(device, bvh);
 }
 
@@ -183,18 +202,18 @@ static void pose(const struct collidables *collidables, uint32_t k, const struct
                    frames[3] = {interval, interval < last ? interval + 1 : last, last};
     struct collider_moment moments[3];
     for (int moment = 0; moment < 3; moment++) {
-        const struct collider_frame *frame =
-            &workspace->staged_frames[k * (MAX_INTERVALS + 1) + frames[moment]];
-        moments[moment] = (struct collider_moment){
-            frame->pose, (float)period->fractions[frames[moment]],
-            (float)collider_lag(collider, period->fractions[frames[moment]]), frame->size.radius};
+
+        moments[moment] =
+            (struct collider_moment){workspace->frames + k * (MAX_INTERVALS + 1) + frames[moment],
+                                     (float)period->fractions[frames[moment]],
+                                     (float)collider_lag(collider, period->fractions[frames[moment]])};
     }
     // A plane has no corner, but its first particle still carries its friction.
     const struct range corners = {(int32_t)whole_blocks(collider_corner_count(collider) + 1), 1, 1, 3};
     DEVICE_RUN(workspace->device, pose_collider, corners, {memory->corners[0], memory->corners[1]},
                collidable_at(collidables, collidables->island->cloth_count + k)->acceleration.of_vertices,
                paths_from(workspace->paths, memory->first_particle), moments[0], moments[1], moments[2],
-               sqrtf(collider->friction), interval == 0);
+               sqrtf(collider->friction), interval == 0, interval > 0 && !collider->carried.body);
 }
 
 // Whether a collider's particles and BVH are as the period needs them already. Notes that they will be.
@@ -215,6 +234,38 @@ static bool stands_ready(const struct collidables *collidables, uint32_t k) {
     return is_ready;
 }
 
+// Fits a collider's BVH to its paths, of which `previous` is at `time`.
+static void fit_collider(const struct collidables *collidables, uint32_t k, float time) {
+    const struct collision_workspace *workspace = collidables->workspace;
+    const struct collidable *collider = collidable_at(collidables, collidables->island->cloth_count + k);
+    const struct primitive *sizes = collidables->island->colliders[k].collider->primitives;
+    const struct particle_paths paths = paths_from(workspace->paths, collider->first_particle);
+    DEVICE_RUN(workspace->device, fit_leaves, leaf_range(collider, 120), collider->bvh, paths.previous,
+               paths.horizon, collider->margin + greater(sizes[0].radius, sizes[1].radius), NULL, time);
+    queue_bvh_refit(workspace->device, &collider->bvh);
+    if (collider->kind != COLLIDABLE_SHAPE)
+        DEVICE_RUN(workspace->device, find_ridges, leaf_range(collider, 100), collider->bvh,
+                   time == 0 ? paths.previous : NULL, paths.horizon,
+                   collider->kind == COLLIDABLE_SOLID ? collider->outward : 0);
+}
+
+static void foresee_bodies_paths(const struct collidables *collidables, const struct collision_period *period,
+                                 uint32_t interval) {
+    const struct collision_workspace *workspace = collidables->workspace;
+    const struct dynamics *dynamics = collidables->island->dynamics;
+    const uint32_t last = period->interval_count;
+    const double *fractions = period->fractions, seconds = collidables->island->cloths[0]->plan.seconds;
+    if (!dynamics)
+        return;
+    DEVICE_RUN(workspace->device, foresee_colliders,
+               ((struct range){(int32_t)collider_count(collidables), 1, 1, 100}), collidables->on_device,
+               {.index = interval, .count = last}, workspace->local_frames, workspace->frames,
+               {(float)((fractions[interval + (interval < last)] - fractions[interval]) * seconds),
+                (float)((fractions[last] - fractions[interval]) * seconds)});
+    DEVICE_RUN(workspace->device, foresee_bodies, ((struct range){(int32_t)dynamics->count, 1, 1, 5}),
+               dynamics->bodies);
+}
+
 void collidables_begin_period(const struct collidables *collidables, const struct collision_period *period) {
     const struct collision_workspace *workspace = collidables->workspace;
     const struct island *island = collidables->island;
@@ -223,38 +274,41 @@ void collidables_begin_period(const struct collidables *collidables, const struc
         return;
     for (uint32_t k = 0; k < collider_count(collidables); k++) {
         const struct collider *collider = island->colliders[k].collider;
+        const double *origin = collider->carried.body ? collider->carried.centre : collidables->origin;
         struct collider_frame *frames = workspace->staged_frames + k * (MAX_INTERVALS + 1);
         const bool moves = collider_moves(collider);
         for (uint32_t frame = 0; frame <= period->interval_count; frame++)
-            frames[frame] = frame > 0 && !moves ? frames[0]
-                                                : collider_frame_at(collider, collidables->origin,
-                                                                    moves ? period->fractions[frame] : 1);
-        colliders[k].margin = collider_sagitta(
-            collider, island->region, period->fractions[period->interval_count] - period->fractions[0]);
+            frames[frame] = frame > 0 && !moves
+                                ? frames[0]
+                                : collider_frame_at(collider, origin, moves ? period->fractions[frame] : 1);
+        colliders[k].margin =
+            colliders[k].leeway +
+            collider_sagitta(collider, island->region,
+                             period->fractions[period->interval_count] - period->fractions[0]);
     }
     upload_table(collidables);
-    device_upload(workspace->device, workspace->frames, workspace->staged_frames,
-                  collider_count(collidables) * (MAX_INTERVALS + 1) * sizeof *workspace->frames);
-    for (uint32_t k = 0; k < collider_count(collidables); k++) {
-        if (stands_ready(collidables, k))
-            continue;
-        const struct primitive *sizes = island->colliders[k].collider->primitives;
-        const struct particle_paths paths = paths_from(workspace->paths, colliders[k].first_particle);
-        pose(collidables, k, period, 0);
-        queue_bvh_fit(workspace->device, &colliders[k].bvh, paths.start, paths.horizon,
-                      colliders[k].margin + greater(sizes[0].radius, sizes[1].radius), NULL);
-        if (colliders[k].kind != COLLIDABLE_SHAPE)
-            DEVICE_RUN(workspace->device, find_ridges, leaf_range(colliders + k, 100), colliders[k].bvh,
-                       paths.start, paths.horizon,
-                       colliders[k].kind == COLLIDABLE_SOLID ? colliders[k].outward : 0);
-    }
+    const size_t frame_bytes = collider_count(collidables) * (MAX_INTERVALS + 1) * sizeof *workspace->frames;
+    device_upload(workspace->device, workspace->frames, workspace->staged_frames, frame_bytes);
+    device_upload(workspace->device, workspace->local_frames, workspace->staged_frames,
+                  island->dynamics ? frame_bytes : 0);
+    foresee_bodies_paths(collidables, period, 0);
+    for (uint32_t k = 0; k < collider_count(collidables); k++)
+        if (!stands_ready(collidables, k)) {
+            pose(collidables, k, period, 0);
+            fit_collider(collidables, k, 0);
+        }
 }
 
 void collidables_begin_interval(const struct collidables *collidables, const struct collision_period *period,
-                                uint32_t interval) {
-    for (uint32_t k = 0; k < collider_count(collidables); k++)
-        if (collider_moves(collidables->island->colliders[k].collider))
-            pose(collidables, k, period, interval);
+                                struct collision_interval interval) {
+    foresee_bodies_paths(collidables, period, interval.index);
+    for (uint32_t k = 0; k < collider_count(collidables); k++) {
+        const struct collider *collider = collidables->island->colliders[k].collider;
+        if (collider_moves(collider))
+            pose(collidables, k, period, interval.index);
+        if (collider->carried.body)
+            fit_collider(collidables, k, interval.previous);
+    }
 }
 
 void collidables_locate_nodes(const struct collidables *collidables, uint32_t k) {

@@ -25,7 +25,7 @@ bool collidables_list(struct collidables *collidables, struct collision_workspac
 // The first poses the colliders for a period and its first interval, and the second for a later interval.
 void collidables_begin_period(const struct collidables *collidables, const struct collision_period *period);
 void collidables_begin_interval(const struct collidables *collidables, const struct collision_period *period,
-                                uint32_t interval);
+                                struct collision_interval interval);
 
 // Brings the paths' `start` of the island's cloth `k` up to date.
 void collidables_locate_nodes(const struct collidables *collidables, uint32_t k);

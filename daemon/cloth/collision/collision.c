@@ -1,5 +1,6 @@
 #include "daemon/cloth/collision/collision.h"
 
+#include "daemon/cloth/collision/ballast.h"
 #include "daemon/cloth/collision/crossings.h"
 #include "kernels/list.h"
 
@@ -60,6 +61,7 @@ bool collision_begin_step(struct collision *collision, struct collision_workspac
     const size_t impulse_bytes = island->collider_count * sizeof *island->impulses;
     device_upload(workspace->device, workspace->impulses + island->cloth_count,
                   memset(island->impulses, 0, impulse_bytes), impulse_bytes);
+    ballast_weigh(&collision->collidables, true);
     island->impulse_unit = response_impulse_unit(&collision->response);
     return true;
 }
@@ -101,7 +103,7 @@ static void predict_paths(const struct collision *collision, struct cloth *cloth
         cloth->device, predict_node_paths, cloth_tiles(cloth), 3, nodes,
         paths_from(workspace->paths, cloth->first),
         {workspace->history.now + cloth->first, workspace->history.last + cloth->first,
-         workspace->history.hold + cloth->first},
+         workspace->history.hold + cloth->first, NULL, NULL, NULL},
         {(float)origin[0], (float)origin[1], (float)origin[2]}, sqrtf((float)cloth->fabric.friction),
         index > 0 ? (float)(starts[index] - starts[index - 1]) * substep_seconds : 0,
         index < count ? (float)(starts[index + 1] - starts[index]) * substep_seconds : 0,
@@ -122,9 +124,12 @@ static void begin_interval(const struct collision *collision) {
         (float)(starts[index] - starts[0]) / length,
         (float)(starts[index < count ? index + 1 : count] - starts[0]) / length};
     if (index > 0)
-        collidables_begin_interval(&collision->collidables, &collision->period, index);
+        collidables_begin_interval(&collision->collidables, &collision->period, interval);
     for (uint32_t k = 0; k < collision->island->cloth_count; k++)
         predict_paths(collision, collision->island->cloths[k]);
+    ballast_renew(&collision->response, index,
+                  index > 0 ? (float)(starts[index] - starts[index - 1]) * collision->response.substep_seconds
+                            : 0);
     detection_find_candidates(&collision->detection, &collision->collidables, interval);
     detection_pick_contacts(&collision->detection, &collision->collidables, interval);
     response_begin_interval(&collision->response, interval);
@@ -151,7 +156,7 @@ void collision_after_substep(struct collision *collision, uint32_t substep) {
     response_solve(&collision->response, (float)(substep + 1 - first) / (float)(end - first));
     if (substep + 1 < end)
         return;
-    response_end_interval(&collision->response, end - first);
+    response_end_interval(&collision->response, collision->interval, end - first);
     if (++collision->interval < collision->period.interval_count)
         return;
     // The closing interval pushes back whatever got through in the last one.
@@ -175,6 +180,13 @@ static bool is_collider_check_due(const struct collision *collision) {
 void collision_end_step(const struct collision *collision) {
     const struct collision_workspace *workspace = collision->collidables.workspace;
     struct island *island = collision->island;
+    ballast_weigh(&collision->collidables, false);
+    for (uint32_t k = 0; workspace->node_forces && k < island->cloth_count; k++) {
+        const struct cloth *cloth = island->cloths[k];
+        DEVICE_RUN(workspace->device, finish_node_forces, cloth_range(cloth, 2),
+                   workspace->node_impulses + cloth->first, workspace->node_forces + cloth->first,
+                   (float)(island->impulse_unit / collision->plan.seconds));
+    }
     crossings_count(&collision->collidables, !is_collider_check_due(collision));
     fetch_tally(workspace, island);
     device_download(workspace->device, island->impulses, workspace->impulses + island->cloth_count,

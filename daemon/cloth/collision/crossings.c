@@ -9,8 +9,8 @@ void crossings_mark_rest_shape(const struct collision_workspace *workspace, cons
     const struct collidable alone = {
         .bvh = memory->bvh, .first_particle = memory->first_particle, .spacing = cloth->rest.spacing};
     const struct quad *rest = workspace->paths.rest + memory->first_particle;
-    const struct collision_island island = {workspace->collidables, NULL, 1, 1, workspace->paths,
-                                            workspace->tally};
+    const struct collision_island island = {workspace->collidables,   NULL, 1, 1, workspace->paths,
+                                            .tally = workspace->tally};
     device_upload(workspace->device, workspace->collidables, &alone, sizeof alone);
     queue_bvh_fit(workspace->device, &alone.bvh, rest, rest, 0, workspace->pool.leaves);
     DEVICE_RUN(workspace->device, mark_rest_crossings, leaf_range(&alone, CROSSING_LEAF_NS),

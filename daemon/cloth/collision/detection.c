@@ -36,6 +36,8 @@ struct detection detection_begin(const struct collidables *collidables) {
                                   .expected_contacts = island_contacts(collidables->island)};
     detection.pool.capacity = capacity.candidate_blocks;
     detection.lists.capacity = capacity.contacts;
+    if (!collidables->on_device.bodies)
+        detection.lists.body_blocks = NULL;
     device_upload(workspace->device, detection.pool.ledger,
                   &(struct candidate_ledger){.leaf_count = collidables->leaf_count},
                   sizeof *detection.pool.ledger);

@@ -1,6 +1,7 @@
 // An island: cloths that may touch in this step, and so take its substeps together.
 #pragma once
 
+#include "daemon/bodies/dynamics.h"
 #include "daemon/cloth/particles/cloth.h"
 #include "daemon/geometry/collider.h"
 #include "kernels/cloth/collision/collidables.h"
@@ -18,13 +19,14 @@ struct island {
     uint32_t collider_count;
     struct seam **seams; // of its cloths
     uint32_t seam_count;
-    struct box region; // that the cloth is expected to stay in
+    const struct dynamics *dynamics; // if the rigid bodies go with it; else NULL
+    struct box region;               // that the cloth is expected to stay in
     bool is_asleep;
     bool is_settling; // it moves slowly, and nothing round it changes
 
     // Filled by the time that device_wait() returns.
     struct collision_tally tally;
-    wide_word (*impulses)[3]; // by collider: from the cloth, in two's complement
+    wide_word (*impulses)[6]; // by collider: from the cloth, and its moment, in two's complement
     double impulse_unit;      // N·s
 };
 

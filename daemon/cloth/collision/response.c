@@ -11,9 +11,11 @@
 #define LOADED_SPEED 0.005f   // a node that contact gives less in each substep counts as having no load
 #define UNFORESEEN_SPEED 2.0f // the most at which a gap is taken to close, beyond what is predicted
 
-#define UNTANGLING_SHARE 0.2f // of the spacing: how far the untangler moves a node in one interval
-#define PILED_CONTACTS 3      // for each node: with more, cloth counts as a pile
-#define OVERLAP_SECONDS 1e-3f // sets the fixed-point unit for removing overlap
+#define UNTANGLING_SHARE 0.2f    // of the spacing: how far the untangler moves a node in one interval
+#define CLAMPED_SHARE 0.03f      // of the thickness: see `clamped_depth`
+#define CLAMPED_ELASTIC_FACTOR 3 // times that: the overlap that may push a body out
+#define PILED_CONTACTS 3         // for each node: with more, cloth counts as a pile
+#define OVERLAP_SECONDS 1e-3f    // sets the fixed-point unit for removing overlap
 
 // The most sweeps: after a substep, to remove overlap, and to do so as a period closes.
 enum { SUBSTEP_SWEEPS = 4, OVERLAP_SWEEPS = 6, CLOSING_SWEEPS = MAX_SWEEPS };
@@ -34,9 +36,10 @@ static struct solver_accuracy accuracy_for(const struct response *response) {
 struct response response_begin(const struct collidables *collidables, const struct detection *detection,
                                float substep_seconds) {
     const struct cloth *first = collidables->island->cloths[0];
-    float density = INFINITY, spacing = INFINITY;
+    float density = INFINITY, spacing = INFINITY, thickness = INFINITY;
     for (uint32_t k = 0; k < collidables->island->cloth_count; k++) {
         density = lesser(density, (float)collidables->island->cloths[k]->fabric.density);
+        thickness = lesser(thickness, (float)collidables->island->cloths[k]->fabric.thickness);
         spacing = lesser(spacing, collidables->island->cloths[k]->rest.spacing);
     }
     return (struct response){collidables,
@@ -46,7 +49,8 @@ struct response response_begin(const struct collidables *collidables, const stru
                              1 / (density * spacing * spacing),
                              TRAPPED_PRESSURE * substep_seconds * substep_seconds / density,
                              UNTANGLING_SHARE * spacing,
-                             island_contacts(collidables->island) > PILED_CONTACTS * collidables->node_count};
+                             island_contacts(collidables->island) > PILED_CONTACTS * collidables->node_count,
+                             CLAMPED_SHARE * thickness};
 }
 
 static struct list_range contact_range(const struct response *response, const struct sweep_size *size,
@@ -62,7 +66,8 @@ static struct list_range whole_list(const struct response *response, uint32_t li
 
 static struct contact_sweep sweep_over(const struct response *response, uint32_t list, float seconds) {
     return (struct contact_sweep){contact_run_of(&response->detection->lists, list), response->displacement,
-                                  response->collidables->workspace->corrections, CORRECTION_UNITS / seconds};
+                                  response->collidables->workspace->corrections, CORRECTION_UNITS / seconds,
+                                  response->collidables->on_device.bodies};
 }
 
 // Ends a sweep whose contacts have been measured. The thread that pushed also moves the nodes, since their
@@ -79,6 +84,8 @@ static void push_and_apply(const struct response *response, struct contact_sweep
                         cloth->nodes.displacement, cloth->nodes.reaction, 1 / sweep.units,
                         gives_impulses ? 1 / (CORRECTION_UNITS * response->typical_inverse_mass) : 0);
     }
+    if (sweep.bodies)
+        dynamics_take_pushes(island->dynamics, response->substep_seconds, &size->nodes);
 }
 
 static void build(const struct response *response, struct collision_interval interval) {
@@ -94,10 +101,11 @@ static void build(const struct response *response, struct collision_interval int
                         contact_run_of(lists, list), workspace->history);
     }
     for (uint32_t list = 0; list < CONTACT_LISTS; list++)
-        DEVICE_RUN_LIST(
-            workspace->device, limit_contacts, whole_list(response, list, 4), contact_run_of(lists, list),
-            lists->ledger, workspace->history, workspace->tally, ELASTIC_SPEED * response->substep_seconds,
-            accuracy_for(response).cloth_elastic_speed * response->substep_seconds, response->squeeze_depth);
+        DEVICE_RUN_LIST(workspace->device, limit_contacts, whole_list(response, list, 4),
+                        contact_run_of(lists, list), lists->ledger, workspace->history,
+                        response->collidables->on_device, ELASTIC_SPEED * response->substep_seconds,
+                        accuracy_for(response).cloth_elastic_speed * response->substep_seconds,
+                        CLAMPED_ELASTIC_FACTOR * response->clamped_depth, response->squeeze_depth);
 }
 
 static void remove_overlap(const struct response *response, int sweeps) {
@@ -105,7 +113,8 @@ static void remove_overlap(const struct response *response, int sweeps) {
     for (int turn = 0; turn < sweeps; turn++)
         for (uint32_t list = 0; list < CONTACT_LISTS; list++) {
             const struct sweep_size *size = &ledger->overlap_sweeps[turn][list];
-            const struct contact_sweep sweep = sweep_over(response, list, OVERLAP_SECONDS);
+            struct contact_sweep sweep = sweep_over(response, list, OVERLAP_SECONDS);
+            sweep.bodies = NULL;
             DEVICE_RUN_LIST(response->collidables->workspace->device, measure_overlap,
                             contact_range(response, size, 0, true), sweep, ledger, turn);
             push_and_apply(response, sweep, size, false);
@@ -125,7 +134,7 @@ void response_begin_interval(const struct response *response, struct collision_i
     for (uint32_t list = 0; list < CONTACT_LISTS; list++)
         DEVICE_RUN_LIST(collidables->workspace->device, anchor_contacts, whole_list(response, list, 3),
                         sweep_over(response, list, response->substep_seconds),
-                        collidables->workspace->history.hold);
+                        collidables->workspace->history);
 }
 
 void response_solve(const struct response *response, float progress) {
@@ -145,12 +154,15 @@ double response_impulse_unit(const struct response *response) {
     return 0x1p-24 / response->typical_inverse_mass;
 }
 
-void response_end_interval(const struct response *response, uint32_t substeps) {
+void response_end_interval(const struct response *response, uint32_t interval, uint32_t substeps) {
     const struct collision_workspace *workspace = response->collidables->workspace;
     const struct contact_lists *lists = &response->detection->lists;
     for (uint32_t list = 0; list < CONTACT_LISTS; list++)
         DEVICE_RUN_LIST(workspace->device, retire_contacts, whole_list(response, list, 3),
-                        contact_run_of(lists, list), workspace->history.now, 1 / (float)substeps,
-                        LOADED_SPEED * response->substep_seconds, workspace->impulses,
+                        response->collidables->on_device, interval, contact_run_of(lists, list),
+                        workspace->history, 1 / (float)substeps, LOADED_SPEED * response->substep_seconds,
+                        BALLAST_UNITS * response->typical_inverse_mass /
+                            ((float)substeps * response->clamped_depth),
+                        workspace->impulses, workspace->node_impulses,
                         (float)(1 / (response_impulse_unit(response) * response->substep_seconds)));
 }

@@ -12,6 +12,7 @@ struct response {
     float squeeze_depth;        // see limit_contacts
     float untangling_step;      // see build_contacts
     bool is_piled;
+    float clamped_depth; // the overlap at which nodes with ballast bear their load
 };
 
 struct response response_begin(const struct collidables *collidables, const struct detection *detection,
@@ -24,5 +25,5 @@ void response_begin_interval(const struct response *response, struct collision_i
 void response_solve(const struct response *response, float progress);
 
 // Adds the contacts' impulses to the workspace's, in units of response_impulse_unit() N·s.
-void response_end_interval(const struct response *response, uint32_t substeps);
+void response_end_interval(const struct response *response, uint32_t interval, uint32_t substeps);
 double response_impulse_unit(const struct response *response);

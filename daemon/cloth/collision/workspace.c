@@ -112,14 +112,26 @@ static void take_shared_arrays(struct arena *arena, struct collision_workspace *
     TAKE(arena, workspace->impulses, size->cloths + size->colliders);
     TAKE(arena, workspace->collidables, size->cloths + size->colliders);
     TAKE(arena, workspace->frames, size->colliders * (MAX_INTERVALS + 1));
+    if (workspace->extras.node_forces) {
+        TAKE(arena, workspace->node_impulses, size->nodes);
+        TAKE(arena, workspace->node_forces, size->nodes);
+    }
+    if (workspace->extras.bodies) {
+        TAKE(arena, workspace->lists.body_blocks, capacity.contacts / MAX_LANES);
+        TAKE(arena, workspace->history.ballast, size->nodes);
+        TAKE(arena, workspace->history.wanted_ballast, size->nodes);
+        TAKE(arena, workspace->history.touched, size->nodes);
+        TAKE(arena, workspace->watches, size->colliders);
+        TAKE(arena, workspace->local_frames, size->colliders * (MAX_INTERVALS + 1));
+    }
 }
 
 size_t collision_workspace_footprint(size_t nodes, size_t cloth_triangles, size_t collider_vertices,
-                                     size_t collider_triangles) {
+                                     size_t collider_triangles, struct collision_extras extras) {
     struct arena arena = {0};
     const struct workspace_size size = {
         nodes, nodes + collider_vertices, cloth_triangles / MAX_LANES, collider_triangles, 0, 0};
-    take_shared_arrays(&arena, &(struct collision_workspace){0}, &size);
+    take_shared_arrays(&arena, &(struct collision_workspace){.extras = extras}, &size);
     take_bvh(&arena, &(struct bvh_view){0},
              (uint32_t)fmin((double)(cloth_triangles + collider_triangles) / MAX_LANES, 1 << 24));
     return arena.used + 4 * collider_vertices * sizeof(struct quad);
@@ -197,11 +209,13 @@ static bool build(struct collision_workspace *workspace, struct cloth *const *cl
 struct collision_workspace *collision_workspace_create(struct device *device, struct cloth *const *cloths,
                                                        uint32_t cloth_count,
                                                        struct collider *const *colliders,
-                                                       uint32_t collider_count) {
+                                                       uint32_t collider_count,
+                                                       struct collision_extras extras) {
     struct collision_workspace *workspace;
     if (!NEW(workspace, 1))
         return NULL;
     workspace->device = device;
+    workspace->extras = extras;
     if (build(workspace, cloths, cloth_count, colliders, collider_count))
         return workspace;
     collision_workspace_destroy(workspace);

@@ -1,5 +1,5 @@
 // The device memory that collision works in. It is made for one set of cloths and colliders, and islands take
-// turns with it. Only `history` bears on a later step.
+// turns with it. Only `history` and `node_forces` outlast a step.
 #pragma once
 
 #include "daemon/cloth/collision/island.h"
@@ -28,7 +28,13 @@ struct collision_capacity {
     uint32_t candidate_blocks, contacts;
 };
 
+// What only some scenes need memory for.
+struct collision_extras {
+    bool bodies, node_forces;
+};
+
 struct collision_workspace {
+    struct collision_extras extras;
     uint32_t users; // particle systems that hold it
     struct device *device;
     void *arena; // that all device arrays but `ignored` lie in
@@ -45,7 +51,11 @@ struct collision_workspace {
     struct contact_lists lists;
     struct scan_item *scan_values, *scan_sums;
     struct collision_tally *tally;
-    wide_word (*impulses)[3];
+    wide_word (*impulses)[6];
+    wide_word (*node_impulses)[3];
+    struct quad *node_forces; // of contact, in the last step that each cloth was awake for
+    struct path_watch *watches;
+    struct collider_frame *local_frames; // as `frames`, but a body's colliders are in its frame
 
     // The tables of the island in hand, on the device and as they are made on the host.
     struct collidable *collidables, *staged_collidables;
@@ -60,13 +70,14 @@ struct collision_capacity collision_capacity_for(size_t nodes, size_t collider_t
 
 // An upper estimate of the bytes that a workspace takes.
 size_t collision_workspace_footprint(size_t nodes, size_t cloth_triangles, size_t collider_vertices,
-                                     size_t collider_triangles);
+                                     size_t collider_triangles, struct collision_extras extras);
 
 // The cloths' nodes are to lie one after another. NULL when memory runs out.
 struct collision_workspace *collision_workspace_create(struct device *device, struct cloth *const *cloths,
                                                        uint32_t cloth_count,
                                                        struct collider *const *colliders,
-                                                       uint32_t collider_count);
+                                                       uint32_t collider_count,
+                                                       struct collision_extras extras);
 
 // Accepts NULL.
 void collision_workspace_destroy(struct collision_workspace *workspace);

@@ -18,9 +18,9 @@ enum schedule {
 struct constraint_set {
     const struct constraint_kind *kind;
     struct constraint_list list;
-    void *state;        // the kind's `state_bytes`, zero to begin with
-    void *plain_blocks; // on the host: the blocks before they were first painted; or NULL
-    uint64_t weighing;  // the cloth's `weighings` at its last sweep
+    void *state;                     // the kind's `state_bytes`, zero to begin with
+    void *plain_blocks;              // on the host: the blocks before they were first painted; or NULL
+    uint64_t weighing, mass_changes; // as the cloth had them at its last sweep
 };
 
 // What a kind is built from. Kinds may be built at once, on different threads.

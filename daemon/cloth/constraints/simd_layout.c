@@ -82,7 +82,10 @@ void simd_layout_gather(struct simd_layout *layout, const struct cloth *cloth) {
     assert(simd_layout_is_used(layout));
     if (!layout->has_displacement)
         DEVICE_RUN_TILES(cloth->device, gather_blocks, simd_layout_tiles(layout), 1, layout->grid,
-                         cloth->nodes, !layout->has_velocity, !layout->has_base, layout->scattered_if);
+                         cloth->nodes, !layout->has_velocity,
+                         !layout->has_base || layout->mass_changes != cloth->mass_changes,
+                         layout->scattered_if);
+    layout->mass_changes = cloth->mass_changes;
     layout->has_base = layout->has_displacement = layout->has_velocity = true;
 }
 

@@ -15,6 +15,7 @@ struct simd_layout {
     uint32_t tile_rows, gap; // rows in each tile but the last; unused blocks after each
     struct grid_blocks grid;
     bool has_base;                       // the blocks hold this step's `base` and masses
+    uint64_t mass_changes;               // the cloth's, as of those
     bool has_displacement, has_velocity; // the blocks hold these, and the cloth's own are out of date
     const uint32_t *scattered_if;        // of the last scatter: see cloth_expose()
 };

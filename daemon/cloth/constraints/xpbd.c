@@ -138,20 +138,23 @@ static bool is_primed(const struct xpbd *xpbd, const struct constraint_set *set)
 }
 
 static void prepare_set(struct constraint_set *set, const struct sweep_context *context) {
-    const bool masses_changed = set->weighing != context->cloth->weighings;
-    set->weighing = context->cloth->weighings;
+    const struct cloth *cloth = context->cloth;
     if (set->kind->prepare)
-        set->kind->prepare(set, context, masses_changed);
-    if (masses_changed)
-        constraint_list_find_pins(&set->list, context->cloth->device, context->sweep);
+        set->kind->prepare(set, context, set->mass_changes != cloth->mass_changes);
+    if (set->weighing != cloth->weighings)
+        constraint_list_find_pins(&set->list, cloth->device, context->sweep);
+    set->weighing = cloth->weighings;
+    set->mass_changes = cloth->mass_changes;
 }
 
 // One Gauss-Seidel sweep over the kinds on a schedule. The inner colours of all kinds are swept together, and
 // so are the border colours, so that each thread stays in its own tile for as long as it can.
 static void solve_constraints(struct xpbd *xpbd, const struct cloth *cloth, enum schedule schedule,
                               struct sweep sweep) {
+    // Bending by itself leaves no torque worth the jolt that a reversal gives stiff cloth.
+    const bool only_bends = schedule == EVERY_OUTER_SUBSTEP && xpbd->adaptive_schedule != EVERY_OUTER_SUBSTEP;
     struct sweep_context context = {
-        .cloth = cloth, .sweep = sweep, .is_reversed = xpbd->reversal_phase >= 0.5};
+        .cloth = cloth, .sweep = sweep, .is_reversed = xpbd->reversal_phase >= 0.5 && !only_bends};
     EACH_SET (set, &xpbd->sets)
         if (schedule_of(xpbd, set) == schedule) {
             context.primed = is_primed(xpbd, set);

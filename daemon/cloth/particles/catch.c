@@ -5,6 +5,7 @@
 #include "daemon/geometry/pose.h"
 #include "daemon/geometry/shape.h"
 #include "daemon/list.h"
+#include "daemon/revision.h"
 
 #include <string.h>
 
@@ -60,6 +61,7 @@ static bool catch_inside(struct pin *pin, const struct quad *positions, const st
 static bool make_room(struct pin *pin, struct error *error) {
     struct device *device = pin->cloth->device;
     const uint32_t room = whole_blocks(pin->count);
+    pin->revision = revision_next();
     device_release(device, pin->device_nodes);
     device_release(device, pin->device_targets);
     device_release(device, pin->device_impulses);

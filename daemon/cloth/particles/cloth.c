@@ -56,7 +56,9 @@ static bool derive_surface(struct cloth *cloth, const struct cloth_def *def) {
            render_mesh_bind(&cloth->render, &cloth->rest, def, cloth->device) &&
            rings_create(&cloth->rings, mesh, cloth->padded_count, cloth->device) &&
            (cloth->node_of_vertex =
-                device_clone(cloth->device, mesh->node_of_vertex, mesh->vertex_count * sizeof(uint32_t)));
+                device_clone(cloth->device, mesh->node_of_vertex, mesh->vertex_count * sizeof(uint32_t))) &&
+           (cloth->vertex_of_node =
+                device_clone(cloth->device, mesh->vertex_of_node, mesh->node_count * sizeof(uint32_t)));
 }
 
 static void derive_parts(void *context, uint32_t first, uint32_t end) {
@@ -84,9 +86,10 @@ static bool derive(struct cloth *cloth, const struct cloth_def *def, const bool 
 static void release_derived(struct cloth *cloth) {
     rings_release(&cloth->rings, cloth->device);
     device_release(cloth->device, cloth->node_of_vertex);
+    device_release(cloth->device, cloth->vertex_of_node);
     bvh_release(&cloth->bvh);
     cloth->rings = (struct rings){0};
-    cloth->node_of_vertex = NULL;
+    cloth->node_of_vertex = cloth->vertex_of_node = NULL;
 }
 
 static bool build(struct cloth *cloth, const struct cloth_def *def, struct error *error) {

@@ -7,6 +7,7 @@
 #include "daemon/cloth/particles/render_mesh.h"
 #include "daemon/cloth/particles/rest_mesh.h"
 #include "daemon/geometry/bvh.h"
+#include "daemon/geometry/load.h"
 #include "daemon/list.h"
 #include "kernels/cloth/rings.h"
 #include "kernels/cloth/survey.h"
@@ -84,7 +85,7 @@ struct cloth_summary {
 
 struct collider_load {
     uint32_t collider; // in the scene's order
-    float force[3];
+    struct load load;
 };
 
 // What the last step that it was awake for left. The first cloth of an island has the figures of them all.
@@ -109,13 +110,13 @@ struct cloth {
 
     struct paint_maps paint;
 
-    // Its shape, and what follows from that. The last two are on the device.
+    // Its shape, and what follows from that. The last three are on the device.
     struct rest_mesh rest;
     struct cloth_tiling tiling;
     struct bvh bvh;
     struct render_mesh render;
     struct rings rings;
-    uint32_t *node_of_vertex;
+    uint32_t *node_of_vertex, *vertex_of_node;
 
     // Its share of the world's node arrays. Padding follows the last real node: nodes that are held, at
     // rest and massless, for the padding of lists to name.
@@ -126,6 +127,7 @@ struct cloth {
     bool needs_weighing;    // its density has changed, or which nodes are held
     uint64_t weighed_paint; // the revision of the paint that its masses are from
     uint64_t weighings;     // how many times it was weighed, for what depends on that to compare
+    uint64_t mass_changes;  // likewise, with the changes of ballast
 
     const struct cloth_method *method;
     void *method_state;

@@ -97,6 +97,8 @@ void pin_aim(struct pin *pin, const struct step_plan *plan, uint32_t first, uint
                       whole_blocks(pin->driven_count) * sizeof(struct quad));
         pin->targets_are_stale = false;
     }
+    if (pin->body)
+        return;
     if (pose_angle(&pin->from, &pin->to) == 0) { // one aim serves the whole step
         if (first > 0)
             return;
@@ -109,6 +111,19 @@ void pin_aim(struct pin *pin, const struct step_plan *plan, uint32_t first, uint
                (float)cloth->fabric.density);
 }
 
+void pin_carry(struct pin *pin, const struct step_plan *plan, uint32_t substep) {
+    struct cloth *cloth = pin->cloth;
+    const bool lands = substep == plan->substeps;
+    cloth_absorb(cloth);
+    DEVICE_RUN(cloth->device, carry_held_nodes, driven_range(pin), cloth->nodes, pin->device_nodes,
+               pin->device_targets, pin->device_impulses, pin->body,
+               {pin->centre[0], pin->centre[1], pin->centre[2]},
+               {plan->gravity[0], plan->gravity[1], plan->gravity[2]},
+               (float)(substep + !lands) / (float)plan->substeps, (float)(plan->seconds / plan->substeps),
+               (float)cloth->fabric.density, substep == 0, lands);
+    pin->targets_are_stale |= lands;
+}
+
 void pin_land(const struct pin *pin, const struct step_plan *plan) {
     const struct cloth *cloth = pin->cloth;
     const point weight = plan->gravity * (float)(plan->seconds * cloth->fabric.density);
@@ -118,12 +133,21 @@ void pin_land(const struct pin *pin, const struct step_plan *plan) {
                     pin->driven_count * sizeof(struct quad));
 }
 
-void pin_end_step(struct pin *pin, double seconds) {
+void pin_end_step(struct pin *pin, const struct pose *reached, double seconds) {
+    double impulse[3] = {0}, moment[3] = {0};
+    pin->to = *reached;
+    for (uint32_t k = 0; k < pin->driven_count; k++) {
+        double arm[3];
+        pose_rotate(&pin->to, pin->local[pin->driven[k]], arm);
+        const point own = point_of_quad(pin->staging[k]), turning = point_cross(point_of(arm), own);
+        for (int axis = 0; axis < 3; axis++) {
+            impulse[axis] += own[axis];
+            moment[axis] += turning[axis];
+        }
+    }
     for (int axis = 0; axis < 3; axis++) {
-        double impulse = 0;
-        for (uint32_t k = 0; k < pin->driven_count; k++)
-            impulse += point_of_quad(pin->staging[k])[axis];
-        pin->force[axis] = (float)(impulse / seconds);
+        pin->load.force[axis] = (float)(impulse[axis] / seconds);
+        pin->load.torque[axis] = (float)(moment[axis] / seconds);
     }
     pin->from = pin->to;
     pin->place_change = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/cloth/particles/method.h"
+#include "kernels/bodies/body.h"
 
 struct pin {
     char name[NAME_SIZE];
@@ -15,6 +16,7 @@ struct pin {
     uint32_t caught_count, count;
     uint32_t cloth_vertices; // how many the cloth had when it was caught
     uint32_t *vertices;
+    uint64_t revision;      // of those
     double (*local)[3];     // their places in the pin's frame
     uint32_t (*parents)[3]; // of those that cuts made, as places in `vertices`
     uint64_t positions_revision;
@@ -36,7 +38,11 @@ struct pin {
         double centre[3];
     } jump;
 
-    float force[3];
+    // In this step: the rigid body that it belongs to, on the device, or NULL; and its centre.
+    struct rigid_body *body;
+    point centre;
+
+    struct load load;
 };
 
 // Catches nodes at `positions`, the cloth's `base` on the host. NULL on failure.
@@ -71,8 +77,10 @@ point pin_target(const struct pin *pin, uint32_t place);
 float pin_travel(const struct pin *pin);
 
 // A step of a pin, in this order. pin_hold() is needed only after the cloth's nodes were weighed.
-// pin_aim() is for the substeps from `first` to `end`. pin_end_step() follows device_wait().
+// pin_aim() is for the substeps from `first` to `end`. pin_carry() is only for a pin of a body: it precedes
+// each substep, and follows the last. pin_end_step() follows device_wait().
 void pin_hold(const struct pin *pin);
 void pin_aim(struct pin *pin, const struct step_plan *plan, uint32_t first, uint32_t end);
+void pin_carry(struct pin *pin, const struct step_plan *plan, uint32_t substep);
 void pin_land(const struct pin *pin, const struct step_plan *plan);
-void pin_end_step(struct pin *pin, double seconds);
+void pin_end_step(struct pin *pin, const struct pose *reached, double seconds);

@@ -12,11 +12,27 @@
 
 #define MOST_AREA_RATIO 25 // between a flat rest shape and the mesh that it starts as
 
+static bool find_pieces(struct rest_mesh *rest) {
+    const struct mesh *mesh = &rest->mesh;
+    free(rest->pieces);
+    bool *is_counted = NULL;
+    if (!(rest->pieces = mesh_pieces(mesh)) || !NEW(is_counted, mesh->node_count))
+        return false;
+    rest->piece_count = 0;
+    for (uint32_t triangle = 0; triangle < mesh->triangle_count; triangle++) {
+        const uint32_t piece = rest->pieces[mesh->triangles[triangle][0]];
+        rest->piece_count += !is_counted[piece];
+        is_counted[piece] = true;
+    }
+    free(is_counted);
+    return true;
+}
+
 static bool allocate(struct rest_mesh *rest) {
     const struct mesh *mesh = &rest->mesh;
     return NEW(rest->positions, mesh->node_count) && NEW(rest->area, mesh->node_count) &&
            NEW(rest->shown, mesh->triangle_count) && NEW(rest->uvs, mesh->triangle_count) &&
-           (rest->pieces = mesh_pieces(mesh)) && NEW(rest->threads, mesh->triangle_count);
+           find_pieces(rest) && NEW(rest->threads, mesh->triangle_count);
 }
 
 static bool read_grid(struct rest_mesh *rest, const struct grid_def *grid) {
@@ -225,9 +241,7 @@ bool rest_mesh_recut(struct rest_mesh *rest, struct pattern *pattern) {
             rest->on_cut[node] |= (mesh->severed[triangle] & ~(1u << k)) != 0;
         }
     find_areas(rest);
-    free(rest->pieces);
-    rest->pieces = mesh_link(mesh) ? mesh_pieces(mesh) : NULL;
-    return rest->pieces != NULL;
+    return mesh_link(mesh) && find_pieces(rest);
 }
 
 void rest_mesh_release(struct rest_mesh *rest) {

@@ -13,6 +13,7 @@ struct rest_mesh {
     double (*positions)[3]; // by node, in the world
     float *area;            // by node, in m²; never zero
     uint32_t *pieces;       // by node: the lowest node of its piece
+    uint32_t piece_count;   // of those that have a triangle
     uint32_t (*shown)[3];   // by triangle: its vertices, as published
     float (*uvs)[3][2];     // by triangle
     point (*threads)[2];    // by triangle: unit vectors along the warp and the weft, in its plane

@@ -9,6 +9,7 @@
 #define OVERLAP 1e-3f // of a step or a triangle: a mark on the limit between two belongs to both
 #define STILL 1e-3f   // of the spacing: a blade that moves less than this in a step has stopped
 #define GAIN 0.36f    // of the spacing: how far past its front a stopped blade must be for the cut to follow
+#define ON_LIP 0.1f   // of a triangle: a blade that keeps so near a severed side cuts nothing new
 #define FRONT_REACH 1.5f // of the spacing
 enum { MOST_MARKS = 3 * 5 + 2 };
 
@@ -151,7 +152,27 @@ static void cut_triangle(const struct slice *slice, uint32_t triangle, const str
     }
 }
 
-void slice_along(const struct slice *slice, const struct blade_edge *edge) {
+// Adds the blade's way across a triangle, with its middle times its length.
+static void add_to_trace(struct slice_trace *trace, const struct slice *slice, uint32_t triangle,
+                         const struct marks *marks) {
+    const struct mesh *mesh = &slice->cloth->rest.mesh;
+    for (uint32_t k = 1; k < marks->count; k++) {
+        const float *from = marks->in_order[k - 1].weights, *to = marks->in_order[k].weights;
+        point way = {0}, middle = {0};
+        bool follows_cut = false;
+        for (int corner = 0; corner < 3; corner++) {
+            way += slice->to[mesh->triangles[triangle][corner]] * (to[corner] - from[corner]);
+            middle += slice->to[mesh->triangles[triangle][corner]] * ((to[corner] + from[corner]) / 2);
+            follows_cut |= mesh->severed && mesh->severed[triangle] >> corner & 1 &&
+                           greater(from[corner], to[corner]) < ON_LIP;
+        }
+        trace->length += follows_cut ? 0 : point_length(way);
+        trace->place += middle * (follows_cut ? 0 : point_length(way));
+    }
+}
+
+struct slice_trace slice_along(const struct slice *slice, const struct blade_edge *edge) {
+    struct slice_trace trace = {0};
     const struct bvh *bvh = &slice->cloth->bvh;
     const float margin = 0.1f * slice->cloth->rest.spacing;
     struct moving_aabb reach;
@@ -169,5 +190,8 @@ void slice_along(const struct slice *slice, const struct blade_edge *edge) {
             struct marks marks;
             find_marks(&marks, slice, triangle, edge);
             cut_triangle(slice, triangle, &marks);
+            add_to_trace(&trace, slice, triangle, &marks);
         }
+    trace.place /= trace.length + 1e-30f;
+    return trace;
 }

@@ -12,4 +12,10 @@ struct slice {
     struct node_list *fronts;  // receives the nodes from which the next step's cuts go on
 };
 
-void slice_along(const struct slice *slice, const struct blade_edge *edge);
+// How much cloth the edge has gone through, beside any earlier cut; and the middle of that.
+struct slice_trace {
+    float length;
+    point place;
+};
+
+struct slice_trace slice_along(const struct slice *slice, const struct blade_edge *edge);

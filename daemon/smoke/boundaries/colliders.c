@@ -24,14 +24,14 @@ static void place(struct placed_collider *placed, const struct collider *collide
 // list.
 static bool lay_out(struct colliders *colliders, const struct coupling *coupling) {
     const uint32_t known = colliders->placed.count;
-    if (!device_list_reserve(&colliders->placed.list, coupling->collider_count,
+    if (!device_list_reserve(&colliders->placed.list, (uint32_t)coupling->colliders.count,
                              sizeof(struct placed_collider)))
         return false;
-    colliders->placed.count = coupling->collider_count;
-    colliders->is_drawn &= known == coupling->collider_count;
+    colliders->placed.count = (uint32_t)coupling->colliders.count;
+    colliders->is_drawn &= known == (uint32_t)coupling->colliders.count;
     size_t vertices = 1;
-    for (uint32_t k = 0; k < coupling->collider_count; k++) {
-        const struct collider *collider = coupling->colliders[k];
+    for (uint32_t k = 0; k < (uint32_t)coupling->colliders.count; k++) {
+        const struct collider *collider = coupling->colliders.items[k];
         struct placed_collider *placed = &colliders->placed.items[k];
         const uint64_t revision = collider_moves(collider) ? 0 : collider->corners_revision;
         colliders->is_drawn =
@@ -54,7 +54,7 @@ bool colliders_place(struct colliders *colliders, const struct coupling *couplin
     for (uint32_t k = 0; k < colliders->placed.count; k++) {
         struct placed_collider *placed = &colliders->placed.items[k];
         if (!placed->resting_revision || !colliders->is_drawn) {
-            place(placed, coupling->colliders[k], &air->def, colliders->vertices.items);
+            place(placed, coupling->colliders.items[k], &air->def, colliders->vertices.items);
             *changed = true;
         }
         if (placed->resting_revision && !colliders->is_drawn)
@@ -71,7 +71,7 @@ void colliders_note_leaps(const struct colliders *colliders, const struct coupli
                           struct containers *containers) {
     for (uint32_t k = 0; k < colliders->placed.count; k++) {
         const struct placed_collider *placed = &colliders->placed.items[k];
-        if (coupling->colliders[k]->has_teleported)
+        if (coupling->colliders.items[k]->has_teleported)
             containers_note(containers, (struct leap){&placed->teleported_from, &placed->after, true});
         else if (!placed->resting_revision)
             containers_note(containers, (struct leap){&placed->before, &placed->after, false});

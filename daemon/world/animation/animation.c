@@ -9,13 +9,9 @@
 
 #define WEIGHT_TOLERANCE 0.05f // of their sum, which rounding to bytes leaves off 1
 
-static int compare_name(const void *name, const void *def) {
-    return strcmp(name, def);
-}
-
 // The index of the object with this name among structs that start with theirs, or -1.
 static ptrdiff_t index_of(const char *name, const void *defs, uint32_t count, size_t def_bytes) {
-    const char *found = count ? bsearch(name, defs, count, def_bytes, compare_name) : NULL;
+    const char *found = find_def(defs, count, def_bytes, name);
     return found ? (found - (const char *)defs) / (ptrdiff_t)def_bytes : -1;
 }
 

@@ -5,7 +5,7 @@
 // island.
 #pragma once
 
-#include "kernels/atomics.h"
+#include "kernels/bodies/body.h"
 #include "kernels/geometry/bvh.h"
 #include "kernels/shape.h"
 
@@ -36,6 +36,12 @@ struct collidable {
     uint32_t first_ignored, end_ignored; // in the island's list: the collidables that a cloth passes through
     const struct collider_frame *frames; // of a collider: as each interval starts, and as the last ends
     struct surface_acceleration acceleration;
+
+    // Of a collider that belongs to a rigid body; else zero.
+    uint32_t body;
+    float centre[3]; // of that body, as the step begins
+    float reach;     // of its core, from its own origin
+    float leeway;    // the part of its margin that is for changes of its path
 };
 
 // The cloths' nodes, and after them the colliders' vertices.
@@ -64,12 +70,53 @@ INLINE bool are_sewn(const struct particle_paths *paths, const uint32_t *one, in
 // this many, or removing its overlap in between would extrude the cloth.
 #define TRAPPED_INTERVALS 7.0f
 
+// Static friction acts like a stiff spring, and contacts last for one interval. If each began with its spring
+// slack, loaded cloth would creep by that spring's extension in every interval. So a slow node remembers how
+// far it has crept, and new contacts are anchored where it was before.
+INLINE lanes3 add_creep(lanes3 creep, lanes3 motion, float most) {
+    const lanes3 sum = add(creep, motion);
+    const lanes share = minimum(most / (length_of(sum) + TINY), splat(1));
+    return scale(sum, choose(dot(motion, motion) < most * most, share, splat(0)));
+}
+
+enum { SUPPORT_BITS = 5, SOURCE_BITS = 10 };
+
+INLINE ints source_bits(ints number) {
+    return number & ((1 << SOURCE_BITS) - 1);
+}
+
+// The bits of a positive float. From the top, they have a rank from -1 to 1, the low bits of the number of
+// the collider that pushes, and the direction.
+INLINE lanes support_key(lanes3 direction, lanes rank, ints source) {
+    const ints level = to_ints(clamp(rank, splat(-1), splat(1)) * 30.0f + 32.0f);
+    return bits_as_lanes((level << SOURCE_BITS | source) << 3 * SUPPORT_BITS |
+                         pack_direction(direction, SUPPORT_BITS));
+}
+
+INLINE ints support_source(lanes key) {
+    return source_bits(bits_as_ints(key) >> 3 * SUPPORT_BITS);
+}
+
+INLINE lanes3 support_direction(lanes key) {
+    return choose3(key > 0.0f, unpack_direction(bits_as_ints(key), SUPPORT_BITS), zero3());
+}
+
 // What contact remembers of each node, in this interval and from the last. x and y: the most upward and the
 // most downward direction in which colliders push it, as support_key(). z: its load, as the mean depth at
 // which contact holds it. w: 1 if it is sunk deep into a collider that faces upward.
 struct contact_history {
     struct quad *now, *last; // in `last`, w is that of `hold` instead
     struct quad *hold; // its creep, as in add_creep(); w: for how many more intervals it counts as trapped
+    // Only in a world with bodies: see bodies.h.
+    struct quad *ballast;     // its creep over a body; w: kg
+    uint32_t *wanted_ballast; // with its own mass, as summed over this interval's contacts
+    uint32_t *touched;        // a collidable of a body that those are with; or 0
+};
+
+// By how much the path that is foreseen for a collider has changed, since the cloth near it was searched.
+struct path_watch {
+    float change;
+    uint32_t has_strayed;
 };
 
 // What the host reads when the step is over.
@@ -88,6 +135,8 @@ struct collision_island {
     uint32_t cloth_count, collidable_count;
     struct particle_paths paths;
     struct collision_tally *tally;
+    struct rigid_body *bodies;  // NULL unless they are solved with this island
+    struct path_watch *watches; // by collider
 };
 
 struct collision_interval {

@@ -8,6 +8,7 @@
 // pushes from both sides would store energy, and fling the cloth when one of them ceased.
 #pragma once
 
+#include "kernels/cloth/collision/bodies.h"
 #include "kernels/cloth/collision/narrow.h"
 
 // These are shares of the distance that a pair keeps.
@@ -40,8 +41,6 @@
 #define CREASE_COSINE (-0.97f)
 #define OVERHANG_COSINE (-0.05f) // a collider that is less opposed never yields
 #define ALIGNED_COSINE 0.9f // with the ridden surface: a squeezed contact then removes its overlap at once
-
-enum { SUPPORT_BITS = 5, SOURCE_BITS = 3 }; // see support_key()
 
 struct contact_block {
     float_row normal[3];
@@ -104,18 +103,26 @@ struct contact_lists {
     struct contact_block *blocks;
     uint32_t capacity; // in contacts
     struct contact_ledger *ledger;
+    struct body_contact_block *body_blocks; // beside those; NULL unless the island has bodies
 };
 
 struct contact_run {
     struct contact_block *first;
     int32_t step; // to the next block: 1 or -1
     int32_t corners;
+    struct body_contact_block *first_body_block;
 };
 
 INLINE struct contact_run contact_run_of(const struct contact_lists *lists, uint32_t list) {
-    const struct contact_run pairs = {lists->blocks, 1, 4},
-                             nodes = {lists->blocks + lists->capacity / MAX_LANES - 1, -1, 1};
-    return list == PAIR_CONTACTS ? pairs : nodes;
+    const uint32_t first = list == PAIR_CONTACTS ? 0 : lists->capacity / MAX_LANES - 1;
+    const struct contact_run run = {lists->blocks + first, list == PAIR_CONTACTS ? 1 : -1,
+                                    list == PAIR_CONTACTS ? 4 : 1,
+                                    lists->body_blocks ? lists->body_blocks + first : NULL};
+    return run;
+}
+
+INLINE struct body_contact_block *body_block_at(struct contact_run run, uint32_t contact) {
+    return run.first_body_block + run.step * (int32_t)(contact / MAX_LANES);
 }
 
 INLINE struct contact_block *contact_block_at(struct contact_run run, uint32_t contact) {
@@ -269,6 +276,26 @@ INLINE lanes3 surface_acceleration_at(const struct build_contacts_args *args,
     return sum;
 }
 
+// How far the surface of a sphere or a capsule rolls round its core in the interval, where it has this
+// outward normal. The paths of the core's own corners leave that out.
+INLINE lanes3 rolling_of_shapes(const struct build_contacts_args *args, const struct candidate_lanes *pair,
+                                lanes3 normal) {
+    const lanes radius = pair->radii[0] + pair->radii[3];
+    lanes3 rolling = zero3();
+    for (mask left = ((pair->tags & (TAG_COLLIDER | TAG_SHAPE)) == TAG_COLLIDER) & (radius > 0.0f);
+         any(left);) {
+        const int32_t index = first_where(left, pair->tags) & TAG_PARTNER;
+        const mask these = left & ((pair->tags & TAG_PARTNER) == index);
+        const struct collider_frame *first = args->island.collidables[index].frames + args->interval.index,
+                                    *last = first + (args->interval.index < args->interval.count);
+        const lanes3 local = turn_inward(&first->pose, scale(normal, radius));
+        rolling = choose3(
+            these, subtract(turn_outward(&last->pose, local), turn_outward(&first->pose, local)), rolling);
+        left = left & invert(these);
+    }
+    return rolling;
+}
+
 // Real cloth bends round a sharp edge anywhere, but a mesh only at its nodes. With a node just past the edge,
 // the next segment is a long lever that presses on it many times harder than the cloth would, and the node
 // would hook there. So friction fades within the first share of a segment from its ends. Within the second,
@@ -277,10 +304,13 @@ INLINE lanes3 surface_acceleration_at(const struct build_contacts_args *args,
 #define RAMP_SHARE 0.25f
 #define RAMP_SLOPE 0.3f
 
-// Returns the share of its friction that the contact keeps.
-INLINE lanes ease_over_edge(const struct candidate_lanes *pair, struct linear_contact *contact) {
-    const mask is_on_edge =
-        (pair->tags & (TAG_EDGES | TAG_COLLIDER | TAG_ESCAPE)) == (TAG_EDGES | TAG_COLLIDER);
+// Returns the share of its friction that the contact keeps. A rigid body would slide down those ramps, and
+// has none.
+INLINE lanes ease_over_edge(const struct collision_island *island, const struct candidate_lanes *pair,
+                            struct linear_contact *contact) {
+    mask is_on_edge = (pair->tags & (TAG_EDGES | TAG_COLLIDER | TAG_ESCAPE)) == (TAG_EDGES | TAG_COLLIDER);
+    if (island->bodies)
+        is_on_edge = is_on_edge & (bodies_of(island, pair->tags & TAG_PARTNER) == 0);
     if (!any(is_on_edge))
         return splat(1);
     const lanes3 segment = subtract(pair->start.at[1], pair->start.at[0]);
@@ -294,6 +324,39 @@ INLINE lanes ease_over_edge(const struct candidate_lanes *pair, struct linear_co
                 direction_of(add_scaled(contact->normal, segment, slope * per_length)), contact->normal);
     const lanes share = minimum(from_end * (1 / LEVER_SHARE), splat(1));
     return choose(is_on_edge, share * share, splat(1));
+}
+
+// Where a contact with a collider is, on its cloth; and the sum of that side's weights.
+INLINE lanes4 cloth_side_of(const struct contact_block *block, const struct quad *positions, int32_t corners,
+                            int32_t lane) {
+    lanes3 place = zero3();
+    lanes side = splat(0);
+    for (int32_t k = 0; k < corners; k++) {
+        place = add_scaled(place, xyz(gather_quads(positions, block->nodes[k] + lane)),
+                           load(block->weights[k] + lane));
+        side += load(block->weights[k] + lane);
+    }
+    return with_w(scale(place, 1.0f / choose(side != 0.0f, side, splat(1))), side);
+}
+
+INLINE void attach_to_bodies(const struct build_contacts_args *args, struct item item) {
+    const struct collision_island *island = &args->island;
+    const struct contact_block *block = contact_block_at(args->run, item.x);
+    struct body_contact_block *extra = body_block_at(args->run, item.x);
+    const int32_t lane = LANE_OF(item);
+    const ints tags = load_indices(block->tags, lane),
+               colliders = choose_ints(has_tag(tags, TAG_COLLIDER), tags & TAG_PARTNER, splat_int(0));
+    const ints bodies = choose_ints(has_tag(tags, TAG_ESCAPE), splat_int(0), bodies_of(island, colliders));
+    const lanes4 place = cloth_side_of(block, island->paths.start, args->run.corners, lane);
+    lanes3 arm = zero3();
+    EACH_BODY (body, these, island->bodies, bodies, bodies != 0) {
+        const struct vec3 centre =
+            vec3_add(vec3_at(island->collidables[first_where(these, colliders)].centre), body->shift);
+        arm = choose3(these, subtract(xyz(place), vec3_splat(centre)), arm);
+    }
+    store_indices(extra->body, lane, bodies);
+    store_rows(extra->arm, lane, arm);
+    store(extra->side + lane, place.w);
 }
 
 KERNEL(build_contacts) {
@@ -322,7 +385,7 @@ KERNEL(build_contacts) {
                 closing = contact.gaps[0] - contact.gaps[1];
     const lanes friction = gather_quads(paths->previous, block->nodes[0] + lane).w *
                            gather_quads(paths->previous, block->nodes[3] + lane).w *
-                           ease_over_edge(&pair, &contact);
+                           ease_over_edge(&args->island, &pair, &contact);
     store_rows(block->lag, lane,
                scale(surface_acceleration_at(args, &pair, &contact),
                      splat(0.5f * args->interval.seconds * args->interval.seconds)));
@@ -331,7 +394,8 @@ KERNEL(build_contacts) {
     const ints first = load_indices(block->nodes[0], lane);
     const ints a_node =
         choose_ints(first < (int32_t)paths->node_count, first, load_indices(block->nodes[1], lane));
-    lanes3 displaced = zero3(), predicted = zero3(), travel = shape_travel;
+    lanes3 displaced = zero3(), predicted = zero3(),
+           travel = add(shape_travel, rolling_of_shapes(args, &pair, contact.normal));
     EACH_CORNER (k, 4) {
         const ints particle = load_indices(block->nodes[k], lane);
         const mask is_node = particle < (int32_t)paths->node_count;
@@ -356,6 +420,8 @@ KERNEL(build_contacts) {
     store(block->distance + lane, pair.distance);
     store(block->per_closing + lane, 1.0f / (maximum(closing, splat(0)) + args->unforeseen_closing));
     store_indices(block->tags, lane, choose_ints(is_used, pair.tags, splat_int(0)));
+    if (args->island.bodies)
+        attach_to_bodies(args, item);
 }
 
 // The node that has the most weight among a contact's corners from `first` on, and that weight.
@@ -369,27 +435,6 @@ INLINE lanes heaviest_corner(const struct contact_block *block, int32_t lane, in
     }
     store_indices(node, 0, heaviest);
     return weight;
-}
-
-// A whole number that a float holds exactly, and never zero. From the top, it has a rank from -1 to 1, the
-// low bits of the number of the collider that pushes, and the direction.
-INLINE lanes support_key(lanes3 direction, lanes rank, ints source) {
-    const ints level = to_ints(clamp(rank, splat(-1), splat(1)) * 30.0f + 32.0f);
-    return to_lanes((level << SOURCE_BITS | source) << 3 * SUPPORT_BITS |
-                    pack_direction(direction, SUPPORT_BITS));
-}
-
-INLINE ints source_bits(ints number) {
-    return number & ((1 << SOURCE_BITS) - 1);
-}
-
-INLINE ints support_source(lanes key) {
-    return source_bits(to_ints(clamp(key, splat(0), splat(1 << 24))) >> 3 * SUPPORT_BITS);
-}
-
-INLINE lanes3 support_direction(lanes key) {
-    return choose3(key > 0.0f, unpack_direction(to_ints(clamp(key, splat(0), splat(1 << 24))), SUPPORT_BITS),
-                   zero3());
 }
 
 // A push that only `opposes` is never ridden on.
@@ -445,14 +490,50 @@ struct limit_contacts_args {
     struct contact_run run;
     struct contact_ledger *ledger;
     struct contact_history history;
-    struct collision_tally *tally;
-    // Overlap that is left as it is, since a load holds it there: with a collider, and between cloths.
-    float collider_elastic_depth, cloth_elastic_depth;
+    struct collision_island island;
+    // Overlap that is left as it is, since a load holds it there: with a collider, between cloths, and under
+    // a body.
+    float collider_elastic_depth, cloth_elastic_depth, clamped_elastic_depth;
     float squeeze_depth; // whose force is the limit for trapped cloth
 };
 
 // The other surface's friction is cut to this share, so that one of two equals wins.
 #define RIDDEN_FRICTION_LEAD 0.8f
+
+// The lanes in which a body presses cloth against something else. That is no trap, since the body gives way.
+INLINE mask find_clamped(const struct limit_contacts_args *args, struct item item, lanes3 push,
+                         lanes4 supports) {
+    const struct collision_island *island = &args->island;
+    if (!island->bodies)
+        return bits_set(0);
+    struct body_contact_block *extra = body_block_at(args->run, item.x);
+    const ints tags = load_indices(contact_block_at(args->run, item.x)->tags, LANE_OF(item)),
+               own = load_indices(extra->body, LANE_OF(item));
+    const ints upper = bodies_of(island, support_source(supports.x)),
+               lower = bodies_of(island, support_source(supports.y));
+    const lanes3 upward = support_direction(supports.x), downward = support_direction(supports.y);
+    const mask is_direct =
+        has_tag(tags, TAG_COLLIDER) & (((own != upper) & (dot(push, upward) < OPPOSED_COSINE)) |
+                                       ((own != lower) & (dot(push, downward) < OPPOSED_COSINE)));
+    const mask is_clamped = (is_direct | ((upper != lower) & (dot(upward, downward) < OPPOSED_COSINE))) &
+                            invert(has_tag(tags, TAG_ESCAPE));
+    store_indices(extra->is_clamped, LANE_OF(item), choose_ints(is_clamped, splat_int(1), splat_int(0)));
+    return is_clamped;
+}
+
+// Clamped nodes all keep the same distance, or the roughest one would bear the whole load.
+INLINE void smooth_clamped(const struct collision_island *island, struct contact_block *block, int32_t lane,
+                           mask is_clamped) {
+    const ints node = load_indices(block->nodes[0], lane);
+    lanes roughness = splat(0);
+    for (const struct collidable *cloth = island->collidables;
+         cloth < island->collidables + island->cloth_count; cloth++)
+        roughness = choose(node >= (int32_t)cloth->first_particle,
+                           load(block->distance + lane) - cloth->radius, roughness);
+    roughness = choose(is_clamped, roughness, splat(0));
+    store(block->offset + lane, load(block->offset + lane) + roughness);
+    store(block->first_gap + lane, load(block->first_gap + lane) + roughness);
+}
 
 KERNEL(limit_contacts) {
     struct contact_block *block = contact_block_at(args->run, item.x);
@@ -463,17 +544,21 @@ KERNEL(limit_contacts) {
     lanes4 supports = gather_quads(args->history.now, node);
     const lanes3 ridden = support_direction(supports.x);
     const ints tags = load_indices(block->tags, lane);
+    const mask is_unclamped = invert(find_clamped(args, item, push, supports));
+    if (args->island.bodies && args->run.corners == 1)
+        smooth_clamped(&args->island, block, lane, invert(is_unclamped));
     const lanes depth = maximum(-load(block->first_gap + lane), splat(0));
-    const mask opposes = has_tag(tags, TAG_COLLIDER) & (dot(push, ridden) < OPPOSED_COSINE);
+    const mask opposes = has_tag(tags, TAG_COLLIDER) & (dot(push, ridden) < OPPOSED_COSINE) & is_unclamped;
     const mask is_sunk = depth > YIELDING_SHARE * load(block->distance + lane);
     const mask is_jammed = (supports.z > JAMMED_SHARE * args->squeeze_depth);
     const mask overhangs = has_tag(tags, TAG_COLLIDER) & (dot(push, ridden) < OVERHANG_COSINE) &
                            (supports.x > 0.0f) & (source_bits(tags) != support_source(supports.x));
-    const mask yields = (opposes & (supports.w > 0.0f)) | (overhangs & (is_sunk | is_jammed));
+    const mask yields = (opposes & (supports.w > 0.0f)) | (overhangs & (is_sunk | is_jammed) & is_unclamped);
     const mask is_pinch = support_source(supports.x) != support_source(supports.y);
-    const mask is_opposed = yields | (dot(ridden, support_direction(supports.y)) <
-                                      choose(is_pinch, splat(PINCH_COSINE), splat(CREASE_COSINE)));
-    const mask is_trapped = is_opposed | (gather_quads(args->history.last, node).w > 0.0f);
+    const mask is_opposed =
+        yields | (is_unclamped & (dot(ridden, support_direction(supports.y)) <
+                                  choose(is_pinch, splat(PINCH_COSINE), splat(CREASE_COSINE))));
+    const mask is_trapped = is_opposed | (is_unclamped & (gather_quads(args->history.last, node).w > 0.0f));
     for (int k = 0; k < args->run.corners && any(is_opposed & is_pinch); k++)
         EACH_BIT (bit, bits_of(is_opposed & is_pinch & (depth > 0.0f) &
                                (magnitude(load(block->weights[k] + lane)) > TRAPPED_WEIGHT)))
@@ -482,7 +567,8 @@ KERNEL(limit_contacts) {
     const lanes distance = load(block->distance + lane),
                 load_of_node = choose(has_tag(tags, TAG_ESCAPE), splat(0), supports.z);
     const lanes squeeze = minimum(SQUEEZE_SHARE * distance, splat(args->squeeze_depth));
-    const lanes loaded = minimum(LOADED_DEPTH_FACTOR * load_of_node, LOADED_DEPTH_SHARE * distance);
+    const lanes loaded = maximum(minimum(LOADED_DEPTH_FACTOR * load_of_node, LOADED_DEPTH_SHARE * distance),
+                                 choose(is_unclamped, splat(0), splat(args->clamped_elastic_depth)));
     const lanes elastic =
         maximum(loaded, choose(has_tag(tags, TAG_COLLIDER), splat(args->collider_elastic_depth),
                                splat(args->cloth_elastic_depth)));
@@ -505,5 +591,5 @@ KERNEL(limit_contacts) {
     if (any(recovers))
         ask_for_sweep(args->ledger->overlap_sweeps, args->ledger, 0);
     if (any(yields))
-        atomic_max(&args->tally->has_yielded, 1);
+        atomic_max(&args->island.tally->has_yielded, 1);
 }

@@ -1,6 +1,7 @@
 // Every collision kernel, in the order in which they run.
 #pragma once
 
+#include "kernels/cloth/collision/loads.h"
 #include "kernels/cloth/collision/paths.h"
 #include "kernels/cloth/collision/search.h"
 #include "kernels/cloth/collision/solve.h"
@@ -9,6 +10,8 @@
 // clang-format off
 #define COLLISION_KERNELS(WIDE, SCALAR) \
     WIDE(locate_nodes)              \
+    SCALAR(foresee_colliders)       \
+    SCALAR(foresee_bodies)          \
     WIDE(pose_collider)             \
     SCALAR(fit_leaves) \
     SCALAR(find_ridges)              \
@@ -23,6 +26,8 @@
     SCALAR(claim_regions)           \
     SCALAR(choose_escapes)          \
     WIDE(predict_node_paths)        \
+    WIDE(follow_bodies)             \
+    WIDE(ballast_nodes)             \
     SCALAR(find_strayed_leaves)     \
     SCALAR(fit_strayed_leaves)      \
     SCALAR(count_candidates)        \
@@ -43,5 +48,6 @@
     WIDE(push_contacts)             \
     WIDE(apply_corrections)         \
     WIDE(retire_contacts)           \
+    SCALAR(finish_node_forces)      \
     SCALAR(count_crossings)
 // clang-format on

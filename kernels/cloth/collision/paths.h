@@ -19,15 +19,6 @@ struct predict_node_paths_args {
     const struct quad *painted; // see paint_nodes; NULL if it is not
 };
 
-// Static friction acts like a stiff spring, and contacts last for one interval. If each began with its spring
-// slack, loaded cloth would creep by that spring's extension in every interval. So a slow node remembers how
-// far it has crept, and new contacts are anchored where it was before.
-INLINE lanes3 add_creep(lanes3 creep, lanes3 motion, float most) {
-    const lanes3 sum = add(creep, motion);
-    const lanes share = minimum(most / (length_of(sum) + TINY), splat(1));
-    return scale(sum, choose(dot(motion, motion) < most * most, share, splat(0)));
-}
-
 // A node is expected to keep the mean velocity that it had in the last interval, in which the fabric's fast
 // vibrations cancel. Its load, and how far its present velocity is from that, say how far to trust the
 // prediction.
@@ -75,10 +66,9 @@ KERNEL(locate_nodes) {
 
 // A collider's vertices at one moment.
 struct collider_moment {
-    struct rigid pose;
+    const struct collider_frame *frame;
     float fraction; // of the step
     float lag;      // see collider_lag()
-    float radius;
 };
 
 struct pose_collider_args {
@@ -87,7 +77,8 @@ struct pose_collider_args {
     struct particle_paths paths;      // from its first vertex
     struct collider_moment start, end, horizon;
     float root_friction;
-    bool starts_period; // otherwise the paths hold the last interval's, and only `end` is used
+    bool starts_period;  // otherwise the paths hold the last interval's
+    bool is_as_foreseen; // it starts where those end, and keeps their horizon
 };
 
 INLINE lanes4 posed_vertex(const struct pose_collider_args *args, const struct collider_moment *moment,
@@ -96,20 +87,17 @@ INLINE lanes4 posed_vertex(const struct pose_collider_args *args, const struct c
                         xyz(load_quads(args->vertices[1] + vertex)), splat(moment->fraction));
     if (args->accelerations)
         local = subtract_scaled(local, xyz(load_quads(args->accelerations + vertex)), splat(moment->lag));
-    return with_w(place_outward(&moment->pose, local), splat(moment->radius));
+    return with_w(place_outward(&moment->frame->pose, local), splat(moment->frame->size.radius));
 }
 
 KERNEL(pose_collider) {
     const struct particle_paths *paths = &args->paths;
-    lanes3 previous, start;
-    if (args->starts_period) {
-        previous = start = xyz(posed_vertex(args, &args->start, item.x));
+    const lanes3 start = xyz(args->is_as_foreseen ? load_quads(paths->end + item.x)
+                                                  : posed_vertex(args, &args->start, item.x));
+    const lanes3 previous = args->starts_period ? start : xyz(load_quads(paths->start + item.x));
+    if (!args->is_as_foreseen)
         store_quads(paths->horizon + item.x, posed_vertex(args, &args->horizon, item.x));
-    } else {
-        previous = xyz(load_quads(paths->start + item.x));
-        start = xyz(load_quads(paths->end + item.x));
-    }
     store_quads(paths->previous + item.x, with_w(previous, splat(args->root_friction)));
-    store_quads(paths->start + item.x, with_w(start, splat(args->start.radius)));
+    store_quads(paths->start + item.x, with_w(start, splat(args->start.frame->size.radius)));
     store_quads(paths->end + item.x, with_w(xyz(posed_vertex(args, &args->end, item.x)), splat(0)));
 }

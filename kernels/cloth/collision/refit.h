@@ -2,6 +2,7 @@
 // is fitted again, and searched again, only once a node strays beyond that margin.
 #pragma once
 
+#include "kernels/cloth/collision/bodies.h"
 #include "kernels/cloth/collision/candidates.h"
 
 // The cosine of the widest angle, 140°, over which the normals of a patch that cannot meet itself may spread.
@@ -19,6 +20,7 @@ struct fit_leaves_args {
     const struct quad *from, *to;
     float margin;
     struct leaf_state *states; // of a cloth, for its normal cones; else NULL
+    float time;                // of `from`
 };
 
 // Over the nodes of one level.
@@ -96,7 +98,7 @@ INLINE bool is_smooth_patch(const struct bvh_view *bvh, const struct leaf_state 
 }
 
 KERNEL(fit_leaves) {
-    bvh_fit_leaf(&args->bvh, item.x, args->from, args->to, 0, args->margin);
+    bvh_fit_leaf(&args->bvh, item.x, args->from, args->to, args->time, args->margin);
     if (args->states)
         args->states[item.x].cone = normal_cone_of(args->bvh.leaves + item.x, args->from, args->to);
 }
@@ -105,8 +107,8 @@ KERNEL(fit_leaves) {
 // guarded by the faces beside it. Contact with it would only cost time, and push squeezed cloth sideways.
 struct find_ridges_args {
     struct bvh_view bvh;
-    const struct quad *from, *to;
-    float outward; // as in struct collidable; 0 if it has two sides
+    const struct quad *from, *to; // the first may be NULL
+    float outward;                // as in struct collidable; 0 if it has two sides
 };
 
 KERNEL(find_ridges) {
@@ -114,7 +116,7 @@ KERNEL(find_ridges) {
     struct leaf_triangles *triangles = args->bvh.triangles + item.x;
     uint32_t ridges[3] = {0, 0, 0};
     EACH_VECTOR (lane)
-        for (int time = 0; time < 2; time++) {
+        for (int time = args->from ? 0 : 1; time < 2; time++) {
             lanes3 corners[3];
             load_corners(triangles, time, lane, corners);
             const lanes3 normal = direction_of(triangle_normal(corners));
@@ -146,7 +148,9 @@ KERNEL(find_strayed_leaves) {
     const struct quad *start = args->island.paths.start + cloth->first_particle;
     const struct leaf_triangles *fitted = cloth->bvh.triangles + item.x;
     struct leaf_state *state = args->pool.leaves + cloth->first_leaf + item.x;
-    uint32_t strayed = state->expires < args->interval.next;
+    const struct moving_aabb bounds = bvh_bounds(&cloth->bvh, 0, item.x);
+    uint32_t strayed =
+        state->expires < args->interval.next || is_near_strayed_body(&args->island, &args->interval, &bounds);
     EACH_VECTOR (lane)
         for (int k = 0; k < 3; k++) {
             const lanes3 expected = mix3(load_rows(fitted->corners[0][k], lane),

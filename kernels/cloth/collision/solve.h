@@ -29,6 +29,7 @@ struct contact_sweep {
     const struct quad *displacement;
     struct fixed_quad *corrections; // by node; w: the sum of the claims on it
     float units;                    // of those, for 1 m
+    struct rigid_body *bodies;      // NULL if there are none, or the sweep is not to move them
 };
 
 // The loops over corners are unrolled for each of the two lists.
@@ -46,7 +47,7 @@ INLINE lanes3 contact_place(const struct contact_block *block, const struct quad
 
 // A deeper contact claims more, so that one that barely touches does not weaken it. A preload or a limited
 // force claims no more than this share of the distance: such contacts come in opposed pairs, and would
-// overcorrect the node between them.
+// overcorrect the node between them. For the same reason, those that a body clamps claim just that share.
 #define EVEN_CLAIM_SHARE 0.05f
 
 INLINE lanes claim_of(const struct contact_sweep *sweep, const struct contact_block *block, int32_t lane,
@@ -54,7 +55,59 @@ INLINE lanes claim_of(const struct contact_sweep *sweep, const struct contact_bl
     const lanes most = maximum(
         choose(load(block->most_depth + lane) == INFINITY, depth - load(block->preload + lane), splat(0)),
         EVEN_CLAIM_SHARE * load(block->distance + lane));
-    return minimum(minimum(depth, most) * sweep->units, splat(MOST_CORRECTION));
+    lanes claim = minimum(depth, most);
+    if (sweep->bodies)
+        claim =
+            choose(load_indices(sweep->run.first_body_block[block - sweep->run.first].is_clamped, lane) != 0,
+                   EVEN_CLAIM_SHARE * load(block->distance + lane), claim);
+    return minimum(claim * sweep->units, splat(MOST_CORRECTION));
+}
+
+// How far the contacts' bodies have strayed there, with the sign that contact_place() has.
+INLINE lanes3 stray_of_bodies(const struct contact_sweep *sweep, struct item item) {
+    const struct body_contact_block *extra = body_block_at(sweep->run, item.x);
+    const ints bodies = load_indices(extra->body, LANE_OF(item));
+    lanes3 stray = zero3();
+    EACH_BODY (body, these, sweep->bodies, bodies, bodies != 0)
+        stray = choose3(these,
+                        add(vec3_splat(body->stray.linear),
+                            cross(vec3_splat(body->stray.angular), load_rows(extra->arm, LANE_OF(item)))),
+                        stray);
+    return scale(stray, load(extra->side + LANE_OF(item)));
+}
+
+// A body's mass is split among its contacts as a node's is.
+INLINE void claim_bodies(const struct contact_sweep *sweep, struct item item, lanes depth) {
+    const ints bodies = load_indices(body_block_at(sweep->run, item.x)->body, LANE_OF(item));
+    const lanes claim = claim_of(sweep, contact_block_at(sweep->run, item.x), LANE_OF(item), depth);
+    EACH_BODY (body, these, sweep->bodies, bodies, depth > 0.0f)
+        atomic_add_wide(&body->claims, fixed_sum(claim + 1.0f, bits_of(these)));
+}
+
+// The bodies' part of the contacts' inverse effective masses, times all claims on them.
+INLINE lanes split_of_bodies(const struct contact_sweep *sweep, struct item item, mask is_active,
+                             lanes3 correction) {
+    const struct body_contact_block *extra = body_block_at(sweep->run, item.x);
+    const ints bodies = load_indices(extra->body, LANE_OF(item));
+    lanes split = splat(0);
+    EACH_BODY (body, these, sweep->bodies, bodies, is_active)
+        split = choose(
+            these,
+            body_inverse_mass_along(body, load_rows(extra->arm, LANE_OF(item)), direction_of(correction)) *
+                (float)body->claims,
+            split);
+    return split;
+}
+
+INLINE void push_bodies(const struct contact_sweep *sweep, struct item item, mask is_active, lanes3 push) {
+    const struct body_contact_block *extra = body_block_at(sweep->run, item.x);
+    const ints bodies = load_indices(extra->body, LANE_OF(item));
+    EACH_BODY (body, these, sweep->bodies, bodies, is_active) {
+        body_add_push(body, load_rows(extra->arm, LANE_OF(item)),
+                      scale(push, -load(extra->side + LANE_OF(item))), bits_of(these));
+        if (any(these & (load_indices(extra->is_clamped, LANE_OF(item)) != 0)))
+            atomic_max(&body->is_clamping, 1);
+    }
 }
 
 // `depth` is zero where the contact is idle.
@@ -99,7 +152,7 @@ KERNEL(measure_overlap) {
 // Forgives the overlap that is left, so that it gives no velocity, and anchors friction.
 struct anchor_contacts_args {
     struct contact_sweep sweep;
-    const struct quad *creep; // see add_creep()
+    struct contact_history history;
 };
 
 KERNEL(anchor_contacts) {
@@ -111,9 +164,12 @@ KERNEL(anchor_contacts) {
     // To go along with a collider is not to creep.
     const lanes3 travel = load_rows(block->travel, lane), normal = load_rows(block->normal, lane);
     const lanes3 sliding = subtract_scaled(travel, normal, dot(travel, normal));
-    const lanes3 creep = contact_place(block, args->creep, args->sweep.run.corners, lane);
-    store_rows(block->anchor, lane,
-               subtract_scaled(place, creep, choose(dot(sliding, sliding) < 1e-16f, splat(1), splat(0))));
+    lanes3 creep = choose3(dot(sliding, sliding) < 1e-16f,
+                           contact_place(block, args->history.hold, args->sweep.run.corners, lane), zero3());
+    if (args->sweep.bodies)
+        creep = choose3(load_indices(body_block_at(args->sweep.run, item.x)->body, lane) != 0,
+                        contact_place(block, args->history.ballast, args->sweep.run.corners, lane), creep);
+    store_rows(block->anchor, lane, subtract(place, creep));
     store_rows(block->pushed, lane, zero3());
     store(block->depth + lane, splat(0));
     store(block->depth_sum + lane, splat(0));
@@ -160,8 +216,10 @@ INLINE void measure_contact(const struct measure_contacts_args *args, struct ite
     const lanes3 normal = load_rows(block->normal, lane), anchor = load_rows(block->anchor, lane);
     const lanes3 mean_travel = subtract_scaled(load_rows(block->travel, lane), load_rows(block->lag, lane),
                                                splat(1 - args->progress));
-    const lanes3 place = subtract_scaled(contact_place(block, args->sweep.displacement, corners, lane),
-                                         mean_travel, splat(args->progress));
+    lanes3 place = subtract_scaled(contact_place(block, args->sweep.displacement, corners, lane), mean_travel,
+                                   splat(args->progress));
+    if (args->sweep.bodies)
+        place = subtract(place, stray_of_bodies(&args->sweep, item));
     const lanes gap = load(block->offset + lane) + dot(normal, place),
                 most_depth = load(block->most_depth + lane);
     const lanes depth = choose(pushes, clamp(-gap, splat(0), most_depth), splat(0));
@@ -187,6 +245,8 @@ INLINE void measure_contact(const struct measure_contacts_args *args, struct ite
         store_rows(block->correction, lane,
                    choose3(is_active, correction, load_rows(block->correction, lane)));
         claim_mass(&args->sweep, block, corners, lane, pressure);
+        if (args->sweep.bodies)
+            claim_bodies(&args->sweep, item, pressure);
         if (corners > 1 && (any((depth > args->tolerance.deep_share * load(block->distance + lane)) &
                                 (most_depth == INFINITY)) ||
                             (args->turn == 0 && any(grips(block, lane)))))
@@ -219,6 +279,8 @@ INLINE void push_contact(const struct push_contacts_args *args, struct item item
         split += weight * maximum(claims, weight * claim) * inverse_mass;
         lightest = maximum(lightest, inverse_mass);
     }
+    if (args->sweep.bodies)
+        split += split_of_bodies(&args->sweep, item, is_active, load_rows(block->correction, lane));
     const lanes mass = choose(lightest > 0.0f,
                               claim / (maximum(split, LEAST_FREE_SHARE * lightest * claim) + TINY), splat(0));
     const lanes3 push = scale(load_rows(block->correction, lane), mass),
@@ -227,6 +289,8 @@ INLINE void push_contact(const struct push_contacts_args *args, struct item item
     const lanes3 felt =
         add_scaled(push, normal, maximum(load(block->preload + lane) * mass - dot(push, normal), splat(0)));
     store_rows(block->pushed, lane, choose3(is_active, add(pushed, felt), pushed));
+    if (args->sweep.bodies)
+        push_bodies(&args->sweep, item, is_active, push);
     const lanes most = splat(MOST_CORRECTION);
     EACH_CORNER (k, corners) {
         const lanes weight = load(block->weights[k] + lane), own = load(block->inverse_masses[k] + lane);
@@ -267,44 +331,4 @@ KERNEL(apply_corrections) {
     store_packed(args->reaction + item.x,
                  packed_choose(packed_choose(inverse_mass, none, is_claimed),
                                packed_add_scaled(reaction, sum, args->impulse), reaction));
-}
-
-// Over one list, as an interval ends: notes which nodes are under load, and adds to the colliders' impulses.
-struct retire_contacts_args {
-    struct contact_run run;
-    struct quad *history;
-    float per_substep;        // 1 / the number in the interval
-    float least_load;         // worth noting
-    wide_word (*impulses)[3]; // in fixed point, by collidable and then axis
-    float units;              // of those, for 1 kg·m of `pushed`
-};
-
-KERNEL(retire_contacts) {
-    const struct contact_block *block = contact_block_at(args->run, item.x);
-    const int32_t lane = LANE_OF(item);
-    const lanes depth = load(block->depth_sum + lane) * args->per_substep;
-    const mask is_elastic =
-        (load(block->most_depth + lane) == INFINITY) & (load(block->preload + lane) == 0.0f);
-    lanes total_weight = splat(0);
-    for (int32_t k = 0; k < args->run.corners; k++) {
-        const lanes weight = load(block->weights[k] + lane);
-        const lanes load_of_node = depth * minimum(2.0f * magnitude(weight), splat(1));
-        EACH_BIT (bit, bits_of((load_of_node > args->least_load) & is_elastic))
-            atomic_max_positive(&args->history[block->nodes[k][lane + bit]].z, LANE(load_of_node, bit));
-        total_weight += weight;
-    }
-    const ints tags = load_indices(block->tags, lane);
-    for (mask left = has_tag(tags, TAG_COLLIDER) & (depth > 0.0f); any(left);) {
-        const int32_t collider = first_where(left, tags) & TAG_PARTNER;
-        const mask these = left & ((tags & TAG_PARTNER) == collider);
-        for (int axis = 0; axis < 3; axis++) {
-            const lanes impulse = clamp(load(block->pushed[axis] + lane) * total_weight * -args->units,
-                                        splat(-1e15f), splat(1e15f));
-            long long sum = 0;
-            EACH_BIT (bit, bits_of(these))
-                sum += (long long)LANE(impulse, bit);
-            atomic_add_wide(&args->impulses[collider][axis], (wide_word)sum);
-        }
-        left = left & invert(these);
-    }
 }

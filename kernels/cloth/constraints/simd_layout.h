@@ -16,7 +16,7 @@
 // read is negative, and no coordinate is huge.
 struct node_block {
     float_row inverse_mass;
-    float_row is_free; // 1, or 0 if a pin holds it
+    float_row is_free; // the w of a node's velocity
     float_row displacement[3], base[3];
     float_row reaction[3]; // what the node's own lacks; only that of a held node has any meaning
     float_row guard;       // zeros, for the last row to run on into
@@ -62,7 +62,7 @@ KERNEL(gather_blocks) {
     if (args->with_base) {
         store_rows(block->base, lane, xyz(gather_quads(args->nodes.base, node)));
         store(block->inverse_mass + lane, displacement.w);
-        store(block->is_free + lane, choose(displacement.w > 0.0f, splat(1), splat(0)));
+        store(block->is_free + lane, gather_quads(args->nodes.velocity, node).w);
     }
 }
 

@@ -1,0 +1,317 @@
+#include "daemon/bodies/narrow.h"
+
+// A corner asks for its plane from a little inside its shape, by this share of the shape's least width. Where
+// two boxes lie corner to corner, it then finds the face that it rests on, and not the one beside.
+#define INSET_SHARE 0.02f
+#define SHELL_SKIN 2e-4f  // m: kept from an open mesh, so that its two sides can be told apart
+#define LEVEL_SLOPE 0.02f // an edge that nears a surface by less runs along it
+#define SAME_PLANE 2e-5f  // m
+
+enum {
+    PLANES_PER_POINT = 4,
+    LEAVES_PER_POINT = 64,
+    LEAVES_PER_PAIR = 20000,
+    EDGE_PARTS = 6, // against a mesh, which need not be convex
+    BISECTIONS = 14,
+};
+
+struct sample {
+    point places[2]; // as in struct point_on_plane
+    point inset;     // where it asks from
+    float radius;
+};
+
+struct search {
+    const struct rigid_pair *pair;
+    struct plane_list *found;
+    struct box reach; // of the other, in its frame
+    float inset;
+    int32_t budget;
+    bool out_of_memory;
+};
+
+static struct sample sample_of(const struct search *search, uint32_t corner) {
+    const struct collider *own = search->pair->own, *other = search->pair->other;
+    struct sample sample = {{collider_corner(own, corner, 0), collider_corner(own, corner, 1)},
+                            .radius = own->primitives[1].radius};
+    sample.inset = sample.places[0];
+    if (own->shape.kind == SHAPE_MESH)
+        sample.inset -= own->probes.normals.items[corner] * search->inset;
+    for (int axis = 0; own->shape.kind == SHAPE_BOX && axis < 3; axis++)
+        sample.inset[axis] -= copysignf(search->inset, sample.inset[axis]);
+    if (other->shape.kind == SHAPE_MESH && !collider_is_solid_mesh(other))
+        sample.radius += SHELL_SKIN;
+    return sample;
+}
+
+// The plane through the surface that was probed from `place`. One that is found further on must not put the
+// start deeper than it truly is, which is `least_gap`.
+static struct point_on_plane plane_of(const struct search *search, const struct sample *sample, point place,
+                                      struct surface_probe probe, float least_gap) {
+    struct point_on_plane plane = {{sample->places[0], sample->places[1]},
+                                   sample->radius,
+                                   place - probe.normal * probe.distance,
+                                   probe.travel,
+                                   probe.normal,
+                                   .gaps = {0}};
+    const point start = point_outward(&search->pair->frames[0], sample->places[0]),
+                end = point_outward(&search->pair->frames[1], sample->places[1]);
+    const float gap = point_dot(start - plane.surface, plane.normal) - sample->radius;
+    plane.gaps[0] = greater(gap, least_gap);
+    plane.surface += plane.normal * (gap - plane.gaps[0]);
+    plane.gaps[1] = point_dot(end - plane.surface - plane.travel, plane.normal) - sample->radius;
+    return plane;
+}
+
+static void keep(struct search *search, struct point_on_plane plane) {
+    if (lesser(plane.gaps[0], plane.gaps[1]) < search->pair->slack && !LIST_APPEND(search->found, plane))
+        search->out_of_memory = true;
+}
+
+#define WHOLE_SHAPE NO_INDEX
+
+static struct surface_probe probe_part(const struct collider *collider, uint32_t face, point place) {
+    return face == WHOLE_SHAPE ? collider_probe(collider, place) : collider_probe_face(collider, face, place);
+}
+
+// The tangent plane of a convex shape or a face, where the sample would strike it or pass it most closely:
+// conservative advancement. A plane found at the start could stop what only flies by.
+static struct point_on_plane advance_to(const struct search *search, const struct sample *sample,
+                                        uint32_t face) {
+    const struct rigid_pair *pair = search->pair;
+    const point from = point_outward(&pair->frames[0], sample->inset);
+    struct surface_probe probe = probe_part(pair->other, face, from);
+    const point way = point_outward(&pair->frames[1], sample->inset) - from - probe.travel;
+    const float first_gap = plane_of(search, sample, from, probe, -INFINITY).gaps[0];
+    float time = 0;
+    for (int turn = 0; turn < 4; turn++) {
+        const float slope = point_dot(probe.normal, way),
+                    gap = probe.distance - sample->radius - search->inset / 2;
+        const float later = lesser(time - gap / (slope - TINY), 1);
+        if (!(slope < 0 && gap > 0 && time < 1))
+            break;
+        const struct surface_probe next = probe_part(pair->other, face, from + way * later);
+        if (next.distance < 1e-6f || (face != WHOLE_SHAPE && point_dot(next.normal, probe.normal) < 0))
+            break;
+        time = later;
+        probe = next;
+    }
+    return plane_of(search, sample, from + way * time, probe, lesser(first_gap, 0));
+}
+
+static void meet_cavity(struct search *search, const struct sample *sample) {
+    const struct primitive *size = &search->pair->other->primitives[0];
+    for (uint32_t wall = 0; wall < 6 && size->radius == 0; wall++) {
+        const point place = point_outward(&search->pair->frames[0], sample->inset);
+        point normal = {0};
+        normal[wall / 2] = wall % 2 ? -1 : 1;
+        const float half = size->half_size[wall / 2],
+                    growth = search->pair->other->primitives[1].half_size[wall / 2] - half;
+        keep(search,
+             plane_of(search, sample, place,
+                      (struct surface_probe){point_dot(place, normal) + half, normal, normal * -growth},
+                      -INFINITY));
+    }
+    for (int end = 0; end < 2 && size->radius > 0; end++) {
+        const point place = point_outward(&search->pair->frames[end], sample->inset);
+        keep(search, plane_of(search, sample, place, collider_probe(search->pair->other, place), -INFINITY));
+    }
+}
+
+// Whether a plane's point is on or behind another, as is the edge of a face that is flush with the one that a
+// ball rolls on.
+static bool is_hidden_by(const struct point_on_plane *plane, const struct point_on_plane *other) {
+    return point_dot(plane->surface - other->surface, other->normal) < SAME_PLANE &&
+           point_dot(plane->normal, other->normal) > 0 &&
+           (point_dot(plane->normal, other->normal) > 0.9999f ||
+            point_dot(other->surface - plane->surface, plane->normal) < SAME_PLANE);
+}
+
+// Keeps the nearest few planes that no nearer one hides.
+static void offer_plane(struct point_on_plane planes[PLANES_PER_POINT + 1], uint32_t *count,
+                        struct point_on_plane plane) {
+    uint32_t kept = 0;
+    for (uint32_t k = 0; k < *count; k++)
+        if (planes[k].gaps[0] <= plane.gaps[0] && is_hidden_by(&plane, &planes[k]))
+            return;
+    for (uint32_t k = 0; k < *count; k++)
+        if (planes[k].gaps[0] <= plane.gaps[0] || !is_hidden_by(&planes[k], &plane))
+            planes[kept++] = planes[k];
+    uint32_t place = kept;
+    for (; place > 0 && planes[place - 1].gaps[0] > plane.gaps[0]; place--)
+        planes[place] = planes[place - 1];
+    planes[place] = plane;
+    *count = kept + (kept < PLANES_PER_POINT);
+}
+
+static void meet_mesh(struct search *search, const struct sample *sample, struct box path) {
+    const struct collider *other = search->pair->other;
+    const struct bvh *bvh = &other->surface.bvh;
+    const point from = point_outward(&search->pair->frames[0], sample->inset),
+                to = point_outward(&search->pair->frames[1], sample->inset);
+    const struct surface_probe nearest = collider_probe(other, from);
+    const float near = sample->radius + search->inset + search->pair->slack + other->swell;
+    search->budget--;
+    if (nearest.distance > near + point_length(to - from))
+        return;
+    struct point_on_plane planes[PLANES_PER_POINT + 1] = {plane_of(search, sample, from, nearest, -INFINITY)};
+    uint32_t count = nearest.distance < 0;
+    struct bvh_walk walk;
+    bvh_begin_in_box(&walk, bvh, path);
+    for (uint32_t leaf, leaves = 0;
+         nearest.distance >= 0 && leaves < LEAVES_PER_POINT && bvh_next(&walk, &leaf);
+         leaves++, search->budget--)
+        EACH_BIT (lane, bvh->leaves[leaf].owns[FACE_FEATURE]) {
+            const struct surface_probe probe = collider_probe_face(other, leaf * MAX_LANES + lane, from);
+            if (probe.distance >= 0 && probe.distance + lesser(point_dot(probe.normal, to - from), 0) < near)
+                offer_plane(planes, &count, advance_to(search, sample, leaf * MAX_LANES + lane));
+        }
+    for (uint32_t k = 0; k < (count ? count : 1); k++)
+        keep(search, planes[k]);
+}
+
+static struct box path_of(const struct search *search, const struct sample *sample) {
+    const point from = point_outward(&search->pair->frames[0], sample->places[0]);
+    return box_grown(
+        box_with((struct box){from, from}, point_outward(&search->pair->frames[1], sample->places[1])),
+        sample->radius + search->inset + search->pair->slack);
+}
+
+static void meet_vertex(struct search *search, const struct sample *sample) {
+    const struct collider *other = search->pair->other;
+    const struct box path = path_of(search, sample);
+    if (!boxes_meet(path, search->reach))
+        return;
+    if (other->shape.kind == SHAPE_MESH)
+        meet_mesh(search, sample, path);
+    else if (other->shape.inside && other->shape.kind != SHAPE_PLANE)
+        meet_cavity(search, sample);
+    else
+        keep(search, advance_to(search, sample, WHOLE_SHAPE));
+}
+
+// ---- Edges. One crosses an edge of the other shape where it stops nearing that shape.
+
+struct edge_probe {
+    float along, slope;
+    struct surface_probe surface;
+};
+
+static struct edge_probe probe_along(const struct search *search, const point ends[2], float along) {
+    const struct surface_probe surface =
+        collider_probe(search->pair->other, point_mix(ends[0], ends[1], along));
+    return (struct edge_probe){along, point_dot(surface.normal, point_unit(ends[1] - ends[0])), surface};
+}
+
+// Finds where the slope passes `level` between two probes, and keeps the plane there that holds the edge.
+static void keep_crossing(struct search *search, const struct sample samples[2], const point ends[2],
+                          struct edge_probe low, struct edge_probe high, float level) {
+    for (int turn = 0; turn < BISECTIONS; turn++) {
+        const struct edge_probe middle = probe_along(search, ends, (low.along + high.along) / 2);
+        *(middle.slope < level ? &low : &high) = middle;
+    }
+    struct edge_probe at = fabsf(low.slope) < fabsf(high.slope) ? low : high;
+    const point direction = point_unit(ends[1] - ends[0]), place = point_mix(ends[0], ends[1], at.along);
+    const point normal = low.slope < 0 && high.slope > 0
+                             ? low.surface.normal * high.slope - high.surface.normal * low.slope
+                             : at.surface.normal;
+    const point across = normal - direction * point_dot(normal, direction);
+    if (point_length(across) < 0.1f * (high.slope - low.slope) || !(point_length(across) > 0))
+        return;
+    const point surface = place - at.surface.normal * at.surface.distance;
+    at.surface.normal = point_unit(across);
+    at.surface.distance = point_dot(place - surface, at.surface.normal);
+    const struct sample sample = {{point_mix(samples[0].places[0], samples[1].places[0], at.along),
+                                   point_mix(samples[0].places[1], samples[1].places[1], at.along)},
+                                  place,
+                                  samples[0].radius};
+    keep(search, plane_of(search, &sample, place, at.surface, -INFINITY));
+}
+
+// The part of a segment that is within a box. False if there is none.
+static bool clip_to(struct box box, const point ends[2], float range[2]) {
+    range[0] = 0;
+    range[1] = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        const float span = ends[1][axis] - ends[0][axis], per_span = 1 / (span + copysignf(TINY, span));
+        const float first = (box.low[axis] - ends[0][axis]) * per_span,
+                    second = (box.high[axis] - ends[0][axis]) * per_span;
+        range[0] = greater(range[0], lesser(first, second));
+        range[1] = lesser(range[1], greater(first, second));
+    }
+    return range[0] < range[1];
+}
+
+static void meet_edge(struct search *search, const struct sample samples[2]) {
+    const struct rigid_pair *pair = search->pair;
+    point ends[2];
+    float travel = 0, range[2];
+    for (int end = 0; end < 2; end++) {
+        ends[end] = point_outward(&pair->frames[0], samples[end].inset);
+        travel =
+            greater(travel, point_length(point_outward(&pair->frames[1], samples[end].inset) - ends[end]));
+    }
+    const float near = samples[0].radius + 2 * search->inset + pair->slack + travel + pair->other->swell;
+    if (!clip_to(box_grown(search->reach, near), ends, range))
+        return;
+    const int parts = pair->other->shape.kind == SHAPE_MESH ? EDGE_PARTS : 1;
+    const float part_length = (range[1] - range[0]) * point_length(ends[1] - ends[0]) / (float)parts;
+    struct edge_probe low = probe_along(search, ends, range[0]);
+    for (int part = 1; part <= parts && low.surface.distance < near + part_length * (float)(parts + 1 - part);
+         part++) {
+        const struct edge_probe high =
+            probe_along(search, ends, mix(range[0], range[1], (float)part / (float)parts));
+        for (int side = 0; side < 2 && low.surface.distance + high.surface.distance < 2 * near + part_length;
+             side++) {
+            const float level = side ? LEVEL_SLOPE : -LEVEL_SLOPE;
+            if (low.slope < level && high.slope >= level) {
+                keep_crossing(search, samples, ends, low, high, level);
+                search->budget -= parts > 1 ? BISECTIONS : 0;
+            }
+        }
+        search->budget -= parts > 1;
+        low = high;
+    }
+}
+
+static void search_leaf(struct search *search, const struct bvh_leaf *leaf) {
+    for (int k = 0; k < 3; k++) {
+        EACH_BIT (lane, leaf->owns[FIRST_VERTEX + k]) {
+            const struct sample sample = sample_of(search, leaf->corners[k][lane]);
+            meet_vertex(search, &sample);
+        }
+        EACH_BIT (lane, search->pair->with_edges ? leaf->owns[FIRST_EDGE + k] : 0)
+            meet_edge(search, (struct sample[]){sample_of(search, leaf->corners[(k + 1) % 3][lane]),
+                                                sample_of(search, leaf->corners[(k + 2) % 3][lane])});
+    }
+}
+
+// The bounds that the other collider has in the frame of `own`, through the step.
+static struct box bounds_of_other(const struct search *search) {
+    struct box box = collider_is_unbounded(search->pair->other) ? search->reach : box_empty();
+    for (int k = 0; k < 16 && !collider_is_unbounded(search->pair->other); k++)
+        box = box_with(box, point_inward(&search->pair->frames[k / 8], box_corner(search->reach, k)));
+    return box_grown(box, search->pair->slack + SHELL_SKIN);
+}
+
+bool find_points_on_planes(const struct rigid_pair *pair, struct plane_list *found) {
+    const struct collider *own = pair->own;
+    const struct bvh *bvh = &own->surface.bvh;
+    if (collider_is_unbounded(own))
+        return true;
+    const struct box bounds = collider_bounds(own);
+    const point size = bounds.high - bounds.low;
+    const float least_width = own->primitives[1].radius > 0 ? 0 : lesser(size[0], lesser(size[1], size[2]));
+    struct search search = {
+        pair, found, collider_bounds(pair->other), lesser(INSET_SHARE * least_width, 1e-3f), LEAVES_PER_PAIR,
+        false};
+    if (own->shape.kind != SHAPE_MESH) {
+        search_leaf(&search, bvh->leaves);
+        return !search.out_of_memory;
+    }
+    struct bvh_walk walk;
+    bvh_begin_in_box(&walk, bvh, bounds_of_other(&search));
+    for (uint32_t leaf; search.budget > 0 && bvh_next(&walk, &leaf);)
+        search_leaf(&search, &bvh->leaves[leaf]);
+    return !search.out_of_memory;
+}

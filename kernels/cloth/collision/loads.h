@@ -1,0 +1,113 @@
+// What the contacts of an interval leave behind: the loads on nodes, and the impulses on colliders.
+#pragma once
+
+#include "kernels/cloth/collision/contacts.h"
+
+// Over one list, as an interval ends.
+struct retire_contacts_args {
+    struct collision_island island;
+    uint32_t interval;
+    struct contact_run run;
+    struct contact_history history;
+    float per_substep;   // 1 / the number in the interval
+    float least_load;    // worth noting
+    float ballast_units; // for 1 kg·m of `pushed`
+    // In fixed point. A collider's is followed by its moment about the collider's origin.
+    wide_word (*impulses)[6];      // by collidable
+    wide_word (*node_impulses)[3]; // may be NULL
+    float units;                   // of those, for 1 kg·m of `pushed`
+};
+
+INLINE void note_loads(const struct retire_contacts_args *args, const struct contact_block *block,
+                       int32_t lane, lanes depth) {
+    const mask is_elastic =
+        (load(block->most_depth + lane) == INFINITY) & (load(block->preload + lane) == 0.0f);
+    for (int32_t k = 0; k < args->run.corners; k++) {
+        const lanes load_of_node =
+            depth * minimum(2.0f * magnitude(load(block->weights[k] + lane)), splat(1));
+        EACH_BIT (bit, bits_of((load_of_node > args->least_load) & is_elastic))
+            atomic_max_positive(&args->history.now[block->nodes[k][lane + bit]].z, LANE(load_of_node, bit));
+    }
+}
+
+// A corner with little weight gets much ballast too, or it would rattle as its face tilts between round
+// fingers.
+#define LEAST_BALLAST_WEIGHT 0.5f
+
+INLINE void note_body_contacts(const struct retire_contacts_args *args, struct item item, mask touches) {
+    const struct contact_block *block = contact_block_at(args->run, item.x);
+    const struct body_contact_block *extra = body_block_at(args->run, item.x);
+    const int32_t lane = LANE_OF(item);
+    const lanes whole =
+        clamp(dot(load_rows(block->pushed, lane), load_rows(block->normal, lane)) * args->ballast_units,
+              splat(0), splat(1 << 24));
+    for (int32_t k = 0; k < args->run.corners; k++) {
+        const ints share = to_ints(
+            whole * clamp(magnitude(load(block->weights[k] + lane)), splat(LEAST_BALLAST_WEIGHT), splat(1)));
+        const uint32_t *nodes = block->nodes[k] + lane;
+        EACH_BIT (bit, bits_of(touches & (load_indices(extra->is_clamped, lane) != 0)))
+            atomic_add(args->history.wanted_ballast + nodes[bit], (uint32_t)LANE(share, bit));
+        EACH_BIT (bit, bits_of(touches & (load_indices(extra->body, lane) != 0)))
+            atomic_max(args->history.touched + nodes[bit], block->tags[lane + bit] & TAG_PARTNER);
+    }
+}
+
+INLINE void add_node_impulses(const struct retire_contacts_args *args, const struct contact_block *block,
+                              int32_t lane, mask touches) {
+    for (int32_t k = 0; k < args->run.corners; k++)
+        for (int axis = 0; axis < 3; axis++) {
+            const lanes impulse =
+                load(block->pushed[axis] + lane) * load(block->weights[k] + lane) * args->units;
+            EACH_BIT (bit, bits_of(touches))
+                atomic_add_wide(&args->node_impulses[block->nodes[k][lane + bit]][axis],
+                                fixed_sum(impulse, 1u << bit));
+        }
+}
+
+INLINE void add_collider_impulses(const struct retire_contacts_args *args, const struct contact_block *block,
+                                  int32_t lane, mask left) {
+    const ints colliders = load_indices(block->tags, lane) & TAG_PARTNER;
+    const lanes4 place = cloth_side_of(block, args->island.paths.start, args->run.corners, lane);
+    const lanes3 impulse = scale(load_rows(block->pushed, lane), place.w * -args->units);
+    while (any(left)) {
+        const int32_t collider = first_where(left, colliders);
+        const float *origin = args->island.collidables[collider].frames[args->interval].pose.origin;
+        add_wrench(args->impulses[collider], subtract(xyz(place), splat3(origin)), impulse,
+                   bits_of(left & (colliders == collider)));
+        left = left & (colliders != collider);
+    }
+}
+
+KERNEL(retire_contacts) {
+    const struct contact_block *block = contact_block_at(args->run, item.x);
+    const int32_t lane = LANE_OF(item);
+    const lanes depth = load(block->depth_sum + lane) * args->per_substep;
+    const mask touches = depth > 0.0f,
+               is_on_collider = touches & has_tag(load_indices(block->tags, lane), TAG_COLLIDER);
+    if (!any(touches))
+        return;
+    note_loads(args, block, lane, depth);
+    if (args->island.bodies)
+        note_body_contacts(args, item, touches);
+    if (args->node_impulses)
+        add_node_impulses(args, block, lane, touches);
+    if (any(is_on_collider))
+        add_collider_impulses(args, block, lane, is_on_collider);
+}
+
+// Over the nodes of one cloth, as a step ends: turns their impulses into forces, and clears them.
+struct finish_node_forces_args {
+    wide_word (*impulses)[3];
+    struct quad *forces;
+    float newtons; // for one unit
+};
+
+KERNEL(finish_node_forces) {
+    float force[3];
+    for (int axis = 0; axis < 3; axis++) {
+        force[axis] = (float)(long long)args->impulses[item.x][axis] * args->newtons;
+        args->impulses[item.x][axis] = 0;
+    }
+    const struct quad whole = {force[0], force[1], force[2], 0};
+    args->forces[item.x] = whole;
+}
