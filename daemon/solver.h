@@ -19,7 +19,9 @@ struct field {
     uint64_t revision;    // from revision_next() if it rarely changes; 0 if it is new in every frame
     uint32_t kind, index; // the solver's own way to know it again
     uint32_t most_rows;   // that steps may bring it to; the segment has room for them. 0 if it cannot grow.
-    bool is_absent;       // it is listed only for that room
+    uint64_t
+        lineage; // if not 0: while it stays, each row goes on describing the same thing, though more may come
+    bool is_absent; // it is listed only for that room
 };
 
 // Receives a solver's fields one by one.

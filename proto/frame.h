@@ -56,7 +56,9 @@ struct frame_header {
     uint64_t due_ns; // when the step was due, on CLOCK_MONOTONIC
     uint64_t epoch;  // changes where interpolating from the previous frame would be wrong
     uint32_t field_count;
-    uint32_t reserved[5];
+    uint32_t epochs_offset; // from the start of the frame, of a uint64 for each field: its own epoch
+    double step_seconds;    // simulated
+    uint64_t period_ns;     // between the deadlines of two steps; 0 at `speed: max`
     struct frame_field fields[];
 };
 

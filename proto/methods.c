@@ -23,6 +23,8 @@ const struct key methods[METHOD_COUNT] = {
     [METHOD_WORLD_UPDATE] = METHOD("world.update", "Patches the scene, now or later.", WORLD,
         {"patch", KEY_SCENE, .required = true, .doc = "What changes."},
         PATCH_TIME_KEYS,
+        {"stamp", KEY_NUMBER, .one_of = true, .max = LATEST,
+         .doc = "When its poses were measured, in seconds on any clock. They are then followed evenly."},
         PATCH_MANNER_KEYS),
     [METHOD_WORLD_STEP] = METHOD("world.step", "Pauses a world and advances it.", WORLD,
         {"steps", KEY_INTEGER, .max = LATEST, .fallback = {1}, .doc = "How many."},

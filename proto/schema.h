@@ -20,6 +20,8 @@ extern const char *const backend_names[];
     {"step", KEY_INTEGER, .one_of = true, .max = LATEST, .doc = "The same, as a count of steps."}
 #define PATCH_MANNER_KEYS                                                                          \
     {"over", KEY_NUMBER, .max = LATEST, .doc = "Seconds through which its numbers ramp."},         \
+    {"until", KEY_NUMBER, .max = LATEST,                                                           \
+     .doc = "The simulated time at which that ramp ends, not rounded to a step."},                 \
     {"teleport", KEY_BOOL, .doc = "Jump to its poses without sweeping."}
 // clang-format on
 

@@ -10,7 +10,7 @@ import numpy as np
 
 HEADER = struct.Struct("<8sIIQII32x")
 SLOT = struct.Struct("<QQQ40x")
-FRAME = struct.Struct("<QQdQQI20x")
+FRAME = struct.Struct("<QQdQQIIdQ")
 FIELD = struct.Struct("<80sII4IQQQ")
 FLOCK = struct.Struct("hhqqi4x")
 TYPES = {1: "<f4", 2: "<u4"}
@@ -21,16 +21,18 @@ def segment_path(shm):
 
 
 class Frame(dict):
-    """Arrays by field name, with number, step, time, due_ns, epoch and revisions as attributes."""
+    """Arrays by field name, with the header's members, `revisions` and `epochs` as attributes."""
 
     def __init__(self, data):
-        self.number, self.step, self.time, self.due_ns, self.epoch, count = FRAME.unpack_from(data)
+        *header, count, epochs_offset, self.step_seconds, self.period_ns = FRAME.unpack_from(data)
+        self.number, self.step, self.time, self.due_ns, self.epoch = header
         self.revisions = {}
         table = data[FRAME.size : FRAME.size + count * FIELD.size]
         for padded, kind, rank, *shape, offset, size, revision in FIELD.iter_unpack(table):
             name = padded.rstrip(b"\0").decode()
             self[name] = np.frombuffer(data, TYPES[kind], size // 4, offset).reshape(shape[:rank])
             self.revisions[name] = revision
+        self.epochs = dict(zip(self, struct.unpack_from(f"<{count}Q", data, epochs_offset), strict=True))
 
 
 class Segment:

@@ -121,6 +121,9 @@ struct simd_frame {
     uint64_t epoch;  // differs between two frames that must not be interpolated
     size_t field_count;
     const struct simd_field *fields;
+    const uint64_t *epochs; // by field: like `epoch`, but it changes only with what bears on that field
+    double step_seconds;    // simulated
+    uint64_t period_ns;     // between the deadlines of two steps; 0 at `speed: max`
 };
 
 enum simd_status {

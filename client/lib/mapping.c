@@ -126,16 +126,21 @@ static enum attempt view_frame(struct view *view, const char *frame, uint64_t by
                                struct simd_error *error) {
     struct frame_header header;
     copy_once(&header, frame, sizeof header);
-    if (!lies_within(sizeof header, (uint64_t)header.field_count * sizeof(struct frame_field), bytes))
+    if (!lies_within(sizeof header, (uint64_t)header.field_count * sizeof(struct frame_field), bytes) ||
+        !lies_within(header.epochs_offset, (uint64_t)header.field_count * sizeof(uint64_t), bytes))
         return judge_nonsense(view, error);
-    view->fields.count = 0;
+    view->fields.count = view->epochs.count = 0;
     for (uint32_t i = 0; i < header.field_count; i++) {
         struct frame_field entry;
         struct simd_field field;
         copy_once(&entry, frame + sizeof header + i * sizeof entry, sizeof entry);
         if (!describe_field(&entry, frame, bytes, &field))
             return judge_nonsense(view, error);
-        if (!vector_append(&view->fields, &field, sizeof field, 1)) {
+        uint64_t epoch = header.epoch;
+        if (header.epochs_offset)
+            copy_once(&epoch, frame + header.epochs_offset + i * sizeof epoch, sizeof epoch);
+        if (!vector_append(&view->fields, &field, sizeof field, 1) ||
+            !vector_append(&view->epochs, &epoch, sizeof epoch, 1)) {
             (void)FAILURE_OUT_OF_MEMORY(error);
             return ATTEMPT_FAILED;
         }
@@ -146,7 +151,10 @@ static enum attempt view_frame(struct view *view, const char *frame, uint64_t by
                                       .due_ns = header.due_ns,
                                       .epoch = header.epoch,
                                       .field_count = view->fields.count,
-                                      .fields = view->fields.items};
+                                      .fields = view->fields.items,
+                                      .epochs = view->epochs.items,
+                                      .step_seconds = header.step_seconds,
+                                      .period_ns = header.period_ns};
     return view_is_intact(view) ? ATTEMPT_WHOLE : ATTEMPT_TORN;
 }
 

@@ -16,6 +16,7 @@ struct mapping {
 struct view {
     struct simd_frame frame;
     struct vector fields; // struct simd_field
+    struct vector epochs; // uint64_t
     const struct slot *slot;
     uint64_t sequence;
 };

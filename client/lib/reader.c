@@ -78,6 +78,7 @@ static void copy_destroy(struct copy *copy) {
         free(buffers[i].bytes.items);
     free(buffers);
     free(copy->view.fields.items);
+    free(copy->view.epochs.items);
 }
 
 void simd_reader_close(struct simd_reader *reader) {
@@ -89,6 +90,7 @@ void simd_reader_close(struct simd_reader *reader) {
     copy_destroy(&reader->copies[0]);
     copy_destroy(&reader->copies[1]);
     free(reader->peeked.fields.items);
+    free(reader->peeked.epochs.items);
     free(reader->selected.items);
     free(reader->world);
     free(reader);
@@ -138,12 +140,15 @@ static enum attempt view_selected(struct simd_reader *reader, struct view *view,
         return attempt;
     const uint64_t base = reader->generation << GENERATION_SHIFT;
     struct simd_field *fields = view->fields.items;
+    uint64_t *epochs = view->epochs.items;
     view->frame.epoch += base;
     view->frame.field_count = 0;
     for (size_t i = 0; i < view->fields.count; i++) {
         fields[i].revision += fields[i].revision ? base : 0;
-        if (is_selected(reader, fields[i].name))
+        if (is_selected(reader, fields[i].name)) {
+            epochs[view->frame.field_count] = epochs[i] + base;
             fields[view->frame.field_count++] = fields[i];
+        }
     }
     return ATTEMPT_WHOLE;
 }

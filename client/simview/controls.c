@@ -63,7 +63,7 @@ static void toggle_strain(struct viewer *viewer) {
     viewer->must_ask_strain = viewer->stage.style.shows_strain = !viewer->stage.style.shows_strain;
     if (!viewer->must_ask_strain)
         strain_withdraw(&viewer->strain_fields, &viewer->remote);
-    viewer->staged_share = -1;
+    viewer->staged_ns = -1;
 }
 
 // Only stepping repeats while its key is held, and no faster than the world can follow.

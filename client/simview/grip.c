@@ -25,7 +25,7 @@ static void pin_anew(struct grip *grip, struct remote *remote, const struct twee
     document_destroy(&document);
 
     const double lease = LEASE_SECONDS * fmax(tween_speed(frames), 1);
-    grip->since = frames->later.frame.time;
+    grip->since = frames->newest.time;
     grip->renewal = grip->since + lease / 2;
     grip->sent_goal = grip->goal;
     remote_send(remote, "world.update", "{at: %.17g, patch: {pins: {%s: null}}}", grip->since + lease,
@@ -53,7 +53,7 @@ bool grip_take(struct grip *grip, struct remote *remote, const struct tween *fra
     struct simd_message *hit =
         remote_await(remote, remote_send(remote, "world.raycast", "{origin: " XYZ ", direction: " XYZ "}",
                                          eye[0], eye[1], eye[2], direction[0], direction[1], direction[2]));
-    const bool is_taken = hit && take_hit(grip, hit->value, &frames->later.frame, eye, ray);
+    const bool is_taken = hit && take_hit(grip, hit->value, &frames->newest, eye, ray);
     simd_message_free(hit);
     if (is_taken)
         pin_anew(grip, remote, frames);
@@ -67,7 +67,7 @@ void grip_aim(struct grip *grip, vec eye, vec ray) {
 void grip_keep(struct grip *grip, struct remote *remote, const struct tween *frames) {
     if (!*grip->pin || !remote->client)
         return;
-    const double time = frames->later.frame.time;
+    const double time = frames->newest.time;
     if (time < grip->since) { // the world was reset or replaced
         grip_release(grip, remote);
     } else if (time >= grip->renewal) {

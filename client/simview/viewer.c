@@ -11,9 +11,9 @@
 enum { TURN_MS = 6, STILL_AFTER_MS = 300 }; // the first bounds the loop where the display does not
 
 static bool take_frame(struct viewer *viewer, const struct simd_frame *frame, struct simd_error *error) {
-    viewer->must_ask_strain |= frame->epoch != viewer->frames.later.frame.epoch;
-    viewer->staged_share = -1;
-    return tween_add(&viewer->frames, frame, deadline_after(0)) || FAILURE_OUT_OF_MEMORY(error);
+    viewer->must_ask_strain |= frame->epoch != viewer->frames.newest.epoch;
+    viewer->staged_ns = -1;
+    return tween_add(&viewer->frames, frame) || FAILURE_OUT_OF_MEMORY(error);
 }
 
 static bool follow_world(struct viewer *viewer, struct simd_error *error) {
@@ -24,25 +24,25 @@ static bool follow_world(struct viewer *viewer, struct simd_error *error) {
         return false;
     grip_keep(&viewer->grip, &viewer->remote, &viewer->frames);
     if (viewer->must_ask_strain && viewer->stage.style.shows_strain && *viewer->remote.state) {
-        strain_ask(&viewer->strain_fields, &viewer->remote, &viewer->frames.later.frame);
+        strain_ask(&viewer->strain_fields, &viewer->remote, &viewer->frames.newest);
         viewer->must_ask_strain = false;
     }
     return true;
 }
 
 static bool set_stage(struct viewer *viewer, struct simd_error *error) {
-    const float share =
-        remote_is_running(&viewer->remote) ? tween_share(&viewer->frames, deadline_after(0)) : 1;
-    if (share == viewer->staged_share && !viewer->must_frame)
+    const int64_t shown_ns =
+        remote_is_running(&viewer->remote) ? tween_advance(&viewer->frames, deadline_after(0)) : INT64_MAX;
+    if (shown_ns == viewer->staged_ns && !viewer->must_frame)
         return true;
     if (viewer->must_frame)
         stage_forget(&viewer->stage);
-    if (!stage_set(&viewer->stage, tween_blend(&viewer->frames, share)))
+    if (!stage_set(&viewer->stage, tween_blend(&viewer->frames, shown_ns)))
         return FAILURE_OUT_OF_MEMORY(error);
     if (viewer->must_frame)
         viewer->camera = options_camera(viewer->options, &viewer->stage,
                                         (float)viewer->window.width / (float)viewer->window.height);
-    viewer->staged_share = share;
+    viewer->staged_ns = shown_ns;
     viewer->must_frame = false;
     viewer->must_draw = true;
     return true;
@@ -52,7 +52,7 @@ static const char *notice(const struct viewer *viewer) {
     const struct remote *remote = &viewer->remote;
     if (*remote->refusal)
         return remote->refusal;
-    if (viewer->stage.style.shows_strain && strain_missing(&viewer->frames.later.frame, NULL))
+    if (viewer->stage.style.shows_strain && strain_missing(&viewer->frames.newest, NULL))
         return "Strain shows from the next step.";
     return remote->warning;
 }
@@ -60,7 +60,7 @@ static const char *notice(const struct viewer *viewer) {
 // True if it has changed. The title repeats the state, for task bars and screen readers.
 static bool write_caption(struct viewer *viewer) {
     const struct remote *remote = &viewer->remote;
-    const struct simd_frame *frame = &viewer->frames.later.frame;
+    const struct simd_frame *frame = &viewer->frames.newest;
     const char *state = *remote->state   ? remote->state
                         : remote->client ? "waiting for the world"
                                          : "waiting for the daemon";
@@ -110,7 +110,7 @@ static bool run_window(struct viewer *viewer, struct simd_error *error) {
     grip_release(&viewer->grip, &viewer->remote);
     strain_withdraw(&viewer->strain_fields, &viewer->remote);
     if (ok && options->json)
-        options_print_view(viewer->frames.later.frame.step, &viewer->stage, &viewer->camera);
+        options_print_view(viewer->frames.newest.step, &viewer->stage, &viewer->camera);
     return ok;
 }
 

@@ -21,7 +21,7 @@ struct viewer {
     struct grip grip;
     struct vector strain_fields; // that the viewer has added to the scene
 
-    float staged_share; // of the blend that the stage holds; negative if the stage is out of date
+    int64_t staged_ns; // the moment that the stage holds; negative if the stage is out of date
     bool must_frame, must_draw, must_ask_strain, must_quit;
     int64_t still_from_ns;
 };

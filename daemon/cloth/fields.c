@@ -55,6 +55,7 @@ static void list_cloth(const struct cloth *cloth, uint32_t index, const struct s
         field.index = index;
         field.most_rows =
             (uint32_t)(field.kind == TRIANGLES || field.kind == UVS ? room.triangles : room.vertices);
+        field.lineage = field.revision ? field.revision : rest->first_revision;
         field.is_absent = is_lineage && vertices == rest->given_vertices;
         visit(context, &field);
     }
@@ -81,6 +82,7 @@ static void list_render_mesh(const struct cloth *cloth, uint32_t index, const st
     for (size_t k = 0; vertices > 0 && k < sizeof fields / sizeof *fields; k++) {
         struct field field = fields[k];
         field.index = index;
+        field.lineage = revision; // each cut numbers the added vertices anew
         field.most_rows = room + (field.revision ? def->render.triangles.rows : def->render.positions.rows);
         if (field.kind != RENDER_UVS || cloth->render.uvs)
             visit(context, &field);

@@ -158,6 +158,7 @@ bool action_reset(struct request *request, struct runner *runner) {
     if (!world_reset(runner->world, clock_now_ns(), &request->error))
         return false;
     runner->keeper.remark[0] = '\0';
+    runner->stamps = (struct stamps){0};
     runner->pace = (struct pace){.due_ns = clock_now_ns()};
     return action_info(request, runner);
 }

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 static bool follow(struct draft *draft, const struct draft *base, struct value *patch, uint64_t step,
-                   double over_s, struct error *error) {
+                   double ramp_steps, struct error *error) {
     if (!resolve_check_fixed(&base->scene, &draft->scene, error))
         return false;
     if (value_find(patch, "paused") < 0) // pause, resume and step write to the scene alone
@@ -20,20 +20,20 @@ static bool follow(struct draft *draft, const struct draft *base, struct value *
             def->placement.is_patched =
                 value_get(member->value, "position") || value_get(member->value, "rotation");
     }
-    const struct ramp_span span = {step, (uint64_t)llround(over_s * draft->scene.rate)};
+    const struct ramp_span span = {step, ramp_steps};
     if (!ramps_carry(&draft->ramps, &base->ramps, draft->tree, &draft->scene) ||
         !ramps_start(&draft->ramps, patch, span, base->tree, &base->scene, &draft->scene))
         return FAIL_OUT_OF_MEMORY(error);
     return true;
 }
 
-struct draft *draft_create(const struct draft *base, struct value *patch, uint64_t step, double over_s,
+struct draft *draft_create(const struct draft *base, struct value *patch, uint64_t step, double ramp_steps,
                            bool teleport, struct error *error) {
     struct draft *draft = calloc(1, sizeof *draft);
     if (!draft || !(draft->tree = merge_patch(base ? base->tree : NULL, patch)))
         error_set(error, ERROR_LIMIT, "out of memory");
     else if (resolve_scene(draft->tree, base ? base->tree : NULL, &draft->scene, error) &&
-             (!base || follow(draft, base, patch, step, over_s, error)) &&
+             (!base || follow(draft, base, patch, step, ramp_steps, error)) &&
              animation_follow(&draft->animation, &draft->scene, draft->tree, base ? &base->animation : NULL,
                               base ? &base->scene : NULL, teleport, error))
         return draft;

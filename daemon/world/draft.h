@@ -13,9 +13,9 @@ struct draft {
     struct animation animation;
 };
 
-// The draft that follows `base` once it is patched after step number `step`, with a ramp of `over_s`
-// seconds. `base` is left as it is, and is NULL for a new world. Returns NULL on failure.
-struct draft *draft_create(const struct draft *base, struct value *patch, uint64_t step, double over_s,
+// The draft that follows `base` once it is patched after step number `step`, with a ramp of `ramp_steps`.
+// `base` is left as it is, and is NULL for a new world. Returns NULL on failure.
+struct draft *draft_create(const struct draft *base, struct value *patch, uint64_t step, double ramp_steps,
                            bool teleport, struct error *error);
 
 // Accepts NULL.

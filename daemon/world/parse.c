@@ -100,12 +100,22 @@ static bool collect_map(struct member *members, uint32_t count, struct value **v
     return made(*value = value_collect(VALUE_MAP, members, count), error);
 }
 
-// A jump takes no time, so it has no meaning in a ramp.
+// Each of these keys says how long a patch takes, so no two go together.
 static bool check_manner(struct place place, const struct value *map, struct error *error) {
-    return place.key->type != KEY_MAP || value_get_number(map, "teleport") == 0 ||
-           value_get_number(map, "over") == 0 ||
-           FAIL_AT((&(struct path){place.path, "teleport", 0}), error, ERROR_INVALID,
-                   "give over or teleport, not both: a teleport takes no time");
+    if (place.key->type != KEY_MAP)
+        return true;
+    const char *first = NULL;
+    for (const char *const *key = (const char *const[]){"over", "until", "stamp", "teleport", NULL}; *key;
+         key++) {
+        const bool is_time = strcmp(*key, "until") == 0 || strcmp(*key, "stamp") == 0;
+        if (is_time ? !value_get(map, *key) : value_get_number(map, *key) == 0)
+            continue;
+        if (first)
+            return FAIL_AT((&(struct path){place.path, *key, 0}), error, ERROR_INVALID,
+                           "give %s or %s, not both: each says how long the patch takes", first, *key);
+        first = *key;
+    }
+    return true;
 }
 
 static bool check_map(struct place place, const struct value *map, struct error *error) {

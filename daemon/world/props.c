@@ -33,9 +33,9 @@ static void list_collider(const struct collider_def *collider, uint32_t index, f
     const struct mesh_def *mesh = &shape->mesh;
     visit(context, &(struct field){owner, "pose", FIELD_FLOAT32, 1, {7}, .kind = COLLIDER_POSE, index});
     if (shape->kind == SHAPE_MESH) {
-        visit(context,
-              &(struct field){owner, "mesh.positions", FIELD_FLOAT32, 2, .shape = {mesh->positions.rows, 3},
-                              scaled_revision(mesh), MESH_POSITIONS, index});
+        visit(context, &(struct field){owner, "mesh.positions", FIELD_FLOAT32, 2,
+                                       .shape = {mesh->positions.rows, 3}, scaled_revision(mesh),
+                                       MESH_POSITIONS, index, .lineage = mesh->triangles.revision});
         visit(context,
               &(struct field){owner, "mesh.triangles", FIELD_UINT32, 2, .shape = {mesh->triangles.rows, 3},
                               mesh->triangles.revision, MESH_TRIANGLES, index});

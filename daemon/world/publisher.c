@@ -3,9 +3,14 @@
 #include "daemon/world/props.h"
 
 #include <assert.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <xxhash.h>
+
+// What a field takes in a frame's two tables.
+enum { ENTRY_BYTES = sizeof(struct frame_field) + sizeof(uint64_t) };
 
 struct listing {
     struct publisher *publisher;
@@ -28,24 +33,26 @@ static void add_field(void *context, const struct field *field) {
     struct listing *listing = context;
     struct publisher *publisher = listing->publisher;
     const size_t most_bytes = bytes_of_rows(field, MAX(field->shape[0], field->most_rows));
-    publisher->room_bytes += sizeof(struct frame_field) + roundup(most_bytes, FIELD_ALIGNMENT);
+    publisher->room_bytes += ENTRY_BYTES + roundup(most_bytes, FIELD_ALIGNMENT);
     if (field->is_absent)
         return;
     if (!LIST_APPEND(&publisher->fields, (struct planned_field){*field, listing->source}))
         listing->out_of_memory = true;
-    publisher->frame_bytes += sizeof(struct frame_field) + roundup(field_bytes(field), FIELD_ALIGNMENT);
+    publisher->frame_bytes += ENTRY_BYTES + roundup(field_bytes(field), FIELD_ALIGNMENT);
 }
 
 bool publisher_plan(struct publisher *publisher, const struct solvers *solvers, const struct scene *scene,
                     struct error *error) {
     assert(!publisher->is_writing);
     publisher->fields.count = 0;
-    publisher->frame_bytes = publisher->room_bytes = sizeof(struct frame_header);
+    publisher->frame_bytes = publisher->room_bytes = sizeof(struct frame_header) + FIELD_ALIGNMENT;
     struct listing listing = {.publisher = publisher};
     for (; listing.source < SOLVER_COUNT; listing.source++)
         solver_types[listing.source]->list_fields(solvers->states[listing.source], scene, add_field,
                                                   &listing);
     props_list_fields(scene, add_field, &listing);
+    publisher->frame_bytes -= publisher->frame_bytes % FIELD_ALIGNMENT;
+    publisher->room_bytes -= publisher->room_bytes % FIELD_ALIGNMENT;
     return !listing.out_of_memory || FAIL_OUT_OF_MEMORY(error);
 }
 
@@ -73,6 +80,14 @@ static bool continues(const struct frame_field *before, const struct frame_field
            (entry->type == FIELD_FLOAT32 || before->revision == entry->revision);
 }
 
+// A hash of all that must stay the same for a reader to interpolate this one field.
+static uint64_t field_epoch(const struct field *field, uint64_t breaks) {
+    const uint64_t traits[] = {
+        field->lineage ? field->lineage : field->shape[0],  field->shape[1], field->shape[2], field->shape[3],
+        field->type == FIELD_FLOAT32 ? 0 : field->revision, breaks};
+    return XXH3_64bits(traits, sizeof traits);
+}
+
 static void write_field(const struct planned_field *planned, const struct solvers *solvers,
                         const struct scene *scene, void *data) {
     if (planned->source == SOLVER_COUNT)
@@ -88,11 +103,14 @@ void publisher_write(struct publisher *publisher, const struct solvers *solvers,
     struct frame_header *frame = segment_begin(publisher->segment, publisher->frame_bytes);
     const uint32_t count = (uint32_t)publisher->fields.count;
     bool is_continuous = before && before->field_count == count && !publisher->breaks_motion;
-    size_t offset = sizeof *frame + count * sizeof *frame->fields;
+    uint64_t *epochs = (uint64_t *)(frame->fields + count);
+    size_t offset = roundup(sizeof *frame + (size_t)count * ENTRY_BYTES, FIELD_ALIGNMENT);
+    publisher->breaks += publisher->breaks_motion;
     for (uint32_t k = 0; k < count; k++) {
         struct frame_field entry;
         describe(&entry, &publisher->fields.items[k].field, offset);
         is_continuous = is_continuous && continues(&before->fields[k], &entry);
+        epochs[k] = field_epoch(&publisher->fields.items[k].field, publisher->breaks);
         const bool slot_has_it = entry.revision && frame->field_count == count &&
                                  memcmp(&frame->fields[k], &entry, sizeof entry) == 0;
         if (!slot_has_it) {
@@ -104,8 +122,15 @@ void publisher_write(struct publisher *publisher, const struct solvers *solvers,
     publisher->epoch += !is_continuous;
     publisher->breaks_motion = false;
     publisher->is_writing = true;
-    *frame = (struct frame_header){
-        frame->number, step, (double)step / scene->rate, due_ns, publisher->epoch, .field_count = count};
+    *frame = (struct frame_header){frame->number,
+                                   step,
+                                   (double)step / scene->rate,
+                                   due_ns,
+                                   publisher->epoch,
+                                   .field_count = count,
+                                   .epochs_offset = (uint32_t)((char *)epochs - (char *)frame),
+                                   .step_seconds = 1 / scene->rate,
+                                   .period_ns = (uint64_t)llround(1e9 / (scene->rate * scene->speed))};
     device_send_exports(device);
 }
 

@@ -17,7 +17,8 @@ struct publisher {
     size_t frame_bytes; // of the planned frame
     size_t room_bytes;  // of the largest frame that steps may make of it
     uint64_t epoch;
-    bool breaks_motion; // set it to give the next frame a new epoch
+    bool breaks_motion; // set it to give the next frame, and all its fields, a new epoch
+    uint64_t breaks;    // how many frames have had that
     bool is_writing;
 };
 

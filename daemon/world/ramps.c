@@ -171,11 +171,11 @@ void ramps_advance(struct ramps *ramps, uint64_t step) {
     uint32_t kept = 0;
     for (uint32_t k = 0; k < ramps->count; k++) {
         struct ramp *ramp = &ramps->items[k];
-        if (step - ramp->span.start >= ramp->span.steps) {
+        if ((double)(step - ramp->span.start) >= ramp->span.steps) {
             arrive(ramp);
             continue;
         }
-        const double fraction = (double)(step - ramp->span.start) / (double)ramp->span.steps;
+        const double fraction = (double)(step - ramp->span.start) / ramp->span.steps;
         if (ramp->key->type == KEY_FLOATS)
             move_array(ramp, fraction);
         else if (ramp->key->type == KEY_ROTATION)

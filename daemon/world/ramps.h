@@ -7,7 +7,8 @@
 enum { RAMP_DEPTH = 4 }; // as in smoke.boundary.x_min.velocity
 
 struct ramp_span {
-    uint64_t start, steps; // it leaves its old value after step `start`
+    uint64_t start; // it leaves its old value after this step
+    double steps;   // not whole, if it is to arrive between two steps
 };
 
 struct ramp {

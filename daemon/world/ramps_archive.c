@@ -7,10 +7,21 @@
 
 enum { PATH_SIZE = RAMP_DEPTH * NAME_SIZE };
 
+static bool copy_span(struct ramp_span *span, struct archive *archive) {
+    uint64_t whole = (uint64_t)span->steps;
+    double part = span->steps - (double)whole;
+    const bool has_part = archive_is_reading(archive) ? archive_has(archive, "part_step") : part > 0;
+    const bool copied = ARCHIVE_COPY(archive, "start", &span->start, 1) &&
+                        ARCHIVE_COPY(archive, "steps", &whole, 1) &&
+                        (!has_part || ARCHIVE_COPY(archive, "part_step", &part, 1));
+    span->steps = (double)whole + part;
+    return copied && ((part >= 0 && part < 1 && whole <= INT64_MAX) ||
+                      archive_refuse(archive, "steps", "is out of range"));
+}
+
 // Where it began and where it has got to, in either direction.
 static bool copy_progress(struct ramp *ramp, struct archive *archive) {
-    if (!ARCHIVE_COPY(archive, "start", &ramp->span.start, 1) ||
-        !ARCHIVE_COPY(archive, "steps", &ramp->span.steps, 1))
+    if (!copy_span(&ramp->span, archive))
         return false;
     if (ramp->key->type != KEY_FLOATS)
         return ARCHIVE_COPY(archive, "from", ramp->from, key_numbers(ramp->key)) &&

@@ -363,13 +363,31 @@ void runner_allow_frames(struct runner *runner, uint64_t last) {
     mailbox_nudge(&runner->mailbox);
 }
 
-bool runner_update(struct runner *runner, struct value *entry, uint64_t *first_step, struct error *error) {
+static bool update(struct runner *runner, struct value *entry, uint64_t *first_step, struct error *error) {
     const uint64_t began_ns = clock_now_ns();
     if (!world_update(runner->world, entry, first_step, error))
         return false;
     keeper_note_update(&runner->keeper, runner->world, entry);
     runner->keeper.work_ns += clock_now_ns() - began_ns;
     return true;
+}
+
+bool runner_update(struct runner *runner, struct value *entry, uint64_t *first_step, struct error *error) {
+    if (!value_get(entry, "stamp"))
+        return update(runner, entry, first_step, error);
+    // The log and the journal get the outcome, `until`, so that a replay does not depend on arrival times.
+    const struct scene *scene = &runner->world->history->draft->scene;
+    const struct value *patch = value_get(entry, "patch");
+    const double stamp = value_get_number(entry, "stamp"),
+                 now = (double)world_step_of(runner->world, entry) / scene->rate;
+    const double until = stamps_arrival(&runner->stamps, patch, stamp,
+                                        (struct stamp_clock){now, 1 / scene->rate, scene->speed});
+    struct value *timed = value_with(entry, "until", value_scalar(VALUE_NUMBER, until));
+    const bool is_accepted = timed ? update(runner, timed, first_step, error) : FAIL_OUT_OF_MEMORY(error);
+    if (is_accepted)
+        stamps_note(&runner->stamps, patch, stamp, until);
+    value_release(timed);
+    return is_accepted;
 }
 
 void runner_ask_for_steps(struct runner *runner, struct job *job, uint64_t steps,

@@ -6,6 +6,7 @@
 
 #include "daemon/world/mailbox.h"
 #include "daemon/world/pace.h"
+#include "daemon/world/stamps.h"
 #include "daemon/world/storage/keeper.h"
 
 enum { SLOW_STEP_NS = 1000000000 };
@@ -32,6 +33,7 @@ struct runner {
     // For jobs.
     struct world *world; // NULL until a job creates it
     struct pace pace;
+    struct stamps stamps;
     struct keeper keeper;
     struct error segment_trouble; // why a segment that was removed cannot be made again; else no message
 

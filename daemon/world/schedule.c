@@ -34,6 +34,11 @@ uint64_t schedule_step_of(const struct value *entry, double rate) {
     return (uint64_t)llround(value_get_number(entry, "at") * rate + value_get_number(entry, "step"));
 }
 
+double schedule_ramp_steps(const struct value *entry, uint64_t step, double rate) {
+    return value_get(entry, "until") ? fmax(value_get_number(entry, "until") * rate - (double)step, 0)
+                                     : round(value_get_number(entry, "over") * rate);
+}
+
 bool schedule_reserve(struct schedule *schedule, uint32_t more, struct error *error) {
     if (schedule->count + more <= schedule->capacity)
         return true;
@@ -102,10 +107,9 @@ void schedule_release(struct schedule *schedule) {
 void schedule_open_entry(struct writer *writer, const struct value *entry, uint64_t step) {
     writer_open_map(writer, NULL);
     writer_count(writer, "step", MIN(step, (uint64_t)LATEST));
-    if (value_get(entry, "over"))
-        writer_value(writer, "over", value_get(entry, "over"));
-    if (value_get(entry, "teleport"))
-        writer_value(writer, "teleport", value_get(entry, "teleport"));
+    for (const char *const *key = (const char *const[]){"over", "until", "teleport", NULL}; *key; key++)
+        if (value_get(entry, *key))
+            writer_value(writer, *key, value_get(entry, *key));
 }
 
 void schedule_write_entry(struct writer *writer, const struct value *entry, uint64_t step) {

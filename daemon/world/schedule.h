@@ -3,7 +3,7 @@
 
 #include "daemon/world/parse.h"
 
-// An entry is a map with `patch`, and perhaps `at` or `step`, `over` and `teleport`.
+// An entry is a map with `patch`, and perhaps `at` or `step`, and `over`, `until` or `teleport`.
 struct timed_patch {
     uint64_t step; // it applies after this one
     uint64_t arrival;
@@ -21,6 +21,9 @@ struct schedule {
 
 // The step after which an entry applies; 0 if it names no time.
 uint64_t schedule_step_of(const struct value *entry, double rate);
+
+// How many steps its ramp takes, if it applies after `step`.
+double schedule_ramp_steps(const struct value *entry, uint64_t step, double rate);
 
 // Makes room, so that adding this many cannot fail.
 bool schedule_reserve(struct schedule *schedule, uint32_t more, struct error *error);

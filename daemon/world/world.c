@@ -94,11 +94,11 @@ static bool prepare(struct world *world, const struct draft *next, struct footpr
 }
 
 // The one place where a scene changes: the first scene is a patch to nothing. A refusal changes nothing.
-static bool apply(struct world *world, struct value *patch, double over_s, bool teleport,
+static bool apply(struct world *world, struct value *patch, double ramp_steps, bool teleport,
                   struct history *retiring, struct error *error) {
     struct history *history = world->history;
     struct draft *previous = history->draft,
-                 *next = draft_create(previous, patch, history->step, over_s, teleport, error);
+                 *next = draft_create(previous, patch, history->step, ramp_steps, teleport, error);
     if (!next)
         return false;
     const struct value *timeline = value_get(next->tree, "timeline");
@@ -130,9 +130,10 @@ static void add_to_journal(struct world *world, const struct value *entry) {
 
 static bool apply_entry(struct world *world, const struct value *entry, struct error *error) {
     world_settle(world);
-    const bool is_applied =
-        world_check(world, error) && apply(world, value_get(entry, "patch"), value_get_number(entry, "over"),
-                                           value_get_number(entry, "teleport") != 0, NULL, error);
+    const bool is_applied = world_check(world, error) &&
+                            apply(world, value_get(entry, "patch"),
+                                  schedule_ramp_steps(entry, world->history->step, scene_of(world)->rate),
+                                  value_get_number(entry, "teleport") != 0, NULL, error);
     let_pass(world);
     if (is_applied && scene_of(world)->journal)
         add_to_journal(world, entry);

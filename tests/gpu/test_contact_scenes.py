@@ -31,6 +31,13 @@ def test_the_buried_sheet_starts_inside_the_octahedron_and_comes_out(sim):
     assert before < 0.1 < after
 
 
+def test_the_bodies_land_the_fingers_pinch_and_the_scissors_cut(sim):
+    world = sim.create(**load_scene("cloth_bodies")).step(14)
+    assert (
+        world["towel.contacts"].any() and world["front.force"][2] > 1 and len(world["strip.positions"]) > 48
+    )
+
+
 def test_both_sheets_fall_asleep_and_one_is_woken(sim):
     world = sim.create(**load_scene("cloth_asleep"))
     assert sleepers(world.step(43)) == ["left", "right"]
@@ -39,13 +46,13 @@ def test_both_sheets_fall_asleep_and_one_is_woken(sim):
 
 @needs_standin
 @pytest.mark.parametrize(
-    "name", ["cloth_contact", "cloth_tangled", "cloth_buried", "cloth_layers", "cloth_asleep"]
+    "name", ["cloth_contact", "cloth_tangled", "cloth_buried", "cloth_layers", "cloth_asleep", "cloth_bodies"]
 )
 def test_a_step_with_contact_waits_for_its_kernels_once(launch, folder, name):
-    """The other wait is for the frame, on a stream of its own. Checkpoints and `strain` would wait too."""
+    """The other wait is for the frame, on its own stream. Checkpoints, scissors and `strain` would wait."""
     log = folder / "waits"
     sim = launch("--no-state", SIMD_STANDIN_WAITS=str(log), **ON_STANDIN)
-    world = sim.create(backend="cuda", **load_scene(name) | {"publish": []})
+    world = sim.create(backend="cuda", **load_scene(name) | {"publish": [], "scissors": {}})
     waits, contacts = [], 0
     for _ in range(6):
         log.write_text("")
@@ -56,7 +63,16 @@ def test_a_step_with_contact_waits_for_its_kernels_once(launch, folder, name):
 
 
 @needs_standin
-@pytest.mark.parametrize("name, steps", [("cloth_tangled", 3), ("cloth_buried", 1), ("cloth_asleep", 43)])
+@pytest.mark.parametrize(
+    "name, steps",
+    [
+        ("cloth_tangled", 3),
+        ("cloth_buried", 1),
+        ("cloth_asleep", 43),
+        ("cloth_bodies", 6),
+        ("cloth_bodies", 11),
+    ],
+)
 def test_a_snapshot_of_contact_goes_on_bit_for_bit_on_cuda(launch, name, steps):
     sim = launch(**ON_STANDIN)
     world = sim.create(**load_scene(name)).step(steps)

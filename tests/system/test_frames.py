@@ -25,7 +25,9 @@ def test_a_frame_describes_every_collider(sim):
     }
     world = sim.create(colliders=colliders)
     shapes = {
-        name: array.tolist() for name, array in world.frame().items() if name[2:] not in ("pose", "force")
+        name: array.tolist()
+        for name, array in world.frame().items()
+        if name[2:] not in ("pose", "force", "torque")
     }
     assert shapes == {
         "s.sphere": [0.5],
@@ -66,6 +68,23 @@ def test_the_epoch_changes_only_where_motion_breaks(sim):
     world.call("reset")
     after = world.frame()
     assert after.epoch != before.epoch and (after.number, after.step) == (before.number + 1, 0)
+
+
+def test_a_field_keeps_its_own_epoch_through_what_does_not_bear_on_it(sim):
+    knife = {"capsule": {"radius": 0.001, "length": 1}, "sharp": True, "position": [0.4, 0, -0.1]}
+    cloth = {"grid": {"nodes": [5, 5], "u": [1, 0, 0], "v": [0, 0, 1]}}
+    world = sim.create(cloths={"c": cloth}, colliders={"knife": knife}, speed=0.5)
+
+    def broken_by(patch, **manner):
+        before, after = world.frame(), world.step(patch=patch, **manner).frame()
+        assert after.epoch != before.epoch and (after.step_seconds, after.period_ns) == (1 / 60, 33333333)
+        return {name for name in before.keys() & after.keys() if before.epochs[name] != after.epochs[name]}
+
+    assert broken_by({"pins": {"p": {"cloth": "c", "nodes": [0]}}}) == set()
+    assert broken_by({"colliders": {"knife": {"position": [0.4, 0, 0.6]}}}) == {"c.triangles", "c.uvs"}
+    world.update(cloths=None, pins=None, colliders=None).update(cloths={"c": cloth})
+    assert broken_by({}) == {"c.triangles", "c.uvs", "c.positions", "c.normals"}
+    assert broken_by({}, teleport=True) == set(world.frame())
 
 
 def test_a_reader_follows_a_segment_as_it_grows(sim):

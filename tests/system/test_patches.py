@@ -5,6 +5,7 @@ import random
 import numpy as np
 import pytest
 from harness import refused, wait_until
+from keeping import assert_same, replay, restore, save
 
 BALL = {"sphere": {"radius": 0.5}}
 POINTS = np.float32([[0, 0, 0], [1, 0, 0], [0, 1, 0]])
@@ -174,3 +175,42 @@ def test_reset_forgets_patches_and_replays_the_timeline(sim):
     assert world.call("reset")["step"] == world.frame().step == 0
     assert world.scene() == created
     assert xs(world, 5) == [0, 1, 2, 2, 2]
+
+
+def test_a_ramp_may_end_between_two_steps(sim):
+    world = sim.create(colliders={"b": {"sphere": {"radius": 1}}})
+    world.call("update", patch={"colliders": {"b": {"position": [5, 0, 0]}}}, until=2.5 / 60)
+    twin = restore(sim, save(world.step()), name="twin")
+    assert [twin.step(min(k, 1))["b.pose"][0] for k in range(4)] == pytest.approx([2, 4, 5, 5])
+
+
+@pytest.mark.parametrize("rate, tracker_rate", [(60, 90), (60, 1000), (60, 25), (1000, 90)])
+def test_stamped_poses_that_arrive_unevenly_are_followed_evenly(sim, rate, tracker_rate):
+    """The hand moves at 1 m/s, and each pose is up to 4 ms on its way."""
+    world = sim.create(rate=rate, journal=True, colliders={"b": {"sphere": {"radius": 1}}})
+    measured = np.arange(2 * tracker_rate) / tracker_rate
+    arrivals = np.maximum.accumulate(measured + np.random.default_rng(1).uniform(0, 0.004, len(measured)))
+    places = []
+    for step in range(int(1.5 * rate)):
+        for seconds in measured[(arrivals * rate).astype(int) == step]:
+            world.call(
+                "update", patch={"colliders": {"b": {"position": [seconds, 0, 0]}}}, stamp=7000 + seconds
+            )
+        places.append(world.step()["b.pose"][0])
+    speeds = np.diff(places)[rate // 2 :] * rate
+    assert (
+        np.percentile(np.abs(speeds - 1), 95) < 0.02
+        and 1.5 - places[-1] < 1 / tracker_rate + 1 / rate + 0.006
+    )
+    assert_same(replay(sim, world), world)
+
+
+def test_only_one_key_says_how_long_a_patch_takes(world):
+    for keys in (
+        {"over": 1, "until": 2},
+        {"until": 0, "stamp": 0},
+        {"stamp": 1, "teleport": True},
+        {"at": 1, "stamp": 1},
+    ):
+        with refused("invalid", saying="not both"):
+            world.call("update", patch={}, **keys)

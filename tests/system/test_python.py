@@ -45,7 +45,7 @@ def test_frames_are_the_segments_and_outlive_the_world(sim, client):
             world.update({"air": {"wind": np.array([1, 2, 3], "f2")}}) == 1 and world.step(np.int64(5)) == 5
         )
         frame, reference = world.frame(), sim.world("w").frame()
-        assert sorted(world.frame(["p.", ".normals"])) == ["c.normals", "p.force", "p.pose"]
+        assert sorted(world.frame(["p.", ".normals"])) == ["c.normals", "p.force", "p.pose", "p.torque"]
         world.step(10)
     assert client.worlds() == [] and failure(world.frame).code == "not_found"
     assert (frame.step, frame.time) == (5, reference.time) and frame.keys() == reference.keys()
@@ -284,6 +284,28 @@ def test_the_dressed_figure_starts_in_clothes_that_stay_on(sim):
     world = sim.world("figure")
     assert world.info()["step"] == 20  # long enough to fall half a metre
     assert world["skirt.positions"][:, 1].max() > 1.05 and world["top.positions"][:, 1].max() > 1.44
+
+
+@pytest.mark.slow
+def test_the_scripted_trainee_cuts_the_circle_out(sim, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "examples/python")
+    import pattern_cutting
+
+    with simd_client.connect(sim.path) as client:
+        score = pattern_cutting.exercise(client.create(pattern_cutting.scene(), paused=True))
+    assert score.pieces == 2 and score.worst_miss_m < 0.002 and score.most_pull_n < 0.05
+
+
+@pytest.mark.slow
+def test_the_mujoco_arm_folds_a_towel_and_carries_a_ball(sim, monkeypatch):
+    pytest.importorskip("mujoco")
+    monkeypatch.syspath_prepend(ROOT / "examples/python")
+    import mujoco_arm
+
+    with simd_client.connect(sim.path) as client:
+        assert mujoco_arm.fold(client) < 0.03
+        miss, felt = mujoco_arm.carry(client)
+    assert miss < 0.02 and felt == pytest.approx(9.81 * (0.2 + 0.018), rel=0.15)
 
 
 def test_a_stock_library_drives_a_world(sim):

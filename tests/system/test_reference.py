@@ -61,10 +61,14 @@ def scene_tables(sim):
         "grid": rows(inner(cloth, "grid")),
         "face": rows(inner(boundary, "x_min")),
     }
+    tables["garment"] = rows(cloth, ["skin", "paint", "render"], expand=True)
+    tables |= {name: rows(inner(scene, name), expand=True) for name in ("seams", "skeletons", "scissors")}
     tables["shapes"] = rows(inner(scene, "colliders"), SHAPES, expand=True)
     for section in ("pins", "colliders", "emitters"):
         members = inner(scene, section)
-        tables[section] = rows(members, [name for name in members["properties"] if name not in SHAPES])
+        tables[section] = rows(
+            members, [name for name in members["properties"] if name not in SHAPES], expand=True
+        )
     entry = table(["Key", "Takes", "Default", "Meaning"], rows(inner(scene, "timeline")))
     return {name: table(header, body) for name, body in tables.items()} | {"timeline": entry}
 

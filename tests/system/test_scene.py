@@ -100,7 +100,7 @@ INVALID = [
     ({"smoke": {}}, "smoke.cells", "missing"),
     ({"smoke": SMOKE | {"boundary": "open"}}, "smoke.boundary", "outflow"),
     ({"smoke": SMOKE | {"boundary": {"y_max": "periodic"}}}, "smoke.boundary.y_max", "both"),
-    ({"publish": ["smoke.velocity"]}, "publish.0", "no cloth or smoke"),
+    ({"publish": ["smoke.velocity"]}, "publish.0", "no cloth, pin or smoke"),
     (cloth() | {"publish": ["c.strain", "c.velocity"]}, "publish.1", 'did you mean "c.velocities"'),
     ({"timeline": [{"at": 1}]}, "timeline.0.patch", "missing"),
     ({"timeline": [None]}, "timeline.0", "not null"),

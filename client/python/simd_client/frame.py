@@ -1,7 +1,7 @@
 """A frame, copied out of shared memory."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from numpy.typing import NDArray
@@ -17,6 +17,9 @@ class Frame(Mapping[str, NDArray[Any]]):
     due_ns: int  # when the step was due, on the clock of time.monotonic_ns()
     epoch: int  # differs between two frames that must not be interpolated
     fields: dict[str, NDArray[Any]]
+    epochs: dict[str, int] = field(default_factory=dict)  # like `epoch`, for each field by itself
+    step_seconds: float = 0  # simulated
+    period_ns: int = 0  # between the deadlines of two steps; 0 at `speed: max`
 
     __eq__ = object.__eq__  # arrays have no single truth to compare by
     __hash__ = object.__hash__

@@ -14,8 +14,9 @@ from .error import Error
 from .frame import Frame
 
 HEADER = struct.Struct("<8sII")
-FRAME = struct.Struct("<QQdQQI20x")
+FRAME = struct.Struct("<QQdQQIIdQ")
 FIELD = struct.Struct("<80sII4IQQQ")
+EPOCH = struct.Struct("<Q")
 FLOCK = struct.Struct("hhqqi4x")
 TYPES = {1: "<f4", 2: "<u4"}
 GENERATION_SHIFT = 48  # each segment counts its own epochs, so ours set them apart
@@ -102,13 +103,17 @@ class Segment:
         return frame if is_whole and frame.number == number else None
 
     def _copy(self, data: memoryview, patterns: Sequence[str]) -> Frame:
-        number, step, time, due_ns, epoch, count = FRAME.unpack_from(data)
-        fields = {}
+        number, step, time, due_ns, epoch, count, epochs_at, step_seconds, period_ns = FRAME.unpack_from(data)
+        base = self.generation << GENERATION_SHIFT
+        fields, epochs = {}, {}
         table = data[FRAME.size : FRAME.size + count * FIELD.size]
-        for padded, kind, rank, *shape, offset, size, _ in FIELD.iter_unpack(table):
+        for index, (padded, kind, rank, *shape, offset, size, _) in enumerate(FIELD.iter_unpack(table)):
             name = padded.rstrip(b"\0").decode()
             if _is_selected(name, patterns):
                 fields[name] = (
                     np.frombuffer(data, TYPES[kind], size // 4, offset).reshape(shape[:rank]).copy()
                 )
-        return Frame(number, step, time, due_ns, epoch + (self.generation << GENERATION_SHIFT), fields)
+                epochs[name] = base + (
+                    EPOCH.unpack_from(data, epochs_at + 8 * index)[0] if epochs_at else epoch
+                )
+        return Frame(number, step, time, due_ns, base + epoch, fields, epochs, step_seconds, period_ns)

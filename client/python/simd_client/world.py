@@ -59,10 +59,14 @@ class World:
         at: float | None = None,
         step: int | None = None,
         over: float | None = None,
+        until: float | None = None,
+        stamp: float | None = None,
         teleport: bool = False,
     ) -> int:
         """Applies a merge patch, in which None removes a key. Returns the first step that it affects."""
-        return int(self.call("update", patch=patch, at=at, step=step, over=over, teleport=teleport)["step"])
+        times = {"at": at, "step": step, "over": over, "until": until, "stamp": stamp}
+        given = {key: time for key, time in times.items() if time is not None}
+        return int(self.call("update", patch=patch, teleport=teleport, **given)["step"])
 
     def step(
         self,

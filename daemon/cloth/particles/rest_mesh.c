@@ -174,6 +174,7 @@ static bool lay_flat(struct rest_mesh *rest, const struct cloth_def *def, struct
 
 bool rest_mesh_create(struct rest_mesh *rest, const struct cloth_def *def, struct error *error) {
     *rest = (struct rest_mesh){.revision = revision_next()};
+    rest->first_revision = rest->revision;
     const char *key = def->grid.nodes[0] ? "grid" : "mesh";
     if (!(def->grid.nodes[0] ? read_grid(rest, &def->grid) : read_mesh(rest, &def->mesh)))
         return FAIL_OUT_OF_MEMORY(error);

@@ -23,6 +23,7 @@ struct rest_mesh {
     uint32_t given_vertices;
     struct added_vertex *added; // those after the given ones
     uint64_t revision;          // of the triangles
+    uint64_t first_revision;    // before any cut
 };
 
 // False if the cloth has no area or memory runs out. Release the rest mesh either way.

@@ -1,14 +1,14 @@
 #include "daemon/cloth/topology/scissors.h"
 
+#include "daemon/cloth/topology/scraps.h"
 #include "daemon/geometry/closest.h"
 #include "daemon/geometry/pose.h"
 #include "daemon/geometry/probe.h"
 
 #define BITE_SHARE 1.5f     // of the thickness: the gap between the blades at which they cut
-#define CLOSING_SHARE 1e-4f // of that: by which they must close in a step
+#define OVERREACH 1.5f      // of that gap: how far the cut runs ahead of it
+#define CLOSING_SHARE 1e-4f // of that gap: by which they must close in a step
 #define BESIDE_SHARE 1.0f   // of the spacing: no narrower strip is cut off beside an earlier cut
-
-#define BRIDGE_SHARE 1.5f // and no shorter bridge is left to one
 
 enum { SAMPLES = 6, BISECTIONS = 6 }; // along the shear plane's way across a triangle
 
@@ -31,8 +31,8 @@ static point traced_back(const struct jaws *jaws, int blade, point place) {
     return point_outward(&jaws->frames[blade][0], point_inward(&jaws->frames[blade][1], place));
 }
 
-// Whether a place is in the bite. It notes if the blades have closed on it.
-static bool is_bitten(struct jaws *jaws, point place) {
+// Whether the blades are near enough to each other at a place. It notes if the blades have closed on it.
+static bool is_in_gap(struct jaws *jaws, point place) {
     const float gap = distance_from(jaws, 0, 1, place) + distance_from(jaws, 1, 1, place);
     if (gap > jaws->bite)
         return false;
@@ -40,6 +40,12 @@ static bool is_bitten(struct jaws *jaws, point place) {
                          distance_from(jaws, 1, 0, traced_back(jaws, 0, place));
     jaws->is_closing |= before - gap > CLOSING_SHARE * jaws->bite;
     return true;
+}
+
+// The bite reaches a little past the tips, which would else stay wedged in the end of the cut.
+static bool is_bitten(struct jaws *jaws, point place) {
+    return is_in_gap(jaws, place) ||
+           is_in_gap(jaws, place + point_unit(jaws->centre - place) * (OVERREACH * jaws->bite));
 }
 
 // The plane lies midway between the blades, across their hinge. Blades that slide, as a guillotine's do,
@@ -76,7 +82,7 @@ static struct box bounds_of_bite(const struct jaws *jaws) {
                                                  box_corner(collider_bounds(jaws->blades[k / 8]), k)));
     return box_grown(
         (struct box){point_max(boxes[0].low, boxes[1].low), point_min(boxes[0].high, boxes[1].high)},
-        jaws->bite);
+        (1 + OVERREACH) * jaws->bite);
 }
 
 static point weighted(const point corners[3], point weights) {
@@ -205,14 +211,6 @@ static void cut_bite(const struct snip *snip, struct cutter *cutter, const struc
                                    : cutter_node_at(cutter, bite->triangle, bite->ends[end]);
     }
     cutter_sever_between(cutter, made[is_beside[0]], made[!is_beside[0]]);
-
-    // A snip that stops just short of an earlier cut goes on to it, and leaves no thread between the two.
-    for (int end = 0; end < 2; end++) {
-        const bool stops = bite->ends[end][0] > 0 && bite->ends[end][1] > 0 && bite->ends[end][2] > 0;
-        if (stops && !is_beside[end] && point_length(lips[end].apart) < BRIDGE_SHARE * rest->spacing &&
-            point_dot(lips[end].apart, places[1 - end] - places[end]) > 0)
-            cutter_sever_between(cutter, made[end], lips[end].node);
-    }
 }
 
 bool snip_cloth(struct snip *snip, struct cutter *cutter, const struct cloth *cloth,
@@ -233,6 +231,8 @@ bool snip_cloth(struct snip *snip, struct cutter *cutter, const struct cloth *cl
             return false;
     for (size_t k = 0; jaws.is_closing && k < snip->bites.count; k++)
         cut_bite(snip, cutter, &snip->bites.items[k]);
+    if (jaws.is_closing)
+        scraps_tidy(cutter);
     return true;
 }
 

@@ -1,0 +1,148 @@
+#include "daemon/cloth/topology/scraps.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#define THREAD_SHARE \
+    0.9f // of the spacing: a shorter way from a cut's tip to a cut, or on to the border, is severed too
+#define CRUMB_SHARE 2.0f // of the spacing squared: no smaller piece is parted from beside an earlier cut
+
+enum { MOST_CRUMB_FACES = 48, MOST_THREAD_EDGES = 3, MOST_FAN = 16 };
+
+static bool is_severed(const struct cutter *cutter, uint32_t side) {
+    return cutter->faces.items[side / 3].severed >> side % 3 & 1;
+}
+
+static uint32_t twin_of(const struct cutter *cutter, uint32_t side) {
+    return cutter->faces.items[side / 3].twins[side % 3];
+}
+
+// From a corner's node to the next or the last.
+static point edge_from(const struct cutter *cutter, uint32_t corner, uint32_t turn) {
+    return cutter->places.items[cutter_node(cutter, corner, turn)] -
+           cutter->places.items[cutter_node(cutter, corner, 0)];
+}
+
+static float side_length(const struct cutter *cutter, uint32_t side) {
+    return point_length(edge_from(cutter, corner_turned(side, 1), 1));
+}
+
+// If the face lies in a crumb, the longest of the newly severed sides that part it; else NO_INDEX.
+static uint32_t crumb_hinge(const struct cutter *cutter, uint32_t first_face) {
+    uint32_t faces[MOST_CRUMB_FACES] = {first_face}, count = 1, hinge = NO_INDEX;
+    float area = 0;
+    bool has_border = false, has_earlier_cut = false;
+    for (uint32_t next = 0; next < count; next++) {
+        area += point_length(point_cross(edge_from(cutter, 3 * faces[next], 1),
+                                         edge_from(cutter, 3 * faces[next], 2))) /
+                2;
+        if (area > CRUMB_SHARE * cutter->rest->spacing * cutter->rest->spacing ||
+            count + 3 > MOST_CRUMB_FACES)
+            return NO_INDEX;
+        for (uint32_t side = 3 * faces[next]; side < 3 * faces[next] + 3; side++) {
+            const uint32_t twin = twin_of(cutter, side);
+            if (twin == NO_INDEX) {
+                *(is_severed(cutter, side) ? &has_earlier_cut : &has_border) = true;
+            } else if (is_severed(cutter, side)) {
+                hinge = hinge == NO_INDEX || side_length(cutter, side) > side_length(cutter, hinge) ? side
+                                                                                                    : hinge;
+            } else {
+                uint32_t place = 0;
+                while (place < count && faces[place] != twin / 3)
+                    place++;
+                faces[place] = twin / 3;
+                count += place == count;
+            }
+        }
+    }
+    return has_earlier_cut || !has_border ? hinge : NO_INDEX; // a corner may be snipped off
+}
+
+static void mend(struct cutter *cutter, uint32_t side) {
+    const uint32_t twin = twin_of(cutter, side);
+    cutter->faces.items[side / 3].severed &= ~(1u << side % 3);
+    cutter->faces.items[twin / 3].severed &= ~(1u << twin % 3);
+}
+
+// Whether a cut ends at the corner's node, and in which direction: the two sides that bound its fan lie on
+// each other.
+static bool is_tip(struct cutter *cutter, uint32_t corner, point *heading) {
+    point lips[2] = {{0}, {0}};
+    int count = 0;
+    cutter_fan(cutter, corner, false);
+    for (size_t k = 0; k < cutter->fan.count; k++)
+        for (uint32_t turn = 1; turn <= 2 && count < 2; turn++)
+            if (is_severed(cutter, corner_turned(cutter->fan.items[k], 3 - turn)))
+                lips[count++] = point_unit(edge_from(cutter, cutter->fan.items[k], turn));
+    *heading = -lips[0];
+    return count == 2 && point_dot(lips[0], lips[1]) > 0.9999f;
+}
+
+static float distance_to_new_lips(const struct cutter *cutter, size_t lip_count, uint32_t node) {
+    float least = INFINITY;
+    for (size_t k = 0; k < lip_count; k++)
+        least = lesser(
+            least, point_length(cutter->places.items[cutter->lips.items[k]] - cutter->places.items[node]));
+    return least;
+}
+
+struct tip {
+    point place, heading;
+    size_t lip_count; // of the lips that the scissors themselves have made
+};
+
+static bool ends_thread(struct cutter *cutter, const struct tip *tip, uint32_t corner) {
+    const uint32_t node = cutter_node(cutter, corner, 0);
+    if (rest_mesh_is_on_cut(cutter->rest, node) || distance_to_new_lips(cutter, tip->lip_count, node) == 0)
+        return true;
+    bool is_border = false;
+    cutter_fan(cutter, corner, true);
+    for (size_t k = 0; k < cutter->fan.count; k++)
+        is_border |= twin_of(cutter, corner_turned(cutter->fan.items[k], 1)) == NO_INDEX;
+    return is_border && point_dot(point_unit(cutter->places.items[node] - tip->place), tip->heading) > 0.3f;
+}
+
+// Searches depth first for a short way from a corner's node to a cut, and leaves it severed. A way back to
+// the same cut would part a crumb, and does not count.
+static bool sever_thread(struct cutter *cutter, const struct tip *tip, uint32_t corner, float reach,
+                         int edges) {
+    uint32_t fan[MOST_FAN];
+    cutter_fan(cutter, corner, false);
+    const size_t count = MIN(cutter->fan.count, MOST_FAN);
+    memcpy(fan, cutter->fan.items, count * sizeof *fan);
+    for (size_t k = 0; k < count; k++) {
+        const uint32_t side = corner_turned(fan[k], 2), far_corner = corner_turned(fan[k], 1);
+        const float length = side_length(cutter, side);
+        if (twin_of(cutter, side) == NO_INDEX || is_severed(cutter, side) || length > reach)
+            continue;
+        cutter_sever(cutter, side);
+        if (ends_thread(cutter, tip, far_corner)
+                ? crumb_hinge(cutter, side / 3) == NO_INDEX &&
+                      crumb_hinge(cutter, twin_of(cutter, side) / 3) == NO_INDEX
+                : edges > 1 && sever_thread(cutter, tip, far_corner, reach - length, edges - 1))
+            return true;
+        mend(cutter, side);
+    }
+    return false;
+}
+
+void scraps_tidy(struct cutter *cutter) {
+    const size_t lip_count = cutter->lips.count;
+    const uint32_t side_count =
+        lip_count > 0 && !cutter->out_of_memory ? 3 * (uint32_t)cutter->faces.count : 0;
+    const float reach = THREAD_SHARE * cutter->rest->spacing;
+    for (uint32_t side = 0; side < side_count; side++) {
+        const uint32_t hinge = is_severed(cutter, side) && twin_of(cutter, side) != NO_INDEX
+                                   ? crumb_hinge(cutter, side / 3)
+                                   : NO_INDEX;
+        if (hinge != NO_INDEX)
+            mend(cutter, hinge);
+    }
+    for (uint32_t corner = 0; corner < side_count && !cutter->out_of_memory; corner++) {
+        const uint32_t node = cutter_node(cutter, corner, 0);
+        struct tip tip = {cutter->places.items[node], .lip_count = lip_count};
+        if (is_severed(cutter, corner_turned(corner, 1)) &&
+            distance_to_new_lips(cutter, lip_count, node) < reach && is_tip(cutter, corner, &tip.heading))
+            sever_thread(cutter, &tip, corner, reach, MOST_THREAD_EDGES);
+    }
+}
