@@ -61,7 +61,7 @@ static bool read_scene(const struct particle_system *system, const struct scene 
         if (sewing_is_under_way(system, cloth)) // so that it slides to where it fits
             cloth->fabric.friction = 0;
         if (!read_skin(system, cloth, scene, error) || !read_paint(cloth, def, error) ||
-            !(pressure_begin_step(cloth, def) || FAIL_OUT_OF_MEMORY(error)))
+            !(pressure_begin_step(system, cloth, def) || FAIL_OUT_OF_MEMORY(error)))
             return false;
         cloth_divide_step(cloth, def->substeps, 1 / scene->rate);
         if (cloth->needs_weighing)

@@ -16,6 +16,8 @@ bool nearest_finder_create(struct nearest_finder *finder, const struct mesh *mes
             point_length(places[(*nodes)[1]] - places[(*nodes)[0]]) / (float)mesh->triangle_count;
     const bool made =
         bvh_create(&finder->bvh, mesh, positions, false) && bvh_fit(&finder->bvh, places, places);
+    for (uint32_t leaf = 0; made && leaf < finder->bvh.view.leaf_count; leaf++)
+        finder->bvh.leaves[leaf].two_sided = 0; // or the search would pass those faces over
     free(positions);
     return made;
 }

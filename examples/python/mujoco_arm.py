@@ -139,9 +139,9 @@ def fold(client: simd_client.Client, paced: bool = False) -> float:
     robot.move(robot.goal, 0.5, {"colliders": fingers(0)})
     robot.move([0.6 * pinch, 0.09, 0], 0.8)
     robot.move([-0.3 * pinch, 0.09, 0], 0.8)
-    robot.move([-pinch, 0.03, 0], 0.8)
+    robot.move([-pinch - 0.02, 0.05, 0], 0.8)
     robot.move(robot.goal, 0.4, {"colliders": fingers(OPEN_M)})
-    robot.move([-pinch, 0.15, 0], 1)
+    robot.move([-pinch - 0.02, 0.15, 0], 1)
     grid = robot.world.frame()["towel.positions"].reshape(NODES, NODES, 3)
     return float(np.linalg.norm(grid - grid[::-1, ::-1].swapaxes(0, 1), axis=-1).mean())
 

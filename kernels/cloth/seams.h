@@ -5,6 +5,8 @@
 #include "kernels/cloth/nodes.h"
 
 #define RIPPED (-1.0f)
+#define UNMEASURED \
+    __FLT_MAX__ // the length of an open stitch before its first step, or while both its ends are held
 
 struct stitch {
     uint32_t nodes[2]; // of the seam's two cloths
@@ -65,8 +67,10 @@ KERNEL(solve_stitches) {
     const float distance = __builtin_sqrtf(apart[0] * apart[0] + apart[1] * apart[1] + apart[2] * apart[2]);
     const float inverse_mass =
         sides[0].displacement[stitch->nodes[0]].w + sides[1].displacement[stitch->nodes[1]].w;
-    if (inverse_mass == 0)
+    if (inverse_mass == 0) {
+        stitch->length = stitch->length > 0 ? UNMEASURED : 0;
         return;
+    }
     stitch->length = greater(lesser(stitch->length - stitch->shortening, distance), 0);
     if (!(distance > stitch->length))
         return;

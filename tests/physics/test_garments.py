@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from harness import refused
 from keeping import restore, save
 
 STILL = {"gravity": [0, 0, 0], "air": {"density": 0}}
@@ -220,3 +221,93 @@ def test_both_lips_of_a_cut_stay_carried(sim):
     assert world.update(moved(0.5), over=0.5).step(40)["c.positions"] - start == pytest.approx(
         np.tile([0.5, 0, 0], (len(start), 1)), abs=1e-5
     )
+
+
+def test_a_teleport_takes_along_what_is_sewn_on(sim):
+    world = joined(sim, 0.001).step(60)
+    before = world["lower.positions"]
+    world.step(patch={"pins": {"rail": {"position": [20, 0, 0]}}}, teleport=True)
+    assert world["lower.positions"] - [20, 0, 0] == pytest.approx(before, abs=0.002)
+
+    world.call("destroy")
+    hem = {"a": {"cloth": "c", "nodes": LAST_ROW}, "b": {"cloth": "hem", "nodes": FIRST_ROW}}
+    world = (
+        on_a_wall(sim, max_distance=0).update(cloths={"hem": sheet(0.799, 0.3)}, seams={"join": hem}).step(60)
+    )
+    before = world["hem.positions"]
+    assert world.step(patch=moved(20), teleport=True)["hem.positions"] - [20, 0, 0] == pytest.approx(
+        before, abs=0.002
+    )
+
+
+def test_a_cloth_that_comes_with_a_teleport_starts_where_it_is_given(sim):
+    added = {"cloths": {"new": sheet(1, 0.3, position=[20.5, 0, 0], skin={"from": "wall"})}}
+    world = on_a_wall(sim).update(STILL).step(3).step(patch=moved(20) | added, teleport=True)
+    assert world["new.positions"][0] == pytest.approx([20.5, 1, 0.3], abs=1e-4)
+
+
+def test_cloth_outlives_a_figure_that_is_hidden_by_a_zero_matrix(sim):
+    world = on_a_wall(sim).update(STILL).step(2)
+    before = world["c.positions"]
+    world.step(2, patch={"skeletons": {"s": {"matrices": [[0] * 12]}}}, teleport=True)
+    assert world.step(2, patch=moved(0), teleport=True)["c.positions"] == pytest.approx(before, abs=1e-4)
+
+
+def test_a_cut_between_poses_does_not_tear_cloth_that_hangs_between_two_limbs(sim):
+    limb = np.array([[0, 0.5, 0], [0.02, 0.5, 0], [0, 1.2, 0]])
+    limbs = {"positions": np.r_[limb, limb + [0.18, 0, 0]], "triangles": [[0, 1, 2], [3, 4, 5]]}
+    limbs |= {"joints": [[k // 3] * 4 for k in range(6)], "weights": [[1, 0, 0, 0]] * 6}
+
+    def stride(z):
+        return {
+            "skeletons": {"s": {"matrices": [[1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, each] for each in (z, -z)]}}
+        }
+
+    cloth = sheet(1, 0.3, skin={"from": "legs"})
+    world = sim.create(
+        colliders={"legs": {"mesh": limbs, "skeleton": "s"}},
+        cloths={"c": cloth},
+        rate=1000,
+        **stride(0),
+        **STILL,
+    )
+    rows = world.step().step(patch=stride(0.15), teleport=True)["c.positions"].reshape(SIDE, SIDE, 3)
+    assert np.linalg.norm(np.diff(rows, axis=1), axis=-1).max() < 1.05 * 0.025
+
+
+def test_a_sewn_pillow_that_is_cut_does_not_fly_off(sim):
+    knife = {"capsule": {"radius": 0.0005, "length": 0.1}, "sharp": True, "rotation": [90, 0, 0]}
+    world = sim.create(cloths={"c": pillow(pressure=20)}, **STILL).step(90)
+    world.update(colliders={"knife": knife | {"position": [0.09, 0.07, 0.065]}})
+    world.update(colliders={"knife": {"position": [0.092, 0.13, 0.065]}}, over=0.1).step(7)
+    before = world.update(colliders=None)["c.positions"]
+    assert len(before) > 2 * SIDE**2 and np.abs(world.step(60)["c.positions"] - before).max() < 0.1
+
+
+def test_a_stitch_between_two_pins_does_not_hold_up_the_others(sim):
+    world = sim.create(cloths={"c": pillow()}, pins={"p": {"cloth": "c", "nodes": [0, SIDE**2]}})
+    assert world.step(30).info()["cloths"]["c"]["open_stitches"] == 1
+
+
+def test_a_seam_takes_only_given_vertices(sim):
+    world = cut_down_the_middle(sim.create(cloths={"c": sheet(1)}, **STILL))
+    with refused("invalid", "seams.s.a.nodes", "as it was given"):
+        world.update(
+            seams={"s": {"a": {"cloth": "c", "nodes": [SIDE**2]}, "b": {"cloth": "c", "nodes": [0]}}}
+        )
+
+
+@pytest.mark.parametrize("z", [0.3, -0.3])
+def test_a_backstop_faces_away_from_either_side_of_a_card_on_a_figure(sim, z):
+    solid = tube()
+    positions = np.r_[[[-1, 0, 0], [1, 0, 0], [1, 2, 0], [-1, 2, 0]], solid["positions"] + [0, -3, 0]]
+    figure = {"positions": positions, "triangles": np.r_[[[0, 1, 2], [0, 2, 3]], solid["triangles"] + 4]}
+    figure |= {"joints": [[0] * 4] * len(positions), "weights": [[1, 0, 0, 0]] * len(positions)}
+    cloth = sheet(1, z, skin={"from": "figure", "backstop": 0.02})
+    world = sim.create(
+        colliders={"figure": {"mesh": figure, "skeleton": "s"}},
+        cloths={"c": cloth},
+        gravity=[0, 0, -30 * z],
+        **moved(0),
+    )
+    assert np.abs(world.step(60)["c.positions"][:, 2]) == pytest.approx(0.28, abs=0.002)

@@ -60,9 +60,9 @@ struct cloth_air {
 };
 
 struct cloth_pressure {
-    float pascals;          // in this step
-    float *sides;           // on the device: see press_nodes
-    uint64_t rest_revision; // that those are for
+    float pascals;     // in this step
+    float *sides;      // on the device: see press_nodes
+    uint64_t revision; // of the cuts and seams that those are for
 };
 
 struct cloth_cuts {

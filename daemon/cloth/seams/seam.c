@@ -6,7 +6,6 @@
 #include <float.h>
 #include <string.h>
 
-#define UNMEASURED FLT_MAX  // the length of a stitch before its first step
 #define FITTING_SECONDS 0.5 // for which sewing lasts after the last stitch has closed
 #define LEAST_SPEED_SHARE 0.02f
 #define SEWING_DRAG 60 // 1/s
@@ -29,9 +28,11 @@ static bool read_pairs(struct seam *seam, const struct seam_source *source, stru
             const struct mesh *mesh = &seam->cloths[side]->rest.mesh;
             const uint32_t vertex = seam->pairs[pair][side] =
                 ((const uint32_t *)source->sides[side].data)[source->is_own ? 2 * (size_t)pair + side : pair];
-            if (vertex >= mesh->vertex_count)
-                return FAIL(error, ERROR_INVALID, "there is no vertex %u; cloth \"%s\" has 0 to %u", vertex,
-                            seam->cloths[side]->name, mesh->vertex_count - 1) ||
+            const uint32_t given = seam->cloths[side]->rest.given_vertices;
+            if (vertex >= given)
+                return FAIL(error, ERROR_INVALID,
+                            "there is no vertex %u; cloth \"%s\" has 0 to %u as it was given", vertex,
+                            seam->cloths[side]->name, given - 1) ||
                        AT_KEY(error, "seams.%s.%c.nodes", seam->name, "ab"[side]);
             nodes[side] = mesh->node_of_vertex[vertex];
         }
@@ -113,7 +114,8 @@ void seam_aim(struct seam *seam, const struct step_plan *plan) {
                    seam->cloths[0]->nodes.velocity, (float)(1 / (1 + SEWING_DRAG * plan->seconds)));
     float longest = FLT_MIN;
     for (size_t k = 0; k < layout->stitches.count; k++)
-        longest = fmaxf(longest, seam->lengths[layout->pair_of_stitch[k]]);
+        if (seam->lengths[layout->pair_of_stitch[k]] != UNMEASURED)
+            longest = fmaxf(longest, seam->lengths[layout->pair_of_stitch[k]]);
     for (size_t k = 0; k < layout->stitches.count; k++) {
         struct stitch *stitch = &layout->stitches.items[k];
         const float length = seam->lengths[layout->pair_of_stitch[k]];

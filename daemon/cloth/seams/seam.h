@@ -39,6 +39,11 @@ void seam_destroy(struct seam *seam, struct device *device);
 
 bool seam_matches(const struct seam *seam, const struct seam_source *source);
 
+// One end of a stitch, as a node of the store.
+static inline uint32_t seam_store_node(const struct seam *seam, uint32_t pair, int side) {
+    return seam->cloths[side]->first + seam->cloths[side]->rest.mesh.node_of_vertex[seam->pairs[pair][side]];
+}
+
 // Whether its cloth is still being made up, and so is weightless, slippery and not yet bound to its skin.
 static inline bool seam_is_sewing(const struct seam *seam) {
     return seam->is_own && seam->age < SEWING_SECONDS;

@@ -66,6 +66,22 @@ static bool label_sewn_nodes(const struct particle_system *system) {
     return true;
 }
 
+uint32_t *sewing_group_nodes(const struct particle_system *system, bool with_ripped) {
+    uint32_t *sets = order_create(system->store->count);
+    if (!sets)
+        return NULL;
+    for (struct cloth *const *cloth = system->cloths; cloth < system->cloths + system->cloth_count; cloth++)
+        for (uint32_t node = 0; node < (*cloth)->rest.mesh.node_count; node++)
+            sets[(*cloth)->first + node] = (*cloth)->first + (*cloth)->rest.pieces[node];
+    for (struct seam *const *seam = system->seams; seam < system->seams + system->seam_count; seam++)
+        for (uint32_t pair = 0; pair < (*seam)->count; pair++)
+            if (with_ripped || (*seam)->lengths[pair] != RIPPED)
+                set_join(sets, seam_store_node(*seam, pair, 0), seam_store_node(*seam, pair, 1));
+    for (uint32_t node = 0; node < system->store->count; node++)
+        sets[node] = set_of(sets, node);
+    return sets;
+}
+
 bool sewing_begin_step(const struct particle_system *system, const struct scene *scene) {
     uint64_t revision = 0;
     for (uint32_t k = 0; k < system->seam_count; k++) {

@@ -92,7 +92,9 @@ static point attach_to_mesh(struct bound_vertex *vertex, const struct nearest_fi
         transfer_weights(vertex, mesh);
     const point face = point_unit(point_cross(corners[1] - corners[0], corners[2] - corners[0])) *
                        (collider->shape.inside ? -collider->outward : collider->outward);
-    const bool is_buried = collider_is_solid_mesh(collider) && point_dot(away, face) < 0;
+    const bool is_buried = collider_is_solid_mesh(collider) &&
+                           nearest.triangle < finder->mesh->triangle_count - finder->mesh->two_sided_count &&
+                           point_dot(away, face) < 0;
     return is_buried || point_length(away) < 1e-3f * finder->first_radius ? face : point_unit(away);
 }
 

@@ -166,39 +166,6 @@ void skin_land(const struct skin *skin) {
                          nodes_of(skin));
 }
 
-// Takes the nodes, and the root's last motion, into their frames or out of them.
-static void change_frames(struct skin *skin, bool inward) {
-    const struct cloth *cloth = skin->cloth;
-    const struct posed_collider view = collider_at(skin->collider, 0);
-    for (uint32_t node = 0; node < cloth->rest.mesh.node_count; node++) {
-        const struct affine frame =
-            bound_frame(&skin->vertices.items[cloth->rest.mesh.vertex_of_node[node]], &view);
-        const struct affine change = inward ? affine_inverse(&frame) : frame;
-        const struct quad base = cloth->host.base[node], rest = cloth->host.displacement[node],
-                          velocity = cloth->host.velocity[node];
-        double place[3];
-        affine_apply(&change,
-                     (double[]){(double)base.x + rest.x, (double)base.y + rest.y, (double)base.z + rest.z},
-                     place);
-        nodes_put(&cloth->host, node, place);
-        quad_set(&cloth->host.velocity[node],
-                 placed_in(&change, (float[]){velocity.x, velocity.y, velocity.z}, true));
-    }
-    const struct affine root = root_frame(&view), inverse = affine_inverse(&root);
-    struct affine turn = inward ? inverse : root;
-    turn.m[0][3] = turn.m[1][3] = turn.m[2][3] = 0;
-    skin->root_motion = affine_multiply(&skin->root_motion, inward ? &root : &inverse);
-    skin->root_motion = affine_multiply(&turn, &skin->root_motion);
-}
-
-void skin_leave(struct skin *skin) {
-    change_frames(skin, true);
-}
-
-void skin_arrive(struct skin *skin) {
-    change_frames(skin, false);
-}
-
 static bool check_ids(const struct skin *skin, struct archive *archive) {
     const struct collider *collider = skin->collider;
     const uint32_t limit = collider->joint_count ?: collider->shape.mesh.positions.rows ?: 1;

@@ -12,8 +12,6 @@ struct skin {
     LIST(struct bound_vertex) vertices; // empty until it is bound, as its first step begins or it is sewn
     struct affine root_motion; // from a place to how far the root's frame moved there in the last step
 
-    bool is_in_transit; // while a teleport is worked out: it carries the cloth
-
     // Of the present step.
     bool has_limits;
     float travel;              // the furthest that it may pull a node
@@ -41,11 +39,6 @@ void skin_hold(const struct skin *skin);
 void skin_aim(const struct skin *skin, const struct skin_def *def, const struct step_plan *plan);
 void skin_limit(const struct skin *skin, float fraction);
 void skin_land(const struct skin *skin);
-
-// These go round a teleport of the collider, and carry the nodes in `host` through it. In between, those are
-// in their own frames.
-void skin_leave(struct skin *skin);
-void skin_arrive(struct skin *skin);
 
 // Writes or reads it, in the archive's present section.
 bool skin_archive(struct skin *skin, struct archive *archive, struct error *error);

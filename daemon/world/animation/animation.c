@@ -116,12 +116,13 @@ static bool follow_mesh(struct animation *animation, struct scene *scene, uint32
     return true;
 }
 
-static bool is_being_dressed(const struct scene *scene, uint32_t skeleton) {
+// Clothes are made for the rest pose, so a new skeleton stands in it until they are sewn and bound.
+static double dressing_seconds(const struct scene *scene, uint32_t skeleton) {
+    double seconds = 0;
     for (const struct cloth_def *cloth = scene->cloths; cloth < scene->cloths + scene->cloth_count; cloth++)
-        if (cloth->stitches.rows > 0 && cloth->has_skin &&
-            scene->colliders[cloth->skin.from].skeleton == (int32_t)skeleton)
-            return true;
-    return false;
+        if (cloth->has_skin && scene->colliders[cloth->skin.from].skeleton == (int32_t)skeleton)
+            seconds = fmax(seconds, cloth->stitches.rows > 0 ? SEWING_SECONDS : 0.5 / scene->rate);
+    return seconds;
 }
 
 bool animation_follow(struct animation *animation, struct scene *scene, const struct value *tree,
@@ -139,7 +140,7 @@ bool animation_follow(struct animation *animation, struct scene *scene, const st
         const ptrdiff_t known =
             has_old ? index_of(def->name, old_scene->skeletons, old_scene->skeleton_count, sizeof *def) : -1;
         const struct playback_change change = {known >= 0 ? &old->playbacks[known] : NULL, teleport,
-                                               known < 0 && is_being_dressed(scene, k) ? SEWING_SECONDS : 0};
+                                               known < 0 ? dressing_seconds(scene, k) : 0};
         if (!playback_follow(&animation->playbacks[k], def, value_get(tree, "skeletons")->members[k].value,
                              change, error))
             return false;
