@@ -16,6 +16,8 @@
     X(MAX_OBJECTS, objects_per_section, 10000)                           \
     X(MAX_PARENTS, parent_depth, 64)                                     \
     X(MAX_BODIES, bodies, 256)                                           \
+    X(MAX_BODY_PARTS, body_parts, 1024)                                  \
+    X(MAX_SCISSORS, scissors, 64)                                        \
     X(MAX_RIGID_CONTACTS, body_contacts, 8192)                           \
     X(MAX_TIMED_PATCHES, timed_patches, 1000000)                         \
     X(MAX_JOURNAL_BYTES, journal_bytes, 64 << 20)                        \

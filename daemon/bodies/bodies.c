@@ -1,7 +1,7 @@
 #include "daemon/bodies/bodies.h"
 
-#include "daemon/bodies/mass.h"
 #include "daemon/geometry/pose.h"
+#include "daemon/geometry/probe.h"
 #include "daemon/geometry/saving.h"
 
 static int compare_name(const void *name, const void *collider) {
@@ -20,11 +20,17 @@ static void take_over(struct body *body, struct collider_def *def, struct rigid_
                    known = bodies_of_parent(previous.bodies, (int32_t)index);
     const struct pose pose = def->placement.real = (*old)->poses[0];
     def->placement.is_simulated = true;
-    if (known && previous.bodies->items[known].root == index)
-        body->motion = previous.bodies->items[known].motion;
-    else
-        body->motion =
-            (struct body_motion){(*old)->shift.velocity, (*old)->turn.velocity, pose, .anchor = pose};
+    const struct body *mount = known ? &previous.bodies->items[known] : NULL;
+    if (mount && mount->root == index) {
+        body->motion = mount->motion;
+        return;
+    }
+    body->motion = (struct body_motion){(*old)->shift.velocity, (*old)->turn.velocity, pose, .anchor = pose};
+    if (mount) {
+        const point arm = point_between(previous.colliders[mount->root]->poses[0].position, pose.position);
+        body->motion.velocity += mount->motion.velocity + point_cross(mount->motion.spin, arm);
+        body->motion.spin += mount->motion.spin;
+    }
 }
 
 static uint32_t nearest_body(const struct bodies *bodies, const struct scene *scene, int32_t collider) {
@@ -68,11 +74,20 @@ bool bodies_create(struct bodies *bodies, struct rigid_scene previous, const str
 }
 
 bool bodies_check(struct rigid_scene rigid, const struct scene *scene, struct error *error) {
+    uint32_t shapes[MAX_BODIES + 1] = {0}, parts = 0;
+    for (uint32_t k = 0; rigid.bodies->count > 0 && k < rigid.collider_count; k++) {
+        shapes[rigid.bodies->body_of[k]] +=
+            !scene->colliders[k].pivot && !collider_is_unbounded(rigid.colliders[k]);
+        if ((parts += rigid.bodies->body_of[k] > 0) > MAX_BODY_PARTS)
+            return FAIL(error, ERROR_LIMIT, "at most %d colliders may belong to bodies and driven tools",
+                        MAX_BODY_PARTS) ||
+                   AT_KEY(error, "colliders.%s", scene->colliders[k].name);
+    }
     for (uint32_t k = 1; k < rigid.bodies->count; k++) {
         const struct collider_def *def = &scene->colliders[rigid.bodies->items[k].root];
-        if (def->mass > 0 && !(body_moments(rigid, scene, k).volume > 0))
+        if (def->mass > 0 && shapes[k] == 0)
             return FAIL(error, ERROR_INVALID,
-                        "a mass needs a volume: a sphere, a box, a capsule or a closed mesh, of its own or a "
+                        "a mass needs a volume: a sphere, a box, a capsule or a mesh, of its own or a "
                         "child's") ||
                    AT_KEY(error, "colliders.%s.mass", def->name);
     }

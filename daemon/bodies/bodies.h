@@ -42,7 +42,7 @@ struct rigid_scene {
 // the set either way.
 bool bodies_create(struct bodies *bodies, struct rigid_scene previous, const struct scene *scene);
 
-// False if a body with a mass has no volume to spread it over.
+// False if a body with a mass has no shape to spread it over, or bodies have too many parts.
 bool bodies_check(struct rigid_scene rigid, const struct scene *scene, struct error *error);
 
 // Moves the roots in `next` as a teleport does.

@@ -3,11 +3,12 @@
 #include "daemon/geometry/pose.h"
 
 #define LEAST_SLACK 1e-3f // m
+#define TOUCHING_GAP 2e-5f
 // Overlap that a step starts with is undone at this many m/s, or in this many seconds if that is quicker.
 #define RECOVERY_SPEED 0.05f
 #define RECOVERY_SECONDS 0.2f
 
-enum { CONTACTS_PER_PAIR = 12 };
+enum { CONTACTS_PER_PAIR = 32, MOST_PAIRS = 4 * MAX_RIGID_CONTACTS };
 
 static point turned(const struct pose *pose, point local) {
     double world[3];
@@ -155,7 +156,9 @@ static bool add_contact(struct rigid_contacts *contacts, struct rigid_scene rigi
     const point arm = place - normal * plane->radius;
     return LIST_APPEND(&contacts->list, contact) &&
            LIST_APPEND(&contacts->sites,
-                       (struct contact_site){{indices[0], indices[1]}, {arm, arm + origins}});
+                       (struct contact_site){{indices[0], indices[1]},
+                                             {arm, arm + origins},
+                                             lesser(plane->gaps[0], plane->gaps[1]) < TOUCHING_GAP});
 }
 
 // Where a plane's point is in the world's axes, and which way it pushes the first collider.
@@ -240,10 +243,14 @@ bool rigid_contacts_find(struct rigid_contacts *contacts, struct rigid_scene rig
         mover->slack = rigid.bodies->body_of[k] ? LEAST_SLACK + slack + mover->travel : 0;
     }
     allow_for_knocks(contacts, rigid, scene);
-    EACH_PAIR (pair, rigid)
-        if (!contacts->has_overflowed && may_meet(contacts, rigid, scene, pair) &&
-            !(find_planes(contacts, rigid, pair) && reduce(contacts, rigid, pair)))
+    uint32_t pairs = 0;
+    EACH_PAIR (pair, rigid) {
+        if (contacts->has_overflowed || !may_meet(contacts, rigid, scene, pair))
+            continue;
+        contacts->has_overflowed = ++pairs > MOST_PAIRS;
+        if (!find_planes(contacts, rigid, pair) || !reduce(contacts, rigid, pair))
             return false;
+    }
     return true;
 }
 

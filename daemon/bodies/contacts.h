@@ -9,6 +9,7 @@
 struct contact_site {
     uint32_t colliders[2];
     point arms[2];
+    bool touches; // now, or as foreseen for the step's end
 };
 
 // A collider's path through the step.

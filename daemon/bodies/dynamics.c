@@ -1,6 +1,7 @@
 #include "daemon/bodies/dynamics.h"
 
 #include "daemon/bodies/mass.h"
+#include "daemon/bodies/squeeze.h"
 #include "daemon/geometry/pose.h"
 #include "kernels/list.h"
 
@@ -228,6 +229,7 @@ bool dynamics_begin_step(struct dynamics *dynamics, struct rigid_scene rigid, co
     dynamics->cushion = cushion;
     const struct rigid_contacts *contacts = &dynamics->contacts;
     return (rigid_contacts_find(&dynamics->contacts, rigid, scene, cloth_travel + cushion) &&
+            squeeze_add_ballast(contacts, rigid, dynamics->staged.items) &&
             send(dynamics->device, &dynamics->bodies, &dynamics->body_room, dynamics->staged.items,
                  dynamics->count * sizeof *dynamics->bodies) &&
             send(dynamics->device, &dynamics->device_contacts, &dynamics->contact_room, contacts->list.items,
@@ -241,7 +243,8 @@ void dynamics_substep(const struct dynamics *dynamics, uint32_t substep, uint32_
     DEVICE_RUN(dynamics->device, step_bodies,
                ((struct range){1, 1, 1, 200.0f * (float)(dynamics->count + contacts)}), dynamics->bodies,
                dynamics->device_contacts, dynamics->count, contacts, (float)(substep + 1) / (float)substeps,
-               (float)(step_seconds / substeps), dynamics->cushion);
+               (float)(step_seconds / substeps), substep ? MOST_RIGID_SWEEPS : MOST_FIRST_SWEEPS,
+               dynamics->cushion);
 }
 
 void dynamics_take_pushes(const struct dynamics *dynamics, float substep_seconds, const uint32_t *only_if) {

@@ -3,22 +3,25 @@
 #include "daemon/geometry/pose.h"
 #include "daemon/geometry/probe.h"
 
+#define SHELL_THICKNESS 1e-3 // m, of an open mesh
+
 // The sum over the tetrahedra from the origin to each face.
 static struct moments mesh_moments(const struct collider *collider) {
     const struct mesh *mesh = &collider->surface.mesh;
     struct moments moments = {0};
-    for (uint32_t triangle = 0; mesh->closed && triangle < mesh->triangle_count; triangle++) {
+    for (uint32_t triangle = 0; triangle < mesh->triangle_count; triangle++) {
         point at[3];
         for (int k = 0; k < 3; k++)
             at[k] = collider_corner(collider, mesh->triangles[triangle][k], 1);
         const point sum = at[0] + at[1] + at[2];
-        const double volume =
-            collider->outward * point_dot(point_cross(at[1] - at[0], at[2] - at[0]), at[0]) / 6;
+        const point normal = point_cross(at[1] - at[0], at[2] - at[0]);
+        const double volume = mesh->closed ? collider->outward * point_dot(normal, at[0]) / 6
+                                           : SHELL_THICKNESS * point_length(normal) / 2;
         moments.volume += volume;
         for (int i = 0; i < 3; i++) {
-            moments.first[i] += volume * sum[i] / 4;
+            moments.first[i] += volume * sum[i] / (mesh->closed ? 4 : 3);
             for (int j = 0; j < 3; j++)
-                moments.second[i][j] += volume / 20 *
+                moments.second[i][j] += volume / (mesh->closed ? 20 : 12) *
                                         ((double)sum[i] * sum[j] + (double)at[0][i] * at[0][j] +
                                          (double)at[1][i] * at[1][j] + (double)at[2][i] * at[2][j]);
         }

@@ -9,5 +9,5 @@ struct moments {
     double reach;                          // from the pose to the furthest point of its bounded shapes
 };
 
-// Of its spheres, boxes, capsules and closed meshes, as the scene places them. Any overlap counts twice.
+// Of its spheres, boxes, capsules and meshes, as the scene places them. Any overlap counts twice.
 struct moments body_moments(struct rigid_scene rigid, const struct scene *scene, uint32_t body);

@@ -1,5 +1,7 @@
 #include "daemon/bodies/narrow.h"
 
+#include "daemon/geometry/closest.h"
+
 // A corner asks for its plane from a little inside its shape, by this share of the shape's least width. Where
 // two boxes lie corner to corner, it then finds the face that it rests on, and not the one beside.
 #define INSET_SHARE 0.02f
@@ -9,9 +11,7 @@
 
 enum {
     PLANES_PER_POINT = 4,
-    LEAVES_PER_POINT = 64,
-    LEAVES_PER_PAIR = 20000,
-    EDGE_PARTS = 6, // against a mesh, which need not be convex
+    LEAVES_PER_FEATURE = 64, // of a mesh, that one vertex or edge looks at
     BISECTIONS = 14,
 };
 
@@ -26,7 +26,6 @@ struct search {
     struct plane_list *found;
     struct box reach; // of the other, in its frame
     float inset;
-    int32_t budget;
     bool out_of_memory;
 };
 
@@ -144,29 +143,44 @@ static void offer_plane(struct point_on_plane planes[PLANES_PER_POINT + 1], uint
     *count = kept + (kept < PLANES_PER_POINT);
 }
 
+static struct box bounds_of_three(point a, point b, point c) {
+    return box_with(box_with((struct box){a, a}, b), c);
+}
+
+static bool is_buried_in(const struct collider *mesh, point place) {
+    return collider_is_solid_mesh(mesh) &&
+           (bvh_winding_number(&mesh->surface.bvh.view, (float[]){place[0], place[1], place[2]}) != 0) !=
+               mesh->shape.inside;
+}
+
 static void meet_mesh(struct search *search, const struct sample *sample, struct box path) {
     const struct collider *other = search->pair->other;
     const struct bvh *bvh = &other->surface.bvh;
-    const point from = point_outward(&search->pair->frames[0], sample->inset),
+    const point *nodes = other->probes.nodes.items,
+                from = point_outward(&search->pair->frames[0], sample->inset),
                 to = point_outward(&search->pair->frames[1], sample->inset);
-    const struct surface_probe nearest = collider_probe(other, from);
-    const float near = sample->radius + search->inset + search->pair->slack + other->swell;
-    search->budget--;
-    if (nearest.distance > near + point_length(to - from))
+    if (is_buried_in(other, from)) {
+        keep(search, plane_of(search, sample, from, collider_probe(other, from), -INFINITY));
         return;
-    struct point_on_plane planes[PLANES_PER_POINT + 1] = {plane_of(search, sample, from, nearest, -INFINITY)};
-    uint32_t count = nearest.distance < 0;
+    }
+    const float near = sample->radius + search->inset + search->pair->slack + other->swell;
+    const struct box reach = box_grown(path, other->swell);
+    struct point_on_plane planes[PLANES_PER_POINT + 1];
+    uint32_t count = 0;
     struct bvh_walk walk;
     bvh_begin_in_box(&walk, bvh, path);
-    for (uint32_t leaf, leaves = 0;
-         nearest.distance >= 0 && leaves < LEAVES_PER_POINT && bvh_next(&walk, &leaf);
-         leaves++, search->budget--)
+    for (uint32_t leaf, leaves = 0; leaves < LEAVES_PER_FEATURE && bvh_next(&walk, &leaf); leaves++)
         EACH_BIT (lane, bvh->leaves[leaf].owns[FACE_FEATURE]) {
+            const index_row *corners = bvh->leaves[leaf].corners;
+            if (!boxes_meet(reach, bounds_of_three(nodes[corners[0][lane]], nodes[corners[1][lane]],
+                                                   nodes[corners[2][lane]])))
+                continue;
             const struct surface_probe probe = collider_probe_face(other, leaf * MAX_LANES + lane, from);
-            if (probe.distance >= 0 && probe.distance + lesser(point_dot(probe.normal, to - from), 0) < near)
+            if (probe.distance >= -SAME_PLANE &&
+                probe.distance + lesser(point_dot(probe.normal, to - from), 0) < near)
                 offer_plane(planes, &count, advance_to(search, sample, leaf * MAX_LANES + lane));
         }
-    for (uint32_t k = 0; k < (count ? count : 1); k++)
+    for (uint32_t k = 0; k < count; k++)
         keep(search, planes[k]);
 }
 
@@ -242,6 +256,78 @@ static bool clip_to(struct box box, const point ends[2], float range[2]) {
     return range[0] < range[1];
 }
 
+// An edge of one's own, in the other's frame.
+struct swept_edge {
+    const struct sample *samples;
+    point ends[2][2]; // as the step begins, and as foreseen for its end
+};
+
+// Whether two segments cross, seen along their common normal.
+static bool are_across(const point ends[2], point start, point span) {
+    float along[2];
+    closest_between_segments(ends[0], ends[1] - ends[0], start, span, along);
+    return along[0] > 0 && along[0] < 1 && along[1] > 0 && along[1] < 1;
+}
+
+// `nodes` are the ends of a mesh's edge, and then its wings. The plane that holds both edges' directions is a
+// contact if the wings lie behind it.
+static void cross_edges(struct search *search, const struct swept_edge *edge, const uint32_t nodes[4]) {
+    const struct collider *other = search->pair->other;
+    const point *from = other->probes.nodes.items, *to = from + other->surface.mesh.node_count,
+                *ends = edge->ends[0];
+    const point start = from[nodes[0]], span = from[nodes[1]] - start;
+    point normal = point_cross(point_unit(ends[1] - ends[0]), point_unit(span));
+    if (point_length(normal) < LEVEL_SLOPE ||
+        !(are_across(ends, start, span) ||
+          are_across(edge->ends[1], to[nodes[0]], to[nodes[1]] - to[nodes[0]])))
+        return;
+    const point outward = (other->probes.normals.items[nodes[0]] + other->probes.normals.items[nodes[1]]) *
+                          (other->shape.inside ? -1.0f : 1.0f);
+    const bool is_solid = point_dot(outward, outward) > 0;
+    normal = point_unit(normal) * copysignf(1, point_dot(normal, is_solid ? outward : ends[0] - start));
+    const float height = point_dot(ends[0] - start, normal);
+    if (height < -2 * search->inset - SHELL_SKIN ||
+        point_dot(point_unit(from[nodes[2]] - start), normal) > LEVEL_SLOPE ||
+        point_dot(point_unit(from[nodes[3]] - start), normal) > LEVEL_SLOPE)
+        return;
+    float along[2];
+    closest_between_segments(ends[0], ends[1] - ends[0], start, span, along);
+    const struct sample *samples = edge->samples;
+    const struct sample sample = {{point_mix(samples[0].places[0], samples[1].places[0], along[0]),
+                                   point_mix(samples[0].places[1], samples[1].places[1], along[0])},
+                                  .radius = samples[0].radius};
+    const point travel = point_mix(to[nodes[0]] - start, to[nodes[1]] - from[nodes[1]], along[1]);
+    keep(search, plane_of(search, &sample, point_mix(ends[0], ends[1], along[0]),
+                          (struct surface_probe){height, normal, travel}, -INFINITY));
+}
+
+static void meet_mesh_edges(struct search *search, const struct sample samples[2]) {
+    const struct collider *other = search->pair->other;
+    const struct bvh *bvh = &other->surface.bvh;
+    struct swept_edge edge = {.samples = samples};
+    struct box path = box_empty();
+    for (int k = 0; k < 4; k++)
+        path = box_with(path, edge.ends[k / 2][k % 2] =
+                                  point_outward(&search->pair->frames[k / 2], samples[k % 2].places[k / 2]));
+    path = box_grown(path, samples[0].radius + search->pair->slack + other->swell);
+    struct bvh_walk walk;
+    bvh_begin_in_box(&walk, bvh, path);
+    // A box or a capsule has few edges, and long ones.
+    const uint32_t most_leaves =
+        search->pair->own->shape.kind == SHAPE_MESH ? LEAVES_PER_FEATURE : UINT32_MAX;
+    for (uint32_t index, leaves = 0; leaves < most_leaves && bvh_next(&walk, &index); leaves++)
+        for (int k = 0; k < 3; k++)
+            EACH_BIT (lane, bvh->leaves[index].owns[FIRST_EDGE + k]) {
+                const struct bvh_leaf *leaf = &bvh->leaves[index];
+                const uint32_t nodes[4] = {leaf->corners[(k + 1) % 3][lane], leaf->corners[(k + 2) % 3][lane],
+                                           leaf->corners[k][lane], leaf->wings[k][lane]};
+                const point first = other->probes.nodes.items[nodes[0]];
+                if (boxes_meet(path,
+                               box_with((struct box){first, first}, other->probes.nodes.items[nodes[1]])))
+                    cross_edges(search, &edge, nodes);
+            }
+}
+
 static void meet_edge(struct search *search, const struct sample samples[2]) {
     const struct rigid_pair *pair = search->pair;
     point ends[2];
@@ -254,23 +340,19 @@ static void meet_edge(struct search *search, const struct sample samples[2]) {
     const float near = samples[0].radius + 2 * search->inset + pair->slack + travel + pair->other->swell;
     if (!clip_to(box_grown(search->reach, near), ends, range))
         return;
-    const int parts = pair->other->shape.kind == SHAPE_MESH ? EDGE_PARTS : 1;
-    const float part_length = (range[1] - range[0]) * point_length(ends[1] - ends[0]) / (float)parts;
-    struct edge_probe low = probe_along(search, ends, range[0]);
-    for (int part = 1; part <= parts && low.surface.distance < near + part_length * (float)(parts + 1 - part);
-         part++) {
-        const struct edge_probe high =
-            probe_along(search, ends, mix(range[0], range[1], (float)part / (float)parts));
-        for (int side = 0; side < 2 && low.surface.distance + high.surface.distance < 2 * near + part_length;
-             side++) {
-            const float level = side ? LEVEL_SLOPE : -LEVEL_SLOPE;
-            if (low.slope < level && high.slope >= level) {
-                keep_crossing(search, samples, ends, low, high, level);
-                search->budget -= parts > 1 ? BISECTIONS : 0;
-            }
-        }
-        search->budget -= parts > 1;
-        low = high;
+    if (pair->other->shape.kind == SHAPE_MESH) {
+        meet_mesh_edges(search, samples);
+        return;
+    }
+    const struct edge_probe low = probe_along(search, ends, range[0]),
+                            high = probe_along(search, ends, range[1]);
+    if (low.surface.distance + high.surface.distance >
+        2 * near + (range[1] - range[0]) * point_length(ends[1] - ends[0]))
+        return;
+    for (int side = 0; side < 2; side++) {
+        const float level = side ? LEVEL_SLOPE : -LEVEL_SLOPE;
+        if (low.slope < level && high.slope >= level)
+            keep_crossing(search, samples, ends, low, high, level);
     }
 }
 
@@ -302,16 +384,15 @@ bool find_points_on_planes(const struct rigid_pair *pair, struct plane_list *fou
     const struct box bounds = collider_bounds(own);
     const point size = bounds.high - bounds.low;
     const float least_width = own->primitives[1].radius > 0 ? 0 : lesser(size[0], lesser(size[1], size[2]));
-    struct search search = {
-        pair, found, collider_bounds(pair->other), lesser(INSET_SHARE * least_width, 1e-3f), LEAVES_PER_PAIR,
-        false};
+    struct search search = {pair, found, collider_bounds(pair->other),
+                            lesser(INSET_SHARE * least_width, 1e-3f), false};
     if (own->shape.kind != SHAPE_MESH) {
         search_leaf(&search, bvh->leaves);
         return !search.out_of_memory;
     }
     struct bvh_walk walk;
     bvh_begin_in_box(&walk, bvh, bounds_of_other(&search));
-    for (uint32_t leaf; search.budget > 0 && bvh_next(&walk, &leaf);)
+    for (uint32_t leaf; bvh_next(&walk, &leaf);)
         search_leaf(&search, &bvh->leaves[leaf]);
     return !search.out_of_memory;
 }

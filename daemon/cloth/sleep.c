@@ -46,6 +46,7 @@ static uint64_t hash_cloth(uint64_t hash, const struct cloth *cloth, const struc
         HASH(hash, *(bodies_of_parent(&system->bodies, scene->pins[k].placement.parent)
                          ? &scene->pins[k].placement.pose
                          : &pin->to));
+        HASH(hash, scene->pins[k].placement.parent);
         HASH(hash, pin->age);
         hash = XXH3_64bits_withSeed(pin->local, pin->count * sizeof *pin->local, hash);
     }

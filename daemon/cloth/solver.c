@@ -54,9 +54,10 @@ static bool prepare(void *state, const struct scene *next, struct error *error) 
 
 // For two scenes with the same cloths.
 static bool meet_the_same(const struct scene *previous, const struct scene *next) {
+    if (previous->collider_count != next->collider_count)
+        return false;
     for (uint32_t k = 0; k < next->collider_count; k++)
-        if (previous->collider_count != next->collider_count ||
-            previous->colliders[k].sharp != next->colliders[k].sharp)
+        if (previous->colliders[k].sharp != next->colliders[k].sharp)
             return false;
     for (uint32_t k = 0; k < next->cloth_count; k++) {
         const struct cloth_def *before = &previous->cloths[k], *after = &next->cloths[k];
@@ -77,6 +78,9 @@ static void commit(void *state, const struct scene *previous, const struct scene
     const bool disturbs = !previous || teleport || solver->system.store != old.store ||
                           solver->system.collision != old.collision || !meet_the_same(previous, next) ||
                           !system_has_same_ties(&solver->system, &old);
+    if (disturbs || (old.collider_count > 0 && memcmp(solver->system.colliders, old.colliders,
+                                                      old.collider_count * sizeof *old.colliders) != 0))
+        solver->system.bodies.calm_seconds = 0;
     abandon(solver);
     system_take_over(&solver->system);
     if (teleport && previous)

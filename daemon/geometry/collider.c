@@ -140,6 +140,8 @@ static bool build(struct collider *collider, const struct collider_def *def, con
 }
 
 bool collider_resume(struct collider *collider) {
+    collider->poses[1] = collider->poses[0];
+    collider->primitives[1] = collider->primitives[0];
     collider->may_differ = true;
     collider->corners_revision = revision_next();
     return collider->shape.kind != SHAPE_MESH || weld(collider);

@@ -1,5 +1,6 @@
 #include "daemon/world/draft.h"
 
+#include "daemon/world/capture.h"
 #include "daemon/world/merge.h"
 #include "daemon/world/resolve.h"
 
@@ -27,8 +28,8 @@ static bool follow(struct draft *draft, const struct draft *base, struct value *
     return true;
 }
 
-struct draft *draft_create(const struct draft *base, struct value *patch, uint64_t step, double ramp_steps,
-                           bool teleport, struct error *error) {
+static struct draft *create(const struct draft *base, struct value *patch, uint64_t step, double ramp_steps,
+                            bool teleport, struct error *error) {
     struct draft *draft = calloc(1, sizeof *draft);
     if (!draft || !(draft->tree = merge_patch(base ? base->tree : NULL, patch)))
         error_set(error, ERROR_LIMIT, "out of memory");
@@ -39,6 +40,22 @@ struct draft *draft_create(const struct draft *base, struct value *patch, uint64
         return draft;
     draft_destroy(draft);
     return NULL;
+}
+
+struct draft *draft_create(const struct draft *base, struct value *patch, uint64_t step, double ramp_steps,
+                           bool teleport, struct error *error) {
+    struct value *poses = NULL;
+    if (base && !capture_poses(&base->scene, patch, &poses)) {
+        error_set(error, ERROR_LIMIT, "out of memory");
+        return NULL;
+    }
+    if (!poses)
+        return create(base, patch, step, ramp_steps, teleport, error);
+    struct draft *posed = create(base, poses, step, 0, false, error),
+                 *draft = posed ? create(posed, patch, step, ramp_steps, teleport, error) : NULL;
+    draft_destroy(posed);
+    value_release(poses);
+    return draft;
 }
 
 void draft_destroy(struct draft *draft) {

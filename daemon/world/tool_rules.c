@@ -39,6 +39,9 @@ bool tool_rules_apply(struct scene *scene, struct error *error) {
             return FAIL(error, ERROR_LIMIT, "at most %d colliders may have a mass or a drive", MAX_BODIES) ||
                    AT_KEY(error, "colliders.%s", def->name);
     }
+    if (scene->scissors_count > MAX_SCISSORS)
+        return FAIL(error, ERROR_LIMIT, "a world may have at most %d scissors", MAX_SCISSORS) ||
+               AT_KEY(error, "scissors");
     for (uint32_t k = 0; k < scene->scissors_count; k++)
         if (!find_blades(scene, &scene->scissors[k], error))
             return false;

@@ -143,6 +143,7 @@ struct drive {
     struct quaternion turns[2];   // the goal for its `turn`, as the step begins and ends
     struct mat3 axes;             // the goal's
     struct twist feed;            // the velocity of the goal that it trusts to go on
+    float force;                  // the most that it has in this substep
     struct twist wanted, impulse; // in this substep: its velocity relative to the parent, and what that took
 };
 

@@ -9,9 +9,21 @@
 #define SETTLED_SPEED 1e-5f // m/s: a sweep that changes no contact's velocity by more is the last
 #define CUSHION_SHARE 0.5f  // of a velocity, that cloth between two colliders takes in a substep
 #define ROLLING_SHARE 0.01f // of the cushion: the arm of the rolling resistance on cloth
+// A substep undoes only this share of the first so many metres of overlap, or what the sweeps leave would
+// make a stack tremble.
+#define SOFT_SHARE 0.2f
+#define SOFT_DEPTH 1e-5f
 #define MOST_BODY_SPEED 1e4f
 #define MOST_SUBSTEP_ANGLE 0.5f
-enum { MOST_RIGID_SWEEPS = 12 };
+// Two fingers that squeeze with equal forces would rest anywhere, and drift. So a drive that is held back
+// loses up to this share of its force within so many metres of its goal, and up to half as it nears that at
+// so many m/s.
+#define CENTRING_SHARE 0.02f
+#define CENTRING_DISTANCE 0.01f
+#define YIELDING_SPEED 0.1f
+
+// A step's first substep has no earlier impulses to start from, and gets more.
+enum { MOST_RIGID_SWEEPS = 12, MOST_FIRST_SWEEPS = 60 };
 
 // A point of the first collider, with a radius, keeps in front of a plane of the second. Both go straight
 // through the step in their bodies' frames.
@@ -82,7 +94,8 @@ INLINE void measure_rigid_contact(const struct rigid_body *bodies, struct rigid_
     contact->levers[0] = vec3_add_scaled(contact->levers[0], normal, -contact->radius);
     contact->levers[1] = vec3_add_scaled(vec3_add(contact->levers[1], apart), normal, -contact->radius);
     const float tolerated = greater(contact->overlap - contact->recovery * fraction, 0);
-    contact->least_speed = (contact->radius - tolerated - vec3_dot(apart, normal)) / seconds;
+    const float depth = contact->radius - tolerated - vec3_dot(apart, normal);
+    contact->least_speed = (depth - (1 - SOFT_SHARE) * lesser(greater(depth, 0), SOFT_DEPTH)) / seconds;
     contact->mass = 1 / inverse_mass_between(bodies, contact, normal);
     contact->slip = vec3_add(contact->slip, vec3_subtract(twist_at(first->drift, contact->levers[0]),
                                                           twist_at(second->drift, contact->levers[1])));
@@ -193,6 +206,12 @@ INLINE void prepare_drive(const struct rigid_body *bodies, struct rigid_body *bo
     drive->wanted.angular =
         servo(&drive->axes, vec3_scale(lack.axis, lack.w < 0 ? -2.0f : 2.0f), drive->feed.angular,
               drive->angular_acceleration, 10 * CATCH_UP_SPEED, seconds);
+    const struct vec3 velocity =
+        vec3_subtract(vec3_subtract(body->velocity.linear, drive->feed.linear),
+                      twist_at(parent->velocity, quaternion_apply(parent->turn, drive->arm)));
+    const float nearing = lesser(greater(vec3_dot(velocity, vec3_unit(error)) / YIELDING_SPEED, 0), 1);
+    drive->force = drive->max_force * (1 - nearing / 2) *
+                   (1 - CENTRING_SHARE * CENTRING_DISTANCE / (CENTRING_DISTANCE + vec3_length(error)));
     drive->impulse = twist_zero();
 }
 
@@ -221,8 +240,8 @@ INLINE float solve_drive(struct rigid_body *bodies, struct rigid_body *body, flo
     const struct vec3 direction = vec3_unit(lack);
     const float inverse_mass =
         body->inverse_mass + vec3_dot(twist_at(body_response(parent, lever, direction), lever), direction);
-    const struct vec3 impulse = vec3_limit(vec3_add_scaled(drive->impulse.linear, lack, 1 / inverse_mass),
-                                           drive->max_force * seconds);
+    const struct vec3 impulse =
+        vec3_limit(vec3_add_scaled(drive->impulse.linear, lack, 1 / inverse_mass), drive->force * seconds);
     const struct vec3 push = vec3_subtract(impulse, drive->impulse.linear);
     body->velocity.linear = vec3_add_scaled(body->velocity.linear, push, body->inverse_mass);
     parent->velocity = twist_add_scaled(parent->velocity, body_response(parent, lever, push), -1);
@@ -261,7 +280,8 @@ struct step_bodies_args {
     struct rigid_contact *contacts;
     uint32_t body_count, contact_count; // the first includes the ground
     float fraction, seconds;            // of the step as this substep ends, and of the substep
-    float cushion;                      // the widest gap that cloth may fill
+    int32_t most_sweeps;
+    float cushion; // the widest gap that cloth may fill
 };
 
 KERNEL(step_bodies) {
@@ -284,7 +304,7 @@ KERNEL(step_bodies) {
             apply_contact_impulse(bodies, contact,
                                   vec3_add_scaled(contact->drag, contact->normal, contact->impulse));
     float change = INFINITY;
-    for (int sweep = 0; sweep < MOST_RIGID_SWEEPS && change > SETTLED_SPEED; sweep++) {
+    for (int sweep = 0; sweep < args->most_sweeps && change > SETTLED_SPEED; sweep++) {
         change = 0;
         for (struct rigid_body *body = bodies + 1; body < end; body++)
             if (body->drive.max_force > 0)

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from fabrics import FLOOR, VACUUM, WEIGHTLESS, G, ball_mesh, box_mesh, held, mean_of, sheet
+from fabrics import FLOOR, VACUUM, WEIGHTLESS, G, ball_mesh, box_mesh, held, lattice, mean_of, sheet
 from handling import square
 from harness import refused
+from keeping import assert_same, restore, save
 
 SHAPES = {  # each rests with its centre 0.05 m up
     "sphere": {"sphere": {"radius": 0.05}},
@@ -75,7 +76,7 @@ def test_a_short_stack_stands(sim):
         for k, (name, shape) in enumerate(zip("abc", ["box", "mesh", "box"], strict=True))
     }
     world = sim.create(colliders={"floor": FLOOR} | stack).step(240)
-    assert place(world, "c") == pytest.approx([0.02, 0.25, 0], abs=0.001)
+    assert place(world, "c") == pytest.approx([0.02, 0.25, 0], abs=1e-4)
     assert world["floor.force"][1] == pytest.approx(-3 * G, rel=0.02)
 
 
@@ -155,9 +156,130 @@ def test_a_resting_body_falls_when_its_support_goes(sim):
     assert place(world.update(colliders={"floor": None}).step(30))[1] < -1
 
 
-@pytest.mark.parametrize(
-    "shape", [FLOOR, {"pivot": True}, {"mesh": {"positions": np.eye(3), "triangles": [[0, 1, 2]]}}]
-)
+@pytest.mark.parametrize("shape", [FLOOR, {"pivot": True}])
 def test_a_mass_needs_a_volume(sim, shape):
     with refused("invalid", "colliders.b.mass", "volume"):
         sim.create(colliders={"b": shape | {"mass": 1}})
+
+
+@pytest.mark.parametrize("rate", [60, 1000])
+def test_a_light_box_bears_a_heavy_one(sim, rate):
+    stack = {"light": body("box", 0.001), "b": body("box", 10, [0.002, 0.151, 0.001])}
+    world = sim.create(rate=rate, colliders={"floor": FLOOR} | stack).step(3 * rate)
+    assert place(world) == pytest.approx([0.002, 0.15, 0.001], abs=2e-4)
+
+
+def ring_mesh(radius=0.03, tube=0.005):
+    points, triangles = lattice(17, 7, "diagonal")
+    around, over = points.T * 2 * np.pi / [[16], [6]]
+    reach = radius + tube * np.cos(over)
+    positions = np.stack([reach * np.cos(around), tube * np.sin(over), reach * np.sin(around)], axis=1)
+    return {"positions": positions.round(7), "triangles": triangles}
+
+
+def test_rings_pile_up_on_a_peg_and_stop(sim):
+    rings = {
+        name: {
+            "mesh": ring_mesh(),
+            "mass": 0.02,
+            "position": [0.002 * k, 0.02 + 0.03 * k, 0],
+            "rotation": [4 * k, 9 * k, 3],
+        }
+        for k, name in enumerate("abc")
+    }
+    world = sim.create(
+        colliders={"floor": FLOOR, "peg": {"capsule": {"radius": 0.02, "length": 0.3}}} | rings
+    ).step(180)
+    before = world["c.pose"]
+    assert before[1] == pytest.approx(5 * 0.005 * np.sin(np.pi / 3), abs=0.003)
+    assert np.array_equal(world.step(30)["c.pose"], before)
+
+
+@pytest.mark.slow
+def test_a_dense_mesh_rests_in_a_mesh_cavity(sim):
+    room = {"mesh": box_mesh(1), "inside": True, "position": [0, 0.5, 0]}
+    for rotation in [0, 0, 0], [180, 0, 0]:
+        ball = {"mesh": ball_mesh(0.05, 140), "mass": 1, "position": [0, 0.052, 0], "rotation": rotation}
+        world = sim.create(str(rotation[0]), colliders={"room": room, "b": ball})
+        assert place(world.step(15))[1] == pytest.approx(0.05, abs=5e-4)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "mass, radius, material, side", [(0.11, 0.015, "gauze", 0.15), (10, 0.03, "cotton", 0.5)]
+)
+def test_a_dense_ball_does_not_force_its_way_through_cloth(sim, mass, radius, material, side):
+    rim = [k for k in range(25 * 25) if k % 25 in (0, 24) or k // 25 in (0, 24)]
+    ball = {"sphere": {"radius": radius}, "mass": mass, "position": [0.013, 0.15, 0.007]}
+    world = sim.create(
+        cloths={"c": square(25, side, material=material)}, pins={"p": held(rim)}, colliders={"b": ball}
+    )
+    assert all(place(world.step(5))[1] > world["c.positions"][:, 1].min() for _ in range(15))
+
+
+def test_a_body_whose_mesh_is_opened_goes_on_as_a_shell(sim):
+    cube = box_mesh(0.1)
+    corners = cube["positions"][cube["triangles"]].reshape(-1, 3)
+    soup = {"positions": corners, "triangles": np.arange(36).reshape(-1, 3)}
+    world = sim.create(
+        colliders={"floor": FLOOR, "b": {"mesh": soup, "mass": 1, "position": [0, 0.06, 0]}}
+    ).step(5)
+    world.update(
+        colliders={"b": {"mesh": {"positions": corners + 0.001 * (np.arange(36) == 0)[:, None]}}}
+    ).step(5)
+    assert_same(restore(sim, save(world.update(gravity=[0, -5, 0])), name="twin").step(30), world.step(30))
+    assert place(world) == pytest.approx([0, 0.05, 0], abs=0.001)
+
+
+@pytest.mark.parametrize("patch", [{"cloths": None, "pins": None}, {"cloths": {"c": {"ignore": ["b"]}}}])
+def test_a_body_that_sleeps_on_cloth_falls_when_that_goes(sim, patch):
+    world = sim.create(
+        cloths={"c": square(5, 0.3)},
+        pins={"p": held(range(25))},
+        colliders={"b": body("box", 0.01, [0, 0.052, 0])},
+    )
+    assert place(world.step(90))[1] > 0.04 and place(world.update(patch).step(30))[1] < -1
+
+
+@pytest.mark.parametrize("change", [{"mass": None}, {"drive": {}}])
+def test_a_body_that_is_taken_hold_of_stays_where_it_is(sim, change):
+    base = {"pivot": True, "position": [1, 0, 0], "rotation": [0, 90, 0]}
+    world = sim.create(colliders={"base": base, "b": body("box", parent="base", rotation=[10, 20, 30])}).step(
+        10
+    )
+    before = world["b.pose"]
+    assert world.step(30, patch={"colliders": {"b": change}}, over=0.1)["b.pose"] == pytest.approx(
+        before, abs=1e-4
+    )
+
+
+def test_a_driven_tool_can_throw_a_part_of_itself(sim):
+    world = sim.create(
+        **WEIGHTLESS,
+        colliders={"hand": {"pivot": True, "drive": {}}, "b": SHAPES["sphere"] | {"parent": "hand"}},
+    )
+    before = place(world.update(colliders={"hand": {"position": [2, 0, 0]}}, over=2).step(30))
+    assert place(world.step(30, patch={"colliders": {"b": {"mass": 0.1}}})) - before == pytest.approx(
+        [0.5, 0, 0], abs=0.01
+    )
+
+
+def test_a_patch_straight_after_a_restore_finds_bodies_where_they_are(sim):
+    world = sim.create(colliders={"floor": FLOOR, "b": body("box", position=[3, 8, 0])}).step(120)
+    twin = restore(sim, save(world), name="twin")
+    upright = sheet(9, (2.81, 0.11, 0.013), (0.4, 0, 0), (0, 0.4, 0))
+    cloths = {
+        "far": square(9, 0.4, position=[0, 0.3, 0]),
+        "level": square(9, 0.4, position=[3, 0.3, 0]),
+        "upright": upright,
+    }
+    assert_same(*(each.step(5, patch={"cloths": cloths}) for each in (world, twin)))
+
+
+def test_bodies_have_limits(sim):
+    with refused("limit", saying="256"):
+        sim.create(colliders={f"b{k}": body("sphere") for k in range(257)})
+    with refused("limit", saying="1024"):
+        sim.create(
+            colliders={"b": body("sphere")} | {f"p{k}": {"pivot": True, "parent": "b"} for k in range(1024)}
+        )

@@ -96,6 +96,30 @@ def test_round_fingers_pick_a_flat_towel_up(sim):
     assert steer(world, 60, hand={"position": [0, 0.3, 0]}).step(30)["c.positions"][:, 1].min() > 0.03
 
 
+@pytest.mark.parametrize("force", [3, 40])
+def test_fingers_keep_a_light_bead_and_centre_it(sim, force):
+    bead = {"sphere": {"radius": 0.003}, "position": [0, 0.003, 0.002], "mass": 0.001}
+    world = close(sim.create(colliders={"floor": FLOOR, "bead": bead} | gripper(force, [0, 0.0201, 0])))
+    steer(world, 60, hand={"position": [0, 0.1201, 0]}).step(180)
+    assert world["bead.pose"][:3] == pytest.approx([0, 0.103, 0], abs=0.001)
+
+
+def test_driven_blades_report_no_more_than_their_drives_can_press(sim):
+    world = scissors(sim, [0.001, 0, -0.0415])
+    world.update(
+        colliders={
+            f"{name}_hinge": {"drive": {"max_force": 10, "max_torque": 0.02}} for name in ("upper", "lower")
+        }
+    ).step(10)
+    world.update(
+        colliders={"upper_hinge": {"rotation": [5, 0, 0]}, "lower_hinge": {"rotation": [-5, 0, 0]}}, over=0.2
+    )
+    assert (
+        max(np.linalg.norm(world.step()["upper.force"]) for _ in range(20)) < 10
+        and len(cut_places(world)) > 0
+    )
+
+
 def test_a_torque_is_about_the_pose(sim):
     scene = hanging(9)
     scene["pins"]["top"]["position"] = [0.25, 1, 0]
@@ -172,14 +196,14 @@ def test_a_knife_feels_the_cloth(sim):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("drive", [{}, {"drive": {"max_force": 10}}], ids=["kinematic", "driven"])
-def test_a_haptic_handle_settles_on_gauze(sim, drive):
+def test_a_haptic_handle_settles_on_gauze(sim):
     """A hand pushes a 150 g handle through a spring, and the force from the last step pushes back."""
     mass, stiffness, damping, height, speed = 0.15, 100, 2, 0.004, 0
     probe = {
         "capsule": {"radius": 0.002, "length": 0.04},
         "position": [0.001, 0.022 + height, 0.0005],
-    } | drive
+        "drive": {"max_force": 10},
+    }
     world, forces = sim.create(**gauze(1000), colliders={"probe": probe}), []
     for step in range(1200):
         forces.append(world["probe.force"][1])

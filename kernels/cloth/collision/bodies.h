@@ -6,6 +6,7 @@
 // Cloth that a body presses against something else bears a load far beyond its own weight, and its light
 // nodes could pass that on only at an overlap of centimetres. So they are given ballast: inertia without
 // weight, in proportion to the load (mass scaling). Contact and friction then work there as they do anywhere.
+// Nodes that carry a body on their tension get less.
 #pragma once
 
 #include "kernels/cloth/collision/collidables.h"

@@ -33,21 +33,27 @@ INLINE void note_loads(const struct retire_contacts_args *args, const struct con
 // A corner with little weight gets much ballast too, or it would rattle as its face tilts between round
 // fingers.
 #define LEAST_BALLAST_WEIGHT 0.5f
+// Cloth that carries a body on its tension alone gets this share, which keeps its threads from pulling its
+// nodes through the body within a substep.
+#define SLUNG_BALLAST_SHARE 0.1f
 
 INLINE void note_body_contacts(const struct retire_contacts_args *args, struct item item, mask touches) {
     const struct contact_block *block = contact_block_at(args->run, item.x);
     const struct body_contact_block *extra = body_block_at(args->run, item.x);
     const int32_t lane = LANE_OF(item);
-    const lanes whole =
-        clamp(dot(load_rows(block->pushed, lane), load_rows(block->normal, lane)) * args->ballast_units,
-              splat(0), splat(1 << 24));
+    const mask is_clamped = load_indices(extra->is_clamped, lane) != 0,
+               is_on_body = load_indices(extra->body, lane) != 0;
+    const lanes whole = clamp(
+        dot(load_rows(block->pushed, lane), load_rows(block->normal, lane)) *
+            choose(is_clamped, splat(args->ballast_units), splat(SLUNG_BALLAST_SHARE * args->ballast_units)),
+        splat(0), splat(1 << 24));
     for (int32_t k = 0; k < args->run.corners; k++) {
         const ints share = to_ints(
             whole * clamp(magnitude(load(block->weights[k] + lane)), splat(LEAST_BALLAST_WEIGHT), splat(1)));
         const uint32_t *nodes = block->nodes[k] + lane;
-        EACH_BIT (bit, bits_of(touches & (load_indices(extra->is_clamped, lane) != 0)))
+        EACH_BIT (bit, bits_of(touches & (is_clamped | is_on_body)))
             atomic_add(args->history.wanted_ballast + nodes[bit], (uint32_t)LANE(share, bit));
-        EACH_BIT (bit, bits_of(touches & (load_indices(extra->body, lane) != 0)))
+        EACH_BIT (bit, bits_of(touches & is_on_body))
             atomic_max(args->history.touched + nodes[bit], block->tags[lane + bit] & TAG_PARTNER);
     }
 }

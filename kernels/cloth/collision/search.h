@@ -152,8 +152,9 @@ OUTLINE uint32_t search_leaf(const struct candidate_search *search, uint32_t lea
     const struct moving_aabb bounds = bvh_bounds(&searcher.cloth->bvh, 0, leaf);
     struct leaf_state *state = search->pool.leaves + searcher.cloth->first_leaf + leaf;
     begin_search(&searcher, state);
-    const uint32_t last =
-        is_held_leaf(island, searcher.cloth, leaf) ? island->cloth_count : island->collidable_count;
+    const uint32_t last = !island->bodies && is_held_leaf(island, searcher.cloth, leaf)
+                              ? island->cloth_count
+                              : island->collidable_count;
     for (uint32_t k = island->cloth_count; k < last; k++) {
         searcher.other = island->collidables + (searcher.other_index = k);
         if (searcher.other->kind == COLLIDABLE_SHAPE && !is_ignored(island, searcher.cloth, k) &&

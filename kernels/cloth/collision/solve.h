@@ -281,13 +281,15 @@ INLINE void push_contact(const struct push_contacts_args *args, struct item item
     }
     if (args->sweep.bodies)
         split += split_of_bodies(&args->sweep, item, is_active, load_rows(block->correction, lane));
-    const lanes mass = choose(lightest > 0.0f,
+    const lanes mass = choose((lightest > 0.0f) | (split > 0.0f),
                               claim / (maximum(split, LEAST_FREE_SHARE * lightest * claim) + TINY), splat(0));
     const lanes3 push = scale(load_rows(block->correction, lane), mass),
                  pushed = load_rows(block->pushed, lane);
     const lanes3 normal = load_rows(block->normal, lane); // along which it is felt with its whole preload
-    const lanes3 felt =
+    lanes3 felt =
         add_scaled(push, normal, maximum(load(block->preload + lane) * mass - dot(push, normal), splat(0)));
+    if (args->sweep.bodies) // a body feels just what moves it
+        felt = choose3(load_indices(body_block_at(args->sweep.run, item.x)->body, lane) != 0, push, felt);
     store_rows(block->pushed, lane, choose3(is_active, add(pushed, felt), pushed));
     if (args->sweep.bodies)
         push_bodies(&args->sweep, item, is_active, push);
