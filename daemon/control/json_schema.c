@@ -165,7 +165,8 @@ static void write_forms(struct context context, const struct key *key) {
 }
 
 static void write_default(struct writer *writer, const struct key *key) {
-    if (key->required || key->one_of || key->from_preset || key->given_offset)
+    if (key->required || key->one_of || key->from_preset || key->given_offset ||
+        (key->type == KEY_NUMBER && key->fallback[0] < key->min && !key->word))
         return;
     if (key->type == KEY_BOOL) {
         writer_bool(writer, "default", key->fallback[0] != 0);

@@ -146,7 +146,8 @@ struct collision_interval {
     float previous, now, next; // the times of the paths' `previous`, `start` and `end`
 };
 
-// Whether pins or a skin hold all nodes of a cloth's leaf. No collider can move those.
+// Whether pins or a skin hold all nodes of a cloth's leaf. No collider can move those, though they can stop a
+// body.
 INLINE bool is_held_leaf(const struct collision_island *island, const struct collidable *cloth,
                          uint32_t leaf) {
     for (int k = 0; k < 3; k++)
