@@ -72,6 +72,7 @@ static double weigh(struct rigid_body *staged, double centre[3], struct rigid_sc
         .gravity = vec3_of_point(point_of(scene->gravity) * (float)(def->mass / mass)),
         .drive = {body->parent, (float)force, (float)torque, BRAKING_SHARE * (float)(force / mass),
                   BRAKING_SHARE * (float)(torque / (density * spread + added))},
+        .has_pins = body->held_mass > 0,
         .turn.w = 1,
         .velocity = {vec3_of_point(body->motion.velocity), vec3_of_point(body->motion.spin)}};
     for (int k = 0; k < 3; k++)

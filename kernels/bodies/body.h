@@ -154,6 +154,7 @@ struct rigid_body {
     struct mat3 inertia, inverse_inertia; // in its frame
     struct vec3 gravity;
     struct drive drive;
+    uint32_t has_pins;
 
     struct vec3 shift; // of its centre, since the step began
     struct quaternion turn;

@@ -35,7 +35,7 @@ INLINE void note_loads(const struct retire_contacts_args *args, const struct con
 #define LEAST_BALLAST_WEIGHT 0.5f
 // Cloth that carries a body on its tension alone gets this share, which keeps its threads from pulling its
 // nodes through the body within a substep.
-#define SLUNG_BALLAST_SHARE 0.1f
+#define SLUNG_BALLAST_SHARE 0.025f
 
 INLINE void note_body_contacts(const struct retire_contacts_args *args, struct item item, mask touches) {
     const struct contact_block *block = contact_block_at(args->run, item.x);

@@ -99,6 +99,16 @@ INLINE lanes split_of_bodies(const struct contact_sweep *sweep, struct item item
     return split;
 }
 
+// Held nodes stop a body, unless it has pins: they may be its own, and it would then push on itself.
+INLINE mask is_stopped_by_pins(const struct contact_sweep *sweep, struct item item, mask is_active) {
+    const ints bodies = load_indices(body_block_at(sweep->run, item.x)->body, LANE_OF(item));
+    mask is_stopped = bits_set(0);
+    EACH_BODY (body, these, sweep->bodies, bodies, is_active)
+        if (!body->has_pins)
+            is_stopped = is_stopped | these;
+    return is_stopped;
+}
+
 INLINE void push_bodies(const struct contact_sweep *sweep, struct item item, mask is_active, lanes3 push) {
     const struct body_contact_block *extra = body_block_at(sweep->run, item.x);
     const ints bodies = load_indices(extra->body, LANE_OF(item));
@@ -279,10 +289,13 @@ INLINE void push_contact(const struct push_contacts_args *args, struct item item
         split += weight * maximum(claims, weight * claim) * inverse_mass;
         lightest = maximum(lightest, inverse_mass);
     }
-    if (args->sweep.bodies)
+    mask can_move = lightest > 0.0f;
+    if (args->sweep.bodies) {
         split += split_of_bodies(&args->sweep, item, is_active, load_rows(block->correction, lane));
-    const lanes mass = choose((lightest > 0.0f) | (split > 0.0f),
-                              claim / (maximum(split, LEAST_FREE_SHARE * lightest * claim) + TINY), splat(0));
+        can_move = can_move | is_stopped_by_pins(&args->sweep, item, is_active & invert(can_move));
+    }
+    const lanes mass =
+        choose(can_move, claim / (maximum(split, LEAST_FREE_SHARE * lightest * claim) + TINY), splat(0));
     const lanes3 push = scale(load_rows(block->correction, lane), mass),
                  pushed = load_rows(block->pushed, lane);
     const lanes3 normal = load_rows(block->normal, lane); // along which it is felt with its whole preload
