@@ -7,7 +7,7 @@
 #include <sys/param.h>
 
 static const int64_t LONGEST_GAP_NS = 1100000000; // between frames; a longer one is a pause, and not a pace
-static const int CATCH_UP = 500;                  // the display's clock gains one part in this many
+static const int CATCH_UP = 2000;                 // the display's clock gains one part in this many
 
 static bool ends_with(const struct simd_field *field, const char *suffix) {
     const char *dot = strrchr(field->name, '.');

@@ -122,6 +122,17 @@ static bool copy_loads(struct cloth_contact *contact, uint32_t collider_count, s
                                                  sizeof *loads, 3, count));
 }
 
+static bool copy_ballast(struct cloth *cloth, struct quad *ballast, struct archive *archive,
+                         struct error *error) {
+    if (archive_is_reading(archive) && !archive_has(archive, "contact_ballast"))
+        return true;
+    uint32_t is_wanted = cloth->contact.wants_ballast;
+    const bool copied = cloth_archive_quads(cloth, ballast, "contact_ballast", 4, archive, error) &&
+                        ARCHIVE_COPY(archive, "wants_ballast", &is_wanted, 1);
+    cloth->contact.wants_ballast = is_wanted != 0;
+    return copied;
+}
+
 // Without these arrays the cloth is as if it had just been disturbed.
 static bool copy_contact_and_sleep(const struct particle_system *system, struct cloth *cloth,
                                    struct archive *archive, struct error *error) {
@@ -145,8 +156,7 @@ static bool copy_contact_and_sleep(const struct particle_system *system, struct 
     const struct contact_history *history = &system->collision->history;
     return cloth_archive_quads(cloth, history->now + cloth->first, "contact_history", 3, archive, error) &&
            cloth_archive_quads(cloth, history->hold + cloth->first, "contact_hold", 4, archive, error) &&
-           (!history->ballast || cloth_archive_quads(cloth, history->ballast + cloth->first,
-                                                     "contact_ballast", 4, archive, error)) &&
+           copy_ballast(cloth, history->ballast + cloth->first, archive, error) &&
            (!forces ||
             cloth_archive_quads(cloth, forces + cloth->first, "contact_forces", 3, archive, error));
 }

@@ -222,9 +222,8 @@ static void carry_history(const struct particle_system *system, const struct col
         const struct range nodes = {(int32_t)whole_blocks(cloth->seated_count), 1, 1, 0.3f};
         DEVICE_RUN(cloth->device, copy_quads, nodes, history->now + first, old->history.now + cloth->first);
         DEVICE_RUN(cloth->device, copy_quads, nodes, history->hold + first, old->history.hold + cloth->first);
-        if (history->ballast)
-            DEVICE_RUN(cloth->device, copy_quads, nodes, history->ballast + first,
-                       old->history.ballast + cloth->first);
+        DEVICE_RUN(cloth->device, copy_quads, nodes, history->ballast + first,
+                   old->history.ballast + cloth->first);
         if (old->node_forces)
             DEVICE_RUN(cloth->device, copy_quads, nodes, system->collision->node_forces + first,
                        old->node_forces + cloth->first);

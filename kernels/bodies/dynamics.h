@@ -21,6 +21,7 @@
 #define CENTRING_SHARE 0.02f
 #define CENTRING_DISTANCE 0.01f
 #define YIELDING_SPEED 0.1f
+#define TREMOR_SPEED 0.015f // m/s, which does not count towards that: a grip on cloth trembles as fast
 
 // A step's first substep has no earlier impulses to start from, and gets more.
 enum { MOST_RIGID_SWEEPS = 12, MOST_FIRST_SWEEPS = 60 };
@@ -209,7 +210,8 @@ INLINE void prepare_drive(const struct rigid_body *bodies, struct rigid_body *bo
     const struct vec3 velocity =
         vec3_subtract(vec3_subtract(body->velocity.linear, drive->feed.linear),
                       twist_at(parent->velocity, quaternion_apply(parent->turn, drive->arm)));
-    const float nearing = lesser(greater(vec3_dot(velocity, vec3_unit(error)) / YIELDING_SPEED, 0), 1);
+    const float nearing =
+        lesser(greater((vec3_dot(velocity, vec3_unit(error)) - TREMOR_SPEED) / YIELDING_SPEED, 0), 1);
     drive->force = drive->max_force * (1 - nearing / 2) *
                    (1 - CENTRING_SHARE * CENTRING_DISTANCE / (CENTRING_DISTANCE + vec3_length(error)));
     drive->impulse = twist_zero();

@@ -272,7 +272,7 @@ def test_a_cut_between_poses_does_not_tear_cloth_that_hangs_between_two_limbs(si
         **STILL,
     )
     rows = world.step().step(patch=stride(0.15), teleport=True)["c.positions"].reshape(SIDE, SIDE, 3)
-    assert np.linalg.norm(np.diff(rows, axis=1), axis=-1).max() < 1.05 * 0.025
+    assert np.linalg.norm(np.diff(rows, axis=1), axis=-1).max() < np.hypot(0.025, 0.5 * 0.026)
 
 
 def test_a_sewn_pillow_that_is_cut_does_not_fly_off(sim):

@@ -5,6 +5,7 @@ import pytest
 from fabrics import FLOOR, WEIGHTLESS, G, hanging, held, mean_of, sheet
 from handling import square
 from harness import refused
+from keeping import assert_same, restore, save
 
 PAD = {"box": {"size": [0.04, 0.04, 0.008]}, "friction": 0.5}
 OPEN, SHUT = 25, -2
@@ -187,6 +188,16 @@ def test_unsteady_snips_join_with_no_threads_or_crumbs(sim, seed):
     assert world.info()["cloths"]["c"]["pieces"] == 2 and np.abs(cut_places(world)[:, 0]).max() < 0.003
 
 
+@pytest.mark.parametrize("radius", [0.001, 0.002])
+def test_a_thin_probe_does_not_break_through_gauze(sim, radius):
+    world = sim.create(
+        **gauze(), colliders={"probe": {"sphere": {"radius": radius}, "position": [0.001, 0.003, 0.0005]}}
+    )
+    twin = restore(sim, save(steer(world, 40, probe={"position": [0.001, -0.035, 0.0005]})), name="twin")
+    assert_same(world.step(10), twin.step(10))
+    assert world["c.positions"][:, 1].min() < -0.035 and world["probe.force"][1] > 0.4
+
+
 def test_a_knife_feels_the_cloth(sim):
     knife = {"capsule": {"radius": 4e-4, "length": 0.03}, "sharp": True, "position": [0.001, 0, -0.03]}
     world = sim.create(**gauze(), colliders={"knife": knife})
@@ -196,13 +207,14 @@ def test_a_knife_feels_the_cloth(sim):
 
 
 @pytest.mark.slow
-def test_a_haptic_handle_settles_on_gauze(sim):
+@pytest.mark.parametrize("drive", [None, {"max_force": 10}], ids=["plain", "driven"])
+def test_a_haptic_handle_settles_on_gauze(sim, drive):
     """A hand pushes a 150 g handle through a spring, and the force from the last step pushes back."""
     mass, stiffness, damping, height, speed = 0.15, 100, 2, 0.004, 0
     probe = {
         "capsule": {"radius": 0.002, "length": 0.04},
         "position": [0.001, 0.022 + height, 0.0005],
-        "drive": {"max_force": 10},
+        "drive": drive,
     }
     world, forces = sim.create(**gauze(1000), colliders={"probe": probe}), []
     for step in range(1200):

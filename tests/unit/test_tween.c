@@ -53,18 +53,22 @@ START_TEST(motion_is_even_at_144_hz_though_steps_take_uneven_times) {
     struct tween tween = play(0, (struct story){0});
     const int64_t draw_ns = 1000 * ms / 144;
     float before = 0;
+    int uneven = 0;
     for (int64_t draw = 0, step = 1; draw < 1000; draw++) {
         const int64_t now_ns = start + draw * draw_ns;
         if (now_ns >= start + step * period + (2 + step * 7 % 13) * ms)
             add_step(&tween, (uint64_t)step++, (struct story){0});
         const float place =
             *(const float *)tween_blend(&tween, tween_advance(&tween, now_ns))->fields[0].data;
-        if (draw > 144) { // by then it has met the slowest step
-            ck_assert_float_eq_tol(place - before, (float)draw_ns / (float)period, 0.05f);
+        if (draw > 144) { // a step that is later than all before it still holds one draw back a little
+            const float pace = (place - before) * (float)period / (float)draw_ns;
+            ck_assert_float_gt(pace, 0.75f);
+            uneven += fabsf(pace - 1) > 0.01f;
             ck_assert_float_gt(place, (float)(now_ns - start) / (float)period - 2);
         }
         before = place;
     }
+    ck_assert_int_lt(uneven, 1000 / 50);
     ck_assert_double_eq_tol(tween_speed(&tween), 2, 1e-9);
     tween_destroy(&tween);
 }

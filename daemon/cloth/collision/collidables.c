@@ -171,6 +171,9 @@ bool collidables_list(struct collidables *collidables, struct collision_workspac
     collidables->on_device.paths.displacement =
         island->cloths[0]->nodes.displacement - island->cloths[0]->first;
     collidables->on_device.bodies = with_colliders && island->dynamics ? island->dynamics->bodies : NULL;
+    collidables->is_ballasted = collidables->on_device.bodies != NULL;
+    for (uint32_t k = 0; k < island->cloth_count; k++)
+        collidables->is_ballasted |= island->cloths[k]->contact.wants_ballast;
     collidables->on_device.watches = workspace->watches;
     list_colliders(collidables);
     if (collider_count(collidables) == 0) // otherwise each period sends it, with the colliders' margins

@@ -8,6 +8,7 @@ struct collidables {
     struct collision_workspace *workspace;
     const struct island *island;
     struct collision_island on_device;
+    bool is_ballasted; // there are bodies, or the last step wanted ballast
     double origin[3];
     uint32_t node_count, leaf_count, collider_triangles;
 };

@@ -163,6 +163,6 @@ void response_end_interval(const struct response *response, uint32_t interval, u
                         workspace->history, 1 / (float)substeps, LOADED_SPEED * response->substep_seconds,
                         BALLAST_UNITS * response->typical_inverse_mass /
                             ((float)substeps * response->clamped_depth),
-                        workspace->impulses, workspace->node_impulses,
+                        response->collidables->is_ballasted, workspace->impulses, workspace->node_impulses,
                         (float)(1 / (response_impulse_unit(response) * response->substep_seconds)));
 }

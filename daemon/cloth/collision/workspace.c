@@ -70,6 +70,9 @@ static void take_node_arrays(struct arena *arena, struct collision_workspace *wo
     TAKE(arena, workspace->history.now, size->nodes);
     TAKE(arena, workspace->history.last, size->nodes);
     TAKE(arena, workspace->history.hold, size->nodes);
+    TAKE(arena, workspace->history.ballast, size->nodes);
+    TAKE(arena, workspace->history.wanted_ballast, size->nodes);
+    TAKE(arena, workspace->history.touched, size->nodes);
     TAKE(arena, workspace->corrections, size->nodes);
     TAKE(arena, untangler->tangles.crossed, size->nodes);
     TAKE(arena, untangler->tangles.partners, size->nodes);
@@ -118,9 +121,6 @@ static void take_shared_arrays(struct arena *arena, struct collision_workspace *
     }
     if (workspace->extras.bodies) {
         TAKE(arena, workspace->lists.body_blocks, capacity.contacts / MAX_LANES);
-        TAKE(arena, workspace->history.ballast, size->nodes);
-        TAKE(arena, workspace->history.wanted_ballast, size->nodes);
-        TAKE(arena, workspace->history.touched, size->nodes);
         TAKE(arena, workspace->watches, size->colliders);
         TAKE(arena, workspace->local_frames, size->colliders * (MAX_INTERVALS + 1));
     }

@@ -92,6 +92,7 @@ struct collider_load {
 struct cloth_contact {
     uint32_t contacts, crossings;
     bool may_be_tangled;      // with cloth or a collider, so the next step runs the untangler
+    bool wants_ballast;       // as in struct collision_tally
     double unchecked_seconds; // since it was searched for crossings with colliders
     LIST(struct collider_load) loads;
 };

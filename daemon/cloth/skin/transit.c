@@ -1,6 +1,6 @@
 #include "daemon/cloth/skin/transit.h"
 
-#define MOST_STRAIN 0.2 // of an edge, by which the motions of its two ends may disagree
+#define MOST_STRAIN 0.5 // of an edge, by which the motions of its two ends may disagree
 #define LEAST_VOLUME \
     1e-6 // by which a frame may scale; one that is flatter, as to hide a figure, moves nothing
 

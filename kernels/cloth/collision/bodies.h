@@ -6,7 +6,7 @@
 // Cloth that a body presses against something else bears a load far beyond its own weight, and its light
 // nodes could pass that on only at an overlap of centimetres. So they are given ballast: inertia without
 // weight, in proportion to the load (mass scaling). Contact and friction then work there as they do anywhere.
-// Nodes that carry a body on their tension get less.
+// Nodes that bear on any collider by their tension get less.
 #pragma once
 
 #include "kernels/cloth/collision/collidables.h"
@@ -198,6 +198,8 @@ KERNEL(follow_bodies) {
                               choose(wanted < BALLAST_IDLE_SHARE * whole, BALLAST_FADING * whole, whole));
     const lanes ballast = clamp(next - mass, splat(0), splat(args->most_ballast));
     store_quads(args->history.ballast + item.x, with_w(creep, args->interval > 0 ? ballast : kept.w));
+    if (any(ballast > 0.0f))
+        atomic_max(&args->island.tally->wants_ballast, 1);
     store_indices(args->history.wanted_ballast, item.x, splat_int(0));
     store_indices(args->history.touched, item.x, splat_int(0));
 }

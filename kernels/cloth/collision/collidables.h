@@ -107,7 +107,7 @@ INLINE lanes3 support_direction(lanes key) {
 struct contact_history {
     struct quad *now, *last; // in `last`, w is that of `hold` instead
     struct quad *hold; // its creep, as in add_creep(); w: for how many more intervals it counts as trapped
-    // Only in a world with bodies: see bodies.h.
+    // See bodies.h.
     struct quad *ballast;     // its creep over a body; w: kg
     uint32_t *wanted_ballast; // with its own mass, as summed over this interval's contacts
     uint32_t *touched;        // a collidable of a body that those are with; or 0
@@ -126,7 +126,8 @@ struct collision_tally {
     uint32_t crossings, collider_crossings; // of edges through faces, as the step ends
     uint32_t buried_nodes;                  // inside a collider
     uint32_t has_yielded;                   // a collider has sunk through trapped cloth
-    uint32_t overflowed;                    // a budget or a buffer did not suffice
+    uint32_t wants_ballast; // a collider loads some node so hard that it has ballast, or may soon need it
+    uint32_t overflowed;    // a budget or a buffer did not suffice
 };
 
 struct collision_island {

@@ -12,20 +12,24 @@ struct retire_contacts_args {
     float per_substep;   // 1 / the number in the interval
     float least_load;    // worth noting
     float ballast_units; // for 1 kg·m of `pushed`
+    bool is_ballasted;
     // In fixed point. A collider's is followed by its moment about the collider's origin.
     wide_word (*impulses)[6];      // by collidable
     wide_word (*node_impulses)[3]; // may be NULL
     float units;                   // of those, for 1 kg·m of `pushed`
 };
 
+// Its force follows from the cloth's, and not from an overlap that has no room to go.
+INLINE mask is_elastic(const struct contact_block *block, int32_t lane) {
+    return (load(block->most_depth + lane) == INFINITY) & (load(block->preload + lane) == 0.0f);
+}
+
 INLINE void note_loads(const struct retire_contacts_args *args, const struct contact_block *block,
                        int32_t lane, lanes depth) {
-    const mask is_elastic =
-        (load(block->most_depth + lane) == INFINITY) & (load(block->preload + lane) == 0.0f);
     for (int32_t k = 0; k < args->run.corners; k++) {
         const lanes load_of_node =
             depth * minimum(2.0f * magnitude(load(block->weights[k] + lane)), splat(1));
-        EACH_BIT (bit, bits_of((load_of_node > args->least_load) & is_elastic))
+        EACH_BIT (bit, bits_of((load_of_node > args->least_load) & is_elastic(block, lane)))
             atomic_max_positive(&args->history.now[block->nodes[k][lane + bit]].z, LANE(load_of_node, bit));
     }
 }
@@ -33,27 +37,33 @@ INLINE void note_loads(const struct retire_contacts_args *args, const struct con
 // A corner with little weight gets much ballast too, or it would rattle as its face tilts between round
 // fingers.
 #define LEAST_BALLAST_WEIGHT 0.5f
-// Cloth that carries a body on its tension alone gets this share, which keeps its threads from pulling its
-// nodes through the body within a substep.
+// Cloth that bears on a collider by its tension alone gets this share, which keeps its threads from pulling
+// its nodes through a body or past a probe within a substep.
 #define SLUNG_BALLAST_SHARE 0.025f
+#define NEARLY_OVERLOADED 0.25f // of a typical node's mass: one that wants so much may soon want ballast
 
-INLINE void note_body_contacts(const struct retire_contacts_args *args, struct item item, mask touches) {
+INLINE void ask_for_ballast(const struct retire_contacts_args *args, struct item item, mask is_on_collider) {
     const struct contact_block *block = contact_block_at(args->run, item.x);
-    const struct body_contact_block *extra = body_block_at(args->run, item.x);
     const int32_t lane = LANE_OF(item);
-    const mask is_clamped = load_indices(extra->is_clamped, lane) != 0,
-               is_on_body = load_indices(extra->body, lane) != 0;
+    mask is_clamped = bits_set(0), is_on_body = bits_set(0);
+    if (args->island.bodies) {
+        is_clamped = load_indices(body_block_at(args->run, item.x)->is_clamped, lane) != 0;
+        is_on_body = load_indices(body_block_at(args->run, item.x)->body, lane) != 0;
+    }
+    const mask asks = is_on_collider & (is_clamped | is_on_body | is_elastic(block, lane));
     const lanes whole = clamp(
         dot(load_rows(block->pushed, lane), load_rows(block->normal, lane)) *
             choose(is_clamped, splat(args->ballast_units), splat(SLUNG_BALLAST_SHARE * args->ballast_units)),
         splat(0), splat(1 << 24));
-    for (int32_t k = 0; k < args->run.corners; k++) {
+    if (any(asks & (whole > NEARLY_OVERLOADED * BALLAST_UNITS)))
+        atomic_max(&args->island.tally->wants_ballast, 1);
+    for (int32_t k = 0; args->is_ballasted && k < args->run.corners; k++) {
         const ints share = to_ints(
             whole * clamp(magnitude(load(block->weights[k] + lane)), splat(LEAST_BALLAST_WEIGHT), splat(1)));
         const uint32_t *nodes = block->nodes[k] + lane;
-        EACH_BIT (bit, bits_of(touches & (is_clamped | is_on_body)))
+        EACH_BIT (bit, bits_of(asks))
             atomic_add(args->history.wanted_ballast + nodes[bit], (uint32_t)LANE(share, bit));
-        EACH_BIT (bit, bits_of(touches & is_on_body))
+        EACH_BIT (bit, bits_of(is_on_collider & is_on_body))
             atomic_max(args->history.touched + nodes[bit], block->tags[lane + bit] & TAG_PARTNER);
     }
 }
@@ -93,12 +103,12 @@ KERNEL(retire_contacts) {
     if (!any(touches))
         return;
     note_loads(args, block, lane, depth);
-    if (args->island.bodies)
-        note_body_contacts(args, item, touches);
     if (args->node_impulses)
         add_node_impulses(args, block, lane, touches);
-    if (any(is_on_collider))
-        add_collider_impulses(args, block, lane, is_on_collider);
+    if (!any(is_on_collider))
+        return;
+    ask_for_ballast(args, item, is_on_collider);
+    add_collider_impulses(args, block, lane, is_on_collider);
 }
 
 // Over the nodes of one cloth, as a step ends: turns their impulses into forces, and clears them.
