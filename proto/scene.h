@@ -237,6 +237,11 @@ struct boundary_def {
 
 enum pressure_solver { PRESSURE_MULTIGRID, PRESSURE_SOR };
 
+struct turbulence_def {
+    double strength, scale; // m/s², m
+    uint32_t seed;
+};
+
 struct smoke_def {
     uint32_t cells[3];                  // fixed; zero if the scene has no smoke
     double origin[3];                   // fixed
@@ -244,10 +249,12 @@ struct smoke_def {
     struct boundary_def boundary[3][2]; // by axis, then the low and the high face
     double viscosity, diffusion;        // m²/s
     double decay;                       // 1/s
-    double buoyancy;                    // m/s² per kelvin
+    double cooling;                     // 1/s
+    struct turbulence_def turbulence;
+    double buoyancy; // m/s² per kelvin
     double vorticity;
     enum pressure_solver pressure;
-    bool publish_temperature, publish_velocity;
+    bool publish_temperature, publish_velocity, publish_color;
 };
 
 struct emitter_def {
@@ -257,8 +264,9 @@ struct emitter_def {
     double density;     // per second
     double temperature; // K above ambient
     double velocity[3];
-    double suction;                         // m³/s
-    bool holds_temperature, holds_velocity; // whether those keys are given
+    double suction, flow; // m³/s
+    double color[3];
+    bool holds_temperature, holds_velocity, has_color; // whether those keys are given
 };
 
 enum backend_kind { BACKEND_AUTO, BACKEND_CPU, BACKEND_CUDA, BACKEND_GLES };

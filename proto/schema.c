@@ -266,6 +266,9 @@ static const struct key emitter_keys[] = {
     {"velocity", KEY_NUMBER, CHANGE_RAMP, AT(velocity), "m/s, held if given.",
      VELOCITY, .given_offset = AT(holds_velocity)},
     {"suction", KEY_NUMBER, CHANGE_RAMP, AT(suction), "m³/s of air drawn away, with its smoke.", RANGE(0, 1e6)},
+    {"flow", KEY_NUMBER, CHANGE_RAMP, AT(flow), "m³/s of clean gas blown in.", RANGE(0, 1e6)},
+    {"color", KEY_NUMBER, CHANGE_RAMP, AT(color), "Of its smoke, as linear red, green and blue; white if absent.",
+     .count = 3, RANGE(0, 1), .fallback = {1, 1, 1}, .given_offset = AT(has_color)},
     {0},
 };
 #undef IN
@@ -287,6 +290,12 @@ static const struct key boundary_keys[] = {
 };
 
 #define IN struct smoke_def
+static const struct key turbulence_keys[] = {
+    {"strength", KEY_NUMBER, CHANGE_RAMP, AT(turbulence.strength), "m/s², as a root mean square.", RANGE(0, 1e4)},
+    {"scale", KEY_NUMBER, CHANGE_SET, AT(turbulence.scale), "m; the size of its eddies.", RANGE(1e-6, 1e4), .fallback = {0.1}},
+    {"seed", KEY_INTEGER, CHANGE_SET, AT(turbulence.seed), "Chooses among its patterns.", RANGE(0, 4294967295.0)},
+    {0},
+};
 static const struct key smoke_keys[] = {
     {"cells", KEY_INTEGER, CHANGE_FIXED, AT(cells), "How many along x, y and z.",
      .required = true, .count = 3, RANGE(1, MAX_CELLS), .max_is_limit = true},
@@ -297,6 +306,8 @@ static const struct key smoke_keys[] = {
     {"viscosity", KEY_NUMBER, CHANGE_RAMP, AT(viscosity), "m²/s.", RANGE(0, 1e6)},
     {"diffusion", KEY_NUMBER, CHANGE_RAMP, AT(diffusion), "m²/s.", RANGE(0, 1e6)},
     {"decay", KEY_NUMBER, CHANGE_RAMP, AT(decay), "1/s; fades smoke but not heat.", RANGE(0, 1e6)},
+    {"cooling", KEY_NUMBER, CHANGE_RAMP, AT(cooling), "1/s; brings the temperature to ambient.", RANGE(0, 1e6)},
+    {"turbulence", KEY_MAP, CHANGE_RAMP, 0, "Stirs the air where there is smoke.", .standing = true, .members = turbulence_keys},
     {"buoyancy", KEY_NUMBER, CHANGE_RAMP, AT(buoyancy), "m/s² per kelvin, against gravity.",
      RANGE(-1e4, 1e4), .fallback = {0.033}},
     {"vorticity", KEY_NUMBER, CHANGE_RAMP, AT(vorticity), "The confinement ε in ε·h·(N × ω).", RANGE(0, 1e4)},

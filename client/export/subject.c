@@ -29,6 +29,7 @@ bool subject_smoke(const struct simd_frame *frame, struct smoke_fields *smoke) {
     *smoke = (struct smoke_fields){.density = simd_find(frame, "smoke.density"),
                                    .placement = simd_find(frame, "smoke.placement"),
                                    .temperature = simd_find(frame, "smoke.temperature"),
-                                   .velocity = simd_find(frame, "smoke.velocity")};
+                                   .velocity = simd_find(frame, "smoke.velocity"),
+                                   .color = simd_find(frame, "smoke.color")};
     return smoke->density && smoke->placement;
 }

@@ -25,12 +25,11 @@ static void put_field(FILE *stream, const struct simd_field *field) {
 }
 
 // A reader takes only the first SCALARS or VECTORS unless it is told otherwise, but all arrays of a FIELD.
-static void put_optional(FILE *stream, size_t points, const struct simd_field *first,
-                         const struct simd_field *second) {
-    const struct simd_field *fields[] = {first, second};
-    if (first || second)
-        fprintf(stream, "FIELD optional %d\n", (first != NULL) + (second != NULL));
-    for (int i = 0; i < 2; i++) {
+static void put_optional(FILE *stream, size_t points, const struct simd_field *const fields[3]) {
+    const int count = (fields[0] != NULL) + (fields[1] != NULL) + (fields[2] != NULL);
+    if (count > 0)
+        fprintf(stream, "FIELD optional %d\n", count);
+    for (int i = 0; i < 3; i++) {
         if (!fields[i])
             continue;
         fprintf(stream, "%s %zu %zu float\n", strrchr(fields[i]->name, '.') + 1,
@@ -49,7 +48,7 @@ void vtk_write_cloth(FILE *stream, const struct cloth_fields *cloth) {
         put_words(stream, (uint32_t[]){3, triangles[i][0], triangles[i][1], triangles[i][2]}, 4);
     fprintf(stream, "\nPOINT_DATA %u\nNORMALS normals float\n", points);
     put_field(stream, cloth->normals);
-    put_optional(stream, points, cloth->velocities, cloth->strain);
+    put_optional(stream, points, (const struct simd_field *[]){cloth->velocities, cloth->strain, NULL});
 }
 
 void vtk_write_smoke(FILE *stream, const struct smoke_fields *smoke) {
@@ -64,5 +63,6 @@ void vtk_write_smoke(FILE *stream, const struct smoke_fields *smoke) {
     fprintf(stream, "SPACING %.9g %.9g %.9g\n", cell, cell, cell);
     fprintf(stream, "POINT_DATA %zu\nSCALARS density float 1\nLOOKUP_TABLE default\n", points);
     put_field(stream, smoke->density);
-    put_optional(stream, points, smoke->temperature, smoke->velocity);
+    put_optional(stream, points,
+                 (const struct simd_field *[]){smoke->temperature, smoke->velocity, smoke->color});
 }

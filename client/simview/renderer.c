@@ -168,8 +168,9 @@ static bool upload_smoke(const struct renderer *renderer, const struct volume *s
     if (size[0] > most || size[1] > most || size[2] > most)
         return FAILURE(error, ERROR_LIMIT, "the graphics driver cannot draw smoke over %d cells across",
                        most);
-    glTexImage3D(select_texture(renderer, TEXTURE_DENSITY), 0, GL_R16F, size[0], size[1], size[2], 0, GL_RED,
-                 GL_FLOAT, smoke->texels.items);
+    glTexImage3D(select_texture(renderer, TEXTURE_DENSITY), 0, smoke->is_coloured ? GL_RGBA16F : GL_R16F,
+                 size[0], size[1], size[2], 0, smoke->is_coloured ? GL_RGBA : GL_RED, GL_FLOAT,
+                 smoke->texels.items);
     return true;
 }
 

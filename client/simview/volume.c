@@ -7,6 +7,7 @@ static const float INVISIBLE_DEPTH = 0.02f; // optical, across the whole grid
 struct grid {
     const float *density;
     size_t cells[3], strides[3];
+    const float (*colours)[3]; // may be NULL
 };
 
 static float density_at(const struct grid *grid, size_t index) {
@@ -58,6 +59,16 @@ static struct box visible_cells(const struct grid *grid, struct volume *volume) 
     return cells;
 }
 
+// Returns the next texel.
+static float *put_texel(float *texel, const struct grid *grid, size_t index, float peak) {
+    const float value = *texel++ = density_at(grid, index) / peak;
+    for (int k = 0; grid->colours && k < 3; k++) {
+        const float pigment = value * (1 - grid->colours[index][k]);
+        *texel++ = k < 2 ? pigment : 1 - pigment;
+    }
+    return texel;
+}
+
 // Keeps one more cell on each side, for the smoke to thin out over.
 static bool crop(const struct grid *grid, struct box cells, struct volume *volume) {
     size_t start = 0;
@@ -69,15 +80,16 @@ static bool crop(const struct grid *grid, struct box cells, struct volume *volum
         volume->box.low[axis] = volume->grid.low[axis] + low * volume->cell_size;
         volume->box.high[axis] = volume->grid.low[axis] + high * volume->cell_size;
     }
-    float *texel = vector_extend(&volume->texels, sizeof *texel,
-                                 (size_t)volume->size[0] * volume->size[1] * volume->size[2]);
+    float *texel =
+        vector_extend(&volume->texels, sizeof *texel,
+                      (size_t)volume->size[0] * volume->size[1] * volume->size[2] * (grid->colours ? 4 : 1));
     if (!texel)
         return false;
     for (size_t z = 0; z < volume->size[2]; z++)
         for (size_t y = 0; y < volume->size[1]; y++)
             for (size_t x = 0; x < volume->size[0]; x++)
-                *texel++ =
-                    density_at(grid, start + z * grid->strides[2] + y * grid->strides[1] + x) / volume->peak;
+                texel = put_texel(texel, grid, start + z * grid->strides[2] + y * grid->strides[1] + x,
+                                  volume->peak);
     return true;
 }
 
@@ -91,7 +103,10 @@ bool volume_fill(struct volume *volume, const struct simd_frame *frame, float op
         placement->bytes != sizeof(float[4]))
         return true;
     const size_t nx = density->shape[2], ny = density->shape[1], nz = density->shape[0];
-    const struct grid grid = {density->data, {nx, ny, nz}, {1, nx, nx * ny}};
+    const struct simd_field *colour = simd_find(frame, "smoke.color");
+    volume->is_coloured = colour && colour->bytes == 3 * density->bytes;
+    const struct grid grid = {
+        density->data, {nx, ny, nz}, {1, nx, nx * ny}, volume->is_coloured ? colour->data : NULL};
     volume->cell_size = ((const float *)placement->data)[3];
     volume->grid.low = vec_load(placement->data);
     volume->grid.high = volume->grid.low + (vec){(float)nx, (float)ny, (float)nz} * volume->cell_size;

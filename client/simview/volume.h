@@ -11,6 +11,9 @@ struct volume {
     struct box box; // around the texels
     uint32_t size[3];
     struct vector texels; // float [z, y, x]: density over `peak`; none if there is nothing to see
+    // If so, each texel has three more numbers: that value times the smoke's lack of red and of green, and 1
+    // less the same for blue. A texture that lacks them reads 0, 0 and 1 there, which is white.
+    bool is_coloured;
     float peak;
     float opacity; // extinction per metre at density 1
 };

@@ -9,6 +9,13 @@
 
 #include <stdlib.h>
 
+bool smoke_is_coloured(const struct scene *scene) {
+    for (const struct emitter_def *def = scene->emitters; def < scene->emitters + scene->emitter_count; def++)
+        if (def->has_color)
+            return true;
+    return false;
+}
+
 size_t smoke_footprint(const struct scene *scene) {
     const struct smoke_grid grid = grid_of(&scene->smoke);
     // The lists grow with surfaces and with rows; this allows for a few of the first, and a byte a cell.
@@ -33,6 +40,7 @@ struct smoke *smoke_create(struct device *device, const struct smoke_def *def) {
 
 bool smoke_make_room(struct smoke *smoke, const struct scene *scene) {
     return (scene->cloth_count == 0 || air_admit_cloth(&smoke->air)) &&
+           (!smoke_is_coloured(scene) || air_admit_pigments(&smoke->air)) &&
            (!obstacles_are_in(scene) || obstacles_admit(&smoke->obstacles, &smoke->air));
 }
 

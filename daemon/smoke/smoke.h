@@ -20,12 +20,17 @@ struct smoke {
     uint64_t placement_revision;
 };
 
+// Whether any emitter has a colour.
+bool smoke_is_coloured(const struct scene *scene);
+
+// Without the pigments, which outlast such emitters.
 size_t smoke_footprint(const struct scene *scene);
 
 // NULL when memory runs out.
 struct smoke *smoke_create(struct device *device, const struct smoke_def *def);
 
-// Makes the arrays that only colliders and cloth need, if the scene has any. False when memory runs out.
+// Makes the arrays that only colliders, cloth and colour need, if the scene has any. False when memory runs
+// out.
 bool smoke_make_room(struct smoke *smoke, const struct scene *scene);
 
 // Accepts NULL.

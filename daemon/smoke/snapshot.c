@@ -50,7 +50,9 @@ static bool copy_field(const struct copier *copier, const char *name, float *fie
 static bool copy_fields(struct air *air, struct archive *archive, struct error *error) {
     const bool has_settled = archive_is_reading(archive) ? archive_has(archive, "settled_pressure")
                                                          : air->settled_pressure != NULL;
-    if (has_settled && !air_admit_cloth(air))
+    const bool has_pigments = archive_is_reading(archive) ? archive_has(archive, channel_names[CHANNEL_CYAN])
+                                                          : air->pigment_memory != NULL;
+    if ((has_settled && !air_admit_cloth(air)) || (has_pigments && !air_admit_pigments(air)))
         return FAIL_OUT_OF_MEMORY(error);
     const struct copier copier = {air, archive, error, malloc(grid_values(&air->grid) * sizeof(float))};
     if (!copier.padded)
@@ -60,7 +62,7 @@ static bool copy_fields(struct air *air, struct archive *archive, struct error *
                   copy_field(&copier, "velocity_z", air->velocity.along[2], 2) &&
                   copy_field(&copier, "pressure", air->pressure, -1) &&
                   (!has_settled || copy_field(&copier, "settled_pressure", air->settled_pressure, -1));
-    for (int channel = 0; copied && channel < CHANNEL_COUNT; channel++)
+    for (int channel = 0; copied && channel < (has_pigments ? CHANNEL_COUNT : PLAIN_CHANNELS); channel++)
         copied = copy_field(&copier, channel_names[channel], air->channels.of[channel], -1);
     free(copier.padded);
     return copied;
@@ -99,7 +101,10 @@ static bool copy_walls(struct air *air, int32_t *flags, struct archive *archive)
 
 static bool copy_figures(struct air *air, struct archive *archive) {
     struct ledger *ledger = &air->ledger;
-    return ARCHIVE_COPY(archive, "steps", &air->steps, 1) && ARCHIVE_COPY(archive, "wind", air->wind, 3) &&
+    const bool has_age =
+        archive_is_reading(archive) ? archive_has(archive, "turbulence_age") : air->turbulence_age > 0;
+    return (!has_age || ARCHIVE_COPY(archive, "turbulence_age", &air->turbulence_age, 1)) &&
+           ARCHIVE_COPY(archive, "steps", &air->steps, 1) && ARCHIVE_COPY(archive, "wind", air->wind, 3) &&
            ARCHIVE_COPY(archive, "emitted", &ledger->emitted, 1) &&
            ARCHIVE_COPY(archive, "vented", &ledger->vented, 1) &&
            ARCHIVE_COPY(archive, "sucked", &ledger->sucked, 1) &&

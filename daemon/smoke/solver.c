@@ -16,8 +16,8 @@ struct smoke_solver {
     struct emitter_shapes next_emitters;
 };
 
-// The kinds of field: each channel, and then these.
-enum { VELOCITY = CHANNEL_COUNT, PLACEMENT };
+// The kinds of field: each plain channel, and then these.
+enum { VELOCITY = PLAIN_CHANNELS, COLOR, PLACEMENT };
 
 static bool has_smoke(const struct scene *scene) {
     return scene->smoke.cells[0] > 0;
@@ -58,7 +58,10 @@ static struct footprint footprint(const void *state, const struct scene *scene) 
     const struct smoke *smoke = state ? ((const struct smoke_solver *)state)->smoke : NULL;
     const bool is_held = has_smoke(scene) && grid_fits(scene->smoke.cells); // `prepare` refuses the rest
     const bool is_replaced = smoke && !is_same_grid(&smoke->air.def, &scene->smoke);
-    return (struct footprint){sizeof(struct smoke_solver) + (is_held ? smoke_footprint(scene) : 0),
+    const bool has_pigments =
+        is_held && (smoke_is_coloured(scene) || (smoke && !is_replaced && smoke->air.pigment_memory));
+    return (struct footprint){sizeof(struct smoke_solver) + (is_held ? smoke_footprint(scene) : 0) +
+                                  (has_pigments ? air_pigment_footprint(&scene->smoke) : 0),
                               is_replaced ? air_footprint(&smoke->air.def) : 0};
 }
 
@@ -117,8 +120,10 @@ static void list_fields(const void *state, const struct scene *scene, field_visi
          {cells[2], cells[1], cells[0]},
          .kind = CHANNEL_HEAT},
         {"smoke", "velocity", FIELD_FLOAT32, 4, {cells[2], cells[1], cells[0], 3}, .kind = VELOCITY},
+        {"smoke", "color", FIELD_FLOAT32, 4, {cells[2], cells[1], cells[0], 3}, .kind = COLOR},
         {"smoke", "placement", FIELD_FLOAT32, 1, {4}, smoke->placement_revision, .kind = PLACEMENT}};
-    const bool is_listed[] = {true, scene->smoke.publish_temperature, scene->smoke.publish_velocity, true};
+    const bool is_listed[] = {true, scene->smoke.publish_temperature, scene->smoke.publish_velocity,
+                              scene->smoke.publish_color, true};
     for (int kind = 0; kind <= PLACEMENT; kind++)
         if (is_listed[kind])
             visit(context, &fields[kind]);
@@ -133,11 +138,12 @@ static void write_field(void *state, const struct scene *scene, const struct fie
         return;
     }
     const size_t cells = (size_t)grid->cells[0] * grid->cells[1] * grid->cells[2];
-    float *packed =
-        device_export(air->device, data, cells * sizeof(float) * (field->kind == VELOCITY ? 3 : 1));
+    float *packed = device_export(air->device, data, cells * sizeof(float) * (field->rank == 4 ? 3 : 1));
     const struct range each_cell = {grid->cells[0], grid->cells[1], grid->cells[2], 2};
     if (packed && field->kind == VELOCITY)
         DEVICE_RUN(air->device, smoke_publish_velocity, each_cell, *grid, air->flags, air->velocity, packed);
+    else if (packed && field->kind == COLOR)
+        DEVICE_RUN(air->device, smoke_publish_color, each_cell, *grid, air->channels, packed);
     else if (packed)
         DEVICE_RUN(air->device, smoke_publish, grid_cells(grid, 0.3f), *grid, air->channels.of[field->kind],
                    packed);

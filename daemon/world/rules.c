@@ -172,6 +172,7 @@ static const struct listed_field pin_fields[] = {{"nodes", offsetof(struct pin_d
 static const struct listed_field smoke_fields[] = {
     {"velocity", offsetof(struct smoke_def, publish_velocity)},
     {"temperature", offsetof(struct smoke_def, publish_temperature)},
+    {"color", offsetof(struct smoke_def, publish_color)},
     {"density", 0},
     {0},
 };

@@ -14,6 +14,7 @@
 #include "kernels/smoke/solve/forces.h"
 #include "kernels/smoke/solve/pressure.h"
 #include "kernels/smoke/solve/transport.h"
+#include "kernels/smoke/solve/turbulence.h"
 #include "kernels/smoke/sources/runs.h"
 
 #define SMOKE_KERNELS(WIDE, SCALAR) \
@@ -27,6 +28,8 @@
     SCALAR(smoke_shear)             \
     WIDE(smoke_curl)                \
     WIDE(smoke_confine)             \
+    WIDE(smoke_stir)                \
+    SCALAR(smoke_publish_color)     \
     WIDE(smoke_accelerate)          \
     WIDE(smoke_wrap)                \
     WIDE(smoke_bound)               \

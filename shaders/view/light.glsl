@@ -66,16 +66,17 @@ vec3 through_smoke(vec3 colour, vec3 direction, float range) {
     vec2 span = smoke_span(eye.xyz, direction, range);
     int steps = steps_through(span.y, 1.0);
     float step_length = span.y / float(max(steps, 1)), jitter = noise(), clear = 1.0;
-    vec2 scattered = vec2(0.0);
+    vec3 scattered = vec3(0.0), sun = SUN * (1.0 + 0.3 * dot(direction, to_light[0].xyz));
     for (int i = 0; i < steps && clear > 0.004; i++) {
         vec3 point = eye.xyz + direction * (span.x + (float(i) + jitter) * step_length);
-        float stopped = clear * (1.0 - exp(-extinction(point) * step_length));
+        vec4 texel = textureLod(smoke_density, in_smoke_box(point), 0.0); // see struct volume
+        vec3 tint = clamp(1.0 - vec3(texel.gb, 1.0 - texel.a) / max(texel.r, 1e-6), 0.0, 1.0);
+        float stopped = clear * (1.0 - exp(-smoke_high.w * texel.r * step_length));
         vec2 roots = textureLod(smoke_light, in_smoke_box(point), 0.0).rg;
-        scattered += stopped * roots * roots * vec2(sun_reach(point), 1.0);
+        scattered += stopped * tint * (sun * roots.x * roots.x * sun_reach(point) + SKY * roots.y * roots.y);
         clear -= stopped;
     }
-    float phase = 1.0 + 0.3 * dot(direction, to_light[0].xyz);
-    return colour * clear + SMOKE_ALBEDO * (SUN * phase * scattered.x + SKY * scattered.y);
+    return colour * clear + SMOKE_ALBEDO * scattered;
 }
 
 vec3 backdrop() {

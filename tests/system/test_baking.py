@@ -317,3 +317,19 @@ def test_blender_shows_each_frame_where_it_was_simulated(sim, kind, every):
         assert np.allclose(frame["c"], np.stack([x, -z, y], 1), atol=1e-5)
         assert np.allclose(frame["ball"], [5, -7, 6], atol=1e-5)
         assert os.path.samefile(frame["smoke"], out / f"smoke.{line['step']:06}.vdb")
+
+
+@needs_vdb
+def test_openvdb_has_colour_where_there_is_smoke(sim):
+    vdb = pytest.importorskip("pyopenvdb")
+    puff = {"sphere": {"radius": 0.05}, "position": [0.08] * 3, "density": 9, "color": [1, 0.5, 0]}
+    bake(
+        sim,
+        {"smoke": {"cells": [8] * 3}, "emitters": {"puff": puff}, "publish": ["smoke.color"]},
+        "--steps 1 --format vdb",
+    )
+    color, density = (
+        vdb.read(str(sim.folder / "out/smoke.000001.vdb"), name) for name in ("color", "density")
+    )
+    assert color.activeVoxelCount() == density.activeVoxelCount() < 8**3
+    assert color.getConstAccessor().getValue((4, 4, 4)) == pytest.approx((1, 0.5, 0))

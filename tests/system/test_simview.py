@@ -212,3 +212,10 @@ def test_strain_is_drawn_on_its_scale_if_it_is_published(sim):
     world.update(publish=["sheet.strain"]).step()
     red, green, blue = middle(draw(sim, "--strain", *FROM_THE_FRONT))
     assert red > 220 and 170 < green < 205 and blue < 60  # the amber of 10%
+
+
+@pytest.mark.parametrize("color, sign", [([1, 0.1, 0.1], 1), ([0.1, 0.1, 1], -1)])
+def test_smoke_is_drawn_in_its_colour(sim, color, sign):
+    scene = puff() | {"publish": ["smoke.color"]}
+    scene["emitters"]["puff"]["color"] = color
+    assert sign * redness(middle(picture(sim, [], **scene))) > 40

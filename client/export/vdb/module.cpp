@@ -31,16 +31,18 @@ openvdb::math::Transform::Ptr cell_centres(const simd_field *placement) {
 
 // The library's registry makes the grid. To construct one here would compile the whole of its tree again.
 template <typename Grid>
-openvdb::GridBase::Ptr make_grid(const char *name, const simd_field *field, const simd_field *placement) {
+openvdb::GridBase::Ptr make_grid(const char *name, const simd_field *field, const simd_field *placement,
+                                 const simd_field *only_in = nullptr) {
     openvdb::GridBase::Ptr grid = openvdb::GridBase::createGrid(Grid::gridType());
     grid->setName(name);
     grid->setTransform(cell_centres(placement));
     auto voxels = static_cast<Grid &>(*grid).getUnsafeAccessor();
     const auto *value = static_cast<const typename Grid::ValueType *>(field->data);
+    const auto *filled = static_cast<const float *>(only_in ? only_in->data : nullptr);
     for (int z = 0; z < static_cast<int>(field->shape[0]); z++)
         for (int y = 0; y < static_cast<int>(field->shape[1]); y++)
             for (int x = 0; x < static_cast<int>(field->shape[2]); x++, value++)
-                if (*value != openvdb::zeroVal<typename Grid::ValueType>())
+                if (filled ? *filled++ > 0 : *value != openvdb::zeroVal<typename Grid::ValueType>())
                     voxels.setValue({x, y, z}, *value);
     return grid;
 }
@@ -56,6 +58,8 @@ openvdb::GridCPtrVec make_grids(const smoke_fields &smoke) {
         velocity->setVectorType(openvdb::VEC_CONTRAVARIANT_RELATIVE);
         grids.push_back(velocity);
     }
+    if (smoke.color) // only where there is smoke, to keep it sparse
+        grids.push_back(make_grid<openvdb::Vec3SGrid>("color", smoke.color, smoke.placement, smoke.density));
     return grids;
 }
 

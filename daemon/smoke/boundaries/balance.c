@@ -105,8 +105,8 @@ void balance_drain(const struct balance *balance, const struct air *air, const s
 
 void balance_settle_debts(const struct balance *balance, const struct air *air,
                           const struct transport *transport) {
-    const struct settlement settlement = {balance->indebted.list.on_device, air->channels.of[CHANNEL_SMOKE],
-                                          transport->debts, transport->vented};
+    const struct settlement settlement = {balance->indebted.list.on_device, air->channels, transport->debts,
+                                          transport->vented};
     const uint32_t runs = balance->indebted.count;
     DEVICE_RUN(air->device, smoke_sum_runs, device_list_range(runs, 20), settlement);
     DEVICE_RUN(air->device, smoke_find_growth, device_list_range(runs, 3), settlement);

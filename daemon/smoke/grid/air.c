@@ -2,16 +2,20 @@
 
 #include <string.h>
 
-const char *const channel_names[CHANNEL_COUNT] = {
-    [CHANNEL_SMOKE] = "density", [CHANNEL_HEAT] = "temperature"};
+const char *const channel_names[CHANNEL_COUNT] = {[CHANNEL_SMOKE] = "density",
+                                                  [CHANNEL_HEAT] = "temperature",
+                                                  [CHANNEL_CYAN] = "cyan",
+                                                  [CHANNEL_MAGENTA] = "magenta",
+                                                  [CHANNEL_YELLOW] = "yellow"};
 
 static size_t lay_out(struct air *air, const struct smoke_def *def, void *block) {
     struct arena arena = {block, 0};
     air->grid = grid_of(def);
     for (int axis = 0; axis < 3; axis++)
         air->velocity.along[axis] = grid_take(&air->grid, &arena);
-    for (int channel = 0; channel < CHANNEL_COUNT; channel++)
-        air->channels.of[channel] = grid_take(&air->grid, &arena);
+    air->channels.count = air->spare_pigments.count = PLAIN_CHANNELS;
+    EACH_CHANNEL(channel, &air->channels)
+    air->channels.of[channel] = grid_take(&air->grid, &arena);
     air->pressure = grid_take(&air->grid, &arena);
     for (air->scratch.count = 0; air->scratch.count < SCRATCH_ARRAYS; air->scratch.count++)
         air->scratch.unowned[air->scratch.count] = grid_take(&air->grid, &arena);
@@ -58,7 +62,30 @@ bool air_admit_apertures(struct air *air) {
     return air->apertures != NULL;
 }
 
+size_t air_pigment_footprint(const struct smoke_def *def) {
+    const struct smoke_grid grid = grid_of(def);
+    struct arena arena = {0};
+    for (int k = 0; k < 2 * (CHANNEL_COUNT - PLAIN_CHANNELS); k++)
+        grid_take(&grid, &arena);
+    return arena.bytes;
+}
+
+bool air_admit_pigments(struct air *air) {
+    if (air->pigment_memory)
+        return true;
+    if (!(air->pigment_memory = device_allocate(air->device, air_pigment_footprint(&air->def))))
+        return false;
+    struct arena arena = {air->pigment_memory, 0};
+    air->channels.count = air->spare_pigments.count = CHANNEL_COUNT;
+    EACH_PIGMENT(channel, &air->channels) {
+        air->channels.of[channel] = grid_take(&air->grid, &arena);
+        air->spare_pigments.of[channel] = grid_take(&air->grid, &arena);
+    }
+    return true;
+}
+
 void air_destroy(struct air *air) {
+    device_release(air->device, air->pigment_memory);
     release_array(air, air->settled_pressure);
     release_array(air, air->apertures);
     device_release(air->device, air->memory);

@@ -26,7 +26,8 @@ struct air {
     struct smoke_def def; // as of the present step
     double step_seconds;
     uint32_t substeps; // of the present step
-    void *memory;
+    void *memory, *pigment_memory;
+    struct channels spare_pigments; // for transport to write; its plain channels mean nothing
 
     // All that passes from one step to the next, beside the poses of the obstacles and the emitters.
     struct vector_field velocity; // m/s
@@ -37,6 +38,7 @@ struct air {
     double wind[3];          // that the air has been brought to
     double fastest;          // m/s: the most air that leaves any cell, as a speed through one face
     double sheared_speed;    // m/s: the fastest air that has vorticity to match
+    double turbulence_age;   // in turnovers of its eddies
     uint64_t steps;
     struct ledger ledger;
 
@@ -65,6 +67,10 @@ void air_destroy(struct air *air);
 // These make `settled_pressure` and `apertures`, which are NULL until then. False when memory runs out.
 bool air_admit_cloth(struct air *air);
 bool air_admit_apertures(struct air *air);
+
+// Makes the channels of colour, for good. False when memory runs out.
+bool air_admit_pigments(struct air *air);
+size_t air_pigment_footprint(const struct smoke_def *def);
 
 // Begins a step with its settings. True if a face of the grid has changed its type.
 bool air_configure(struct air *air, const struct smoke_def *def, double seconds);

@@ -21,14 +21,14 @@ static struct passage passage_of(const struct air *air) {
 }
 
 struct transport transport_begin(struct air *air, bool has_debts) {
-    struct transport transport = {0};
+    struct transport transport = {.next = air->spare_pigments};
     if (air_has_face(air, BOUNDARY_OUTFLOW) || air_has_face(air, BOUNDARY_INFLOW))
         transport.vented = scratch_borrow(&air->scratch);
     if (has_debts) {
         transport.debts = scratch_borrow(&air->scratch);
         DEVICE_RUN(air->device, smoke_clear, grid_cells(&air->grid, 0.1f), air->grid, transport.debts);
     }
-    for (int channel = 0; channel < CHANNEL_COUNT; channel++)
+    for (int channel = 0; channel < PLAIN_CHANNELS; channel++)
         transport.next.of[channel] = scratch_borrow(&air->scratch);
     for (int k = 0; k < 2; k++)
         transport.volumes[k] = scratch_borrow(&air->scratch);
@@ -38,8 +38,9 @@ struct transport transport_begin(struct air *air, bool has_debts) {
 void transport_end(const struct transport *transport, struct air *air) {
     for (int k = 0; k < 2; k++)
         scratch_return(&air->scratch, transport->volumes[k]);
-    for (int channel = 0; channel < CHANNEL_COUNT; channel++)
+    for (int channel = 0; channel < PLAIN_CHANNELS; channel++)
         scratch_return(&air->scratch, transport->next.of[channel]);
+    air->spare_pigments = transport->next;
     scratch_return(&air->scratch, transport->debts);
 }
 
@@ -74,8 +75,8 @@ void transport_substep(struct transport *transport, struct air *air, uint32_t su
     for (int sweep = 0; sweep < 3; sweep++) {
         const int axis = reversed ? 2 - sweep : sweep;
         float *volume = sweep > 0 ? transport->volumes[sweep - 1] : NULL;
-        for (int channel = 0; channel < CHANNEL_COUNT; channel++)
-            grid_wrap_along(&air->grid, air->device, air->channels.of[channel], axis);
+        EACH_CHANNEL(channel, &air->channels)
+        grid_wrap_along(&air->grid, air->device, air->channels.of[channel], axis);
         if (volume)
             grid_wrap_along(&air->grid, air->device, volume, axis);
         DEVICE_RUN(air->device, smoke_carry, grid_cells(&air->grid, 1.5f), .passage = passage_of(air),
@@ -94,14 +95,15 @@ bool transport_account(const struct transport *transport, struct air *air, doubl
                        struct error *error) {
     const float remaining = (float)exp(-air->def.decay * decay_seconds);
     DEVICE_RUN(air->device, smoke_fade, sums_range(&air->sums, 0.3f), .grid = air->grid,
-               .channels = air->channels, .remaining = {remaining, 1}, .vented = transport->vented,
-               .sums = air->sums.partial);
+               .channels = air->channels,
+               .remaining = {remaining, (float)exp(-air->def.cooling * decay_seconds)},
+               .vented = transport->vented, .sums = air->sums.partial);
     scratch_return(&air->scratch, transport->vented);
     sums_add_up(&air->sums, FADE_TOTALS, air->totals);
     float totals[FADE_TOTALS];
     if (!sums_read(&air->sums, air->totals, FADE_TOTALS, totals, error))
         return false;
-    for (int channel = 0; channel < CHANNEL_COUNT; channel++)
+    for (int channel = 0; channel < PLAIN_CHANNELS; channel++)
         if (!isfinite(totals[channel]))
             return FAIL(error, ERROR_FAULTED,
                         "the smoke's %s is no longer finite: lower that of its emitters",

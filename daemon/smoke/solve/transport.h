@@ -31,7 +31,7 @@ void transport_substep(struct transport *transport, struct air *air, uint32_t su
 // Returns all arrays but `vented`.
 void transport_end(const struct transport *transport, struct air *air);
 
-// Lets the smoke decay, waits for the device, enters the substep in the ledger and returns that one. False if
-// a channel is not finite, or the device has failed.
+// Lets the smoke decay and the air cool, waits for the device, enters the substep in the ledger and returns
+// that one. False if a channel is not finite, or the device has failed.
 bool transport_account(const struct transport *transport, struct air *air, double decay_seconds,
                        struct error *error);

@@ -1,5 +1,6 @@
 #include "daemon/smoke/solve/velocity.h"
 
+#include "daemon/smoke/solve/turbulence.h"
 #include "kernels/list.h"
 
 #include <math.h>
@@ -129,6 +130,8 @@ void velocity_accelerate(struct air *air, const struct scene *scene) {
                                          .heat = air->channels.of[CHANNEL_HEAT]};
     if (air->def.vorticity != 0)
         args.swirl = find_swirl(air);
+    if (air->def.turbulence.strength > 0)
+        turbulence_stir(air, &args.swirl);
     find_lift(air, scene->gravity, args.lift);
     for (int axis = 0; axis < 3; axis++) {
         // What changes the wind outside accelerates the air inside alike, and the projection then takes

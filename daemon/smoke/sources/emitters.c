@@ -50,7 +50,13 @@ void emitters_emit(const struct trails *trails, const struct scene *scene, const
         hold_temperature(trails, scene, index, air, seconds);
         DEVICE_RUN(air->device, smoke_emit, range_of(trails, index, TRAIL_SOURCES),
                    runs_of(trails, index, TRAIL_SOURCES), air->channels.of[CHANNEL_SMOKE],
-                   (float)(scene->emitters[index].density * seconds));
+                   (float)(scene->emitters[index].density * seconds), true);
+        EACH_PIGMENT(channel, &air->channels)
+        DEVICE_RUN(air->device, smoke_emit, range_of(trails, index, TRAIL_SOURCES),
+                   runs_of(trails, index, TRAIL_SOURCES), air->channels.of[channel],
+                   (float)(scene->emitters[index].density * seconds *
+                           (1 - scene->emitters[index].color[channel - CHANNEL_CYAN])),
+                   false);
     }
 }
 

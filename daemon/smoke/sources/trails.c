@@ -70,8 +70,9 @@ static void add_pose(struct trails *trails, const struct emitter_def *def, doubl
         struct cell_run run = coverage->held.items[k];
         run.amount = run.amount < 1 ? run.amount / (float)poses : 1;
         DEVICE_LIST_ADD(&trails->lists[TRAIL_HELD], run);
-        run.amount = (float)(def->suction / (coverage->held_cells * cell_size * cell_size * poses));
-        if (def->suction > 0)
+        run.amount =
+            (float)((def->suction - def->flow) / (coverage->held_cells * cell_size * cell_size * poses));
+        if (def->suction != def->flow)
             DEVICE_LIST_ADD(&trails->lists[TRAIL_SINKS], run);
     }
     for (uint32_t k = 0; def->density != 0 && k < coverage->sources.count; k++) {

@@ -43,7 +43,8 @@ KERNEL(smoke_evict) {
     const float sum = args->density[partner] + moved;
     const bool mixes = partner != first->cell && args->flags[partner] & CELL_AIR;
     args->density[partner] = mixes ? sum / cells : sum;
-    args->debts[partner] += sum - args->density[partner];
+    if (args->debts)
+        args->debts[partner] += sum - args->density[partner];
 }
 
 struct smoke_inherit_args {
@@ -55,10 +56,9 @@ struct smoke_inherit_args {
 // Gives swept cells the state of the air that they now belong to, but for its smoke.
 KERNEL(smoke_inherit) {
     const int32_t cell = args->transfers[item.x].cell, partner = args->transfers[item.x].partner;
-    for (int channel = 0; channel < CHANNEL_COUNT; channel++)
-        if (!channel_is_amount(channel))
-            args->channels.of[channel][cell] =
-                partner == BEYOND_GRID ? 0 : args->channels.of[channel][partner];
+    EACH_CHANNEL(channel, &args->channels)
+    if (!channel_is_amount(channel))
+        args->channels.of[channel][cell] = partner == BEYOND_GRID ? 0 : args->channels.of[channel][partner];
     if (partner == BEYOND_GRID)
         return;
     args->pressure[cell] = args->pressure[partner];
@@ -77,7 +77,8 @@ KERNEL(smoke_inherit_smoke) {
     if (partner == BEYOND_GRID)
         return;
     args->density[cell] += args->density[partner];
-    args->debts[cell] -= args->density[partner];
+    if (args->debts)
+        args->debts[cell] -= args->density[partner];
 }
 
 // Cells of one component, side by side along x.
@@ -90,7 +91,7 @@ struct indebted_run {
 
 struct settlement {
     struct indebted_run *runs;
-    float *density;
+    struct channels channels;
     const float *debts;
     float *vented; // may be NULL
 };
@@ -116,7 +117,7 @@ struct smoke_sum_runs_args {
 
 KERNEL(smoke_sum_runs) {
     struct indebted_run *run = args->settlement.runs + item.x;
-    run->smoke = sum_of_run(args->settlement.density + run->first, run->count);
+    run->smoke = sum_of_run(args->settlement.channels.of[CHANNEL_SMOKE] + run->first, run->count);
     run->debt = sum_of_run(args->settlement.debts + run->first, run->count);
 }
 
@@ -149,7 +150,9 @@ KERNEL(smoke_grow_runs) {
     const float growth = args->settlement.runs[run->root].growth;
     if (growth == 0)
         return;
-    float *density = args->settlement.density + run->first;
-    for (int32_t done = 0; done < run->count; done += LANES)
-        store_first(density + done, load(density + done) + growth * load(density + done), run->count - done);
+    EACH_CHANNEL(channel, &args->settlement.channels) {
+        float *amount = args->settlement.channels.of[channel] + run->first;
+        for (int32_t done = 0; channel_is_amount(channel) && done < run->count; done += LANES)
+            store_first(amount + done, load(amount + done) + growth * load(amount + done), run->count - done);
+    }
 }

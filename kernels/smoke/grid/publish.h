@@ -1,6 +1,7 @@
 // Fields as a frame holds them: without ghosts or padding.
 #pragma once
 
+#include "kernels/smoke/grid/channels.h"
 #include "kernels/smoke/grid/grid.h"
 
 INLINE int64_t packed_index(const struct smoke_grid *grid, struct item item) {
@@ -51,4 +52,20 @@ KERNEL(smoke_publish_velocity) {
     UNROLLED_FOR (int axis = 0; axis < 3; axis++)
         args->packed[3 * packed_index(&args->grid, item) + axis] =
             0.5f * (shown_velocity(args, cell, axis, 0) + shown_velocity(args, cell, axis, 1));
+}
+
+struct smoke_publish_color_args {
+    struct smoke_grid grid;
+    struct channels channels;
+    float *packed;
+};
+
+// Air with no smoke is white.
+KERNEL(smoke_publish_color) {
+    const int32_t cell = cell_at(&args->grid, item);
+    const float density = args->channels.of[CHANNEL_SMOKE][cell];
+    const bool is_tinted = args->channels.count > PLAIN_CHANNELS && density > 0;
+    for (int k = 0; k < 3; k++)
+        args->packed[3 * packed_index(&args->grid, item) + k] =
+            is_tinted ? 1 - lesser(args->channels.of[CHANNEL_CYAN + k][cell] / density, 1) : 1;
 }

@@ -86,7 +86,7 @@ struct smoke_accelerate_args {
     struct smoke_grid grid;
     const int32_t *flags;
     struct vector_field velocity;
-    struct vector_field swirl; // from smoke_confine, or NULL
+    struct vector_field swirl; // from smoke_confine and smoke_stir, or NULL
     const float *heat;
     float lift[3]; // the change of velocity for each kelvin
     float gust[3]; // and the change everywhere

@@ -111,7 +111,7 @@ KERNEL(smoke_outflow) {
         const mask counts = is_solenoidal & invert(is_within(args->emitting.intake, part));
         UNROLLED_FOR (int axis = 0; axis < 3; axis++)
             shear = maximum(shear, only_where(counts, sheared_speed(args, cell, flags, axis)));
-        UNROLLED_FOR (int channel = 0; channel < CHANNEL_COUNT; channel++) {
+        UNROLLED_FOR (int channel = 0; channel < PLAIN_CHANNELS; channel++) {
             const mask holds = load(args->channels.of[channel] + cell) != 0.0f;
             occupied = choose(holds & (counting_from(part.x) < cells[0]), splat(1), occupied);
         }
@@ -207,7 +207,7 @@ INLINE void look_upwind(const struct smoke_carry_args *carry, int32_t cell, ints
 
 INLINE bool is_anything_near(const struct channels *channels, int32_t cell, int32_t stride) {
     mask holds = splat_int(0) != 0;
-    UNROLLED_FOR (int channel = 0; channel < CHANNEL_COUNT; channel++)
+    UNROLLED_FOR (int channel = 0; channel < PLAIN_CHANNELS; channel++)
         UNROLLED_FOR (int k = -1; k <= 1; k++)
             holds = holds | (load(channels->of[channel] + cell + k * stride) != 0.0f);
     return any(holds);
@@ -236,8 +236,10 @@ INLINE lanes carried_value(const struct smoke_carry_args *carry, const struct cr
 }
 
 INLINE void clear_channels(const struct channels *channels, int32_t cell) {
-    UNROLLED_FOR (int channel = 0; channel < CHANNEL_COUNT; channel++)
+    UNROLLED_FOR (int channel = 0; channel < PLAIN_CHANNELS; channel++)
         store(channels->of[channel] + cell, splat(0));
+    EACH_PIGMENT(channel, channels)
+    store(channels->of[channel] + cell, splat(0));
 }
 
 INLINE void carry_along(const struct smoke_carry_args *carry, struct item item, int axis) {
@@ -259,9 +261,12 @@ INLINE void carry_along(const struct smoke_carry_args *carry, struct item item, 
     look_upwind(carry, cell, flags, axis, &air);
     const mask inside = counting_from(item.x) < carry->passage.grid.cells[0];
     const mask is_stirred = has_flag(flags, CELL_AIR | CELL_STIRRED);
-    UNROLLED_FOR (int channel = 0; channel < CHANNEL_COUNT; channel++)
+    UNROLLED_FOR (int channel = 0; channel < PLAIN_CHANNELS; channel++)
         store(carry->to.of[channel] + cell,
               only_where(inside, carried_value(carry, &air, cell, stride, is_stirred, channel)));
+    EACH_PIGMENT(channel, &carry->from)
+    store(carry->to.of[channel] + cell,
+          only_where(inside, carried_value(carry, &air, cell, stride, is_stirred, channel)));
 }
 
 // Layers out of reach stay empty. The nearest of them still carry their volume, which their neighbours read.
@@ -272,13 +277,13 @@ KERNEL(smoke_carry) {
         clear_channels(&args->to, cell_at(&args->passage.grid, item));
 }
 
-// What smoke_fade sums: each channel before it fades, and then this.
-enum { SMOKE_VENTED = CHANNEL_COUNT, FADE_TOTALS };
+// What smoke_fade sums: smoke and heat before they fade, and then this.
+enum { SMOKE_VENTED = PLAIN_CHANNELS, FADE_TOTALS };
 
 struct smoke_fade_args {
     struct smoke_grid grid;
     struct channels channels;
-    float remaining[CHANNEL_COUNT];
+    float remaining[PLAIN_CHANNELS];
     const float *vented; // may be NULL
     struct partial_sums sums;
 };
@@ -290,12 +295,16 @@ KERNEL(smoke_fade) {
     EACH_TERM (part, item, &args->grid) {
         const int32_t cell = cell_at(&args->grid, part);
         const mask inside = counting_from(part.x) < args->grid.cells[0];
-        UNROLLED_FOR (int channel = 0; channel < CHANNEL_COUNT; channel++) {
+        UNROLLED_FOR (int channel = 0; channel < PLAIN_CHANNELS; channel++) {
             const lanes value = only_where(inside, load(args->channels.of[channel] + cell));
             if (args->remaining[channel] != 1)
                 store(args->channels.of[channel] + cell, value * args->remaining[channel]);
             sums[channel] = sums[channel] + value;
         }
+        if (args->remaining[CHANNEL_SMOKE] != 1)
+            EACH_PIGMENT(channel, &args->channels)
+        store(args->channels.of[channel] + cell,
+              only_where(inside, load(args->channels.of[channel] + cell)) * args->remaining[CHANNEL_SMOKE]);
         if (args->vented)
             sums[SMOKE_VENTED] = sums[SMOKE_VENTED] + only_where(inside, load(args->vented + cell));
     }

@@ -16,6 +16,7 @@ struct smoke_emit_args {
     struct cell_run *runs; // the amount is the share of a cell that emits
     float *density;
     float added;
+    bool is_tallied;
 };
 
 // The tally is what rounding has let through, which differs once a cell holds many steps' worth.
@@ -28,11 +29,12 @@ KERNEL(smoke_emit) {
         args->density[cell] = before + added;
         tally += (before + added) - before;
     }
-    run->tally += tally;
+    run->tally += args->is_tallied ? tally : 0;
 }
 
 struct smoke_draw_args {
-    const struct cell_run *runs; // the amount is the air that leaves a cell, as a speed through one face
+    const struct cell_run *runs; // the amount is the air that leaves a cell, as a speed through one face; or
+                                 // that comes, if negative
     float *b;                    // of the pressure solve
 };
 
@@ -105,8 +107,16 @@ struct smoke_drain_args {
     struct drained_cells cells;
 };
 
+// The smoke that a stirred cell loses so is owed to it.
+INLINE void dilute(const struct drained_cells *cells, int32_t cell, float kept) {
+    cells->debts[cell] += cells->channels.of[CHANNEL_SMOKE][cell] * (1 - kept);
+    EACH_CHANNEL(channel, &cells->channels)
+    cells->channels.of[channel][cell] *= kept;
+}
+
 // Suction. Transport has packed the air that leaves into these cells, and it goes with its share of their
 // contents. A stirred cell has kept its concentration, and holds that air's smoke as a debt.
+// Gas that is blown in has already diluted the cells, but for stirred ones.
 KERNEL(smoke_drain) {
     const struct drained_cells *cells = &args->cells;
     struct cell_run *run = cells->runs + item.x;
@@ -115,12 +125,16 @@ KERNEL(smoke_drain) {
     for (int32_t cell = run->first; cell < run->first + run->count; cell++) {
         const float smoke = cells->channels.of[CHANNEL_SMOKE][cell];
         if (cells->flags[cell] & CELL_STIRRED) {
-            cells->debts[cell] -= smoke * leaving;
-            taken += smoke * leaving;
+            cells->debts[cell] -= smoke * greater(leaving, 0);
+            taken += smoke * greater(leaving, 0);
+            if (leaving < 0)
+                dilute(cells, cell, 1 / (1 - leaving));
             continue;
         }
-        for (int channel = 0; channel < CHANNEL_COUNT; channel++)
-            cells->channels.of[channel][cell] *= kept;
+        if (leaving < 0)
+            continue;
+        EACH_CHANNEL(channel, &cells->channels)
+        cells->channels.of[channel][cell] *= kept;
         taken += smoke - smoke * kept;
     }
     run->tally += taken;
@@ -142,7 +156,7 @@ KERNEL(smoke_make_up) {
             continue;
         if (is_stirred)
             cells->debts[cell] -= cells->channels.of[CHANNEL_SMOKE][cell] * leaving;
-        for (int channel = 0; channel < CHANNEL_COUNT; channel++) {
+        EACH_CHANNEL(channel, &cells->channels) {
             float *value = cells->channels.of[channel] + cell;
             if (is_stirred && (channel_is_amount(channel) || leaving < 0))
                 *value += *value * leaving;

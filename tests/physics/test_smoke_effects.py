@@ -1,0 +1,75 @@
+"""Gas that is blown in, turbulence, cooling and colour."""
+
+import numpy as np
+import pytest
+from flows import air, ball, centres, imbalance, plume
+from keeping import assert_same, restore, save
+
+RED, TEAL = [1, 0, 0], [0, 0.5, 0.5]
+
+
+def test_gas_that_is_blown_in_moves_the_air_by_its_flow(sim):
+    pipe = air([32, 4, 4], 0.01, boundary={"x_max": "outflow"})
+    world = sim.create(**pipe, emitters={"port": ball(0.012, [0.02, 0.02, 0.02], flow=3.2e-4)}).step(5)
+    assert world["smoke.velocity"][:, :, 20, 0].mean() == pytest.approx(3.2e-4 / 0.04**2, rel=0.01)
+
+
+@pytest.mark.parametrize("is_stirred", [False, True])
+def test_gas_clears_a_sealed_haze_from_its_port_and_loses_no_smoke(sim, is_stirred):
+    haze = {"box": {"size": [9] * 3}, "density": 60}
+    world = sim.create(
+        **air(16, 0.01), emitters={"haze": haze}, colliders={"tool": ball(0.02, [0.05, 0.08, 0.08])}
+    ).step()
+    world.update(emitters={"haze": None, "port": ball(0.02, [0.08] * 3, flow=1e-3)})
+    world.update(colliders={"tool": {"position": [0.05 + 0.01 * is_stirred, 0.08, 0.08]}}, over=0.5).step(30)
+    density = world["smoke.density"]
+    assert density[8, 8, 9] < 0.05 and density[0, 0, 0] > 1 and density.min() >= 0 and imbalance(world) < 1e-4
+
+
+def test_heat_cools_and_leaves_the_smoke(sim):
+    world = sim.create(**plume(16, buoyancy=0, cooling=3)).step().update(emitters=None)
+    before, after = world.frame(), world.step(30).frame()
+    assert after["smoke.temperature"] == pytest.approx(before["smoke.temperature"] * np.exp(-1.5), rel=1e-4)
+    assert np.array_equal(after["smoke.density"], before["smoke.density"])
+
+
+def test_turbulence_has_its_strength_in_smoke_and_none_outside(sim):
+    room = air(32, boundary="periodic", turbulence={"strength": 2, "scale": 0.15})
+    assert not sim.create("clear", **room).step(3)["smoke.velocity"].any()
+    world = sim.create(**room, emitters={"haze": {"box": {"size": [9] * 3}, "density": 600}}).step(2)
+    assert np.sqrt((world["smoke.velocity"] ** 2).sum(axis=-1).mean()) == pytest.approx(2 / 60, rel=0.15)
+
+
+def test_turbulence_follows_its_seed_through_a_snapshot(sim):
+    first, other = (
+        sim.create(f"w{seed}", **plume(16, turbulence={"strength": 1, "seed": seed})).step(20)
+        for seed in (1, 2)
+    )
+    assert np.abs(first["smoke.density"] - other["smoke.density"]).sum() > 0.01 * first["smoke.density"].sum()
+    assert_same(restore(sim, save(first), name="twin").step(5), first.step(5))
+
+
+def coloured(**keys):
+    return air(20, **keys) | {"publish": ["smoke.color"]}
+
+
+def test_colours_mix_by_amount_and_start_white(sim):
+    world = sim.create(**coloured(), emitters={"white": ball(0.2, [0.5] * 3, density=60)}).step()
+    assert (world["smoke.color"] == 1).all()
+    world.update(emitters={"white": None, "red": ball(0.2, [0.5] * 3, density=180, color=RED)}).step()
+    assert world["smoke.color"][10, 10, 10] == pytest.approx([1, 0.25, 0.25], abs=1e-6)
+    twin = restore(sim, save(world.update(emitters=None)), name="twin")
+    assert_same(twin.step(2), world.step(2))
+
+
+def test_one_colour_stays_itself_whatever_acts_on_the_smoke(sim):
+    emitters = {
+        "fire": ball(0.12, [0.5, 0.2, 0.5], density=20, temperature=60, color=TEAL),
+        "drain": ball(0.08, [0.6, 0.5, 0.5], suction=0.01),
+        "port": ball(0.08, [0.4, 0.5, 0.5], flow=0.01),
+    }
+    scene = coloured(decay=0.5, diffusion=1e-4, boundary={"y_max": "outflow"})
+    world = sim.create(**scene, emitters=emitters, colliders={"tool": ball(0.1, [0.1, 0.3, 0.5])})
+    world.update(colliders={"tool": {"position": [0.9, 0.3, 0.5]}}, over=1).step(60)
+    assert np.abs(world["smoke.color"][world["smoke.density"] > 1e-3] - TEAL).max() < 1e-3
+    assert centres(world)[world["smoke.density"] > 1e-3][:, 1].max() > 0.5
