@@ -80,7 +80,7 @@ class Robot:
         link = {"capsule": {"radius": 0.015, "length": LINK_M}}
         parts = {"upper_arm": link, "forearm": link, "hand": {"pivot": True, "drive": {"max_force": 6}}}
         colliders = {name: parts[name] | pose for name, pose in self.poses().items()}
-        colliders["table"] = {"plane": {"normal": [0, 1, 0]}, "friction": 0.2}
+        colliders["table"] = {"plane": {"normal": [0, 1, 0]}, "friction": 0.6}
         scene = scene | {"rate": RATE, "colliders": scene["colliders"] | colliders}
         self.world = client.create(scene, name="arm", paused=True, replace=True)
 
@@ -137,11 +137,11 @@ def fold(client: simd_client.Client, paced: bool = False) -> float:
     robot.move([pinch, 0.04, 0], 0.7)
     robot.move([pinch, FINGERTIP_M - 0.002, 0], 0.5)
     robot.move(robot.goal, 0.5, {"colliders": fingers(0)})
-    robot.move([0.6 * pinch, 0.09, 0], 0.8)
-    robot.move([-0.3 * pinch, 0.09, 0], 0.8)
-    robot.move([-pinch - 0.02, 0.05, 0], 0.8)
+    robot.move([0.6 * pinch, 0.13, 0], 0.8)
+    robot.move([-0.3 * pinch, 0.13, 0], 0.8)
+    robot.move([-pinch - 0.04, 0.05, 0], 0.8)
     robot.move(robot.goal, 0.4, {"colliders": fingers(OPEN_M)})
-    robot.move([-pinch - 0.02, 0.15, 0], 1)
+    robot.move([-pinch - 0.04, 0.15, 0], 1)
     grid = robot.world.frame()["towel.positions"].reshape(NODES, NODES, 3)
     return float(np.linalg.norm(grid - grid[::-1, ::-1].swapaxes(0, 1), axis=-1).mean())
 

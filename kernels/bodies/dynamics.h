@@ -269,7 +269,7 @@ INLINE void integrate_body(struct rigid_body *body, float seconds) {
 
     const struct quaternion turned_back = {vec3_scale(body->turn.axis, -1), body->turn.w};
     for (int axis = 0; axis < 3; axis++) {
-        const struct vec3 unit = vec3_of(axis == 0, axis == 1, axis == 2);
+        const struct vec3 unit = vec3_of((float)(axis == 0), (float)(axis == 1), (float)(axis == 2));
         body->turned_inverse_inertia.columns[axis] = quaternion_apply(
             body->turn, mat3_apply(&body->inverse_inertia, quaternion_apply(turned_back, unit)));
     }
