@@ -242,6 +242,15 @@ struct turbulence_def {
     uint32_t seed;
 };
 
+struct fire_def {
+    double ignition, temperature; // K above ambient
+    double rate;                  // 1/s
+    double heat, soot;            // J and m³ of smoke, for each kg
+    double expansion;
+    double color[3]; // of the soot
+    bool has_color;
+};
+
 struct smoke_def {
     uint32_t cells[3];                  // fixed; zero if the scene has no smoke
     double origin[3];                   // fixed
@@ -251,10 +260,12 @@ struct smoke_def {
     double decay;                       // 1/s
     double cooling;                     // 1/s
     struct turbulence_def turbulence;
+    struct fire_def fire;
+    bool has_fire;
     double buoyancy; // m/s² per kelvin
     double vorticity;
     enum pressure_solver pressure;
-    bool publish_temperature, publish_velocity, publish_color;
+    bool publish_temperature, publish_velocity, publish_color, publish_fuel, publish_flame;
 };
 
 struct emitter_def {
@@ -265,8 +276,9 @@ struct emitter_def {
     double temperature; // K above ambient
     double velocity[3];
     double suction, flow; // m³/s
+    double fuel;          // kg/m³ a second
     double color[3];
-    bool holds_temperature, holds_velocity, has_color; // whether those keys are given
+    bool holds_temperature, holds_velocity, has_color, has_fuel; // whether those keys are given
 };
 
 enum backend_kind { BACKEND_AUTO, BACKEND_CPU, BACKEND_CUDA, BACKEND_GLES };

@@ -266,6 +266,7 @@ static const struct key emitter_keys[] = {
     {"velocity", KEY_NUMBER, CHANGE_RAMP, AT(velocity), "m/s, held if given.",
      VELOCITY, .given_offset = AT(holds_velocity)},
     {"suction", KEY_NUMBER, CHANGE_RAMP, AT(suction), "m³/s of air drawn away, with its smoke.", RANGE(0, 1e6)},
+    {"fuel", KEY_NUMBER, CHANGE_RAMP, AT(fuel), "kg/m³ added each second.", RANGE(0, 1e6), .given_offset = AT(has_fuel)},
     {"flow", KEY_NUMBER, CHANGE_RAMP, AT(flow), "m³/s of clean gas blown in.", RANGE(0, 1e6)},
     {"color", KEY_NUMBER, CHANGE_RAMP, AT(color), "Of its smoke, as linear red, green and blue; white if absent.",
      .count = 3, RANGE(0, 1), .fallback = {1, 1, 1}, .given_offset = AT(has_color)},
@@ -296,6 +297,17 @@ static const struct key turbulence_keys[] = {
     {"seed", KEY_INTEGER, CHANGE_SET, AT(turbulence.seed), "Chooses among its patterns.", RANGE(0, 4294967295.0)},
     {0},
 };
+static const struct key fire_keys[] = {
+    {"ignition", KEY_NUMBER, CHANGE_RAMP, AT(fire.ignition), "K above ambient at which fuel burns.", RANGE(0, 1e5), .fallback = {200}},
+    {"temperature", KEY_NUMBER, CHANGE_RAMP, AT(fire.temperature), "K above ambient at which its air is used up.", RANGE(0, 1e5), .fallback = {700}},
+    {"rate", KEY_NUMBER, CHANGE_RAMP, AT(fire.rate), "1/s at which hot fuel burns, given air.", RANGE(0, 1e6), .fallback = {30}},
+    {"heat", KEY_NUMBER, CHANGE_RAMP, AT(fire.heat), "J/kg that the air receives.", RANGE(1, 1e9), .fallback = {3.2e7}},
+    {"soot", KEY_NUMBER, CHANGE_RAMP, AT(fire.soot), "m³ of smoke of density 1, for each kg.", RANGE(0, 1e9), .fallback = {30}},
+    {"color", KEY_NUMBER, CHANGE_RAMP, AT(fire.color), "Of that smoke; white if absent.",
+     .count = 3, RANGE(0, 1), .fallback = {1, 1, 1}, .given_offset = AT(fire.has_color)},
+    {"expansion", KEY_NUMBER, CHANGE_RAMP, AT(fire.expansion), "The share of an ideal gas's that it has.", RANGE(0, 1), .fallback = {0.1}},
+    {0},
+};
 static const struct key smoke_keys[] = {
     {"cells", KEY_INTEGER, CHANGE_FIXED, AT(cells), "How many along x, y and z.",
      .required = true, .count = 3, RANGE(1, MAX_CELLS), .max_is_limit = true},
@@ -308,6 +320,7 @@ static const struct key smoke_keys[] = {
     {"decay", KEY_NUMBER, CHANGE_RAMP, AT(decay), "1/s; fades smoke but not heat.", RANGE(0, 1e6)},
     {"cooling", KEY_NUMBER, CHANGE_RAMP, AT(cooling), "1/s; brings the temperature to ambient.", RANGE(0, 1e6)},
     {"turbulence", KEY_MAP, CHANGE_RAMP, 0, "Stirs the air where there is smoke.", .standing = true, .members = turbulence_keys},
+    {"fire", KEY_MAP, CHANGE_RAMP, 0, "Lets fuel burn.", .members = fire_keys, .given_offset = AT(has_fire)},
     {"buoyancy", KEY_NUMBER, CHANGE_RAMP, AT(buoyancy), "m/s² per kelvin, against gravity.",
      RANGE(-1e4, 1e4), .fallback = {0.033}},
     {"vorticity", KEY_NUMBER, CHANGE_RAMP, AT(vorticity), "The confinement ε in ε·h·(N × ω).", RANGE(0, 1e4)},

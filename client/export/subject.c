@@ -30,6 +30,8 @@ bool subject_smoke(const struct simd_frame *frame, struct smoke_fields *smoke) {
                                    .placement = simd_find(frame, "smoke.placement"),
                                    .temperature = simd_find(frame, "smoke.temperature"),
                                    .velocity = simd_find(frame, "smoke.velocity"),
-                                   .color = simd_find(frame, "smoke.color")};
+                                   .color = simd_find(frame, "smoke.color"),
+                                   .fuel = simd_find(frame, "smoke.fuel"),
+                                   .flame = simd_find(frame, "smoke.flame")};
     return smoke->density && smoke->placement;
 }

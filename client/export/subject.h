@@ -13,7 +13,7 @@ struct cloth_fields {
 
 struct smoke_fields {
     const struct simd_field *density, *placement;
-    const struct simd_field *temperature, *velocity, *color; // optional
+    const struct simd_field *temperature, *velocity, *color, *fuel, *flame; // optional
 };
 
 // False unless `field` is a surface's positions.

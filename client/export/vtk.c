@@ -24,12 +24,16 @@ static void put_field(FILE *stream, const struct simd_field *field) {
     fputc('\n', stream);
 }
 
+enum { MOST_OPTIONAL = 5 };
+
 // A reader takes only the first SCALARS or VECTORS unless it is told otherwise, but all arrays of a FIELD.
-static void put_optional(FILE *stream, size_t points, const struct simd_field *const fields[3]) {
-    const int count = (fields[0] != NULL) + (fields[1] != NULL) + (fields[2] != NULL);
+static void put_optional(FILE *stream, size_t points, const struct simd_field *const fields[MOST_OPTIONAL]) {
+    int count = 0;
+    for (int i = 0; i < MOST_OPTIONAL; i++)
+        count += fields[i] != NULL;
     if (count > 0)
         fprintf(stream, "FIELD optional %d\n", count);
-    for (int i = 0; i < 3; i++) {
+    for (int i = 0; i < MOST_OPTIONAL; i++) {
         if (!fields[i])
             continue;
         fprintf(stream, "%s %zu %zu float\n", strrchr(fields[i]->name, '.') + 1,
@@ -48,7 +52,8 @@ void vtk_write_cloth(FILE *stream, const struct cloth_fields *cloth) {
         put_words(stream, (uint32_t[]){3, triangles[i][0], triangles[i][1], triangles[i][2]}, 4);
     fprintf(stream, "\nPOINT_DATA %u\nNORMALS normals float\n", points);
     put_field(stream, cloth->normals);
-    put_optional(stream, points, (const struct simd_field *[]){cloth->velocities, cloth->strain, NULL});
+    put_optional(stream, points,
+                 (const struct simd_field *[MOST_OPTIONAL]){cloth->velocities, cloth->strain});
 }
 
 void vtk_write_smoke(FILE *stream, const struct smoke_fields *smoke) {
@@ -64,5 +69,6 @@ void vtk_write_smoke(FILE *stream, const struct smoke_fields *smoke) {
     fprintf(stream, "POINT_DATA %zu\nSCALARS density float 1\nLOOKUP_TABLE default\n", points);
     put_field(stream, smoke->density);
     put_optional(stream, points,
-                 (const struct simd_field *[]){smoke->temperature, smoke->velocity, smoke->color});
+                 (const struct simd_field *[]){smoke->temperature, smoke->velocity, smoke->color, smoke->fuel,
+                                               smoke->flame});
 }

@@ -55,9 +55,8 @@ GLuint program_build(enum program which, struct simd_error *error) {
         [PROGRAM_CAPTION] = {cover_vert, caption_frag},
     };
     static const char *const samplers[TEXTURE_COUNT] = {
-        [TEXTURE_SUN] = "sun_shadow",
-        [TEXTURE_SKY] = "sky_shadows",
-        [TEXTURE_DENSITY] = "smoke_density",
+        [TEXTURE_SUN] = "sun_shadow",          [TEXTURE_SKY] = "sky_shadows",
+        [TEXTURE_DENSITY] = "smoke_density",   [TEXTURE_FLAME] = "smoke_flame",
         [TEXTURE_SMOKE_LIGHT] = "smoke_light",
     };
     const GLuint program = glCreateProgram();

@@ -15,7 +15,7 @@ enum program {
 };
 
 // Each texture stays bound to the unit of its number.
-enum texture { TEXTURE_SUN, TEXTURE_SKY, TEXTURE_DENSITY, TEXTURE_SMOKE_LIGHT, TEXTURE_COUNT };
+enum texture { TEXTURE_SUN, TEXTURE_SKY, TEXTURE_DENSITY, TEXTURE_FLAME, TEXTURE_SMOKE_LIGHT, TEXTURE_COUNT };
 
 // The program reads the view block from uniform buffer 0. Returns 0 on failure.
 GLuint program_build(enum program program, struct simd_error *error);

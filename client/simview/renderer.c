@@ -171,6 +171,10 @@ static bool upload_smoke(const struct renderer *renderer, const struct volume *s
     glTexImage3D(select_texture(renderer, TEXTURE_DENSITY), 0, smoke->is_coloured ? GL_RGBA16F : GL_R16F,
                  size[0], size[1], size[2], 0, smoke->is_coloured ? GL_RGBA : GL_RED, GL_FLOAT,
                  smoke->texels.items);
+    const bool glows = smoke->glow.count > 0;
+    glTexImage3D(select_texture(renderer, TEXTURE_FLAME), 0, GL_R16F, glows ? size[0] : 1,
+                 glows ? size[1] : 1, glows ? size[2] : 1, 0, GL_RED, GL_FLOAT,
+                 glows ? smoke->glow.items : &(float){0});
     return true;
 }
 

@@ -197,4 +197,5 @@ void stage_destroy(struct stage *stage) {
     free(stage->vertices.items);
     free(stage->bodies.items);
     free(stage->smoke.texels.items);
+    free(stage->smoke.glow.items);
 }

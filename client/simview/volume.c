@@ -1,11 +1,14 @@
 #include "client/simview/volume.h"
 
-static const float TYPICAL_DEPTH = 2.2f;    // optical, through a typical part of the smoke
+static const float TYPICAL_DEPTH = 2.2f; // optical, through a typical part of the smoke
+static const float DEPTH_WITH_FLAME = 0.8f;
 static const float FAINTEST_MEAN = 0.001f;  // thinner smoke is let fade, or a cleared room would look full
 static const float INVISIBLE_DEPTH = 0.02f; // optical, across the whole grid
 
+static const float DIMMEST_FLAME = 1e5f; // W/m³, summed through it; what is dimmer fades
+
 struct grid {
-    const float *density;
+    const float *density, *flame; // the second may be NULL
     size_t cells[3], strides[3];
     const float (*colours)[3]; // may be NULL
 };
@@ -33,13 +36,15 @@ static double typical_column(const struct grid *grid, int axis) {
 }
 
 // Goes by the direction in which the smoke is thinnest, so that a tall plume or a flat grid still shows.
+// Smoke is drawn thinner where it may hide a flame.
 static float choose_opacity(const struct grid *grid, float cell_size) {
     double column = INFINITY, fewest_cells = INFINITY;
     for (int axis = 0; axis < 3; axis++) {
         column = fmin(column, typical_column(grid, axis));
         fewest_cells = fmin(fewest_cells, (double)grid->cells[axis]);
     }
-    return (float)(TYPICAL_DEPTH / (fmax(column, FAINTEST_MEAN * fewest_cells) * cell_size));
+    return (float)((grid->flame ? DEPTH_WITH_FLAME : TYPICAL_DEPTH) /
+                   (fmax(column, FAINTEST_MEAN * fewest_cells) * cell_size));
 }
 
 // In cells. Also finds the peak.
@@ -49,7 +54,8 @@ static struct box visible_cells(const struct grid *grid, struct volume *volume) 
     for (size_t z = 0, index = 0; z < grid->cells[2]; z++) {
         for (size_t y = 0; y < grid->cells[1]; y++) {
             for (size_t x = 0; x < grid->cells[0]; x++, index++) {
-                if (density_at(grid, index) > least) {
+                if (density_at(grid, index) > least ||
+                    (grid->flame && grid->flame[index] > DIMMEST_FLAME / 100)) {
                     box_include(&cells, (vec){(float)x, (float)y, (float)z});
                     volume->peak = fmaxf(volume->peak, density_at(grid, index));
                 }
@@ -67,6 +73,19 @@ static float *put_texel(float *texel, const struct grid *grid, size_t index, flo
         *texel++ = k < 2 ? pigment : 1 - pigment;
     }
     return texel;
+}
+
+// Fills `glow` with the flame in the cells of the texels, which begin at `start`.
+static bool crop_flame(const struct grid *flame, size_t start, struct volume *volume) {
+    const float column = (float)fmin(typical_column(flame, 0), typical_column(flame, 2));
+    float *texel = vector_extend(&volume->glow, sizeof *texel,
+                                 (size_t)volume->size[0] * volume->size[1] * volume->size[2]);
+    for (size_t z = 0; texel && z < volume->size[2]; z++)
+        for (size_t y = 0; y < volume->size[1]; y++)
+            for (size_t x = 0; x < volume->size[0]; x++)
+                *texel++ = density_at(flame, start + z * flame->strides[2] + y * flame->strides[1] + x) /
+                           fmaxf(column, DIMMEST_FLAME);
+    return texel != NULL;
 }
 
 // Keeps one more cell on each side, for the smoke to thin out over.
@@ -90,23 +109,30 @@ static bool crop(const struct grid *grid, struct box cells, struct volume *volum
             for (size_t x = 0; x < volume->size[0]; x++)
                 texel = put_texel(texel, grid, start + z * grid->strides[2] + y * grid->strides[1] + x,
                                   volume->peak);
-    return true;
+    struct grid flame = *grid;
+    flame.density = grid->flame;
+    return !grid->flame || crop_flame(&flame, start, volume);
 }
 
 bool volume_fill(struct volume *volume, const struct simd_frame *frame, float opacity) {
     const float last_opacity = volume->opacity > 0 ? volume->opacity : INFINITY;
-    *volume = (struct volume){.grid = EMPTY_BOX, .texels = volume->texels};
-    volume->texels.count = 0;
+    *volume = (struct volume){
+        .grid = EMPTY_BOX, .texels = volume->texels, .glow = volume->glow, .peak = FAINTEST_MEAN};
+    volume->texels.count = volume->glow.count = 0;
     const struct simd_field *density = simd_find(frame, "smoke.density");
     const struct simd_field *placement = simd_find(frame, "smoke.placement");
     if (!density || density->rank != 3 || density->bytes == 0 || !placement ||
         placement->bytes != sizeof(float[4]))
         return true;
     const size_t nx = density->shape[2], ny = density->shape[1], nz = density->shape[0];
-    const struct simd_field *colour = simd_find(frame, "smoke.color");
+    const struct simd_field *colour = simd_find(frame, "smoke.color"),
+                            *flame = simd_find(frame, "smoke.flame");
     volume->is_coloured = colour && colour->bytes == 3 * density->bytes;
-    const struct grid grid = {
-        density->data, {nx, ny, nz}, {1, nx, nx * ny}, volume->is_coloured ? colour->data : NULL};
+    const struct grid grid = {density->data,
+                              flame && flame->bytes == density->bytes ? flame->data : NULL,
+                              {nx, ny, nz},
+                              {1, nx, nx * ny},
+                              volume->is_coloured ? colour->data : NULL};
     volume->cell_size = ((const float *)placement->data)[3];
     volume->grid.low = vec_load(placement->data);
     volume->grid.high = volume->grid.low + (vec){(float)nx, (float)ny, (float)nz} * volume->cell_size;

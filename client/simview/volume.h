@@ -14,6 +14,7 @@ struct volume {
     // If so, each texel has three more numbers: that value times the smoke's lack of red and of green, and 1
     // less the same for blue. A texture that lacks them reads 0, 0 and 1 there, which is white.
     bool is_coloured;
+    struct vector glow; // float, as the texels: flame, so that a typical ray sums to 1; none without flame
     float peak;
     float opacity; // extinction per metre at density 1
 };

@@ -27,9 +27,10 @@ bool collider_prepare_probes(struct collider *collider) {
     if (!LIST_RESERVE(&probes->nodes, 2 * (size_t)count) || !LIST_RESERVE(&probes->normals, count))
         return false;
     probes->bounds = box_empty();
-    for (uint32_t k = 0; k < 2 * count; k++)
-        probes->bounds = box_with(probes->bounds,
-                                  probes->nodes.items[k] = collider_corner(collider, k % count, k >= count));
+    for (int end = 0; end < 2; end++)
+        for (uint32_t node = 0; node < count; node++)
+            probes->bounds = box_with(probes->bounds, probes->nodes.items[end * count + node] =
+                                                          collider_corner(collider, node, end));
     find_node_normals(collider);
     probes->revision = collider->corners_revision;
     return bvh_fit(&collider->surface.bvh, probes->nodes.items, probes->nodes.items + count);

@@ -13,7 +13,14 @@ bool smoke_is_coloured(const struct scene *scene) {
     for (const struct emitter_def *def = scene->emitters; def < scene->emitters + scene->emitter_count; def++)
         if (def->has_color)
             return true;
-    return false;
+    return scene->smoke.fire.has_color;
+}
+
+bool smoke_has_fuel(const struct scene *scene) {
+    for (const struct emitter_def *def = scene->emitters; def < scene->emitters + scene->emitter_count; def++)
+        if (def->has_fuel)
+            return true;
+    return scene->smoke.has_fire || scene->smoke.publish_fuel || scene->smoke.publish_flame;
 }
 
 size_t smoke_footprint(const struct scene *scene) {
@@ -40,6 +47,7 @@ struct smoke *smoke_create(struct device *device, const struct smoke_def *def) {
 
 bool smoke_make_room(struct smoke *smoke, const struct scene *scene) {
     return (scene->cloth_count == 0 || air_admit_cloth(&smoke->air)) &&
+           (!smoke_has_fuel(scene) || air_admit_fuel(&smoke->air)) &&
            (!smoke_is_coloured(scene) || air_admit_pigments(&smoke->air)) &&
            (!obstacles_are_in(scene) || obstacles_admit(&smoke->obstacles, &smoke->air));
 }
@@ -49,6 +57,7 @@ void smoke_destroy(struct smoke *smoke) {
         return;
     struct device *device = smoke->air.device;
     trails_free(&smoke->trails, device);
+    fire_free(&smoke->fire, device);
     emitter_shapes_free(&smoke->emitter_shapes);
     balance_free(&smoke->balance, device);
     containers_free(&smoke->containers, device);
@@ -104,6 +113,7 @@ static bool lay_out_step(struct smoke *smoke, const struct scene *scene, const s
     return shells_place(&smoke->shells, coupling, air, &changed) &&
            colliders_place(&smoke->colliders, coupling, &smoke->obstacles, air, &changed) &&
            (!changed || redraw_walls(smoke, coupling, has_same_faces)) && place_emitters(smoke, scene) &&
+           fire_plan(&smoke->fire, &smoke->components, air, smoke->obstacles.flags) &&
            balance_plan(&smoke->balance, &smoke->components, air, &smoke->obstacles,
                         &smoke->trails.lists[TRAIL_SINKS]);
 }
@@ -123,6 +133,7 @@ static bool move_air(struct smoke *smoke, const struct scene *scene, struct erro
 
     float *b = pressure_begin(air);
     emitters_draw_air(&smoke->trails, air, b);
+    fire_expand(&smoke->fire, air, b);
     balance_draw_air(&smoke->balance, air, b);
     if (!pressure_project(air, b, error))
         return false;
@@ -168,7 +179,9 @@ static bool move_contents(struct smoke *smoke, const struct scene *scene, uint32
     const bool is_last = substep + 1 == air->substeps;
     if (is_last)
         close_step(smoke, scene);
-    return transport_account(&transport, air, is_last ? air->step_seconds : 0, error);
+    fire_burn(air);
+    return transport_account(&transport, air, is_last ? air->step_seconds : 0, error) &&
+           fire_account(air, error);
 }
 
 bool smoke_step(struct smoke *smoke, const struct scene *scene, const struct coupling *coupling,
@@ -181,7 +194,7 @@ bool smoke_step(struct smoke *smoke, const struct scene *scene, const struct cou
     for (uint32_t substep = 0; substep < air->substeps; substep++)
         if (!move_air(smoke, scene, error) || !move_contents(smoke, scene, substep, error))
             return false;
-    emitters_account(&smoke->trails, air);
+    emitters_account(&smoke->trails, scene, air);
     redistribution_account(&smoke->obstacles.redistribution, air);
     containers_account(&smoke->containers, air);
     air->steps++;

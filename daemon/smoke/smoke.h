@@ -4,6 +4,7 @@
 #include "daemon/smoke/boundaries/balance.h"
 #include "daemon/smoke/boundaries/colliders.h"
 #include "daemon/smoke/coupling/shells.h"
+#include "daemon/smoke/solve/fire.h"
 #include "daemon/smoke/sources/emitter_shapes.h"
 #include "daemon/smoke/sources/trails.h"
 
@@ -17,20 +18,24 @@ struct smoke {
     struct balance balance;
     struct emitter_shapes emitter_shapes;
     struct trails trails;
+    struct fire fire;
     uint64_t placement_revision;
 };
 
-// Whether any emitter has a colour.
+// Whether the fire or any emitter has a colour.
 bool smoke_is_coloured(const struct scene *scene);
 
-// Without the pigments, which outlast such emitters.
+// Whether anything gives, burns or shows fuel.
+bool smoke_has_fuel(const struct scene *scene);
+
+// Without the pigments and the fuel, which outlast what brought them.
 size_t smoke_footprint(const struct scene *scene);
 
 // NULL when memory runs out.
 struct smoke *smoke_create(struct device *device, const struct smoke_def *def);
 
-// Makes the arrays that only colliders, cloth and colour need, if the scene has any. False when memory runs
-// out.
+// Makes the arrays that only colliders, cloth, colour and fuel need, if the scene has any. False when memory
+// runs out.
 bool smoke_make_room(struct smoke *smoke, const struct scene *scene);
 
 // Accepts NULL.

@@ -51,8 +51,11 @@ static bool copy_fields(struct air *air, struct archive *archive, struct error *
     const bool has_settled = archive_is_reading(archive) ? archive_has(archive, "settled_pressure")
                                                          : air->settled_pressure != NULL;
     const bool has_pigments = archive_is_reading(archive) ? archive_has(archive, channel_names[CHANNEL_CYAN])
-                                                          : air->pigment_memory != NULL;
-    if ((has_settled && !air_admit_cloth(air)) || (has_pigments && !air_admit_pigments(air)))
+                                                          : air_has_pigments(air);
+    const bool has_fuel = archive_is_reading(archive) ? archive_has(archive, channel_names[CHANNEL_FUEL])
+                                                      : air->channels.of[CHANNEL_FUEL] != NULL;
+    if ((has_settled && !air_admit_cloth(air)) || (has_pigments && !air_admit_pigments(air)) ||
+        (has_fuel && !air_admit_fuel(air)))
         return FAIL_OUT_OF_MEMORY(error);
     const struct copier copier = {air, archive, error, malloc(grid_values(&air->grid) * sizeof(float))};
     if (!copier.padded)
@@ -63,7 +66,13 @@ static bool copy_fields(struct air *air, struct archive *archive, struct error *
                   copy_field(&copier, "pressure", air->pressure, -1) &&
                   (!has_settled || copy_field(&copier, "settled_pressure", air->settled_pressure, -1));
     for (int channel = 0; copied && channel < (has_pigments ? CHANNEL_COUNT : PLAIN_CHANNELS); channel++)
-        copied = copy_field(&copier, channel_names[channel], air->channels.of[channel], -1);
+        copied = channel == CHANNEL_FUEL ||
+                 copy_field(&copier, channel_names[channel], air->channels.of[channel], -1);
+    copied =
+        copied &&
+        (!has_fuel || (copy_field(&copier, channel_names[CHANNEL_FUEL], air->channels.of[CHANNEL_FUEL], -1) &&
+                       copy_field(&copier, "flame", air->flame, -1) &&
+                       archive_copy(archive, "fuel_ledger", ARCHIVE_F64, &air->ledger.fuel, 3)));
     free(copier.padded);
     return copied;
 }

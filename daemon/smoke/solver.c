@@ -16,8 +16,8 @@ struct smoke_solver {
     struct emitter_shapes next_emitters;
 };
 
-// The kinds of field: each plain channel, and then these.
-enum { VELOCITY = PLAIN_CHANNELS, COLOR, PLACEMENT };
+// The kinds of field: each channel up to the fuel, and then these.
+enum { FLAME = CHANNEL_FUEL + 1, VELOCITY, COLOR, PLACEMENT };
 
 static bool has_smoke(const struct scene *scene) {
     return scene->smoke.cells[0] > 0;
@@ -58,11 +58,13 @@ static struct footprint footprint(const void *state, const struct scene *scene) 
     const struct smoke *smoke = state ? ((const struct smoke_solver *)state)->smoke : NULL;
     const bool is_held = has_smoke(scene) && grid_fits(scene->smoke.cells); // `prepare` refuses the rest
     const bool is_replaced = smoke && !is_same_grid(&smoke->air.def, &scene->smoke);
-    const bool has_pigments =
-        is_held && (smoke_is_coloured(scene) || (smoke && !is_replaced && smoke->air.pigment_memory));
-    return (struct footprint){sizeof(struct smoke_solver) + (is_held ? smoke_footprint(scene) : 0) +
-                                  (has_pigments ? air_pigment_footprint(&scene->smoke) : 0),
-                              is_replaced ? air_footprint(&smoke->air.def) : 0};
+    const struct air *kept = smoke && !is_replaced ? &smoke->air : &(struct air){0};
+    const size_t arrays =
+        6 * (smoke_is_coloured(scene) || air_has_pigments(kept)) + 4 * (smoke_has_fuel(scene) || kept->flame);
+    return (struct footprint){
+        sizeof(struct smoke_solver) +
+            (is_held ? smoke_footprint(scene) + arrays * air_channel_footprint(&scene->smoke) : 0),
+        is_replaced ? air_footprint(&smoke->air.def) : 0};
 }
 
 static bool prepare(void *state, const struct scene *next, struct error *error) {
@@ -119,11 +121,23 @@ static void list_fields(const void *state, const struct scene *scene, field_visi
          3,
          {cells[2], cells[1], cells[0]},
          .kind = CHANNEL_HEAT},
+        {"smoke",
+         channel_names[CHANNEL_FUEL],
+         FIELD_FLOAT32,
+         3,
+         {cells[2], cells[1], cells[0]},
+         .kind = CHANNEL_FUEL},
+        {"smoke", "flame", FIELD_FLOAT32, 3, {cells[2], cells[1], cells[0]}, .kind = FLAME},
         {"smoke", "velocity", FIELD_FLOAT32, 4, {cells[2], cells[1], cells[0], 3}, .kind = VELOCITY},
         {"smoke", "color", FIELD_FLOAT32, 4, {cells[2], cells[1], cells[0], 3}, .kind = COLOR},
         {"smoke", "placement", FIELD_FLOAT32, 1, {4}, smoke->placement_revision, .kind = PLACEMENT}};
-    const bool is_listed[] = {true, scene->smoke.publish_temperature, scene->smoke.publish_velocity,
-                              scene->smoke.publish_color, true};
+    const bool is_listed[] = {true,
+                              scene->smoke.publish_temperature,
+                              scene->smoke.publish_fuel,
+                              scene->smoke.publish_flame,
+                              scene->smoke.publish_velocity,
+                              scene->smoke.publish_color,
+                              true};
     for (int kind = 0; kind <= PLACEMENT; kind++)
         if (is_listed[kind])
             visit(context, &fields[kind]);
@@ -145,8 +159,8 @@ static void write_field(void *state, const struct scene *scene, const struct fie
     else if (packed && field->kind == COLOR)
         DEVICE_RUN(air->device, smoke_publish_color, each_cell, *grid, air->channels, packed);
     else if (packed)
-        DEVICE_RUN(air->device, smoke_publish, grid_cells(grid, 0.3f), *grid, air->channels.of[field->kind],
-                   packed);
+        DEVICE_RUN(air->device, smoke_publish, grid_cells(grid, 0.3f), *grid,
+                   field->kind == FLAME ? air->flame : air->channels.of[field->kind], packed);
 }
 
 static void report(const void *state, struct report *report) {
@@ -165,6 +179,11 @@ static void report(const void *state, struct report *report) {
     report->figure(report, "smoke", "ledger", "sucked", air->ledger.sucked);
     report->figure(report, "smoke", "ledger", "decayed", air->ledger.decayed);
     report->figure(report, "smoke", "ledger", "present", air->ledger.present);
+    if (air->ledger.fuel.emitted == 0)
+        return;
+    report->figure(report, "smoke", "fuel", "emitted", air->ledger.fuel.emitted);
+    report->figure(report, "smoke", "fuel", "burned", air->ledger.fuel.burned);
+    report->figure(report, "smoke", "fuel", "present", air->ledger.fuel.present);
 }
 
 static void list_troubles(const void *state, struct troubles *troubles) {

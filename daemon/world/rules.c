@@ -173,6 +173,8 @@ static const struct listed_field smoke_fields[] = {
     {"velocity", offsetof(struct smoke_def, publish_velocity)},
     {"temperature", offsetof(struct smoke_def, publish_temperature)},
     {"color", offsetof(struct smoke_def, publish_color)},
+    {"fuel", offsetof(struct smoke_def, publish_fuel)},
+    {"flame", offsetof(struct smoke_def, publish_flame)},
     {"density", 0},
     {0},
 };

@@ -11,6 +11,7 @@
 #include "kernels/smoke/grid/sums.h"
 #include "kernels/smoke/solve/advect.h"
 #include "kernels/smoke/solve/diffuse.h"
+#include "kernels/smoke/solve/fire.h"
 #include "kernels/smoke/solve/forces.h"
 #include "kernels/smoke/solve/pressure.h"
 #include "kernels/smoke/solve/transport.h"
@@ -28,6 +29,9 @@
     SCALAR(smoke_shear)             \
     WIDE(smoke_curl)                \
     WIDE(smoke_confine)             \
+    WIDE(smoke_ignite)              \
+    WIDE(smoke_burn)                \
+    SCALAR(smoke_expand)            \
     WIDE(smoke_stir)                \
     SCALAR(smoke_publish_color)     \
     WIDE(smoke_accelerate)          \

@@ -2,6 +2,7 @@
 uniform highp sampler2DArrayShadow sun_shadow;
 uniform highp sampler2DArrayShadow sky_shadows;
 uniform highp sampler3D smoke_density;
+uniform highp sampler3D smoke_flame;
 uniform highp sampler3D smoke_light; // square roots of the shares of sun and of sky that reach a place
 
 const vec3 SUN = vec3(1.0, 0.91, 0.78) * 1.55;
@@ -61,11 +62,16 @@ float smoke_depth(vec3 from, vec3 direction, float stride, float jitter) {
     return sum * step_length;
 }
 
+// From red through orange to yellow as it brightens, like a black body.
+vec3 flame_light(float glow) {
+    return vec3(3.0 * glow, 0.3 * glow + 0.6 * glow * glow, 0.02 * glow + 0.06 * glow * glow * glow);
+}
+
 // What the eye sees of a colour that lies `range` along a ray, by single scattering and Beer's law.
 vec3 through_smoke(vec3 colour, vec3 direction, float range) {
     vec2 span = smoke_span(eye.xyz, direction, range);
     int steps = steps_through(span.y, 1.0);
-    float step_length = span.y / float(max(steps, 1)), jitter = noise(), clear = 1.0;
+    float step_length = span.y / float(max(steps, 1)), jitter = noise(), clear = 1.0, glow = 0.0;
     vec3 scattered = vec3(0.0), sun = SUN * (1.0 + 0.3 * dot(direction, to_light[0].xyz));
     for (int i = 0; i < steps && clear > 0.004; i++) {
         vec3 point = eye.xyz + direction * (span.x + (float(i) + jitter) * step_length);
@@ -74,9 +80,10 @@ vec3 through_smoke(vec3 colour, vec3 direction, float range) {
         float stopped = clear * (1.0 - exp(-smoke_high.w * texel.r * step_length));
         vec2 roots = textureLod(smoke_light, in_smoke_box(point), 0.0).rg;
         scattered += stopped * tint * (sun * roots.x * roots.x * sun_reach(point) + SKY * roots.y * roots.y);
+        glow += sqrt(clear) * textureLod(smoke_flame, in_smoke_box(point), 0.0).r * step_length / picture.z;
         clear -= stopped;
     }
-    return colour * clear + SMOKE_ALBEDO * scattered;
+    return colour * clear + SMOKE_ALBEDO * scattered / (1.0 + 8.0 * glow) + flame_light(1.3 * pow(glow + 1e-9, 0.7));
 }
 
 vec3 backdrop() {

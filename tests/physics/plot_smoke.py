@@ -6,6 +6,7 @@ Run it after `make`, as `PYTHONPATH=tests python3 tests/physics/plot_smoke.py`. 
 import tempfile
 from pathlib import Path
 
+import fires
 import flows
 import numpy as np
 from harness import ROOT, Daemon
@@ -89,6 +90,9 @@ def print_figures(sim):
         print(f"{wall.__name__}: keeps {flows.spin_down(sim, wall):.0%}")
     for nodes in (3, 5, 12, 33):
         print(f"plate of {nodes}² nodes: drag coefficient {flows.plate_drag(sim, nodes):.2f}")
+    for burner in (50, 0.3), (300, 0.6), (1000, 1):
+        fire = fires.measure_fire(sim, *burner, vorticity=2, turbulence={"strength": 1})
+        print(f"burner {burner}: {np.round(fire, 2)}, against {np.round(fires.expected_fire(*burner), 2)}")
 
 
 def main():

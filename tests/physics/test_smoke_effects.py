@@ -1,8 +1,9 @@
-"""Gas that is blown in, turbulence, cooling and colour."""
+"""Gas that is blown in, turbulence, cooling, colour and fire."""
 
 import numpy as np
 import pytest
-from flows import air, ball, centres, imbalance, plume
+from fires import expected_fire, measure_fire
+from flows import air, ball, centres, imbalance, ledger, plume
 from keeping import assert_same, restore, save
 
 RED, TEAL = [1, 0, 0], [0, 0.5, 0.5]
@@ -73,3 +74,56 @@ def test_one_colour_stays_itself_whatever_acts_on_the_smoke(sim):
     world.update(colliders={"tool": {"position": [0.9, 0.3, 0.5]}}, over=1).step(60)
     assert np.abs(world["smoke.color"][world["smoke.density"] > 1e-3] - TEAL).max() < 1e-3
     assert centres(world)[world["smoke.density"] > 1e-3][:, 1].max() > 0.5
+
+
+def fuelled_tube(sim, **keys):
+    """Full of 10 g/m³ of fuel, which warms its air by 265 K."""
+    scene = air([32, 2, 2], 0.01, buoyancy=0, fire={"ignition": 100}, **keys)
+    scene["publish"] = [*scene["publish"], "smoke.fuel", "smoke.flame"]
+    return (
+        sim.create(**scene, emitters={"gas": {"box": {"size": [9] * 3}, "fuel": 0.6}})
+        .step()
+        .update(emitters=None)
+    )
+
+
+def light(world):
+    match = {"box": {"size": [0.02, 1, 1]}, "position": [0.01, 0, 0], "temperature": 300}
+    return world.step(patch={"emitters": {"match": match}}).update(emitters=None)
+
+
+def test_fuel_waits_until_it_is_lit_and_then_burns_through_to_heat_and_soot(sim):
+    world = fuelled_tube(sim).step(10)
+    assert world["smoke.fuel"] == pytest.approx(0.01) and not world["smoke.density"].any()
+    flame = light(world).step(20)["smoke.flame"][0, 0]
+    assert 2 < flame.argmax() < 28 and flame[-1] == 0
+    twin = restore(sim, save(world), name="twin")
+    assert_same(twin.step(200), world.step(200))
+    assert world["smoke.temperature"][..., 4:] == pytest.approx(0.01 * 3.2e7 / 1206, rel=1e-3)
+    fuel = world.info()["smoke"]["fuel"]
+    assert (
+        fuel["burned"] == pytest.approx(fuel["emitted"], rel=1e-4)
+        and fuel["present"] < 1e-6 * fuel["emitted"]
+    )
+    assert (
+        ledger(world)["present"] == pytest.approx(30 * fuel["burned"], rel=1e-4) and imbalance(world) < 1e-4
+    )
+
+
+def test_a_flame_pushes_air_out_by_its_expansion(sim):
+    world = light(fuelled_tube(sim, boundary={"x_max": "outflow"})).step(10)
+    watts = world["smoke.flame"].sum() * 0.01**3
+    assert world.step()["smoke.velocity"][0, 0, -1, 0] * 0.02**2 == pytest.approx(
+        0.1 * watts / (1206 * 293), rel=0.02
+    )
+
+
+@pytest.mark.slow
+def test_a_burner_has_the_flame_and_plume_of_a_real_one(sim):
+    fire, law = (
+        measure_fire(sim, 150, 0.45, cells=72, seconds=6, vorticity=2, turbulence={"strength": 1}),
+        expected_fire(150, 0.45),
+    )
+    assert (fire.height, fire.speed, fire.warmth) == pytest.approx(
+        (law.height, law.speed, law.warmth), rel=0.25
+    )

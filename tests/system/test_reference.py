@@ -56,7 +56,9 @@ def scene_tables(sim):
     header = ["Key", "Takes", "Default", "Patch", "Meaning"]
     cloth, boundary = inner(scene, "cloths"), inner(inner(scene, "smoke"), "boundary")
     tables = {name: rows(inner(scene, name)) for name in ("air", "cloths", "smoke")}
-    tables["turbulence"] = rows(inner(inner(scene, "smoke"), "turbulence"), prefix="turbulence.")
+    tables |= {
+        name: rows(inner(inner(scene, "smoke"), name), prefix=f"{name}.") for name in ("turbulence", "fire")
+    }
     tables |= {
         "scene": rows(scene),
         "grid": rows(inner(cloth, "grid")),

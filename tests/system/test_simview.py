@@ -219,3 +219,10 @@ def test_smoke_is_drawn_in_its_colour(sim, color, sign):
     scene = puff() | {"publish": ["smoke.color"]}
     scene["emitters"]["puff"]["color"] = color
     assert sign * redness(middle(picture(sim, [], **scene))) > 40
+
+
+def test_flame_glows_without_any_smoke(sim):
+    scene = puff(density=0) | {"publish": ["smoke.flame"]}
+    scene["smoke"]["fire"] = {"soot": 0}
+    scene["emitters"]["puff"] |= {"fuel": 1, "temperature": 400}
+    assert redness(middle(picture(sim, [], **scene))) > 60

@@ -58,6 +58,10 @@ openvdb::GridCPtrVec make_grids(const smoke_fields &smoke) {
         velocity->setVectorType(openvdb::VEC_CONTRAVARIANT_RELATIVE);
         grids.push_back(velocity);
     }
+    if (smoke.fuel)
+        grids.push_back(make_grid<openvdb::FloatGrid>("fuel", smoke.fuel, smoke.placement));
+    if (smoke.flame)
+        grids.push_back(make_grid<openvdb::FloatGrid>("flame", smoke.flame, smoke.placement));
     if (smoke.color) // only where there is smoke, to keep it sparse
         grids.push_back(make_grid<openvdb::Vec3SGrid>("color", smoke.color, smoke.placement, smoke.density));
     return grids;

@@ -157,8 +157,11 @@ bool collidables_list(struct collidables *collidables, struct collision_workspac
     *collidables = (struct collidables){
         .workspace = workspace,
         .island = island,
-        .on_device = {workspace->collidables, NULL, island->cloth_count,
-                      island->cloth_count + (with_colliders ? island->collider_count : 0), workspace->paths,
+        .on_device = {.collidables = workspace->collidables,
+                      NULL,
+                      island->cloth_count,
+                      island->cloth_count + (with_colliders ? island->collider_count : 0),
+                      workspace->paths,
                       workspace->tally}};
     const float *extent = island->cloths[0]->summary.whole.most;
     for (int axis = 0; axis < 3; axis++)

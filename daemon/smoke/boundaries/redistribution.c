@@ -186,8 +186,8 @@ bool redistribution_plan(struct redistribution *redistribution, struct air *air,
 }
 
 void redistribution_move_smoke(struct redistribution *redistribution, const struct air *air, float *debts) {
-    // The smoke goes last, since its tallies are the ones to keep. Pigments run up no debts.
-    EACH_PIGMENT(channel, &air->channels) {
+    // The smoke goes last, since its tallies are the ones to keep. The others run up no debts.
+    EACH_EXTRA_CHANNEL (channel, &air->channels) {
         DEVICE_RUN(air->device, smoke_evict, device_list_range(redistribution->evictions.count, 5),
                    redistribution->evictions.list.on_device, air->flags, air->channels.of[channel], NULL);
         DEVICE_RUN(air->device, smoke_inherit_smoke, device_list_range(redistribution->heirs.count, 5),

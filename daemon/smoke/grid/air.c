@@ -2,20 +2,18 @@
 
 #include <string.h>
 
-const char *const channel_names[CHANNEL_COUNT] = {[CHANNEL_SMOKE] = "density",
-                                                  [CHANNEL_HEAT] = "temperature",
-                                                  [CHANNEL_CYAN] = "cyan",
-                                                  [CHANNEL_MAGENTA] = "magenta",
-                                                  [CHANNEL_YELLOW] = "yellow"};
+const char *const channel_names[CHANNEL_COUNT] = {
+    [CHANNEL_SMOKE] = "density", [CHANNEL_HEAT] = "temperature", [CHANNEL_FUEL] = "fuel",
+    [CHANNEL_CYAN] = "cyan",     [CHANNEL_MAGENTA] = "magenta",  [CHANNEL_YELLOW] = "yellow"};
 
 static size_t lay_out(struct air *air, const struct smoke_def *def, void *block) {
     struct arena arena = {block, 0};
     air->grid = grid_of(def);
     for (int axis = 0; axis < 3; axis++)
         air->velocity.along[axis] = grid_take(&air->grid, &arena);
-    air->channels.count = air->spare_pigments.count = PLAIN_CHANNELS;
-    EACH_CHANNEL(channel, &air->channels)
-    air->channels.of[channel] = grid_take(&air->grid, &arena);
+    air->channels.count = air->spares.count = PLAIN_CHANNELS;
+    for (int channel = 0; channel < PLAIN_CHANNELS; channel++)
+        air->channels.of[channel] = grid_take(&air->grid, &arena);
     air->pressure = grid_take(&air->grid, &arena);
     for (air->scratch.count = 0; air->scratch.count < SCRATCH_ARRAYS; air->scratch.count++)
         air->scratch.unowned[air->scratch.count] = grid_take(&air->grid, &arena);
@@ -62,30 +60,43 @@ bool air_admit_apertures(struct air *air) {
     return air->apertures != NULL;
 }
 
-size_t air_pigment_footprint(const struct smoke_def *def) {
+size_t air_channel_footprint(const struct smoke_def *def) {
     const struct smoke_grid grid = grid_of(def);
-    struct arena arena = {0};
-    for (int k = 0; k < 2 * (CHANNEL_COUNT - PLAIN_CHANNELS); k++)
-        grid_take(&grid, &arena);
-    return arena.bytes;
+    return grid_values(&grid) * sizeof(float);
+}
+
+static bool admit_channel(struct air *air, enum channel channel) {
+    if (!air->spares.of[channel])
+        air->spares.of[channel] = allocate_array(air);
+    if (!air->channels.of[channel] && air->spares.of[channel])
+        air->channels.of[channel] = allocate_array(air);
+    return air->channels.of[channel] != NULL;
+}
+
+bool air_admit_fuel(struct air *air) {
+    if (!air->flame)
+        air->flame = allocate_array(air);
+    if (!air->flame || !admit_channel(air, CHANNEL_FUEL))
+        return false;
+    if (air->channels.count == PLAIN_CHANNELS)
+        air->channels.count = air->spares.count = CHANNEL_FUEL + 1;
+    return true;
 }
 
 bool air_admit_pigments(struct air *air) {
-    if (air->pigment_memory)
-        return true;
-    if (!(air->pigment_memory = device_allocate(air->device, air_pigment_footprint(&air->def))))
-        return false;
-    struct arena arena = {air->pigment_memory, 0};
-    air->channels.count = air->spare_pigments.count = CHANNEL_COUNT;
-    EACH_PIGMENT(channel, &air->channels) {
-        air->channels.of[channel] = grid_take(&air->grid, &arena);
-        air->spare_pigments.of[channel] = grid_take(&air->grid, &arena);
-    }
+    for (int channel = CHANNEL_CYAN; channel < CHANNEL_COUNT; channel++)
+        if (!admit_channel(air, channel))
+            return false;
+    air->channels.count = air->spares.count = CHANNEL_COUNT;
     return true;
 }
 
 void air_destroy(struct air *air) {
-    device_release(air->device, air->pigment_memory);
+    for (int channel = PLAIN_CHANNELS; channel < CHANNEL_COUNT; channel++) {
+        release_array(air, air->channels.of[channel]);
+        release_array(air, air->spares.of[channel]);
+    }
+    release_array(air, air->flame);
     release_array(air, air->settled_pressure);
     release_array(air, air->apertures);
     device_release(air->device, air->memory);

@@ -11,6 +11,9 @@
 // Smoke is counted as density times volume, in m³.
 struct ledger {
     double emitted, vented, sucked, decayed, present;
+    struct fuel_ledger {
+        double emitted, burned, present; // kg
+    } fuel;
 };
 
 enum cap { CAP_PRESSURE, CAP_VISCOSITY, CAP_DIFFUSION, CAP_TRANSPORT, CAP_SUBSTEPS, CAP_COUNT };
@@ -26,13 +29,14 @@ struct air {
     struct smoke_def def; // as of the present step
     double step_seconds;
     uint32_t substeps; // of the present step
-    void *memory, *pigment_memory;
-    struct channels spare_pigments; // for transport to write; its plain channels mean nothing
+    void *memory;
+    struct channels spares; // for transport to write; its plain channels mean nothing
 
     // All that passes from one step to the next, beside the poses of the obstacles and the emitters.
     struct vector_field velocity; // m/s
     struct channels channels;
-    float *pressure;         // of the last substep, in the units of kernels/smoke/solve/pressure.h
+    float *flame;    // W/m³ that burning gave the air in the last substep; NULL without the channel of fuel
+    float *pressure; // of the last substep, in the units of kernels/smoke/solve/pressure.h
     double pressure_seconds; // the length of that substep, which those units depend on
     float *settled_pressure; // what cloth has come to bear, in the units of a whole step: see shells.h
     double wind[3];          // that the air has been brought to
@@ -68,9 +72,16 @@ void air_destroy(struct air *air);
 bool air_admit_cloth(struct air *air);
 bool air_admit_apertures(struct air *air);
 
-// Makes the channels of colour, for good. False when memory runs out.
+// These make the channels of fire and of colour, for good. False when memory runs out.
+bool air_admit_fuel(struct air *air);
 bool air_admit_pigments(struct air *air);
-size_t air_pigment_footprint(const struct smoke_def *def);
+
+// Of one array. Fuel takes about four, and the pigments six.
+size_t air_channel_footprint(const struct smoke_def *def);
+
+static inline bool air_has_pigments(const struct air *air) {
+    return air->channels.count == CHANNEL_COUNT;
+}
 
 // Begins a step with its settings. True if a face of the grid has changed its type.
 bool air_configure(struct air *air, const struct smoke_def *def, double seconds);

@@ -81,6 +81,6 @@ void diffusion_of_contents(struct air *air) {
     if (air->def.diffusion == 0)
         return;
     const struct plan plan = plan_sweeps(air, air->def.diffusion, 1e-7, CAP_DIFFUSION);
-    EACH_CHANNEL(channel, &air->channels)
-    diffuse(air, plan, air->channels.of[channel], channel_is_amount(channel) ? 0 : -FLT_MAX);
+    EACH_CHANNEL (channel, &air->channels)
+        diffuse(air, plan, air->channels.of[channel], channel_is_amount(channel) ? 0 : -FLT_MAX);
 }

@@ -21,7 +21,7 @@ static struct passage passage_of(const struct air *air) {
 }
 
 struct transport transport_begin(struct air *air, bool has_debts) {
-    struct transport transport = {.next = air->spare_pigments};
+    struct transport transport = {.next = air->spares};
     if (air_has_face(air, BOUNDARY_OUTFLOW) || air_has_face(air, BOUNDARY_INFLOW))
         transport.vented = scratch_borrow(&air->scratch);
     if (has_debts) {
@@ -40,7 +40,7 @@ void transport_end(const struct transport *transport, struct air *air) {
         scratch_return(&air->scratch, transport->volumes[k]);
     for (int channel = 0; channel < PLAIN_CHANNELS; channel++)
         scratch_return(&air->scratch, transport->next.of[channel]);
-    air->spare_pigments = transport->next;
+    air->spares = transport->next;
     scratch_return(&air->scratch, transport->debts);
 }
 
@@ -75,8 +75,8 @@ void transport_substep(struct transport *transport, struct air *air, uint32_t su
     for (int sweep = 0; sweep < 3; sweep++) {
         const int axis = reversed ? 2 - sweep : sweep;
         float *volume = sweep > 0 ? transport->volumes[sweep - 1] : NULL;
-        EACH_CHANNEL(channel, &air->channels)
-        grid_wrap_along(&air->grid, air->device, air->channels.of[channel], axis);
+        EACH_CHANNEL (channel, &air->channels)
+            grid_wrap_along(&air->grid, air->device, air->channels.of[channel], axis);
         if (volume)
             grid_wrap_along(&air->grid, air->device, volume, axis);
         DEVICE_RUN(air->device, smoke_carry, grid_cells(&air->grid, 1.5f), .passage = passage_of(air),

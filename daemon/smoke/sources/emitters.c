@@ -51,12 +51,16 @@ void emitters_emit(const struct trails *trails, const struct scene *scene, const
         DEVICE_RUN(air->device, smoke_emit, range_of(trails, index, TRAIL_SOURCES),
                    runs_of(trails, index, TRAIL_SOURCES), air->channels.of[CHANNEL_SMOKE],
                    (float)(scene->emitters[index].density * seconds), true);
-        EACH_PIGMENT(channel, &air->channels)
-        DEVICE_RUN(air->device, smoke_emit, range_of(trails, index, TRAIL_SOURCES),
-                   runs_of(trails, index, TRAIL_SOURCES), air->channels.of[channel],
-                   (float)(scene->emitters[index].density * seconds *
-                           (1 - scene->emitters[index].color[channel - CHANNEL_CYAN])),
-                   false);
+        if (scene->emitters[index].fuel > 0)
+            DEVICE_RUN(air->device, smoke_emit, range_of(trails, index, TRAIL_SOURCES),
+                       runs_of(trails, index, TRAIL_SOURCES), air->channels.of[CHANNEL_FUEL],
+                       (float)(scene->emitters[index].fuel * seconds), false);
+        EACH_PIGMENT (channel, &air->channels)
+            DEVICE_RUN(air->device, smoke_emit, range_of(trails, index, TRAIL_SOURCES),
+                       runs_of(trails, index, TRAIL_SOURCES), air->channels.of[channel],
+                       (float)(scene->emitters[index].density * seconds *
+                               (1 - scene->emitters[index].color[channel - CHANNEL_CYAN])),
+                       false);
     }
 }
 
@@ -97,7 +101,15 @@ static double sum_tallies(const cell_runs *runs) {
     return sum;
 }
 
-void emitters_account(const struct trails *trails, struct air *air) {
+void emitters_account(const struct trails *trails, const struct scene *scene, struct air *air) {
     air->ledger.emitted += sum_tallies(&trails->lists[TRAIL_SOURCES]) * air_cell_volume(air);
+    for (uint32_t index = 0; index < scene->emitter_count; index++) {
+        const struct trail_part part = trails->placed.items[index].parts[TRAIL_SOURCES];
+        for (uint32_t k = part.first; k < part.first + part.count; k++) {
+            const struct cell_run *run = &trails->lists[TRAIL_SOURCES].items[k];
+            air->ledger.fuel.emitted += scene->emitters[index].fuel * air->step_seconds * run->amount *
+                                        run->count * air_cell_volume(air);
+        }
+    }
     air->ledger.sucked += sum_tallies(&trails->lists[TRAIL_SINKS]) * air_cell_volume(air);
 }

@@ -25,4 +25,4 @@ void emitters_drain(const struct trails *trails, const struct air *air, const st
 
 // These two enter the step in the ledger, with a device_wait() between them.
 void emitters_ask_for_tallies(struct trails *trails, const struct air *air);
-void emitters_account(const struct trails *trails, struct air *air);
+void emitters_account(const struct trails *trails, const struct scene *scene, struct air *air);

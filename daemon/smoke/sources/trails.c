@@ -75,7 +75,7 @@ static void add_pose(struct trails *trails, const struct emitter_def *def, doubl
         if (def->suction != def->flow)
             DEVICE_LIST_ADD(&trails->lists[TRAIL_SINKS], run);
     }
-    for (uint32_t k = 0; def->density != 0 && k < coverage->sources.count; k++) {
+    for (uint32_t k = 0; def->density + def->fuel > 0 && k < coverage->sources.count; k++) {
         struct cell_run run = coverage->sources.items[k];
         run.amount /= (float)poses;
         DEVICE_LIST_ADD(&trails->lists[TRAIL_SOURCES], run);
@@ -162,7 +162,7 @@ static void place_trail(struct trails *trails, const struct collider *emitter, c
             continue;
         if (on_grid++ > 0)
             merge_runs(trails, &trail, UNMERGED_RUNS);
-        coverage_find(&trails->coverage, &shape, def->density != 0);
+        coverage_find(&trails->coverage, &shape, def->density + def->fuel > 0);
         add_pose(trails, def, air->def.cell_size, poses);
         trail.is_whole |= trails->coverage.is_whole;
     }

@@ -39,7 +39,7 @@ struct smoke_pack_args {
 KERNEL(smoke_pack) {
     const struct cargo *cargo = &args->cargo;
     struct container *container = cargo->containers + item.x;
-    EACH_CHANNEL(channel, &cargo->channels) {
+    EACH_CHANNEL (channel, &cargo->channels) {
         double total = 0;
         for (int32_t k = container->first_packed; k < container->end_packed; k++) {
             float *value = cargo->channels.of[channel] + cargo->packed[k].cell;
@@ -81,11 +81,12 @@ struct smoke_unpack_args {
 KERNEL(smoke_unpack) {
     const struct cargo *cargo = &args->cargo;
     struct container *container = cargo->containers + item.x;
-    EACH_CHANNEL(channel, &cargo->channels)
-    if (channel_is_amount(channel))
-        unpack_amount(cargo, container, channel);
-    else
-        for (int32_t k = container->first_unpacked; k < container->end_unpacked; k++)
-            cargo->channels.of[channel][cargo->unpacked[k].cell] =
-                (float)unpacked_value(cargo, container, k, channel);
+    EACH_CHANNEL (channel, &cargo->channels) {
+        if (channel_is_amount(channel))
+            unpack_amount(cargo, container, channel);
+        else
+            for (int32_t k = container->first_unpacked; k < container->end_unpacked; k++)
+                cargo->channels.of[channel][cargo->unpacked[k].cell] =
+                    (float)unpacked_value(cargo, container, k, channel);
+    }
 }

@@ -56,9 +56,10 @@ struct smoke_inherit_args {
 // Gives swept cells the state of the air that they now belong to, but for its smoke.
 KERNEL(smoke_inherit) {
     const int32_t cell = args->transfers[item.x].cell, partner = args->transfers[item.x].partner;
-    EACH_CHANNEL(channel, &args->channels)
-    if (!channel_is_amount(channel))
-        args->channels.of[channel][cell] = partner == BEYOND_GRID ? 0 : args->channels.of[channel][partner];
+    EACH_CHANNEL (channel, &args->channels)
+        if (!channel_is_amount(channel))
+            args->channels.of[channel][cell] =
+                partner == BEYOND_GRID ? 0 : args->channels.of[channel][partner];
     if (partner == BEYOND_GRID)
         return;
     args->pressure[cell] = args->pressure[partner];
@@ -150,9 +151,10 @@ KERNEL(smoke_grow_runs) {
     const float growth = args->settlement.runs[run->root].growth;
     if (growth == 0)
         return;
-    EACH_CHANNEL(channel, &args->settlement.channels) {
+    EACH_CHANNEL (channel, &args->settlement.channels) {
         float *amount = args->settlement.channels.of[channel] + run->first;
-        for (int32_t done = 0; channel_is_amount(channel) && done < run->count; done += LANES)
+        for (int32_t done = 0; (channel == CHANNEL_SMOKE || channel >= CHANNEL_CYAN) && done < run->count;
+             done += LANES)
             store_first(amount + done, load(amount + done) + growth * load(amount + done), run->count - done);
     }
 }

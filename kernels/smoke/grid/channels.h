@@ -5,17 +5,28 @@
 
 // Colour is carried as three pigments: the smoke's density times its lack of red, of green and of blue. White
 // smoke has none, so a grid has no such arrays until an emitter has another colour.
-enum channel { CHANNEL_SMOKE, CHANNEL_HEAT, CHANNEL_CYAN, CHANNEL_MAGENTA, CHANNEL_YELLOW, CHANNEL_COUNT };
-enum { PLAIN_CHANNELS = CHANNEL_CYAN };
+enum channel {
+    CHANNEL_SMOKE,
+    CHANNEL_HEAT,
+    CHANNEL_FUEL,
+    CHANNEL_CYAN,
+    CHANNEL_MAGENTA,
+    CHANNEL_YELLOW,
+    CHANNEL_COUNT
+};
+enum { PLAIN_CHANNELS = CHANNEL_FUEL };
 
 struct channels {
-    float *of[CHANNEL_COUNT];
-    int32_t count; // PLAIN_CHANNELS, or all
+    float *of[CHANNEL_COUNT]; // NULL for one that the grid lacks
+    int32_t count;            // up to the last that it has
 };
 
-#define EACH_CHANNEL(channel, channels) for (int channel = 0; (channel) < (channels)->count; (channel)++)
-#define EACH_PIGMENT(channel, channels) \
-    for (int channel = CHANNEL_CYAN; (channel) < (channels)->count; (channel)++)
+#define EACH_CHANNEL_FROM(first, channel, channels)                         \
+    for (int channel = (first); (channel) < (channels)->count; (channel)++) \
+        if ((channels)->of[channel])
+#define EACH_CHANNEL(channel, channels) EACH_CHANNEL_FROM (0, channel, channels)
+#define EACH_EXTRA_CHANNEL(channel, channels) EACH_CHANNEL_FROM (PLAIN_CHANNELS, channel, channels)
+#define EACH_PIGMENT(channel, channels) EACH_CHANNEL_FROM (CHANNEL_CYAN, channel, channels)
 
 // An amount, such as smoke, is never negative and is conserved exactly: it stays behind when air leaves a
 // sealed space. Any other channel is a property of the air, such as its temperature, and gains no new

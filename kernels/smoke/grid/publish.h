@@ -64,7 +64,7 @@ struct smoke_publish_color_args {
 KERNEL(smoke_publish_color) {
     const int32_t cell = cell_at(&args->grid, item);
     const float density = args->channels.of[CHANNEL_SMOKE][cell];
-    const bool is_tinted = args->channels.count > PLAIN_CHANNELS && density > 0;
+    const bool is_tinted = args->channels.count == CHANNEL_COUNT && density > 0;
     for (int k = 0; k < 3; k++)
         args->packed[3 * packed_index(&args->grid, item) + k] =
             is_tinted ? 1 - lesser(args->channels.of[CHANNEL_CYAN + k][cell] / density, 1) : 1;

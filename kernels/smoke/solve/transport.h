@@ -111,7 +111,9 @@ KERNEL(smoke_outflow) {
         const mask counts = is_solenoidal & invert(is_within(args->emitting.intake, part));
         UNROLLED_FOR (int axis = 0; axis < 3; axis++)
             shear = maximum(shear, only_where(counts, sheared_speed(args, cell, flags, axis)));
-        UNROLLED_FOR (int channel = 0; channel < PLAIN_CHANNELS; channel++) {
+        UNROLLED_FOR (int channel = 0; channel <= CHANNEL_FUEL; channel++) {
+            if (channel == CHANNEL_FUEL && !args->channels.of[channel])
+                continue;
             const mask holds = load(args->channels.of[channel] + cell) != 0.0f;
             occupied = choose(holds & (counting_from(part.x) < cells[0]), splat(1), occupied);
         }
@@ -210,6 +212,8 @@ INLINE bool is_anything_near(const struct channels *channels, int32_t cell, int3
     UNROLLED_FOR (int channel = 0; channel < PLAIN_CHANNELS; channel++)
         UNROLLED_FOR (int k = -1; k <= 1; k++)
             holds = holds | (load(channels->of[channel] + cell + k * stride) != 0.0f);
+    for (int k = -1; k <= 1 && channels->of[CHANNEL_FUEL]; k++) // pigments are only where smoke is
+        holds = holds | (load(channels->of[CHANNEL_FUEL] + cell + k * stride) != 0.0f);
     return any(holds);
 }
 
@@ -238,8 +242,8 @@ INLINE lanes carried_value(const struct smoke_carry_args *carry, const struct cr
 INLINE void clear_channels(const struct channels *channels, int32_t cell) {
     UNROLLED_FOR (int channel = 0; channel < PLAIN_CHANNELS; channel++)
         store(channels->of[channel] + cell, splat(0));
-    EACH_PIGMENT(channel, channels)
-    store(channels->of[channel] + cell, splat(0));
+    EACH_EXTRA_CHANNEL (channel, channels)
+        store(channels->of[channel] + cell, splat(0));
 }
 
 INLINE void carry_along(const struct smoke_carry_args *carry, struct item item, int axis) {
@@ -264,9 +268,9 @@ INLINE void carry_along(const struct smoke_carry_args *carry, struct item item, 
     UNROLLED_FOR (int channel = 0; channel < PLAIN_CHANNELS; channel++)
         store(carry->to.of[channel] + cell,
               only_where(inside, carried_value(carry, &air, cell, stride, is_stirred, channel)));
-    EACH_PIGMENT(channel, &carry->from)
-    store(carry->to.of[channel] + cell,
-          only_where(inside, carried_value(carry, &air, cell, stride, is_stirred, channel)));
+    EACH_EXTRA_CHANNEL (channel, &carry->from)
+        store(carry->to.of[channel] + cell,
+              only_where(inside, carried_value(carry, &air, cell, stride, is_stirred, channel)));
 }
 
 // Layers out of reach stay empty. The nearest of them still carry their volume, which their neighbours read.
@@ -302,9 +306,10 @@ KERNEL(smoke_fade) {
             sums[channel] = sums[channel] + value;
         }
         if (args->remaining[CHANNEL_SMOKE] != 1)
-            EACH_PIGMENT(channel, &args->channels)
-        store(args->channels.of[channel] + cell,
-              only_where(inside, load(args->channels.of[channel] + cell)) * args->remaining[CHANNEL_SMOKE]);
+            EACH_PIGMENT (channel, &args->channels)
+                store(args->channels.of[channel] + cell,
+                      only_where(inside, load(args->channels.of[channel] + cell)) *
+                          args->remaining[CHANNEL_SMOKE]);
         if (args->vented)
             sums[SMOKE_VENTED] = sums[SMOKE_VENTED] + only_where(inside, load(args->vented + cell));
     }

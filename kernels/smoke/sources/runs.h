@@ -110,8 +110,8 @@ struct smoke_drain_args {
 // The smoke that a stirred cell loses so is owed to it.
 INLINE void dilute(const struct drained_cells *cells, int32_t cell, float kept) {
     cells->debts[cell] += cells->channels.of[CHANNEL_SMOKE][cell] * (1 - kept);
-    EACH_CHANNEL(channel, &cells->channels)
-    cells->channels.of[channel][cell] *= kept;
+    EACH_CHANNEL (channel, &cells->channels)
+        cells->channels.of[channel][cell] *= kept;
 }
 
 // Suction. Transport has packed the air that leaves into these cells, and it goes with its share of their
@@ -133,8 +133,8 @@ KERNEL(smoke_drain) {
         }
         if (leaving < 0)
             continue;
-        EACH_CHANNEL(channel, &cells->channels)
-        cells->channels.of[channel][cell] *= kept;
+        EACH_CHANNEL (channel, &cells->channels)
+            cells->channels.of[channel][cell] *= kept;
         taken += smoke - smoke * kept;
     }
     run->tally += taken;
@@ -156,7 +156,7 @@ KERNEL(smoke_make_up) {
             continue;
         if (is_stirred)
             cells->debts[cell] -= cells->channels.of[CHANNEL_SMOKE][cell] * leaving;
-        EACH_CHANNEL(channel, &cells->channels) {
+        EACH_CHANNEL (channel, &cells->channels) {
             float *value = cells->channels.of[channel] + cell;
             if (is_stirred && (channel_is_amount(channel) || leaving < 0))
                 *value += *value * leaving;
