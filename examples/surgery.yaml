@@ -20,7 +20,7 @@ colliders:
   tube: {capsule: {radius: 0.0035, length: 0.065}, parent: nozzle, position: [0, 0.0325, 0]}
 emitters:
   suction: {sphere: {radius: 0.007}, parent: nozzle, position: [0, -0.005, 0], suction: 0}
-  inlet: {sphere: {radius: 0.005}, position: [-0.02, 0.045, -0.01], velocity: [0.3, -0.05, 0.1]} # gas that stirs it
+  inlet: {sphere: {radius: 0.005}, position: [-0.02, 0.045, -0.01], velocity: [0.3, -0.05, 0.1], flow: 5.0e-5} # 3 litres of gas a minute
 timeline:
   - {at: 0, over: 0.5, patch: {colliders: {tip: {position: [-0.018, -0.0155, 0]}}}}
   - at: 0.5

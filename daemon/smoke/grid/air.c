@@ -65,12 +65,17 @@ size_t air_channel_footprint(const struct smoke_def *def) {
     return grid_values(&grid) * sizeof(float);
 }
 
+// Transport swaps a channel with its spare, so it has both or neither.
 static bool admit_channel(struct air *air, enum channel channel) {
-    if (!air->spares.of[channel])
-        air->spares.of[channel] = allocate_array(air);
-    if (!air->channels.of[channel] && air->spares.of[channel])
-        air->channels.of[channel] = allocate_array(air);
-    return air->channels.of[channel] != NULL;
+    if (air->channels.of[channel])
+        return true;
+    float *spare = allocate_array(air);
+    if (!spare || !(air->channels.of[channel] = allocate_array(air))) {
+        release_array(air, spare);
+        return false;
+    }
+    air->spares.of[channel] = spare;
+    return true;
 }
 
 bool air_admit_fuel(struct air *air) {
