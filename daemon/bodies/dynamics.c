@@ -70,8 +70,11 @@ static double weigh(struct rigid_body *staged, double centre[3], struct rigid_sc
         .inverse_mass = (float)(1 / mass),
         .inverse_inertia = inverse_of(inertia),
         .gravity = vec3_of_point(point_of(scene->gravity) * (float)(def->mass / mass)),
-        .drive = {.parent = body->parent, (float)force, (float)torque, BRAKING_SHARE * (float)(force / mass),
-                  BRAKING_SHARE * (float)(torque / (density * spread + added))},
+        .drive = {.parent = body->parent,
+                  .max_force = (float)force,
+                  .max_torque = (float)torque,
+                  .acceleration = BRAKING_SHARE * (float)(force / mass),
+                  .angular_acceleration = BRAKING_SHARE * (float)(torque / (density * spread + added))},
         .has_pins = body->held_mass > 0,
         .turn.w = 1,
         .velocity = {vec3_of_point(body->motion.velocity), vec3_of_point(body->motion.spin)}};
