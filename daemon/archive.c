@@ -180,6 +180,10 @@ bool archive_has(const struct archive *archive, const char *name) {
     return find(archive, name) != NULL;
 }
 
+bool archive_includes(const struct archive *archive, const char *name, bool is_wanted) {
+    return archive_is_reading(archive) ? archive_has(archive, name) : is_wanted;
+}
+
 const void *archive_get_rows(struct archive *archive, const char *name, enum archive_type type,
                              size_t columns, size_t most_rows, size_t *rows) {
     assert(columns > 0);

@@ -40,6 +40,10 @@ bool archive_copy(struct archive *archive, const char *name, enum archive_type t
 bool archive_copy_columns(struct archive *archive, const char *name, enum archive_type type, void *first,
                           size_t stride, size_t columns, size_t count);
 
+// Whether to copy an array that may be left out: when reading, whether it is there, and when writing,
+// `is_wanted`.
+bool archive_includes(const struct archive *archive, const char *name, bool is_wanted);
+
 bool archive_is_reading(const struct archive *archive);
 bool archive_is_sound(const struct archive *archive);
 

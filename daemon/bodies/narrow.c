@@ -143,10 +143,6 @@ static void offer_plane(struct point_on_plane planes[PLANES_PER_POINT + 1], uint
     *count = kept + (kept < PLANES_PER_POINT);
 }
 
-static struct box bounds_of_three(point a, point b, point c) {
-    return box_with(box_with((struct box){a, a}, b), c);
-}
-
 static bool is_buried_in(const struct collider *mesh, point place) {
     return collider_is_solid_mesh(mesh) &&
            (bvh_winding_number(&mesh->surface.bvh.view, (float[]){place[0], place[1], place[2]}) != 0) !=

@@ -99,7 +99,7 @@ static bool copy_teleport(struct cloth *cloth, struct archive *archive, struct e
 }
 
 bool cloth_air_archive(struct cloth *cloth, struct archive *archive, struct error *error) {
-    if (!(archive_is_reading(archive) ? archive_has(archive, "air_flow") : cloth->air.load.flow != NULL))
+    if (!archive_includes(archive, "air_flow", cloth->air.load.flow != NULL))
         return true;
     return make_room(cloth, error) && copy_teleport(cloth, archive, error) &&
            cloth_archive_quads(cloth, cloth->air.load.flow, "air_flow", 4, archive, error) &&

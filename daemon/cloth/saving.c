@@ -111,7 +111,7 @@ static bool copy_loads(struct cloth_contact *contact, uint32_t collider_count, s
     if (!LIST_RESERVE(&contact->loads, count + 1))
         return FAIL_OUT_OF_MEMORY(error);
     struct collider_load *loads = contact->loads.items;
-    const bool has_torques = !archive_is_reading(archive) || archive_has(archive, "load_torques");
+    const bool has_torques = archive_includes(archive, "load_torques", true);
     if (!has_torques)
         memset(loads, 0, count * sizeof *loads);
     contact->loads.count = count;
@@ -124,7 +124,7 @@ static bool copy_loads(struct cloth_contact *contact, uint32_t collider_count, s
 
 static bool copy_ballast(struct cloth *cloth, struct quad *ballast, struct archive *archive,
                          struct error *error) {
-    if (archive_is_reading(archive) && !archive_has(archive, "contact_ballast"))
+    if (!archive_includes(archive, "contact_ballast", true))
         return true;
     uint32_t is_wanted = cloth->contact.wants_ballast;
     const bool copied = cloth_archive_quads(cloth, ballast, "contact_ballast", 4, archive, error) &&
@@ -136,7 +136,7 @@ static bool copy_ballast(struct cloth *cloth, struct quad *ballast, struct archi
 // Without these arrays the cloth is as if it had just been disturbed.
 static bool copy_contact_and_sleep(const struct particle_system *system, struct cloth *cloth,
                                    struct archive *archive, struct error *error) {
-    if (archive_is_reading(archive) && !archive_has(archive, "calm_seconds"))
+    if (!archive_includes(archive, "calm_seconds", true))
         return true;
     uint32_t may_be_tangled = cloth->contact.may_be_tangled;
     const bool copied = ARCHIVE_COPY(archive, "calm_seconds", &cloth->sleep.calm_seconds, 1) &&

@@ -95,6 +95,10 @@ static inline struct box box_with(struct box box, point inside) {
     return box_union(box, (struct box){inside, inside});
 }
 
+static inline struct box bounds_of_three(point a, point b, point c) {
+    return box_with(box_with((struct box){a, a}, b), c);
+}
+
 static inline struct box box_grown(struct box box, float margin) {
     return (struct box){box.low - point_all(margin), box.high + point_all(margin)};
 }

@@ -17,14 +17,13 @@ bool pose_archive(struct archive *archive, struct pose *pose) {
 
 bool load_archive(struct archive *archive, struct load *load) {
     return ARCHIVE_COPY(archive, "force", load->force, 3) &&
-           ((archive_is_reading(archive) && !archive_has(archive, "torque")) ||
-            ARCHIVE_COPY(archive, "torque", load->torque, 3));
+           (!archive_includes(archive, "torque", true) || ARCHIVE_COPY(archive, "torque", load->torque, 3));
 }
 
 // Where a snapshot lacks them, the motion starts from rest.
 static bool copy_trends(struct archive *archive, const char *velocities, const char *gains,
                         struct trend *trends, size_t count) {
-    return (archive_is_reading(archive) && !archive_has(archive, velocities)) ||
+    return !archive_includes(archive, velocities, true) ||
            (archive_copy_columns(archive, velocities, ARCHIVE_F32, &trends->velocity, sizeof *trends, 3,
                                  count) &&
             archive_copy_columns(archive, gains, ARCHIVE_F32, &trends->gain, sizeof *trends, 3, count));

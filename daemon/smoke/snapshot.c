@@ -48,12 +48,10 @@ static bool copy_field(const struct copier *copier, const char *name, float *fie
 }
 
 static bool copy_fields(struct air *air, struct archive *archive, struct error *error) {
-    const bool has_settled = archive_is_reading(archive) ? archive_has(archive, "settled_pressure")
-                                                         : air->settled_pressure != NULL;
-    const bool has_pigments = archive_is_reading(archive) ? archive_has(archive, channel_names[CHANNEL_CYAN])
-                                                          : air_has_pigments(air);
-    const bool has_fuel = archive_is_reading(archive) ? archive_has(archive, channel_names[CHANNEL_FUEL])
-                                                      : air->channels.of[CHANNEL_FUEL] != NULL;
+    const bool has_settled = archive_includes(archive, "settled_pressure", air->settled_pressure != NULL);
+    const bool has_pigments = archive_includes(archive, channel_names[CHANNEL_CYAN], air_has_pigments(air));
+    const bool has_fuel =
+        archive_includes(archive, channel_names[CHANNEL_FUEL], air->channels.of[CHANNEL_FUEL] != NULL);
     if ((has_settled && !air_admit_cloth(air)) || (has_pigments && !air_admit_pigments(air)) ||
         (has_fuel && !air_admit_fuel(air)))
         return FAIL_OUT_OF_MEMORY(error);
@@ -110,8 +108,7 @@ static bool copy_walls(struct air *air, int32_t *flags, struct archive *archive)
 
 static bool copy_figures(struct air *air, struct archive *archive) {
     struct ledger *ledger = &air->ledger;
-    const bool has_age =
-        archive_is_reading(archive) ? archive_has(archive, "turbulence_age") : air->turbulence_age > 0;
+    const bool has_age = archive_includes(archive, "turbulence_age", air->turbulence_age > 0);
     return (!has_age || ARCHIVE_COPY(archive, "turbulence_age", &air->turbulence_age, 1)) &&
            ARCHIVE_COPY(archive, "steps", &air->steps, 1) && ARCHIVE_COPY(archive, "wind", air->wind, 3) &&
            ARCHIVE_COPY(archive, "emitted", &ledger->emitted, 1) &&
@@ -124,7 +121,7 @@ static bool copy_figures(struct air *air, struct archive *archive) {
 // Without these, the pressure is that of a whole step, and the next step is not divided for the air's
 // vorticity.
 static bool copy_pace(struct air *air, const struct scene *scene, struct archive *archive) {
-    if (archive_is_reading(archive) && !archive_has(archive, "pressure_seconds")) {
+    if (!archive_includes(archive, "pressure_seconds", true)) {
         air->pressure_seconds = 1 / scene->rate;
         return true;
     }

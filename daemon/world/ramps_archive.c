@@ -10,7 +10,7 @@ enum { PATH_SIZE = RAMP_DEPTH * NAME_SIZE };
 static bool copy_span(struct ramp_span *span, struct archive *archive) {
     uint64_t whole = (uint64_t)span->steps;
     double part = span->steps - (double)whole;
-    const bool has_part = archive_is_reading(archive) ? archive_has(archive, "part_step") : part > 0;
+    const bool has_part = archive_includes(archive, "part_step", part > 0);
     const bool copied = ARCHIVE_COPY(archive, "start", &span->start, 1) &&
                         ARCHIVE_COPY(archive, "steps", &whole, 1) &&
                         (!has_part || ARCHIVE_COPY(archive, "part_step", &part, 1));

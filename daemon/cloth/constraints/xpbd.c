@@ -227,7 +227,7 @@ static bool xpbd_archive(void *state, const struct cloth *cloth, struct archive 
     }
     if (!integrator_archive(&xpbd->integrator, cloth, archive, error))
         return false;
-    if ((!archive_is_reading(archive) || archive_has(archive, "reversal_phase")) &&
+    if (archive_includes(archive, "reversal_phase", true) &&
         !ARCHIVE_COPY(archive, "reversal_phase", &xpbd->reversal_phase, 1))
         return false;
     uint32_t primed[2] = {xpbd->inner_primed, xpbd->outer_primed};

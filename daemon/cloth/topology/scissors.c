@@ -136,8 +136,7 @@ static bool find_bites(struct snip *snip, struct jaws *jaws, const struct cloth 
         point corners[3], ends[2];
         for (int k = 0; k < 3; k++)
             corners[k] = point_of_quad(cloth->host.base[mesh->triangles[triangle][k]]) - origin;
-        if (boxes_meet(bounds,
-                       box_with(box_with((struct box){corners[0], corners[0]}, corners[1]), corners[2])) &&
+        if (boxes_meet(bounds, bounds_of_three(corners[0], corners[1], corners[2])) &&
             cross_triangle(jaws, corners, ends) && clip_to_bite(jaws, corners, ends) &&
             !LIST_APPEND(&snip->bites, (struct bite){triangle,
                                                      {{ends[0][0], ends[0][1], ends[0][2]},

@@ -185,19 +185,19 @@ bool redistribution_plan(struct redistribution *redistribution, struct air *air,
     return true;
 }
 
+static void move_channel(struct redistribution *redistribution, const struct air *air, float *channel,
+                         float *debts) {
+    DEVICE_RUN(air->device, smoke_evict, device_list_range(redistribution->evictions.count, 5),
+               redistribution->evictions.list.on_device, air->flags, channel, debts);
+    DEVICE_RUN(air->device, smoke_inherit_smoke, device_list_range(redistribution->heirs.count, 5),
+               redistribution->heirs.list.on_device, channel, debts);
+}
+
 void redistribution_move_smoke(struct redistribution *redistribution, const struct air *air, float *debts) {
     // The smoke goes last, since its tallies are the ones to keep. The others run up no debts.
-    EACH_EXTRA_CHANNEL (channel, &air->channels) {
-        DEVICE_RUN(air->device, smoke_evict, device_list_range(redistribution->evictions.count, 5),
-                   redistribution->evictions.list.on_device, air->flags, air->channels.of[channel], NULL);
-        DEVICE_RUN(air->device, smoke_inherit_smoke, device_list_range(redistribution->heirs.count, 5),
-                   redistribution->heirs.list.on_device, air->channels.of[channel], NULL);
-    }
-    float *density = air->channels.of[CHANNEL_SMOKE];
-    DEVICE_RUN(air->device, smoke_evict, device_list_range(redistribution->evictions.count, 5),
-               redistribution->evictions.list.on_device, air->flags, density, debts);
-    DEVICE_RUN(air->device, smoke_inherit_smoke, device_list_range(redistribution->heirs.count, 5),
-               redistribution->heirs.list.on_device, density, debts);
+    EACH_EXTRA_CHANNEL (channel, &air->channels)
+        move_channel(redistribution, air, air->channels.of[channel], NULL);
+    move_channel(redistribution, air, air->channels.of[CHANNEL_SMOKE], debts);
     DEVICE_LIST_DOWNLOAD(&redistribution->evictions, air->device);
 }
 
