@@ -4,6 +4,7 @@ smoke:
   cells: [64, 80, 64]
   origin: [-0.64, 0, -0.64]
   cell_size: 0.02
+  detail: 2
   boundary: {y_max: outflow}
   vorticity: 3
   turbulence: {strength: 1.5, scale: 0.08}

@@ -1,6 +1,7 @@
 # Keyhole surgery in a sealed cavity 11 cm across. A cautery tip works its way over an organ and smokes
 # where it cuts; then a nozzle comes in and clears the view, at 20 litres a minute.
 # simview suits its opacity to each picture, so give it `--opacity 150` to watch the air clear.
+# `--scope scope` shows what the surgeon sees.
 name: surgery
 smoke:
   cells: [48, 48, 48]
@@ -12,6 +13,7 @@ colliders:
   cavity: {sphere: {radius: 0.058}, inside: true}
   liver: {capsule: {radius: 0.022, length: 0.04}, position: [0, -0.04, -0.004], rotation: [0, 10, 90]}
   gallbladder: {sphere: {radius: 0.012}, position: [0.016, -0.034, 0.022]}
+  scope: {pivot: true, position: [0, 0.022, 0.047], rotation: [-38, 0, 0]}
 
   # Each instrument is posed by its tip, and the rest hangs on that.
   tip: {sphere: {radius: 0.002}, position: [-0.028, 0.005, 0.005], rotation: [0, 0, 35]}

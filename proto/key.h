@@ -52,7 +52,7 @@ struct key {
 
     const char *const *choices; // ends with NULL
     const char *section;
-    const char *other_section; // where an item of KEY_NAMES may also be
+    const char *other_section; // where it may also be; the indices there follow those of `section`
     const struct key *members; // ends with a key that has no name
     const struct key *item;
     size_t item_bytes, count_offset; // of KEY_OBJECTS: one struct's size, and where their number goes

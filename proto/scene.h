@@ -255,6 +255,9 @@ struct smoke_def {
     uint32_t cells[3];                  // fixed; zero if the scene has no smoke
     double origin[3];                   // fixed
     double cell_size;                   // fixed
+    uint32_t detail;                    // fixed: 1, 2 or 4
+    double rate;                        // fixed; 0 for the world's
+    int32_t follow;                     // index into the scene's emitters and then its colliders, or -1
     struct boundary_def boundary[3][2]; // by axis, then the low and the high face
     double viscosity, diffusion;        // m²/s
     double decay;                       // 1/s
@@ -268,13 +271,20 @@ struct smoke_def {
     bool publish_temperature, publish_velocity, publish_color, publish_fuel, publish_flame;
 };
 
+struct noise_def {
+    double strength, scale, frequency; // a share, m, Hz
+    uint32_t seed;
+};
+
 struct emitter_def {
     char name[NAME_SIZE];
     struct shape_def shape;
     struct placement placement;
     double density;     // per second
     double temperature; // K above ambient
-    double velocity[3];
+    double velocity[3], local_velocity[3];
+    double inherit; // the share of its own motion
+    struct noise_def noise;
     double suction, flow; // m³/s
     double fuel;          // kg/m³ a second
     double color[3];
@@ -308,6 +318,11 @@ struct scene {
     uint32_t cloth_count, pin_count, collider_count, emitter_count, skeleton_count, seam_count,
         scissors_count;
 };
+
+// How many of the world's steps make one of the smoke's.
+static inline uint32_t scene_smoke_period(const struct scene *scene) {
+    return scene->smoke.rate > 0 ? (uint32_t)(scene->rate / scene->smoke.rate + 0.5) : 1;
+}
 
 static inline int compare_def_name(const void *name, const void *def) {
     return strcmp((const char *)name, (const char *)def);

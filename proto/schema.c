@@ -257,6 +257,13 @@ static const struct key collider_keys[] = {
 #undef IN
 
 #define IN struct emitter_def
+static const struct key noise_keys[] = {
+    {"strength", KEY_NUMBER, CHANGE_RAMP, AT(noise.strength), "The most that it adds or takes, as a share.", RANGE(0, 1), .fallback = {0.5}},
+    {"scale", KEY_NUMBER, CHANGE_SET, AT(noise.scale), "m; the size of its patches.", RANGE(1e-6, 1e4), .fallback = {0.05}},
+    {"frequency", KEY_NUMBER, CHANGE_SET, AT(noise.frequency), "New patterns in a second.", RANGE(0, 1e4), .fallback = {5}},
+    {"seed", KEY_INTEGER, CHANGE_SET, AT(noise.seed), "Chooses among its patterns.", RANGE(0, 4294967295.0)},
+    {0},
+};
 static const struct key emitter_keys[] = {
     SHAPE_KEYS(CHANGE_RAMP),
     PLACEMENT_KEYS,
@@ -265,6 +272,11 @@ static const struct key emitter_keys[] = {
      RANGE(-1e5, 1e5), .given_offset = AT(holds_temperature)},
     {"velocity", KEY_NUMBER, CHANGE_RAMP, AT(velocity), "m/s, held if given.",
      VELOCITY, .given_offset = AT(holds_velocity)},
+    {"local_velocity", KEY_NUMBER, CHANGE_RAMP, AT(local_velocity), "m/s along its own axes, added to that.",
+     VELOCITY, .given_offset = AT(holds_velocity)},
+    {"inherit", KEY_NUMBER, CHANGE_RAMP, AT(inherit), "The share of its own motion that is added too.",
+     RANGE(-10, 10), .given_offset = AT(holds_velocity)},
+    {"noise", KEY_MAP, CHANGE_RAMP, 0, "Varies what it gives, from place to place and in time.", .members = noise_keys},
     {"suction", KEY_NUMBER, CHANGE_RAMP, AT(suction), "m³/s of air drawn away, with its smoke.", RANGE(0, 1e6)},
     {"fuel", KEY_NUMBER, CHANGE_RAMP, AT(fuel), "kg/m³ added each second.", RANGE(0, 1e6), .given_offset = AT(has_fuel)},
     {"flow", KEY_NUMBER, CHANGE_RAMP, AT(flow), "m³/s of clean gas blown in.", RANGE(0, 1e6)},
@@ -313,6 +325,12 @@ static const struct key smoke_keys[] = {
      .required = true, .count = 3, RANGE(1, MAX_CELLS), .max_is_limit = true},
     {"origin", KEY_NUMBER, CHANGE_FIXED, AT(origin), "m; the lowest corner.", VECTOR(FARTHEST)},
     {"cell_size", KEY_NUMBER, CHANGE_FIXED, AT(cell_size), "m.", RANGE(1e-6, 1e4), .fallback = {0.02}},
+    {"detail", KEY_INTEGER, CHANGE_FIXED, AT(detail), "1, 2 or 4: smoke is carried on cells that much finer.",
+     RANGE(1, 4), .fallback = {1}},
+    {"rate", KEY_NUMBER, CHANGE_FIXED, AT(rate), "Its own steps in a second, a whole fraction of the world's; all, if absent.",
+     RANGE(0.01, 1e6)},
+    {"follow", KEY_REFERENCE, CHANGE_SET, AT(follow), "The emitter or collider that the grid keeps up with.",
+     .section = "emitters", .other_section = "colliders"},
     {"boundary", KEY_MAP, CHANGE_RAMP, AT(boundary), "The six faces, or one type for all.",
      .standing = true, .spreads = true, .members = boundary_keys},
     {"viscosity", KEY_NUMBER, CHANGE_RAMP, AT(viscosity), "m²/s.", RANGE(0, 1e6)},

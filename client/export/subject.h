@@ -16,6 +16,11 @@ struct smoke_fields {
     const struct simd_field *temperature, *velocity, *color, *fuel, *flame; // optional
 };
 
+// How many cells of `smoke.density` lie along one of another field's: 1 unless the smoke has `detail`.
+static inline uint32_t subject_coarseness(const struct simd_field *density, const struct simd_field *field) {
+    return density->shape[0] / field->shape[0];
+}
+
 // False unless `field` is a surface's positions.
 bool subject_cloth(const struct simd_frame *frame, const struct simd_field *field,
                    struct cloth_fields *cloth);

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-// Writes the grid `density`, and `temperature` and `velocity` where they are published. False if OpenVDB
+// Writes the grid `density`, and one for each optional field that is published. False if OpenVDB
 // failed; the stream keeps its own errors.
 typedef bool vdb_writer(FILE *stream, const struct smoke_fields *smoke, struct simd_error *error);
 

@@ -24,10 +24,26 @@ static void put_field(FILE *stream, const struct simd_field *field) {
     fputc('\n', stream);
 }
 
+// An image has one size of cell, so each of the air's is repeated for the finer ones within it.
+static void put_on_fine_cells(FILE *stream, const struct simd_field *field, const struct simd_field *density,
+                              size_t columns) {
+    const size_t detail = subject_coarseness(density, field);
+    for (size_t z = 0; z < density->shape[0]; z++)
+        for (size_t y = 0; y < density->shape[1]; y++) {
+            const float *row = (const float *)field->data +
+                               (z / detail * field->shape[1] + y / detail) * field->shape[2] * columns;
+            for (size_t x = 0; x < density->shape[2]; x++)
+                put_words(stream, row + x / detail * columns, columns);
+        }
+    fputc('\n', stream);
+}
+
 enum { MOST_OPTIONAL = 5 };
 
 // A reader takes only the first SCALARS or VECTORS unless it is told otherwise, but all arrays of a FIELD.
-static void put_optional(FILE *stream, size_t points, const struct simd_field *const fields[MOST_OPTIONAL]) {
+// `density` is NULL for a cloth.
+static void put_optional(FILE *stream, size_t points, const struct simd_field *density,
+                         const struct simd_field *const fields[MOST_OPTIONAL]) {
     int count = 0;
     for (int i = 0; i < MOST_OPTIONAL; i++)
         count += fields[i] != NULL;
@@ -36,9 +52,13 @@ static void put_optional(FILE *stream, size_t points, const struct simd_field *c
     for (int i = 0; i < MOST_OPTIONAL; i++) {
         if (!fields[i])
             continue;
-        fprintf(stream, "%s %zu %zu float\n", strrchr(fields[i]->name, '.') + 1,
-                fields[i]->bytes / WORD_BYTES / points, points);
-        put_field(stream, fields[i]);
+        const size_t detail = density ? subject_coarseness(density, fields[i]) : 1;
+        const size_t columns = fields[i]->bytes / WORD_BYTES * detail * detail * detail / points;
+        fprintf(stream, "%s %zu %zu float\n", strrchr(fields[i]->name, '.') + 1, columns, points);
+        if (detail > 1)
+            put_on_fine_cells(stream, fields[i], density, columns);
+        else
+            put_field(stream, fields[i]);
     }
 }
 
@@ -52,7 +72,7 @@ void vtk_write_cloth(FILE *stream, const struct cloth_fields *cloth) {
         put_words(stream, (uint32_t[]){3, triangles[i][0], triangles[i][1], triangles[i][2]}, 4);
     fprintf(stream, "\nPOINT_DATA %u\nNORMALS normals float\n", points);
     put_field(stream, cloth->normals);
-    put_optional(stream, points,
+    put_optional(stream, points, NULL,
                  (const struct simd_field *[MOST_OPTIONAL]){cloth->velocities, cloth->strain});
 }
 
@@ -68,7 +88,7 @@ void vtk_write_smoke(FILE *stream, const struct smoke_fields *smoke) {
     fprintf(stream, "SPACING %.9g %.9g %.9g\n", cell, cell, cell);
     fprintf(stream, "POINT_DATA %zu\nSCALARS density float 1\nLOOKUP_TABLE default\n", points);
     put_field(stream, smoke->density);
-    put_optional(stream, points,
+    put_optional(stream, points, smoke->density,
                  (const struct simd_field *[]){smoke->temperature, smoke->velocity, smoke->color, smoke->fuel,
                                                smoke->flame});
 }

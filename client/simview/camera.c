@@ -1,5 +1,7 @@
 #include "client/simview/camera.h"
 
+#include "client/lib/failure.h"
+
 static const float RADIANS_PER_DEGREE = (float)M_PI / 180;
 static const float FILLED_SHARE = 0.88f;
 static const float STEEPEST_DEGREES = 89;
@@ -60,6 +62,22 @@ struct camera camera_fit(const struct stage *stage, vec to_eye, float fov, float
     const vec target = stage->centre + axes.right * ((offsets[0] - offsets[1]) / 2) +
                        axes.top * ((offsets[2] - offsets[3]) / 2);
     return (struct camera){target + to_eye * distance, target, fov};
+}
+
+bool camera_ride_scope(struct camera *camera, const struct stage *stage, struct simd_error *error) {
+    if (!stage->style.scope)
+        return true;
+    if (!stage->scope.is_found)
+        return FAILURE(error, ERROR_INVALID,
+                       "--scope names \"%s\", but nothing of that name has a pose in this world",
+                       stage->style.scope);
+    camera->eye = stage->scope.place;
+    camera->target = camera->eye + stage->scope.forward * stage->radius;
+    return true;
+}
+
+vec camera_up(const struct stage *stage) {
+    return stage->scope.is_found ? stage->scope.top : stage->style.up;
 }
 
 void camera_turn(struct camera *camera, vec up, float azimuth, float elevation) {

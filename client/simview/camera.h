@@ -19,6 +19,12 @@ struct camera_axes camera_axes(vec forward, vec up);
 // Places the camera in direction `to_eye` so that all that the stage frames just fits the picture.
 struct camera camera_fit(const struct stage *stage, vec to_eye, float fov, float aspect);
 
+// Puts the camera on the stage's scope, if the style names one. False if the frame has no such thing.
+bool camera_ride_scope(struct camera *camera, const struct stage *stage, struct simd_error *error);
+
+// The direction that is up in the picture.
+vec camera_up(const struct stage *stage);
+
 // Orbits the target by so many degrees, and stops short of the poles.
 void camera_turn(struct camera *camera, vec up, float azimuth, float elevation);
 

@@ -110,7 +110,8 @@ static bool draw_picture(struct capture *capture, int picture, struct simd_error
     if (picture == 0)
         capture->camera =
             options_camera(options, &capture->stage, (float)options->width / (float)options->height);
-    return renderer_draw(&capture->renderer, &capture->stage, &capture->camera, capture->canvas.framebuffer,
+    return camera_ride_scope(&capture->camera, &capture->stage, error) &&
+           renderer_draw(&capture->renderer, &capture->stage, &capture->camera, capture->canvas.framebuffer,
                          options->width, options->height, error);
 }
 

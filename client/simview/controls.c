@@ -8,7 +8,7 @@ static const float ORBIT_DEGREES_PER_HEIGHT = 180, DISTANCE_PER_NOTCH = 0.88f;
 static vec ray_at(const struct viewer *viewer, int x, int y) {
     const float width = (float)viewer->window.width, height = (float)viewer->window.height;
     const vec point = {(2 * (float)x + 1 - width) / height, (height - 2 * (float)y - 1) / height};
-    return camera_ray(&viewer->camera, viewer->stage.style.up, point);
+    return camera_ray(&viewer->camera, camera_up(&viewer->stage), point);
 }
 
 static void begin_gesture(struct viewer *viewer, const SDL_MouseButtonEvent *press) {

@@ -30,7 +30,8 @@ void options_print_help(void) {
          "      --zoom FACTOR        above 1 is closer than what just fits (1)\n"
          "      --eye X,Y,Z          a place for the camera, instead of those three\n"
          "      --target X,Y,Z       the point to look at (the middle of the scene)\n"
-         "      --fov DEGREES        vertical field of view (30)\n"
+         "      --fov DEGREES        vertical field of view (30, or 75 for a scope)\n"
+         "      --scope COLLIDER     look from it along its -z, by a headlight, as an endoscope does\n"
          "      --up x|y|z           the axis that points up (y)\n"
          "      --opacity PER_METRE  extinction by smoke of density 1 (chosen to suit the frame)\n"
          "      --socket PATH        the daemon's socket, if not $SIMD_SOCKET or the default\n"
@@ -125,6 +126,7 @@ enum {
     EYE,
     TARGET,
     FOV,
+    SCOPE,
     UP,
     OPACITY,
     SOCKET,
@@ -162,6 +164,9 @@ static bool read_option(struct options *options, int option, const char *word, s
         return options->has_target = read_point("target", &options->target, error);
     case FOV:
         return read_number("fov", 1, 160, &options->fov, error);
+    case SCOPE:
+        options->style.scope = optarg;
+        return true;
     case UP:
         return read_axis(&options->style.up, error);
     case OPACITY:
@@ -218,6 +223,7 @@ bool options_read(struct options *options, int argc, char **argv, struct simd_er
         {"eye", required_argument, NULL, EYE},
         {"target", required_argument, NULL, TARGET},
         {"fov", required_argument, NULL, FOV},
+        {"scope", required_argument, NULL, SCOPE},
         {"up", required_argument, NULL, UP},
         {"opacity", required_argument, NULL, OPACITY},
         {"socket", required_argument, NULL, SOCKET},
@@ -232,7 +238,6 @@ bool options_read(struct options *options, int argc, char **argv, struct simd_er
                                 .style.up = {0, 1, 0},
                                 .azimuth = 30,
                                 .elevation = 20,
-                                .fov = 30,
                                 .zoom = 1};
     for (int option; (option = getopt_long(argc, argv, ":h", known, NULL)) != -1;)
         if (!read_option(options, option, argv[optind - 1], error))
@@ -242,6 +247,8 @@ bool options_read(struct options *options, int argc, char **argv, struct simd_er
     if (argc - optind != 1)
         return FAILURE(error, ERROR_INVALID, "name one world");
     options->world = argv[optind];
+    if (options->fov == 0)
+        options->fov = options->style.scope ? 75 : 30;
     if (!check_outputs(options, error))
         return false;
     return !options->has_eye || !options->has_target || vec_length(options->eye - options->target) > 0 ||

@@ -172,8 +172,9 @@ static bool upload_smoke(const struct renderer *renderer, const struct volume *s
                  size[0], size[1], size[2], 0, smoke->is_coloured ? GL_RGBA : GL_RED, GL_FLOAT,
                  smoke->texels.items);
     const bool glows = smoke->glow.count > 0;
-    glTexImage3D(select_texture(renderer, TEXTURE_FLAME), 0, GL_R16F, glows ? size[0] : 1,
-                 glows ? size[1] : 1, glows ? size[2] : 1, 0, GL_RED, GL_FLOAT,
+    const GLsizei detail = (GLsizei)smoke->detail;
+    glTexImage3D(select_texture(renderer, TEXTURE_FLAME), 0, GL_R16F, glows ? size[0] / detail : 1,
+                 glows ? size[1] / detail : 1, glows ? size[2] / detail : 1, 0, GL_RED, GL_FLOAT,
                  glows ? smoke->glow.items : &(float){0});
     return true;
 }

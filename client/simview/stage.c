@@ -82,10 +82,26 @@ static bool add_shape(struct vector *vertices, const struct owner *collider) {
     return !positions || !triangles || surface_add_mesh(vertices, positions, triangles);
 }
 
+// It looks along its -z, with its y up. Its own shape is left out, since the eye is inside that.
+static void mount_scope(struct stage *stage, const float pose[7]) {
+    struct vertex axes[2] = {{.normal = {0, 0, -1}}, {.normal = {0, 1, 0}}};
+    surface_place(axes, 2, pose);
+    stage->scope.is_found = true;
+    stage->scope.place = axes[0].position;
+    stage->scope.forward = axes[0].normal;
+    stage->scope.top = axes[1].normal;
+}
+
 // Pins have a pose and no shape, so they add nothing; nor do planes, which come later.
 static bool add_collider(struct stage *stage, const struct owner *collider) {
     const float *pose = floats_of(collider, ".pose", 7);
     const size_t first = stage->vertices.count;
+    const char *scope = stage->style.scope;
+    if (pose && scope && strncmp(scope, collider->name, collider->name_bytes) == 0 &&
+        !scope[collider->name_bytes]) {
+        mount_scope(stage, pose);
+        return true;
+    }
     if (pose && !add_shape(&stage->vertices, collider))
         return false;
     const size_t count = stage->vertices.count - first;
@@ -181,6 +197,7 @@ static bool add_each(struct stage *stage, const struct simd_frame *frame, const 
 
 bool stage_set(struct stage *stage, const struct simd_frame *frame) {
     stage->vertices.count = stage->bodies.count = 0;
+    stage->scope.is_found = false;
     if (!volume_fill(&stage->smoke, frame, stage->style.opacity) ||
         !add_each(stage, frame, ".triangles", add_cloth) || !add_each(stage, frame, ".pose", add_collider))
         return false;

@@ -23,6 +23,7 @@ struct stage_style {
     vec up;        // a unit axis
     float opacity; // see volume_fill()
     bool shows_strain;
+    const char *scope; // the collider that the eye and a headlight ride on, or NULL
 };
 
 // All zero is empty.
@@ -31,6 +32,11 @@ struct stage {
     struct vector bodies;   // struct body
     struct volume smoke;
     struct stage_style style;
+    struct {
+        bool is_found;
+        vec place, forward, top;
+    } scope;
+
     vec centre; // of a sphere around all that is framed, in metres
     float radius;
     float reach; // from the centre to the furthest thing that casts a shadow

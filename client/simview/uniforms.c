@@ -3,7 +3,11 @@
 static const float SUN_EXTENT = 1.35f, SKY_EXTENT = 1.5f; // half a shadow map's side, in stage units
 static const float MOST_SHADOW_DEPTH = 1000;              // keeps the maps' precision near the subject
 static const float GOLDEN_ANGLE_DEGREES = 137.50776f;
-static const float STEPS_PER_CELL = 1.3f, FEWEST_STEPS = 64, MOST_STEPS = 200; // across the smoke
+static const float STEPS_PER_CELL = 1.3f, FEWEST_STEPS = 64, MOST_STEPS = 250; // across the smoke
+
+static const vec HEADLIGHT = {1.15f, 1.1f, 1.0f}, FIRELIGHT = {10.0f, 3.4f, 0.7f};
+static const float HEADLIGHT_RADIUS = 0.55f; // in stage units; wide, so that what is close is not burnt out
+static const float DUSK = 0.4f;              // of the daylight
 
 static vec to_stage(const struct stage *stage, vec point) {
     return (point - stage->centre) / stage->radius;
@@ -12,7 +16,7 @@ static vec to_stage(const struct stage *stage, vec point) {
 // A perspective with no far plane.
 static void fill_camera(struct view_block *block, const struct stage *stage, const struct camera *camera,
                         float aspect) {
-    const struct camera_axes axes = camera_axes(camera->target - camera->eye, stage->style.up);
+    const struct camera_axes axes = camera_axes(camera->target - camera->eye, camera_up(stage));
     const float rise = camera_slope(camera->fov), spread = rise * aspect;
     const vec eye = to_stage(stage, camera->eye);
     const float near = fmaxf(0.005f, (vec_length(eye) - 1) / 20);
@@ -55,12 +59,27 @@ static void fill_smoke(struct view_block *block, const struct stage *stage) {
         block->smoke_low = (vec){0, 0, 0, 1};
         return;
     }
-    block->picture[2] = smoke->cell_size / stage->radius;
+    block->picture[2] = smoke->cell_size * (float)smoke->detail / stage->radius;
     const float span = box_diagonal(smoke->box);
     const float steps = fminf(fmaxf(span / smoke->cell_size * STEPS_PER_CELL, FEWEST_STEPS), MOST_STEPS);
     block->smoke_low = vec_with_w(to_stage(stage, smoke->box.low), span / steps / stage->radius);
     block->smoke_high =
         vec_with_w(to_stage(stage, smoke->box.high), smoke->opacity * smoke->peak * stage->radius);
+}
+
+// A scope's headlight is the only light. A flame is seen at dusk.
+static void fill_lamp(struct view_block *block, const struct stage *stage) {
+    const struct volume *smoke = &stage->smoke;
+    if (stage->scope.is_found) {
+        block->lamp = vec_with_w(block->eye, HEADLIGHT_RADIUS);
+        block->lamp_light = HEADLIGHT;
+        block->eye[3] = 1;
+        return;
+    }
+    block->lamp =
+        vec_with_w(to_stage(stage, smoke->flame.centre), fmaxf(smoke->flame.radius / stage->radius, 1e-3f));
+    block->lamp_light = vec_with_w(FIRELIGHT * (smoke->flame.area / (stage->radius * stage->radius)),
+                                   smoke->flame.is_published ? DUSK : 1);
 }
 
 void uniforms_fill(struct view_block *block, const struct stage *stage, const struct camera *camera,
@@ -73,4 +92,5 @@ void uniforms_fill(struct view_block *block, const struct stage *stage, const st
     fill_camera(block, stage, camera, (float)width / (float)height);
     fill_lights(block, stage);
     fill_smoke(block, stage);
+    fill_lamp(block, stage);
 }

@@ -8,7 +8,7 @@
 
 struct view_block {
     struct matrix to_clip;
-    vec centre, eye, forward, right, top, up, picture, smoke_low, smoke_high;
+    vec centre, eye, forward, right, top, up, picture, smoke_low, smoke_high, lamp, lamp_light;
     vec strain_colours[STRAIN_DECADES + 1];
     vec to_light[LIGHT_COUNT];
     struct matrix to_shadow[LIGHT_COUNT];

@@ -85,7 +85,8 @@ static bool show(struct viewer *viewer, struct simd_error *error) {
                          deadline_after(0) > viewer->still_from_ns;
     const bool draws = viewer->must_draw || refines;
     if (draws) {
-        if (!window_draw(&viewer->window, &viewer->stage, &viewer->camera, refines, error))
+        if (!camera_ride_scope(&viewer->camera, &viewer->stage, error) ||
+            !window_draw(&viewer->window, &viewer->stage, &viewer->camera, refines, error))
             return false;
         viewer->must_draw = false;
         viewer->still_from_ns = deadline_after(STILL_AFTER_MS);

@@ -14,7 +14,20 @@ struct volume {
     // If so, each texel has three more numbers: that value times the smoke's lack of red and of green, and 1
     // less the same for blue. A texture that lacks them reads 0, 0 and 1 there, which is white.
     bool is_coloured;
-    struct vector glow; // float, as the texels: flame, so that a typical ray sums to 1; none without flame
+
+    // float, over the same box in the air's cells: flame, so that a typical ray sums to 1. None without
+    // flame.
+    struct vector glow;
+    uint32_t detail; // texels along one of those cells
+
+    // The flame as one lamp.
+    struct {
+        bool is_published;
+        vec centre;
+        float radius; // m, as a root mean square
+        float area;   // m² that it shows, at the brightness of a typical ray
+    } flame;
+
     float peak;
     float opacity; // extinction per metre at density 1
 };

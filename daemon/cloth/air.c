@@ -22,41 +22,50 @@ static bool make_room(struct cloth *cloth, struct error *error) {
         return FAIL_OUT_OF_MEMORY(error);
     const struct air_load old = cloth->air.load;
     cloth->air.load = (struct air_load){both, both + cloth->air.start.room};
-    bool kept = true;
+    struct quad *passing;
+    bool kept = NEW(passing, room) || FAIL_OUT_OF_MEMORY(error);
     for (int part = 0; kept && part < 2; part++) {
-        device_download(cloth->device, cloth->air.start.items, part ? old.load : old.flow,
-                        room * sizeof *both);
+        device_download(cloth->device, passing, part ? old.load : old.flow, room * sizeof *both);
         kept = device_wait(cloth->device, error);
-        device_upload(cloth->device, both + part * cloth->air.start.room, cloth->air.start.items,
-                      room * sizeof *both);
+        device_upload(cloth->device, both + part * cloth->air.start.room, passing, room * sizeof *both);
     }
+    free(passing);
     device_release(cloth->device, old.flow);
     return kept;
 }
 
 // Without the memory for it, the cloth leaves its smoke behind.
 void cloth_air_note_teleport(struct cloth *cloth) {
-    const size_t count = cloth->rest.mesh.node_count;
+    const size_t count = cloth->rest.mesh.node_count, known = cloth->air.start.count;
+    cloth->air.start.count = 0;
     if (!cloth->air.load.flow || cloth->air.teleported_from.count > 0 ||
         !LIST_RESERVE(&cloth->air.teleported_from, count))
         return;
     cloth->air.teleported_from.count = count;
     memcpy(cloth->air.teleported_from.items, cloth->host.base, count * sizeof(struct quad));
+    memcpy(cloth->air.teleported_from.items, cloth->air.start.items, known * sizeof(struct quad));
+}
+
+// Notes where those nodes are that have no start in this period yet: at first all, and later any that a cut
+// adds.
+static bool complete_start(struct cloth *cloth, const struct particle_system *system, struct error *error) {
+    const size_t count = cloth->rest.mesh.node_count, known = cloth->air.start.count;
+    if (known == count)
+        return true;
+    if (!system_fetch(system, error) || !make_room(cloth, error))
+        return false;
+    memcpy(cloth->air.start.items + known, cloth->host.base + known, (count - known) * sizeof(struct quad));
+    cloth->air.start.count = count;
+    if (cloth->air.teleported_from.count != count) // it was cut after a teleport, and leaves its smoke behind
+        cloth->air.teleported_from.count = 0;
+    return true;
 }
 
 bool cloth_air_note_start(const struct particle_system *system, const struct scene *scene,
                           struct error *error) {
-    if (!meets_smoke(system, scene))
-        return true;
-    if (!system_fetch(system, error))
-        return false;
-    for (uint32_t k = 0; k < system->cloth_count; k++) {
-        struct cloth *cloth = system->cloths[k];
-        if (!make_room(cloth, error))
+    for (uint32_t k = 0; k < system->cloth_count; k++)
+        if (meets_smoke(system, scene) && !complete_start(system->cloths[k], system, error))
             return false;
-        cloth->air.start.count = cloth->rest.mesh.node_count;
-        memcpy(cloth->air.start.items, cloth->host.base, cloth->air.start.count * sizeof(struct quad));
-    }
     return true;
 }
 
@@ -68,6 +77,8 @@ bool cloth_air_fill_coupling(const struct particle_system *system, const struct 
             !LIST_APPEND(&coupling->colliders, system->colliders[k]))
             return FAIL_OUT_OF_MEMORY(error);
     coupling->shells.count = 0;
+    if (!coupling->closes_period)
+        return true;
     for (uint32_t k = 0; k < system->cloth_count; k++) {
         struct cloth *cloth = system->cloths[k];
         const struct mesh *mesh = &cloth->rest.mesh;
@@ -81,7 +92,7 @@ bool cloth_air_fill_coupling(const struct particle_system *system, const struct 
             .teleported_from = cloth->air.teleported_from.count ? cloth->air.teleported_from.items : NULL,
             .positions = cloth->nodes.base,
             .air_load = cloth->air.load};
-        cloth->air.teleported_from.count = 0;
+        cloth->air.teleported_from.count = cloth->air.start.count = 0;
         if (meets_smoke(system, scene) && !LIST_APPEND(&coupling->shells, shell))
             return FAIL_OUT_OF_MEMORY(error);
     }
@@ -94,14 +105,27 @@ static bool copy_teleport(struct cloth *cloth, struct archive *archive, struct e
             return FAIL_OUT_OF_MEMORY(error);
         cloth->air.teleported_from.count = cloth->rest.mesh.node_count;
     }
-    return cloth->air.teleported_from.count == 0 ||
+    return cloth->air.teleported_from.count != cloth->rest.mesh.node_count ||
            cloth_archive_by_vertex(cloth, cloth->air.teleported_from.items, "teleported_from", 3, archive);
+}
+
+// Within a period. Nodes that were appended in the last step start where they are.
+static bool copy_start(struct cloth *cloth, struct archive *archive) {
+    const size_t count = cloth->rest.mesh.node_count, known = cloth->air.start.count;
+    if (!archive_includes(archive, "air_start", known > 0))
+        return true;
+    if (archive_is_reading(archive))
+        cloth->air.start.count = count;
+    else
+        memcpy(cloth->air.start.items + known, cloth->host.base + known,
+               (count - known) * sizeof(struct quad));
+    return cloth_archive_by_vertex(cloth, cloth->air.start.items, "air_start", 3, archive);
 }
 
 bool cloth_air_archive(struct cloth *cloth, struct archive *archive, struct error *error) {
     if (!archive_includes(archive, "air_flow", cloth->air.load.flow != NULL))
         return true;
-    return make_room(cloth, error) && copy_teleport(cloth, archive, error) &&
+    return make_room(cloth, error) && copy_teleport(cloth, archive, error) && copy_start(cloth, archive) &&
            cloth_archive_quads(cloth, cloth->air.load.flow, "air_flow", 4, archive, error) &&
            cloth_archive_quads(cloth, cloth->air.load.load, "air_load", 4, archive, error);
 }

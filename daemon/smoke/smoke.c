@@ -2,6 +2,7 @@
 
 #include "daemon/revision.h"
 #include "daemon/smoke/solve/diffusion.h"
+#include "daemon/smoke/solve/fine_transport.h"
 #include "daemon/smoke/solve/pressure.h"
 #include "daemon/smoke/solve/transport.h"
 #include "daemon/smoke/solve/velocity.h"
@@ -29,7 +30,7 @@ size_t smoke_footprint(const struct scene *scene) {
     const size_t lists =
         grid_values(&grid) + (obstacles_are_in(scene) ? 768 : 256) * (size_t)grid.cells[1] * grid.cells[2];
     return sizeof(struct smoke) + air_footprint(&scene->smoke) + obstacles_footprint(scene, &grid) +
-           colliders_footprint(scene) + emitter_shapes_footprint(scene) + lists +
+           colliders_footprint(scene) + tracked_shapes_footprint(scene) + lists +
            (scene->cloth_count > 0 ? grid_values(&grid) * sizeof(float) : 0);
 }
 
@@ -41,7 +42,7 @@ struct smoke *smoke_create(struct device *device, const struct smoke_def *def) {
         smoke_destroy(smoke);
         return NULL;
     }
-    smoke->placement_revision = revision_next();
+    smoke->placement_revision = smoke->revision = revision_next();
     return smoke;
 }
 
@@ -58,7 +59,8 @@ void smoke_destroy(struct smoke *smoke) {
     struct device *device = smoke->air.device;
     trails_free(&smoke->trails, device);
     fire_free(&smoke->fire, device);
-    emitter_shapes_free(&smoke->emitter_shapes);
+    tracked_shapes_free(&smoke->tracked);
+    free((void *)smoke->surfaces.items);
     balance_free(&smoke->balance, device);
     containers_free(&smoke->containers, device);
     components_free(&smoke->components);
@@ -96,18 +98,16 @@ static bool place_emitters(struct smoke *smoke, const struct scene *scene) {
     for (uint32_t k = 0; k < smoke->shells.shapes.count; k++)
         if (smoke->shells.shapes.items[k].meets_grid)
             DEVICE_LIST_ADD(&visibility->surfaces, &smoke->shells.shapes.items[k].after);
-    const bool placed =
-        emitter_shapes_begin_step(&smoke->emitter_shapes, scene) &&
-        trails_place(&smoke->trails, smoke->emitter_shapes.items, scene, &smoke->air, smoke->obstacles.flags);
-    emitter_shapes_end_step(&smoke->emitter_shapes);
-    return placed;
+    return trails_place(&smoke->trails, smoke->tracked.of[TRACKED_EMITTERS].items, scene, &smoke->air,
+                        smoke->obstacles.flags);
 }
 
 // All of a step's work on the host. Surfaces stand where the step ends, and push the air at their mean
 // velocity.
 static bool lay_out_step(struct smoke *smoke, const struct scene *scene, const struct coupling *coupling) {
     struct air *air = &smoke->air;
-    const bool has_same_faces = !air_configure(air, &scene->smoke, 1 / scene->rate);
+    const struct smoke_def def = follower_locate(&smoke->follower, scene);
+    const bool has_same_faces = !air_configure(air, &def, scene_smoke_period(scene) / scene->rate);
     smoke->colliders.is_drawn &= has_same_faces;
     bool changed;
     return shells_place(&smoke->shells, coupling, air, &changed) &&
@@ -180,13 +180,30 @@ static bool move_contents(struct smoke *smoke, const struct scene *scene, uint32
     if (is_last)
         close_step(smoke, scene);
     fire_burn(air);
-    return transport_account(&transport, air, is_last ? air->step_seconds : 0, error) &&
-           fire_account(air, error);
+    if (!transport_account(&transport, air, is_last ? air->step_seconds : 0, error) ||
+        !fire_account(air, error))
+        return false;
+    fine_transport_refine(air, air_substep_seconds(air));
+    return true;
 }
 
-bool smoke_step(struct smoke *smoke, const struct scene *scene, const struct coupling *coupling,
-                struct error *error) {
+static bool follow_target(struct smoke *smoke, const struct scene *scene, struct error *error) {
+    bool has_moved;
+    if (!follower_keep_up(&smoke->follower, scene, &smoke->air, &smoke->obstacles, &has_moved, error))
+        return false;
+    if (has_moved) {
+        smoke->placement_revision = revision_next();
+        smoke->components.is_current = false;
+        smoke->colliders.is_drawn &= !smoke->obstacles.fixed;
+    }
+    return true;
+}
+
+static bool advance(struct smoke *smoke, const struct scene *scene, const struct coupling *coupling,
+                    struct error *error) {
     struct air *air = &smoke->air;
+    if (!follow_target(smoke, scene, error))
+        return false;
     if (!lay_out_step(smoke, scene, coupling))
         return FAIL(error, ERROR_LIMIT, "out of memory for the smoke's obstacles and emitters");
     velocity_plan_substeps(air, emitters_held_speed(&smoke->trails, scene));
@@ -200,4 +217,33 @@ bool smoke_step(struct smoke *smoke, const struct scene *scene, const struct cou
     air->steps++;
     return shells_find_loads(&smoke->shells, coupling, &smoke->obstacles, air, scene->air.density) ||
            FAIL_OUT_OF_MEMORY(error);
+}
+
+// Puts the colliders that span a whole period in place of those that span only its last step.
+static bool span_period(struct smoke *smoke, struct coupling *coupling) {
+    const struct tracked_list *tracked = &smoke->tracked.of[TRACKED_COLLIDERS];
+    if (tracked->count == 0)
+        return true;
+    smoke->surfaces.count = 0;
+    for (uint32_t k = 0; k < tracked->count; k++)
+        if (tracked->items[k]->shape.kind != SHAPE_NONE && !LIST_APPEND(&smoke->surfaces, tracked->items[k]))
+            return false;
+    coupling->colliders.items = smoke->surfaces.items;
+    return true;
+}
+
+bool smoke_step(struct smoke *smoke, const struct scene *scene, const struct coupling *coupling,
+                struct error *error) {
+    for (size_t k = 0; k < coupling->colliders.count; k++)
+        if (coupling->colliders.items[k]->has_teleported)
+            tracked_shapes_note_teleport(&smoke->tracked, scene, coupling->colliders.items[k]);
+    if (!coupling->closes_period)
+        return true;
+    struct coupling spanned = *coupling;
+    if (!tracked_shapes_begin_step(&smoke->tracked, scene) || !span_period(smoke, &spanned))
+        return FAIL_OUT_OF_MEMORY(error);
+    const bool has_advanced = advance(smoke, scene, &spanned, error);
+    tracked_shapes_end_step(&smoke->tracked);
+    smoke->revision = revision_next();
+    return has_advanced;
 }

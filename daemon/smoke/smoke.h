@@ -3,9 +3,10 @@
 
 #include "daemon/smoke/boundaries/balance.h"
 #include "daemon/smoke/boundaries/colliders.h"
+#include "daemon/smoke/boundaries/tracked_shapes.h"
 #include "daemon/smoke/coupling/shells.h"
+#include "daemon/smoke/follow.h"
 #include "daemon/smoke/solve/fire.h"
-#include "daemon/smoke/sources/emitter_shapes.h"
 #include "daemon/smoke/sources/trails.h"
 
 struct smoke {
@@ -16,10 +17,12 @@ struct smoke {
     struct components components;
     struct containers containers;
     struct balance balance;
-    struct emitter_shapes emitter_shapes;
+    struct tracked_shapes tracked;
+    LIST(const struct collider *) surfaces; // of the tracked colliders, those that have a shape
+    struct follower follower;
     struct trails trails;
     struct fire fire;
-    uint64_t placement_revision;
+    uint64_t placement_revision, revision; // the second is of all its other fields
 };
 
 // Whether the fire or any emitter has a colour.
@@ -41,6 +44,6 @@ bool smoke_make_room(struct smoke *smoke, const struct scene *scene);
 // Accepts NULL.
 void smoke_destroy(struct smoke *smoke);
 
-// False if the step is not finite, memory runs out or the device fails.
+// For each of the world's steps. False if it is not finite, memory runs out or the device fails.
 bool smoke_step(struct smoke *smoke, const struct scene *scene, const struct coupling *coupling,
                 struct error *error);

@@ -2,6 +2,7 @@
 
 #include "daemon/smoke/boundaries/walls.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -75,6 +76,66 @@ static bool copy_fields(struct air *air, struct archive *archive, struct error *
     return copied;
 }
 
+// As the fine grid, with x fastest. `means` and `parts` are copies on the host. A step leaves the means as
+// its cells.
+static void copy_parts(const struct air *air, const float *means, float *parts, float *stored, bool reading) {
+    const struct fine_layout *layout = &air->detail.layout;
+    const int32_t detail = layout->detail, *cells = air->grid.cells;
+    for (int32_t z = 0; z < cells[2] * detail; z++)
+        for (int32_t y = 0; y < cells[1] * detail; y++) {
+            const int32_t row[3] = {0, y / detail, z / detail};
+            const float *mean = means + grid_index(&air->grid, row);
+            float *first = parts + grid_index(&layout->grid, row) +
+                           (size_t)(y % detail + z % detail * detail) * detail * layout->row;
+            for (int32_t x = 0; x < cells[0]; x++)
+                for (int32_t i = 0; i < detail; i++, stored++)
+                    if (reading)
+                        first[i * layout->row + x] = *stored;
+                    else
+                        *stored = mean[x] != 0 ? first[i * layout->row + x] : 0;
+        }
+}
+
+static bool copy_fine_channel(const struct air *air, enum channel channel, float *means, float *parts,
+                              struct archive *archive, struct error *error) {
+    const struct smoke_grid *grid = &air->grid, *fine_grid = &air->detail.layout.grid;
+    const struct fine_channel fine = air->detail.of[channel];
+    char name[32];
+    snprintf(name, sizeof name, "fine_%s", channel_names[channel]);
+    float *stored =
+        stored_array(archive, name, ARCHIVE_F32,
+                     (size_t)grid->cells[0] * grid->cells[1] * grid->cells[2] * detail_parts(&air->detail));
+    if (!stored)
+        return false;
+    device_download(air->device, means, air->channels.of[channel] - grid_lead(grid),
+                    grid_values(grid) * sizeof(float));
+    device_download(air->device, parts, fine.parts - grid_lead(fine_grid),
+                    grid_values(fine_grid) * sizeof(float));
+    if (!device_wait(air->device, error))
+        return false;
+    copy_parts(air, means + grid_lead(grid), parts + grid_lead(fine_grid), stored,
+               archive_is_reading(archive));
+    if (archive_is_reading(archive)) {
+        device_upload(air->device, fine.means - grid_lead(grid), means, grid_values(grid) * sizeof(float));
+        device_upload(air->device, fine.parts - grid_lead(fine_grid), parts,
+                      grid_values(fine_grid) * sizeof(float));
+    }
+    return true;
+}
+
+static bool copy_detail(const struct air *air, struct archive *archive, struct error *error) {
+    if (!air_has_detail(air))
+        return true;
+    float *means = malloc(grid_values(&air->grid) * sizeof(float)),
+          *parts = malloc(grid_values(&air->detail.layout.grid) * sizeof(float));
+    bool copied = (means && parts) || FAIL_OUT_OF_MEMORY(error);
+    EACH_FINE_CHANNEL (channel, &air->detail)
+        copied = copied && copy_fine_channel(air, channel, means, parts, archive, error);
+    free(means);
+    free(parts);
+    return copied;
+}
+
 static uint8_t stored_cell(int32_t flags) {
     return (uint8_t)((flags & ALL_LINKED) | (flags & CELL_AIR ? STORED_AIR : 0) |
                      (vents_of(flags) ? STORED_VENT : 0));
@@ -122,7 +183,7 @@ static bool copy_figures(struct air *air, struct archive *archive) {
 // vorticity.
 static bool copy_pace(struct air *air, const struct scene *scene, struct archive *archive) {
     if (!archive_includes(archive, "pressure_seconds", true)) {
-        air->pressure_seconds = 1 / scene->rate;
+        air->pressure_seconds = scene_smoke_period(scene) / scene->rate;
         return true;
     }
     return ARCHIVE_COPY(archive, "pressure_seconds", &air->pressure_seconds, 1) &&
@@ -136,5 +197,6 @@ bool smoke_archive(struct smoke *smoke, const struct scene *scene, struct archiv
     return copy_figures(&smoke->air, archive) && copy_pace(&smoke->air, scene, archive) &&
            copy_fields(&smoke->air, archive, error) &&
            copy_walls(&smoke->air, smoke->obstacles.flags, archive) &&
-           emitter_shapes_archive(&smoke->emitter_shapes, scene, archive, error);
+           copy_detail(&smoke->air, archive, error) && follower_archive(&smoke->follower, scene, archive) &&
+           tracked_shapes_archive(&smoke->tracked, scene, archive, error);
 }

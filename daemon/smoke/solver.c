@@ -13,11 +13,11 @@ struct smoke_solver {
 
     // Between `prepare` and what follows it. The first is `smoke` itself unless the grid comes or goes.
     struct smoke *next;
-    struct emitter_shapes next_emitters;
+    struct tracked_shapes next_tracked;
 };
 
 // The kinds of field: each channel up to the fuel, and then these.
-enum { FLAME = CHANNEL_FUEL + 1, VELOCITY, COLOR, PLACEMENT };
+enum { FLAME = CHANNEL_FUEL + 1, VELOCITY, COLOR, PLACEMENT, OPEN_FACES };
 
 static bool has_smoke(const struct scene *scene) {
     return scene->smoke.cells[0] > 0;
@@ -32,7 +32,7 @@ static void *create(struct device *device) {
 
 static void abandon(void *state) {
     struct smoke_solver *solver = state;
-    emitter_shapes_free(&solver->next_emitters);
+    tracked_shapes_free(&solver->next_tracked);
     if (solver->next != solver->smoke)
         smoke_destroy(solver->next);
     solver->next = solver->smoke;
@@ -47,24 +47,22 @@ static void destroy(void *state) {
     free(solver);
 }
 
-static bool is_same_grid(const struct smoke_def *a, const struct smoke_def *b) {
-    bool same = a->cell_size == b->cell_size;
-    for (int axis = 0; axis < 3; axis++)
-        same = same && a->cells[axis] == b->cells[axis] && a->origin[axis] == b->origin[axis];
-    return same;
+static bool fits(const struct smoke_def *def) {
+    return grid_fits(def->cells) && detail_fits(def);
 }
 
+// A grid is fixed for as long as the scene has any, so it is never replaced.
 static struct footprint footprint(const void *state, const struct scene *scene) {
     const struct smoke *smoke = state ? ((const struct smoke_solver *)state)->smoke : NULL;
-    const bool is_held = has_smoke(scene) && grid_fits(scene->smoke.cells); // `prepare` refuses the rest
-    const bool is_replaced = smoke && !is_same_grid(&smoke->air.def, &scene->smoke);
-    const struct air *kept = smoke && !is_replaced ? &smoke->air : &(struct air){0};
-    const size_t arrays =
-        6 * (smoke_is_coloured(scene) || air_has_pigments(kept)) + 4 * (smoke_has_fuel(scene) || kept->flame);
-    return (struct footprint){
-        sizeof(struct smoke_solver) +
-            (is_held ? smoke_footprint(scene) + arrays * air_channel_footprint(&scene->smoke) : 0),
-        is_replaced ? air_footprint(&smoke->air.def) : 0};
+    struct footprint footprint = {sizeof(struct smoke_solver),
+                                  smoke && !has_smoke(scene) ? air_footprint(&smoke->air.def) : 0};
+    if (!has_smoke(scene) || !fits(&scene->smoke)) // `prepare` refuses the second
+        return footprint;
+    const bool is_coloured = smoke_is_coloured(scene) || (smoke && air_has_pigments(&smoke->air));
+    const size_t arrays = 6 * is_coloured + 4 * (smoke_has_fuel(scene) || (smoke && smoke->air.flame));
+    footprint.held += smoke_footprint(scene) + arrays * air_channel_footprint(&scene->smoke) +
+                      detail_footprint(&scene->smoke, is_coloured);
+    return footprint;
 }
 
 static bool prepare(void *state, const struct scene *next, struct error *error) {
@@ -73,14 +71,14 @@ static bool prepare(void *state, const struct scene *next, struct error *error) 
         solver->next = NULL;
         return true;
     }
-    if (!grid_fits(next->smoke.cells))
+    if (!fits(&next->smoke))
         return FAIL(error, ERROR_LIMIT,
                     "a grid this large must have more cells along x, since its rows are padded") ||
                AT_KEY(error, "smoke.cells");
-    if (!solver->smoke || !is_same_grid(&solver->smoke->air.def, &next->smoke))
+    if (!solver->smoke)
         solver->next = smoke_create(solver->device, &next->smoke);
     if (solver->next && smoke_make_room(solver->next, next) &&
-        emitter_shapes_prepare(&solver->next_emitters, &solver->next->emitter_shapes, next))
+        tracked_shapes_prepare(&solver->next_tracked, &solver->next->tracked, next))
         return true;
     abandon(solver);
     return FAIL(error, ERROR_LIMIT, "out of memory: the smoke needs %zu bytes", smoke_footprint(next)) ||
@@ -92,9 +90,10 @@ static void commit(void *state, const struct scene *previous, const struct scene
     if (solver->next != solver->smoke)
         smoke_destroy(solver->smoke);
     solver->smoke = solver->next;
-    if (solver->smoke)
-        emitter_shapes_commit(&solver->smoke->emitter_shapes, &solver->next_emitters, previous, next,
-                              teleport);
+    if (!solver->smoke)
+        return;
+    tracked_shapes_commit(&solver->smoke->tracked, &solver->next_tracked, previous, next, teleport);
+    follower_commit(&solver->smoke->follower, previous, next);
 }
 
 static bool step(void *state, const struct scene *scene, struct coupling *coupling, struct error *error) {
@@ -102,63 +101,99 @@ static bool step(void *state, const struct scene *scene, struct coupling *coupli
     return !solver->smoke || smoke_step(solver->smoke, scene, coupling, error);
 }
 
+// The smoke and its colour are on the cells of its `detail`, and the rest on the air's.
+static bool is_fine(uint32_t kind) {
+    return kind == CHANNEL_SMOKE || kind == COLOR;
+}
+
+// A bit for each outflow, in the order of the scene's keys.
+static uint32_t open_faces(const struct smoke_def *def) {
+    uint32_t bits = 0;
+    for (int face = 0; face < 6; face++)
+        bits |= (uint32_t)(def->boundary[face / 2][face % 2].type == BOUNDARY_OUTFLOW) << face;
+    return bits;
+}
+
 static void list_fields(const void *state, const struct scene *scene, field_visitor *visit, void *context) {
     const struct smoke_solver *solver = state;
     if (!has_smoke(scene))
         return;
-    const uint32_t *cells = scene->smoke.cells;
+    const struct smoke_def *def = &scene->smoke;
     const struct smoke *smoke = solver->next ? solver->next : solver->smoke;
-    const struct field fields[] = {
-        {"smoke",
-         channel_names[CHANNEL_SMOKE],
-         FIELD_FLOAT32,
-         3,
-         {cells[2], cells[1], cells[0]},
-         .kind = CHANNEL_SMOKE},
-        {"smoke",
-         channel_names[CHANNEL_HEAT],
-         FIELD_FLOAT32,
-         3,
-         {cells[2], cells[1], cells[0]},
-         .kind = CHANNEL_HEAT},
-        {"smoke",
-         channel_names[CHANNEL_FUEL],
-         FIELD_FLOAT32,
-         3,
-         {cells[2], cells[1], cells[0]},
-         .kind = CHANNEL_FUEL},
-        {"smoke", "flame", FIELD_FLOAT32, 3, {cells[2], cells[1], cells[0]}, .kind = FLAME},
-        {"smoke", "velocity", FIELD_FLOAT32, 4, {cells[2], cells[1], cells[0], 3}, .kind = VELOCITY},
-        {"smoke", "color", FIELD_FLOAT32, 4, {cells[2], cells[1], cells[0], 3}, .kind = COLOR},
-        {"smoke", "placement", FIELD_FLOAT32, 1, {4}, smoke->placement_revision, .kind = PLACEMENT}};
-    const bool is_listed[] = {true,
-                              scene->smoke.publish_temperature,
-                              scene->smoke.publish_fuel,
-                              scene->smoke.publish_flame,
-                              scene->smoke.publish_velocity,
-                              scene->smoke.publish_color,
-                              true};
-    for (int kind = 0; kind <= PLACEMENT; kind++)
+    const char *const names[PLACEMENT] = {channel_names[CHANNEL_SMOKE],
+                                          channel_names[CHANNEL_HEAT],
+                                          channel_names[CHANNEL_FUEL],
+                                          "flame",
+                                          "velocity",
+                                          "color"};
+    const bool is_listed[PLACEMENT] = {true,
+                                       def->publish_temperature,
+                                       def->publish_fuel,
+                                       def->publish_flame,
+                                       def->publish_velocity,
+                                       def->publish_color};
+    for (uint32_t kind = 0; kind < PLACEMENT; kind++) {
+        const uint32_t detail = is_fine(kind) ? def->detail : 1;
+        const bool has_three = kind == VELOCITY || kind == COLOR;
+        const struct field field = {
+            "smoke",
+            names[kind],
+            FIELD_FLOAT32,
+            3 + has_three,
+            {def->cells[2] * detail, def->cells[1] * detail, def->cells[0] * detail, 3 * has_three},
+            .revision = scene_smoke_period(scene) > 1 ? smoke->revision : 0,
+            .kind = kind,
+            .lineage = smoke->placement_revision};
         if (is_listed[kind])
-            visit(context, &fields[kind]);
+            visit(context, &field);
+    }
+    visit(context, &(struct field){"smoke",
+                                   "placement",
+                                   FIELD_FLOAT32,
+                                   1,
+                                   {4},
+                                   smoke->placement_revision,
+                                   .kind = PLACEMENT,
+                                   .lineage = smoke->placement_revision});
+    if (open_faces(def))
+        visit(context, &(struct field){"smoke", "open_faces", FIELD_UINT32, 1, {1}, .kind = OPEN_FACES});
+}
+
+static void write_fine(const struct air *air, const struct field *field, float *packed) {
+    const struct fine_channel *fine = air->detail.of;
+    const struct range range = {round_to_lanes((int32_t)field->shape[2]), (int32_t)field->shape[1],
+                                (int32_t)field->shape[0], field->kind == COLOR ? 2 : 0.3f};
+    DEVICE_RUN(air->device, smoke_publish_fine, range, air->grid, air->detail.layout, fine[CHANNEL_SMOKE],
+               field->kind == COLOR, {fine[CHANNEL_CYAN], fine[CHANNEL_MAGENTA], fine[CHANNEL_YELLOW]},
+               packed);
 }
 
 static void write_field(void *state, const struct scene *scene, const struct field *field, void *data) {
-    const struct air *air = &((struct smoke_solver *)state)->smoke->air;
+    const struct smoke *smoke = ((struct smoke_solver *)state)->smoke;
+    const struct air *air = &smoke->air;
     const struct smoke_grid *grid = &air->grid;
-    if (field->kind == PLACEMENT) {
-        for (int k = 0; k < 4; k++)
-            ((float *)data)[k] = (float)(k < 3 ? scene->smoke.origin[k] : scene->smoke.cell_size);
+    if (field->kind == OPEN_FACES) {
+        *(uint32_t *)data = open_faces(&scene->smoke);
         return;
     }
-    const size_t cells = (size_t)grid->cells[0] * grid->cells[1] * grid->cells[2];
+    if (field->kind == PLACEMENT) {
+        const struct smoke_def def = follower_locate(&smoke->follower, scene);
+        for (int k = 0; k < 4; k++)
+            ((float *)data)[k] = (float)(k < 3 ? def.origin[k] : def.cell_size / def.detail);
+        return;
+    }
+    const size_t cells = (size_t)field->shape[0] * field->shape[1] * field->shape[2];
     float *packed = device_export(air->device, data, cells * sizeof(float) * (field->rank == 4 ? 3 : 1));
     const struct range each_cell = {grid->cells[0], grid->cells[1], grid->cells[2], 2};
-    if (packed && field->kind == VELOCITY)
+    if (!packed)
+        return;
+    if (air_has_detail(air) && is_fine(field->kind))
+        write_fine(air, field, packed);
+    else if (field->kind == VELOCITY)
         DEVICE_RUN(air->device, smoke_publish_velocity, each_cell, *grid, air->flags, air->velocity, packed);
-    else if (packed && field->kind == COLOR)
+    else if (field->kind == COLOR)
         DEVICE_RUN(air->device, smoke_publish_color, each_cell, *grid, air->channels, packed);
-    else if (packed)
+    else
         DEVICE_RUN(air->device, smoke_publish, grid_cells(grid, 0.3f), *grid,
                    field->kind == FLAME ? air->flame : air->channels.of[field->kind], packed);
 }

@@ -111,6 +111,7 @@ void publisher_write(struct publisher *publisher, const struct solvers *solvers,
         describe(&entry, &publisher->fields.items[k].field, offset);
         is_continuous = is_continuous && continues(&before->fields[k], &entry);
         epochs[k] = field_epoch(&publisher->fields.items[k].field, publisher->breaks);
+        is_continuous = is_continuous && epochs[k] == ((const uint64_t *)(before->fields + count))[k];
         const bool slot_has_it = entry.revision && frame->field_count == count &&
                                  memcmp(&frame->fields[k], &entry, sizeof entry) == 0;
         if (!slot_has_it) {

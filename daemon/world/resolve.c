@@ -136,18 +136,31 @@ static bool refuse_unknown_name(const struct resolver *resolver, const struct ke
                    name, sections, suggestion.nearest);
 }
 
+static int32_t index_of_target(const struct value *tree, const struct key *reference, const char *name) {
+    const struct value *section = value_get(tree, reference->section);
+    const int32_t index = value_find(section, name);
+    if (index >= 0 || !reference->other_section)
+        return index;
+    const int32_t other = value_find(value_get(tree, reference->other_section), name);
+    return other < 0 || !section ? other : other + (int32_t)section->count;
+}
+
 static bool fill_reference(const struct resolver *resolver, const struct key *key, const struct value *name,
                            void *member, const struct path *path) {
-    const int32_t index = name ? value_find(value_get(resolver->tree, key->section), name->text) : -1;
+    const int32_t index = name ? index_of_target(resolver->tree, key, name->text) : -1;
     store_32(member, index);
     if (!name || index >= 0)
         return true;
     const struct path *owner = path;
-    assert(path->parent && path->parent->parent); // only a named object refers to another
+    assert(path->parent); // no key of the scene itself refers to an object
     while (owner->parent->parent)
         owner = owner->parent;
     if (!has_target(resolver->old_tree, key, name->text))
         return refuse_unknown_name(resolver, key, name->text, owner->name, path);
+    if (owner == path) // it is in no named object
+        return FAIL_AT(path, resolver->error, ERROR_INVALID,
+                       "the patch removes \"%s\", so remove or change %s.%s too", name->text,
+                       path->parent->name, key->name);
     const char *kind = key_child(&scene_key, owner->parent->name)->item->name;
     const bool is_nested = owner != path->parent;
     return FAIL_AT(path, resolver->error, ERROR_INVALID,

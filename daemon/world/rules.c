@@ -140,7 +140,18 @@ static bool check_parents(const struct scene *scene, struct error *error) {
     return true;
 }
 
+static bool check_smoke_rate(const struct scene *scene, struct error *error) {
+    const double ratio = scene->rate / scene->smoke.rate;
+    if (scene->smoke.rate == 0 || fabs(ratio - round(ratio)) <= 1e-4 * ratio)
+        return true;
+    return FAIL(error, ERROR_INVALID, "it must be the world's rate of %g over a whole number, such as %.6g",
+                scene->rate, scene->rate / fmax(round(ratio), 1)) ||
+           AT_KEY(error, "smoke.rate");
+}
+
 static bool check_smoke(const struct smoke_def *smoke, struct error *error) {
+    if (smoke->detail == 3)
+        return FAIL(error, ERROR_INVALID, "detail must be 1, 2 or 4") || AT_KEY(error, "smoke.detail");
     for (int axis = 0; axis < 3; axis++) {
         const bool low = smoke->boundary[axis][0].type == BOUNDARY_PERIODIC;
         if (low != (smoke->boundary[axis][1].type == BOUNDARY_PERIODIC))
@@ -149,7 +160,9 @@ static bool check_smoke(const struct smoke_def *smoke, struct error *error) {
                    AT_KEY(error, "smoke.boundary.%c_%s", 'x' + axis, low ? "min" : "max");
     }
     const double cells = (double)smoke->cells[0] * smoke->cells[1] * smoke->cells[2];
-    return check_size(cells, MAX_CELLS, "cells", &(struct path){NULL, "smoke", 0}, "cells", error);
+    return check_size(cells, MAX_CELLS, "cells", &(struct path){NULL, "smoke", 0}, "cells", error) &&
+           check_size(cells * pow(smoke->detail, 3), MAX_CELLS, "fine cells",
+                      &(struct path){NULL, "smoke", 0}, "detail", error);
 }
 
 // A field that `publish` may list, with the flag that it sets; 0 for one that is always published.
@@ -209,7 +222,8 @@ static bool mark_field(struct scene *scene, const char *field, struct error *err
 bool rules_apply(const struct value *tree, struct scene *scene, struct error *error) {
     if (!check_objects(tree, error) || !check_cloths(tree, scene, error) || !check_pins(tree, scene, error) ||
         !check_parents(scene, error) || !garment_rules_check(tree, scene, error) ||
-        !tool_rules_apply(scene, error) || !check_smoke(&scene->smoke, error))
+        !tool_rules_apply(scene, error) || !check_smoke(&scene->smoke, error) ||
+        !check_smoke_rate(scene, error))
         return false;
     const struct value *publish = value_get(tree, "publish");
     for (uint32_t k = 0; publish && k < publish->count; k++)

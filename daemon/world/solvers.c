@@ -56,8 +56,9 @@ void solvers_abandon(struct solvers *solvers) {
     abandon_first(solvers, SOLVER_COUNT);
 }
 
-bool solvers_step(struct solvers *solvers, const struct scene *scene, struct allowance allowance,
-                  struct error *error) {
+bool solvers_step(struct solvers *solvers, const struct scene *scene, uint64_t step,
+                  struct allowance allowance, struct error *error) {
+    solvers->coupling.closes_period = (step + 1) % scene_smoke_period(scene) == 0;
     for (int k = 0; k < SOLVER_COUNT; k++)
         if (!solver_types[k]->step(solvers->states[k], scene, &solvers->coupling, error))
             return false;

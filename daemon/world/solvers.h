@@ -28,8 +28,9 @@ void solvers_commit(struct solvers *solvers, const struct scene *previous, const
                     bool teleport);
 void solvers_abandon(struct solvers *solvers);
 
-bool solvers_step(struct solvers *solvers, const struct scene *scene, struct allowance allowance,
-                  struct error *error);
+// `step` counts those before this one.
+bool solvers_step(struct solvers *solvers, const struct scene *scene, uint64_t step,
+                  struct allowance allowance, struct error *error);
 void solvers_report(const struct solvers *solvers, struct report *report);
 void solvers_list_troubles(const struct solvers *solvers, struct troubles *troubles);
 bool solvers_load_troubles(struct archive *archive, struct troubles *troubles);

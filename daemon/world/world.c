@@ -355,8 +355,8 @@ void world_step(struct world *world, uint64_t due_ns, struct yield yield) {
     struct error error;
     world->is_mid_step = true;
     device_begin_yielding(world->device, yield);
-    const bool stepped =
-        solvers_step(&history->solvers, scene_of(world), (struct allowance){extend_allowance, world}, &error);
+    const bool stepped = solvers_step(&history->solvers, scene_of(world), history->step,
+                                      (struct allowance){extend_allowance, world}, &error);
     history->is_abandoned = !device_end_yielding(world->device);
     world->is_mid_step = false;
     world_settle(world);

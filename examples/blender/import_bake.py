@@ -106,6 +106,13 @@ def add_smoke(files: dict[int, Path], root: Any) -> None:
     material.node_tree.links.clear()
     shader = nodes.new("ShaderNodeVolumePrincipled")
     shader.inputs["Density"].default_value = 20
+    shader.inputs["Color Attribute"].default_value = "color"
+    shader.inputs["Emission Color"].default_value = (1, 0.3, 0.04, 1)
+    flame, brightness = nodes.new("ShaderNodeAttribute"), nodes.new("ShaderNodeMath")
+    flame.attribute_name, brightness.operation = "flame", "MULTIPLY"
+    brightness.inputs[1].default_value = 2e-5  # for each W/m³
+    material.node_tree.links.new(flame.outputs["Fac"], brightness.inputs[0])
+    material.node_tree.links.new(brightness.outputs[0], shader.inputs["Emission Strength"])
     material.node_tree.links.new(shader.outputs[0], output.inputs["Volume"])
     volume.materials.append(material)
     add_object("smoke", volume, root)

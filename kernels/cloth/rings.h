@@ -83,10 +83,10 @@ struct blow_air_args {
     float wind[3];
     float exposure; // ½ × air density × seconds / fabric density
     float density, seconds;
-    bool is_steady;           // it gives an acceleration for those seconds, and not an impulse now
-    struct air_load air_load; // NULL without smoke
-    float grid_low[3], grid_high[3];
-    const struct quad *painted; // see paint_nodes; NULL if it is not
+    bool is_steady;                  // it gives an acceleration for those seconds, and not an impulse now
+    struct air_load air_load;        // NULL without smoke
+    float grid_low[3], grid_high[3]; // where the grid starts, for nodes that it has yet to see
+    const struct quad *painted;      // see paint_nodes; NULL if it is not
 };
 
 // The air's velocity: the grid's within it, and the wind outside.
@@ -96,8 +96,9 @@ INLINE lanes3 air_velocity(const struct blow_air_args *args, int32_t node, lanes
     const lanes3 above = subtract(at, splat3(args->grid_low)), below = subtract(splat3(args->grid_high), at);
     const lanes3 depth =
         vector(minimum(above.x, below.x), minimum(above.y, below.y), minimum(above.z, below.z));
-    const mask inside = minimum(depth.x, minimum(depth.y, depth.z)) >= 0.0f;
-    return choose3(inside, xyz(load_quads(args->air_load.flow + node)), splat3(args->wind));
+    const lanes4 flow = load_quads(args->air_load.flow + node);
+    const mask inside = choose(flow.w == 0.0f, minimum(depth.x, minimum(depth.y, depth.z)), flow.w) >= 0.0f;
+    return choose3(inside, xyz(flow), splat3(args->wind));
 }
 
 // The speed along the normal that the grid's pressure adds, implicitly for free nodes.

@@ -8,8 +8,10 @@
 #include "kernels/smoke/coupling/shells.h"
 #include "kernels/smoke/grid/multigrid.h"
 #include "kernels/smoke/grid/publish.h"
+#include "kernels/smoke/grid/shift.h"
 #include "kernels/smoke/grid/sums.h"
 #include "kernels/smoke/solve/advect.h"
+#include "kernels/smoke/solve/detail.h"
 #include "kernels/smoke/solve/diffuse.h"
 #include "kernels/smoke/solve/fire.h"
 #include "kernels/smoke/solve/forces.h"
@@ -78,4 +80,11 @@
     SCALAR(smoke_total)             \
     WIDE(smoke_outflow)             \
     WIDE(smoke_carry)               \
+    WIDE(smoke_face_slopes)         \
+    WIDE(smoke_fine_outflow)        \
+    WIDE(smoke_carry_fine)          \
+    WIDE(smoke_refine)              \
+    WIDE(smoke_publish_fine)        \
+    WIDE(smoke_shift)               \
+    WIDE(smoke_left_behind)         \
     WIDE(smoke_fade)

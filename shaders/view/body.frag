@@ -68,7 +68,7 @@ float sunlight(vec3 facing, mat2x3 plane) {
     for (int i = 0; i < SUN_TAPS; i++)
         sum += sun_reach(point + PENUMBRA * in_disc(plane, i, SUN_TAPS, 0.5));
     vec3 start = covered_position + to_light[0].xyz * smoke_margin(facing, to_light[0].xyz);
-    return sum / float(SUN_TAPS) * exp(-smoke_depth(start, to_light[0].xyz, 2.0, noise()));
+    return sum / float(SUN_TAPS) * exp(-smoke_depth(start, to_light[0].xyz, 1e9, 2.0, noise()));
 }
 
 // The share of the sky that a surface sees, weighted by Lambert's cosine.
@@ -84,19 +84,27 @@ float openness(vec3 facing, mat2x3 plane) {
     return open / all_sky;
 }
 
+// The share of a light that a surface sends to the eye. Cloth also lets some through.
+vec3 reflectance(vec3 colour, vec3 facing, vec3 direction, vec3 to_source) {
+    float lambert = dot(facing, to_source);
+    float highlight = pow(max(dot(facing, normalize(to_source - direction)), 0.0), mix(8.0, 70.0, gloss));
+    return (colour + mix(0.012, 0.35, gloss) * highlight) * max(lambert, 0.0) +
+           fabric * 0.4 * sqrt(front_colour * back_colour) * max(-lambert, 0.0);
+}
+
 void main() {
     vec3 ray = covered_position - eye.xyz, direction = normalize(ray), sun = to_light[0].xyz;
     vec3 facing = normalize(gl_FrontFacing ? normal : -normal), colour = albedo();
     mat2x3 plane = tangent_plane(facing, noise());
 
-    float lambert = dot(facing, sun), grazing = pow(1.0 - min(abs(dot(facing, direction)), 1.0), 3.0);
-    float highlight = pow(max(dot(facing, normalize(sun - direction)), 0.0), mix(8.0, 70.0, gloss));
-    vec3 sheen = fabric * 0.35 * grazing * sqrt(colour);
-    vec3 direct = (colour + sheen + mix(0.012, 0.35, gloss) * highlight) * max(lambert, 0.0) +
-                  fabric * 0.4 * sqrt(front_colour * back_colour) * max(-lambert, 0.0);
+    float grazing = pow(1.0 - min(abs(dot(facing, direction)), 1.0), 3.0);
+    colour += fabric * 0.35 * grazing * sqrt(colour); // sheen
     float height = 0.5 + 0.5 * dot(facing, up.xyz);
     vec3 surroundings = mix(vec3(0.20, 0.17, 0.16), SKY, height) * mix(0.12, 1.0, openness(facing, plane));
-    vec3 lit = direct * SUN * sunlight(facing, plane) + (colour + sheen + 0.3 * gloss * grazing) * surroundings;
+    vec3 lit = lamp_light.w * (reflectance(colour, facing, direction, sun) * SUN * sunlight(facing, plane) +
+                               (colour + 0.3 * gloss * grazing) * surroundings);
+    lit += reflectance(colour, facing, direction, normalize(lamp.xyz - covered_position + 1e-9)) *
+           lamplight(covered_position) * exp(-0.5 * depth_to_lamp(covered_position, 3.0, noise()));
 
     if (strain > 0.0) // barely shaded, so that the colour can be read against the legend
         lit = strain_colour() * (0.55 + 0.45 * abs(dot(facing, direction)));

@@ -3,7 +3,7 @@ uniform highp sampler2DArrayShadow sun_shadow;
 uniform highp sampler2DArrayShadow sky_shadows;
 uniform highp sampler3D smoke_density;
 uniform highp sampler3D smoke_flame;
-uniform highp sampler3D smoke_light; // square roots of the shares of sun and of sky that reach a place
+uniform highp sampler3D smoke_light; // square roots of the shares of sun, sky and lamp that reach a place
 
 const vec3 SUN = vec3(1.0, 0.91, 0.78) * 1.55;
 const vec3 SKY = vec3(0.66, 0.78, 1.0) * 0.62;
@@ -53,13 +53,26 @@ int steps_through(float span, float stride) {
 }
 
 // The optical depth of the smoke from a point outwards.
-float smoke_depth(vec3 from, vec3 direction, float stride, float jitter) {
-    vec2 span = smoke_span(from, direction, 1e9);
+float smoke_depth(vec3 from, vec3 direction, float range, float stride, float jitter) {
+    vec2 span = smoke_span(from, direction, range);
     int steps = steps_through(span.y, stride);
     float step_length = span.y / float(max(steps, 1)), sum = 0.0;
     for (int i = 0; i < steps; i++)
         sum += extinction(from + direction * (span.x + (float(i) + jitter) * step_length));
     return sum * step_length;
+}
+
+// Before any smoke dims it.
+vec3 lamplight(vec3 point) {
+    vec3 to_lamp = lamp.xyz - point;
+    return lamp_light.rgb / (dot(to_lamp, to_lamp) + lamp.w * lamp.w);
+}
+
+// The optical depth of the smoke between a point and the lamp's rim.
+float depth_to_lamp(vec3 from, float stride, float jitter) {
+    vec3 to_lamp = lamp.xyz - from;
+    float range = length(to_lamp) - (1.0 - eye.w) * lamp.w;
+    return range > 0.0 && lamp_light.r > 0.0 ? smoke_depth(from, normalize(to_lamp), range, stride, jitter) : 0.0;
 }
 
 // From red through orange to yellow as it brightens, like a black body.
@@ -78,8 +91,9 @@ vec3 through_smoke(vec3 colour, vec3 direction, float range) {
         vec4 texel = textureLod(smoke_density, in_smoke_box(point), 0.0); // see struct volume
         vec3 tint = clamp(1.0 - vec3(texel.gb, 1.0 - texel.a) / max(texel.r, 1e-6), 0.0, 1.0);
         float stopped = clear * (1.0 - exp(-smoke_high.w * texel.r * step_length));
-        vec2 roots = textureLod(smoke_light, in_smoke_box(point), 0.0).rg;
-        scattered += stopped * tint * (sun * roots.x * roots.x * sun_reach(point) + SKY * roots.y * roots.y);
+        vec3 roots = textureLod(smoke_light, in_smoke_box(point), 0.0).rgb, shares = roots * roots;
+        vec3 daylight = lamp_light.w * (sun * shares.x * sun_reach(point) + SKY * shares.y);
+        scattered += stopped * tint * (daylight + 0.5 * lamplight(point) * shares.z);
         glow += sqrt(clear) * textureLod(smoke_flame, in_smoke_box(point), 0.0).r * step_length / picture.z;
         clear -= stopped;
     }
@@ -88,11 +102,13 @@ vec3 through_smoke(vec3 colour, vec3 direction, float range) {
 
 vec3 backdrop() {
     vec2 from_glow = gl_FragCoord.xy / picture.xy - vec2(0.45, 0.6);
-    return mix(vec3(0.006, 0.008, 0.014), vec3(0.030, 0.040, 0.062), exp(-3.5 * dot(from_glow, from_glow)));
+    return lamp_light.w * mix(vec3(0.006, 0.008, 0.014), vec3(0.030, 0.040, 0.062), exp(-3.5 * dot(from_glow, from_glow)));
 }
 
 // Rolls highlights off, encodes as sRGB, and dithers so that gradients show no bands.
 vec4 to_display(vec3 colour) {
+    float from_middle = length(2.0 * gl_FragCoord.xy - picture.xy) / max(picture.x, picture.y);
+    colour *= 1.0 - eye.w * smoothstep(0.75, 1.05, from_middle); // a scope's round field of view
     vec3 shown = colour / pow(1.0 + colour * colour * colour, vec3(1.0 / 3.0));
     vec3 encoded = mix(12.92 * shown, 1.055 * pow(shown, vec3(1.0 / 2.4)) - 0.055, step(0.0031308, shown));
     return vec4(encoded + (noise() - 0.5) / 255.0, 1.0);

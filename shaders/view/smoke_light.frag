@@ -12,11 +12,12 @@ float transmitted(float depth) {
 
 void main() {
     vec3 point = mix(smoke_low.xyz, smoke_high.xyz, vec3(screen * 0.5 + 0.5, layer));
-    float sun = transmitted(smoke_depth(point, to_light[0].xyz, 1.5, 0.5));
+    float sun = transmitted(smoke_depth(point, to_light[0].xyz, 1e9, 1.5, 0.5));
     float sky = 0.0, count = 0.0;
     for (int light = 1; light < LIGHT_COUNT; light += 6) {
-        sky += transmitted(smoke_depth(point, to_light[light].xyz, 5.0, 0.5)) * sky_reach(light, point);
+        sky += transmitted(smoke_depth(point, to_light[light].xyz, 1e9, 5.0, 0.5)) * sky_reach(light, point);
         count += 1.0;
     }
-    roots = vec4(sqrt(vec2(sun, mix(sky / count, 1.0, 0.1))), 0.0, 1.0);
+    float from_lamp = transmitted(0.4 * depth_to_lamp(point, 2.0, 0.5));
+    roots = vec4(sqrt(vec3(sun, mix(sky / count, 1.0, 0.1), from_lamp)), 1.0);
 }

@@ -127,3 +127,47 @@ def test_a_burner_has_the_flame_and_plume_of_a_real_one(sim):
     assert (fire.height, fire.speed, fire.warmth) == pytest.approx(
         (law.height, law.speed, law.warmth), rel=0.25
     )
+
+
+def test_gas_is_blown_in_from_a_port_that_moves(sim):
+    pipe = air([32, 4, 4], 0.01, boundary={"x_max": "outflow"})
+    world = sim.create(**pipe, emitters={"port": ball(0.012, [0.02, 0.02, 0.02], flow=3.2e-4)})
+    world.update(emitters={"port": {"position": [0.12, 0.02, 0.02]}}, over=5 / 60).step(5)
+    assert world["smoke.velocity"][:, :, 25, 0].mean() == pytest.approx(3.2e-4 / 0.04**2, rel=0.01)
+
+
+def test_noise_varies_a_source_about_its_mean_and_follows_its_seed(sim):
+    def first_step(name, **noise):
+        source = {"box": {"size": [9] * 3}, "density": 60, "noise": {"strength": 0.8, "scale": 0.1} | noise}
+        return sim.create(name, **air(24), emitters={"source": source}).step()
+
+    world = first_step("first")
+    density = world["smoke.density"]
+    assert density.mean() == pytest.approx(1, abs=0.08) and density.std() > 0.3 and imbalance(world) < 1e-5
+    assert density.min() > 0.199 and density.max() < 1.801
+    assert np.array_equal(density, first_step("again")["smoke.density"])
+    assert abs(np.corrcoef(density.ravel(), first_step("other", seed=1)["smoke.density"].ravel())[0, 1]) < 0.1
+    assert world.step(299)["smoke.density"].std() < 0.3 * 300 * density.std()
+
+
+def test_noise_breaks_the_symmetry_of_a_plume(sim):
+    scene = plume(16)
+    scene["emitters"]["fire"]["noise"] = {}
+    world = sim.create(**scene).step(50)
+    density = world["smoke.density"]
+    assert np.abs(density - density[..., ::-1]).sum() > 0.05 * density.sum()
+    assert_same(restore(sim, save(world), name="twin").step(3), world.step(3))
+
+
+@pytest.mark.parametrize(
+    "keys, velocity",
+    [
+        ({"local_velocity": [0, 2, 0], "rotation": [0, 0, 90]}, [-2, 0, 0]),
+        ({"inherit": 0.5}, [0, 0, 1.5]),
+        ({"velocity": [0, 1, 0], "local_velocity": [1, 0, 0], "inherit": 1}, [1, 1, 3]),
+    ],
+)
+def test_an_emitter_holds_a_velocity_along_its_own_axes_and_from_its_own_motion(sim, keys, velocity):
+    world = sim.create(**air(8, boundary="periodic"), emitters={"fan": {"box": {"size": [9] * 3}} | keys})
+    world.update(emitters={"fan": {"position": [0, 0, 0.3]}}, over=0.1).step(3)
+    assert world["smoke.velocity"][4, 4, 4] == pytest.approx(velocity, abs=1e-4)

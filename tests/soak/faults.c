@@ -75,10 +75,10 @@ WRAP_ALLOCATOR(aligned_alloc, (size_t alignment, size_t bytes), (alignment, byte
 WRAP_ALLOCATOR(XXH3_createState, (void), ())
 WRAP(void *, mmap, (void *place, size_t bytes, int protection, int flags, int file, off_t offset),
      must_fail() ? MAP_FAILED : __real_mmap(place, bytes, protection, flags, file, offset))
-WRAP(bool, solvers_step, (struct solvers *solvers, const struct scene *scene, struct allowance allowance,
+WRAP(bool, solvers_step, (struct solvers *solvers, const struct scene *scene, uint64_t step, struct allowance allowance,
                           struct error *error),
      scene->gravity[0] == fatal_gravity ? (abort(), false)
-         : end_step((is_stepping = true) && __real_solvers_step(solvers, scene, allowance, error)))
+         : end_step((is_stepping = true) && __real_solvers_step(solvers, scene, step, allowance, error)))
 WRAP(void, pool_run, (struct pool *pool, cpu_kernel *const *kernels, const struct pass *passes, uint32_t count),
      (stall_if_due(), __real_pool_run(pool, kernels, passes, count)))
 WRAP(uint64_t, clock_now_ns, (void), __real_clock_now_ns() + skipped_ns)

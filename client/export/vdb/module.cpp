@@ -21,9 +21,9 @@ struct memory_archive : openvdb::io::Archive {
     }
 };
 
-openvdb::math::Transform::Ptr cell_centres(const simd_field *placement) {
-    const auto *corner = static_cast<const float *>(placement->data);
-    const double cell = corner[3];
+openvdb::math::Transform::Ptr cell_centres(const smoke_fields &smoke, const simd_field *field) {
+    const auto *corner = static_cast<const float *>(smoke.placement->data);
+    const double cell = static_cast<double>(corner[3]) * subject_coarseness(smoke.density, field);
     auto transform = openvdb::math::Transform::createLinearTransform(cell);
     transform->postTranslate(openvdb::Vec3d(corner) + openvdb::Vec3d(cell / 2));
     return transform;
@@ -31,11 +31,11 @@ openvdb::math::Transform::Ptr cell_centres(const simd_field *placement) {
 
 // The library's registry makes the grid. To construct one here would compile the whole of its tree again.
 template <typename Grid>
-openvdb::GridBase::Ptr make_grid(const char *name, const simd_field *field, const simd_field *placement,
+openvdb::GridBase::Ptr make_grid(const char *name, const simd_field *field, const smoke_fields &smoke,
                                  const simd_field *only_in = nullptr) {
     openvdb::GridBase::Ptr grid = openvdb::GridBase::createGrid(Grid::gridType());
     grid->setName(name);
-    grid->setTransform(cell_centres(placement));
+    grid->setTransform(cell_centres(smoke, field));
     auto voxels = static_cast<Grid &>(*grid).getUnsafeAccessor();
     const auto *value = static_cast<const typename Grid::ValueType *>(field->data);
     const auto *filled = static_cast<const float *>(only_in ? only_in->data : nullptr);
@@ -48,22 +48,22 @@ openvdb::GridBase::Ptr make_grid(const char *name, const simd_field *field, cons
 }
 
 openvdb::GridCPtrVec make_grids(const smoke_fields &smoke) {
-    const auto density = make_grid<openvdb::FloatGrid>("density", smoke.density, smoke.placement);
+    const auto density = make_grid<openvdb::FloatGrid>("density", smoke.density, smoke);
     density->setGridClass(openvdb::GRID_FOG_VOLUME);
     openvdb::GridCPtrVec grids{density};
     if (smoke.temperature)
-        grids.push_back(make_grid<openvdb::FloatGrid>("temperature", smoke.temperature, smoke.placement));
+        grids.push_back(make_grid<openvdb::FloatGrid>("temperature", smoke.temperature, smoke));
     if (smoke.velocity) {
-        const auto velocity = make_grid<openvdb::Vec3SGrid>("velocity", smoke.velocity, smoke.placement);
+        const auto velocity = make_grid<openvdb::Vec3SGrid>("velocity", smoke.velocity, smoke);
         velocity->setVectorType(openvdb::VEC_CONTRAVARIANT_RELATIVE);
         grids.push_back(velocity);
     }
     if (smoke.fuel)
-        grids.push_back(make_grid<openvdb::FloatGrid>("fuel", smoke.fuel, smoke.placement));
+        grids.push_back(make_grid<openvdb::FloatGrid>("fuel", smoke.fuel, smoke));
     if (smoke.flame)
-        grids.push_back(make_grid<openvdb::FloatGrid>("flame", smoke.flame, smoke.placement));
+        grids.push_back(make_grid<openvdb::FloatGrid>("flame", smoke.flame, smoke));
     if (smoke.color) // only where there is smoke, to keep it sparse
-        grids.push_back(make_grid<openvdb::Vec3SGrid>("color", smoke.color, smoke.placement, smoke.density));
+        grids.push_back(make_grid<openvdb::Vec3SGrid>("color", smoke.color, smoke, smoke.density));
     return grids;
 }
 

@@ -50,9 +50,9 @@ static void list_make_up(struct balance *balance, const struct components *compo
                                    *component = &components->runs.items[run->root];
         if (component->is_open || component->surplus == 0)
             continue;
-        DEVICE_LIST_ADD(
-            &balance->make_up,
-            (struct cell_run){run->first, run->count, (float)(component->surplus / component->cells), 0});
+        DEVICE_LIST_ADD(&balance->make_up,
+                        (struct cell_run){run->first, run->count,
+                                          .amount = (float)(component->surplus / component->cells)});
         balance->fastest = fmax(balance->fastest, -component->surplus / component->cells);
         balance->overflows |= component->surplus > 0;
     }

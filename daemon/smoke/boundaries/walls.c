@@ -96,6 +96,33 @@ void walls_make_solid(const struct smoke_grid *grid, int32_t *flags, int32_t cel
     flags[cell] = (flags[cell] & ~(CELL_AIR | CELL_STIRRED)) | CELL_SOLID;
 }
 
+// `at` is where the cell is now, and `old` holds the flags from before the move.
+static void copy_moved_cell(const struct smoke_grid *grid, const int32_t *old, int32_t *flags,
+                            struct grid_shift shift, const int32_t at[3]) {
+    int32_t was_at[3];
+    for (int axis = 0; axis < 3; axis++) {
+        was_at[axis] = coordinate_before(grid, shift, axis, at[axis]);
+        if (was_at[axis] < 0 || was_at[axis] >= grid->cells[axis])
+            return;
+    }
+    const int32_t was = old[grid_index(grid, was_at)];
+    if (!(was & CELL_AIR))
+        walls_make_solid(grid, flags, grid_index(grid, at));
+    for (int axis = 0; axis < 3; axis++)
+        if (!(was & FACE_LINKED(axis, 0)) && (grid->periodic[axis] || (at[axis] > 0 && was_at[axis] > 0)))
+            walls_close(grid, flags, grid_index(grid, at), axis, 0);
+}
+
+void walls_shift(const struct air *air, int32_t *flags, int32_t *spare, struct grid_shift shift) {
+    const struct smoke_grid *grid = &air->grid;
+    walls_clear(air, spare);
+    for (int32_t z = 0; z < grid->cells[2]; z++)
+        for (int32_t y = 0; y < grid->cells[1]; y++)
+            for (int32_t x = 0; x < grid->cells[0]; x++)
+                copy_moved_cell(grid, flags, spare, shift, (int32_t[]){x, y, z});
+    memcpy(flags - grid_lead(grid), spare - grid_lead(grid), grid_values(grid) * sizeof *flags);
+}
+
 // Kernels look at their neighbours' links, solidity and softness, and at nothing else of a periodic
 // ghost. Edges are needed too, so each axis takes in the ghosts of those before it.
 static void wrap_flags(const struct smoke_grid *grid, int32_t *flags, int axis) {

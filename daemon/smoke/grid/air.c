@@ -34,7 +34,7 @@ bool air_create(struct air *air, struct device *device, const struct smoke_def *
         .device = device, .def = *def, .substeps = 1, .sums.device = device, .multigrid.device = device};
     air->memory = device_allocate(device, air_footprint(def));
     lay_out(air, def, air->memory);
-    return air->memory != NULL;
+    return air->memory && detail_admit(&air->detail, device, def, CHANNEL_SMOKE);
 }
 
 // Zeroed, and addressed from cell (0, 0, 0). NULL when memory runs out.
@@ -90,7 +90,7 @@ bool air_admit_fuel(struct air *air) {
 
 bool air_admit_pigments(struct air *air) {
     for (int channel = CHANNEL_CYAN; channel < CHANNEL_COUNT; channel++)
-        if (!admit_channel(air, channel))
+        if (!admit_channel(air, channel) || !detail_admit(&air->detail, air->device, &air->def, channel))
             return false;
     air->channels.count = air->spares.count = CHANNEL_COUNT;
     return true;
@@ -101,6 +101,7 @@ void air_destroy(struct air *air) {
         release_array(air, air->channels.of[channel]);
         release_array(air, air->spares.of[channel]);
     }
+    detail_free(&air->detail, air->device);
     release_array(air, air->flame);
     release_array(air, air->settled_pressure);
     release_array(air, air->apertures);
@@ -113,6 +114,7 @@ bool air_configure(struct air *air, const struct smoke_def *def, double seconds)
         changed |= !air_face_is(air, face / 2, face % 2, def->boundary[face / 2][face % 2].type);
     air->grid = grid_of(def);
     air->def = *def;
+    detail_configure(&air->detail, &air->grid);
     air->step_seconds = seconds;
     air->pressure_residual = air->cfl = 0;
     air->pressure_iterations = air->transport_substeps = 0;

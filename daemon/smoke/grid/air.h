@@ -2,6 +2,7 @@
 // pressure.h and transport.h advance it.
 #pragma once
 
+#include "daemon/smoke/grid/detail.h"
 #include "daemon/smoke/grid/multigrid.h"
 #include "daemon/smoke/grid/scratch.h"
 #include "daemon/smoke/grid/sums.h"
@@ -35,6 +36,7 @@ struct air {
     // All that passes from one step to the next, beside the poses of the obstacles and the emitters.
     struct vector_field velocity; // m/s
     struct channels channels;
+    struct detail detail;
     float *flame;    // W/m³ that burning gave the air in the last substep; NULL without the channel of fuel
     float *pressure; // of the last substep, in the units of kernels/smoke/solve/pressure.h
     double pressure_seconds; // the length of that substep, which those units depend on
@@ -62,6 +64,7 @@ struct air {
     bool is_capped[CAP_COUNT];
 };
 
+// Without its `detail`.
 size_t air_footprint(const struct smoke_def *def);
 
 // Still, clean air. False when memory runs out.
@@ -81,6 +84,10 @@ size_t air_channel_footprint(const struct smoke_def *def);
 
 static inline bool air_has_pigments(const struct air *air) {
     return air->channels.count == CHANNEL_COUNT;
+}
+
+static inline bool air_has_detail(const struct air *air) {
+    return air->def.detail > 1;
 }
 
 // Begins a step with its settings. True if a face of the grid has changed its type.

@@ -67,6 +67,15 @@ void grid_wrap(const struct smoke_grid *grid, struct device *device, float *fiel
         grid_wrap_along(grid, device, field, axis);
 }
 
+void grid_shift_array(const struct smoke_grid *grid, struct device *device, struct grid_shift shift,
+                      const float *from, float *to, int face_axis, float ambient) {
+    struct smoke_shift_args args = {*grid, shift, from, to, .ambient = ambient};
+    for (int axis = 0; axis < 3; axis++)
+        args.ends[axis] = grid->cells[axis] + (axis == face_axis);
+    const struct range range = {round_to_lanes(args.ends[0]), args.ends[1], args.ends[2], 0.3f};
+    device_queue(device, KERNEL_ID_smoke_shift, range, &args, sizeof args);
+}
+
 double grid_overrelaxation(const struct smoke_grid *grid, double jacobi_rate) {
     const double best = 2 / (1 + sqrt(1 - jacobi_rate * jacobi_rate));
     // Where an odd row wraps, two neighbours have one colour, and the sweep diverges from 4/3 on.

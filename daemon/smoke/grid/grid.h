@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/backend/device.h"
-#include "kernels/smoke/grid/grid.h"
+#include "kernels/smoke/grid/shift.h"
 #include "proto/scene.h"
 
 // Cuts one block of memory into arrays. With no block it only measures, and gives NULL.
@@ -34,6 +34,10 @@ struct range grid_lines(const struct smoke_grid *grid, int axis, float item_ns);
 // These fill the ghosts of periodic axes. On other axes, kernels use no ghosts but the velocity's.
 void grid_wrap_along(const struct smoke_grid *grid, struct device *device, float *field, int axis);
 void grid_wrap(const struct smoke_grid *grid, struct device *device, float *field);
+
+// Copies an array as the grid moves: see smoke_shift. `face_axis` is that of a velocity, or -1.
+void grid_shift_array(const struct smoke_grid *grid, struct device *device, struct grid_shift shift,
+                      const float *from, float *to, int face_axis, float ambient);
 
 // The most that a red-black sweep gains by over-relaxing, where Jacobi's converges at the given rate.
 double grid_overrelaxation(const struct smoke_grid *grid, double jacobi_rate);

@@ -19,7 +19,7 @@ bool fire_plan(struct fire *fire, struct components *components, const struct ai
     for (const struct component_run *run = components->runs.items;
          run < components->runs.items + components->runs.count; run++)
         if (components->runs.items[run->root].is_open)
-            DEVICE_LIST_ADD(&fire->open_air, (struct cell_run){run->first, run->count, 0, 0});
+            DEVICE_LIST_ADD(&fire->open_air, (struct cell_run){.first = run->first, .count = run->count});
     return DEVICE_LIST_UPLOAD(&fire->open_air, air->device);
 }
 

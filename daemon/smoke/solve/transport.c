@@ -1,6 +1,7 @@
 #include "daemon/smoke/solve/transport.h"
 
 #include "daemon/list.h"
+#include "daemon/smoke/solve/fine_transport.h"
 #include "kernels/list.h"
 
 #include <math.h>
@@ -13,7 +14,9 @@
 #define RESTING_CFL 1e-3
 #define ROUNDING_GAIN 1e-6f
 
-static struct passage passage_of(const struct air *air) {
+enum { FASTEST_FINE_LOSS = OUTFLOW_TOTALS }; // its place among the totals
+
+struct passage transport_passage(const struct air *air) {
     struct passage passage = {.grid = air->grid, .flags = air->flags, .apertures = air->apertures};
     for (int face = 0; face < 6; face++)
         passage.inflow[face / 2][face % 2] = air_face_is(air, face / 2, face % 2, BOUNDARY_INFLOW);
@@ -46,11 +49,12 @@ void transport_end(const struct transport *transport, struct air *air) {
 
 bool transport_plan(struct transport *transport, struct air *air, const struct emitting_cells *emitting,
                     double make_up_speed, struct error *error) {
-    DEVICE_RUN(air->device, smoke_outflow, sums_range(&air->sums, 1), passage_of(air), air->velocity,
+    DEVICE_RUN(air->device, smoke_outflow, sums_range(&air->sums, 1), transport_passage(air), air->velocity,
                air->channels, *emitting, transport->vented, air->sums.partial);
     sums_find_largest(&air->sums, OUTFLOW_TOTALS, air->totals);
-    float totals[OUTFLOW_TOTALS];
-    if (!sums_read(&air->sums, air->totals, OUTFLOW_TOTALS, totals, error)) {
+    fine_transport_plan(air, air->totals + FASTEST_FINE_LOSS);
+    float totals[FASTEST_FINE_LOSS + 1];
+    if (!sums_read(&air->sums, air->totals, FASTEST_FINE_LOSS + 1, totals, error)) {
         transport_end(transport, air);
         scratch_return(&air->scratch, transport->vented);
         return false;
@@ -64,6 +68,10 @@ bool transport_plan(struct transport *transport, struct air *air, const struct e
                  cap = ceil((double)MAX_TRANSPORT_SUBSTEPS / air->substeps);
     transport->substeps = (uint32_t)fmin(needed, cap);
     transport->cells_per_speed = (float)(air_cells_per_speed(air) / fmax(needed, 1));
+    if (air_has_detail(air))
+        transport->fine_substeps =
+            (uint32_t)fmin(fmax(ceil(totals[FASTEST_FINE_LOSS] * transport->cells_per_speed / MOST_LOST), 1),
+                           MAX_TRANSPORT_SUBSTEPS);
     transport->slightest_gain = cfl < RESTING_CFL ? 1 : ROUNDING_GAIN;
     air->is_capped[CAP_TRANSPORT] |= needed > cap;
     return true;
@@ -71,7 +79,8 @@ bool transport_plan(struct transport *transport, struct air *air, const struct e
 
 // The order of the axes alternates, which cancels the first-order error of splitting.
 void transport_substep(struct transport *transport, struct air *air, uint32_t substep) {
-    const bool reversed = (air->steps + air->transport_substeps++) % 2;
+    const bool reversed = (air->steps + air->transport_substeps) % 2, is_tallied = !air_has_detail(air);
+    fine_transport_refine(air, 0);
     for (int sweep = 0; sweep < 3; sweep++) {
         const int axis = reversed ? 2 - sweep : sweep;
         float *volume = sweep > 0 ? transport->volumes[sweep - 1] : NULL;
@@ -79,16 +88,18 @@ void transport_substep(struct transport *transport, struct air *air, uint32_t su
             grid_wrap_along(&air->grid, air->device, air->channels.of[channel], axis);
         if (volume)
             grid_wrap_along(&air->grid, air->device, volume, axis);
-        DEVICE_RUN(air->device, smoke_carry, grid_cells(&air->grid, 1.5f), .passage = passage_of(air),
-                   .axis = axis, .velocity = air->velocity.along[axis],
-                   .cells_per_speed = transport->cells_per_speed, .from = air->channels,
-                   .to = transport->next, .volume = volume,
-                   .new_volume = sweep < 2 ? transport->volumes[sweep] : NULL, .vented = transport->vented,
-                   .debts = transport->debts, .slightest_gain = transport->slightest_gain,
-                   .outflow_totals = air->totals, .substep = (int32_t)substep,
-                   .is_first = substep == 0 && sweep == 0);
+        DEVICE_RUN(
+            air->device, smoke_carry, grid_cells(&air->grid, 1.5f), .passage = transport_passage(air),
+            .axis = axis, .velocity = air->velocity.along[axis],
+            .cells_per_speed = transport->cells_per_speed, .from = air->channels, .to = transport->next,
+            .volume = volume, .new_volume = sweep < 2 ? transport->volumes[sweep] : NULL,
+            .vented = is_tallied ? transport->vented : NULL, .debts = is_tallied ? transport->debts : NULL,
+            .slightest_gain = transport->slightest_gain, .outflow_totals = air->totals,
+            .substep = (int32_t)substep, .is_first = substep == 0 && sweep == 0);
         SWAP(air->channels, transport->next);
     }
+    fine_transport_substep(transport, air);
+    air->transport_substeps++;
 }
 
 bool transport_account(const struct transport *transport, struct air *air, double decay_seconds,

@@ -7,8 +7,9 @@
 
 struct transport {
     uint32_t substeps;
-    float cells_per_speed; // the cells that one m/s covers in each
-    float slightest_gain;  // see smoke_carry
+    uint32_t fine_substeps; // of the `detail`, in each of those
+    float cells_per_speed;  // the cells that one m/s covers in each
+    float slightest_gain;   // see smoke_carry
 
     // Borrowed arrays. The first two tally smoke by cell, and may be NULL.
     float *vented; // what has left the grid
@@ -16,6 +17,8 @@ struct transport {
     struct channels next;
     float *volumes[2];
 };
+
+struct passage transport_passage(const struct air *air);
 
 // Borrows the arrays, and clears the debts if there can be any.
 struct transport transport_begin(struct air *air, bool has_debts);

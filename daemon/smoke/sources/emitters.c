@@ -21,7 +21,7 @@ double emitters_held_speed(const struct trails *trails, const struct scene *scen
     for (uint32_t index = 0; index < scene->emitter_count; index++) {
         const struct emitter_def *def = &scene->emitters[index];
         for (int axis = 0; axis < 3 && def->holds_velocity && trails->placed.items[index].is_whole; axis++)
-            fastest = fmax(fastest, fabs(def->velocity[axis] - scene->air.wind[axis]));
+            fastest = fmax(fastest, fabs(trails->placed.items[index].velocity[axis] - scene->air.wind[axis]));
     }
     return fastest;
 }
@@ -67,7 +67,7 @@ void emitters_emit(const struct trails *trails, const struct scene *scene, const
 // Neighbouring runs share faces, so low and high faces take a pass each.
 void emitters_hold_velocity(const struct trails *trails, const struct scene *scene, const struct air *air) {
     for (uint32_t index = 0; index < scene->emitter_count; index++) {
-        const double *velocity = scene->emitters[index].velocity;
+        const double *velocity = trails->placed.items[index].velocity;
         for (int side = 0; scene->emitters[index].holds_velocity && side < 2; side++)
             DEVICE_RUN(air->device, smoke_hold_faces, range_of(trails, index, TRAIL_HELD),
                        held_by(trails, index, air_substep_seconds(air)), air->grid, air->flags, air->velocity,

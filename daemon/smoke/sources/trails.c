@@ -1,5 +1,8 @@
 #include "daemon/smoke/sources/trails.h"
 
+#include "daemon/geometry/pose.h"
+#include "daemon/smoke/sources/noise.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -109,9 +112,10 @@ static void add_up_runs(struct trails *trails, cell_runs *runs, uint32_t first, 
     for (uint32_t k = 0; k + 1 < trails->edges.count; k++) {
         depth += edges[k].depth;
         sum = depth > 0 ? sum + (double)edges[k].depth * edges[k].amount : 0;
-        if (sum > 0 && edges[k + 1].cell > edges[k].cell)
+        // A trail's amounts all have one sign, so a sum with the other is only rounding.
+        if (sum != 0 && (sum > 0) == (edges[k].amount > 0) && edges[k + 1].cell > edges[k].cell)
             DEVICE_LIST_ADD(runs, (struct cell_run){edges[k].cell, edges[k + 1].cell - edges[k].cell,
-                                                    (float)fmin(sum, most), 0});
+                                                    .amount = (float)fmin(sum, most)});
     }
 }
 
@@ -144,6 +148,33 @@ static void make_up_for_buried(struct trails *trails, struct trail_part part, do
         runs[k].amount *= (float)(due / found);
 }
 
+// Noise changes how much smoke and fuel there is, but only shares out the gas that is blown in or drawn away.
+static void add_noise(struct trails *trails, struct trail *trail, const struct collider *emitter,
+                      const struct emitter_def *def, const struct air *air) {
+    for (int list = 0; list < TRAIL_LISTS; list++) {
+        cell_runs *runs = &trails->lists[list];
+        const uint32_t first = trail->parts[list].first;
+        noise_spread(def, &emitter->poses[1], air, runs, first);
+        trail->parts[list].count = runs->count - first;
+        double plain = 0, noisy = 0;
+        for (uint32_t k = first; list == TRAIL_SINKS && k < runs->count; k++) {
+            plain += runs->items[k].amount;
+            noisy += runs->items[k].amount * (1 + runs->items[k].noise);
+        }
+        for (uint32_t k = first; list != TRAIL_HELD && k < runs->count; k++)
+            runs->items[k].amount *= (1 + runs->items[k].noise) * (float)(noisy != 0 ? plain / noisy : 1);
+    }
+}
+
+static void find_velocity(const struct collider *emitter, const struct emitter_def *def, double seconds,
+                          double velocity[3]) {
+    pose_rotate(&emitter->poses[1], def->local_velocity, velocity);
+    for (int axis = 0; axis < 3; axis++)
+        velocity[axis] +=
+            def->velocity[axis] +
+            def->inherit * (emitter->poses[1].position[axis] - emitter->poses[0].position[axis]) / seconds;
+}
+
 static void place_trail(struct trails *trails, const struct collider *emitter, const struct emitter_def *def,
                         const struct air *air) {
     if (!device_list_reserve(&trails->vertices.list, 2 * (size_t)emitter->surface.mesh.node_count + 1,
@@ -172,6 +203,9 @@ static void place_trail(struct trails *trails, const struct collider *emitter, c
         trail.parts[list].count = trails->lists[list].count - trail.parts[list].first;
     if (on_grid > 1 && def->placement.parent >= 0)
         make_up_for_buried(trails, trail.parts[TRAIL_SOURCES], (double)on_grid / poses);
+    if (def->noise.strength > 0)
+        add_noise(trails, &trail, emitter, def, air);
+    find_velocity(emitter, def, air->step_seconds, trail.velocity);
     trail.is_outside = on_grid == 0;
     DEVICE_LIST_ADD(&trails->placed, trail);
 }

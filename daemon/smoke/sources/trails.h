@@ -22,8 +22,9 @@ enum trail_list {
 struct trail {
     char name[NAME_SIZE];
     struct trail_part parts[TRAIL_LISTS];
-    bool is_whole;   // it fills its cells
-    bool is_outside; // of the grid, altogether
+    double velocity[3]; // that it holds, if it does
+    bool is_whole;      // it fills its cells
+    bool is_outside;    // of the grid, altogether
 };
 
 // Where a run begins or ends, for adding up those that overlap.

@@ -97,5 +97,8 @@ KERNEL(smoke_sample) {
     const lanes3 flow = vector(component_at(args->velocity.along[0], &args->grid, at, 0),
                                component_at(args->velocity.along[1], &args->grid, at, 1),
                                component_at(args->velocity.along[2], &args->grid, at, 2));
-    store_quads(args->flow + item.x, with_w(flow, splat(0)));
+    const int32_t *cells = args->grid.cells;
+    const mask inside = (minimum(at.x, minimum(at.y, at.z)) >= 0.0f) & (at.x <= (float)cells[0]) &
+                        (at.y <= (float)cells[1]) & (at.z <= (float)cells[2]);
+    store_quads(args->flow + item.x, with_w(flow, choose(inside, splat(1), splat(-1))));
 }

@@ -10,6 +10,7 @@ struct cell_run {
     int32_t first, count;
     float amount; // what each of them is given; the kernel says what that means
     float tally;  // smoke that they have been given, or that suction has taken from them
+    float noise;  // the share by which an emitter's noise raises the values that it holds there
 };
 
 struct smoke_emit_args {
@@ -65,7 +66,8 @@ struct smoke_hold_args {
 KERNEL(smoke_hold) {
     const struct cell_run run = args->held.runs[item.x];
     for (int32_t cell = run.first; cell < run.first + run.count; cell++)
-        args->field[cell] = held_value(&args->held, run, args->field[cell], args->value);
+        args->field[cell] =
+            held_value(&args->held, run, args->field[cell], args->value + args->value * run.noise);
 }
 
 struct smoke_hold_faces_args {
@@ -91,7 +93,8 @@ KERNEL(smoke_hold_faces) {
             const float beyond = flags & FACE_LINKED(axis, args->side) ? args->pressure[cell + step] : 0;
             const float rise = args->side ? beyond - args->pressure[cell] : args->pressure[cell] - beyond;
             float *face = args->velocity.along[axis] + cell + args->side * step;
-            *face = held_value(&args->held, run, *face, args->value[axis] + args->foresight * rise);
+            *face = held_value(&args->held, run, *face,
+                               args->value[axis] * (1 + run.noise) + args->foresight * rise);
         }
 }
 

@@ -1,0 +1,75 @@
+#include "daemon/smoke/solve/fine_transport.h"
+
+#include "daemon/list.h"
+#include "kernels/list.h"
+
+#include <math.h>
+
+static struct fine_air fine_air_of(const struct air *air) {
+    return (struct fine_air){transport_passage(air), air->velocity, air->detail.slopes,
+                             air->detail.layout.detail};
+}
+
+void fine_transport_plan(struct air *air, float *fastest) {
+    if (!air_has_detail(air))
+        return;
+    DEVICE_RUN(air->device, smoke_face_slopes, grid_cells(&air->grid, 0.6f), air->grid, air->flags,
+               air->velocity, air->detail.slopes);
+    for (int k = 0; k < 6; k++)
+        grid_wrap_along(&air->grid, air->device, air->detail.slopes.of[k / 2][k % 2], k / 2);
+    DEVICE_RUN(air->device, smoke_fine_outflow, sums_range(&air->sums, 1), fine_air_of(air),
+               air->sums.partial);
+    sums_find_largest(&air->sums, 1, fastest);
+}
+
+static void wrap_along(const struct air *air, struct fine_channel fine, float *volume, int axis) {
+    const struct detail *detail = &air->detail;
+    grid_wrap_along(&air->grid, air->device, fine.means, axis);
+    if (volume)
+        grid_wrap_along(&air->grid, air->device, volume, axis);
+    for (int32_t part = 0; part < detail_parts(detail) && air->grid.periodic[axis]; part++)
+        grid_wrap_along(&detail->layout.grid, air->device, fine.parts + (size_t)part * detail->layout.row,
+                        axis);
+}
+
+static void sweep_thrice(const struct transport *transport, struct air *air, enum channel channel,
+                         bool reversed) {
+    struct detail *detail = &air->detail;
+    const bool is_tallied = channel == CHANNEL_SMOKE;
+    for (int sweep = 0, swept = 0; sweep < 3; sweep++) {
+        const int axis = reversed ? 2 - sweep : sweep;
+        float *volume = sweep > 0 ? transport->volumes[sweep - 1] : NULL;
+        wrap_along(air, detail->of[channel], volume, axis);
+        DEVICE_RUN(air->device, smoke_carry_fine, grid_cells(&air->grid, 0.2f * (float)detail_parts(detail)),
+                   .air = fine_air_of(air), .layout = detail->layout, .axis = axis, .swept = swept,
+                   .cells_per_speed = transport->cells_per_speed / (float)transport->fine_substeps,
+                   .from = detail->of[channel], .to = detail->spare, .volume = volume,
+                   .new_volume = sweep < 2 ? transport->volumes[sweep] : NULL,
+                   .cells = sweep == 2 ? air->channels.of[channel] : NULL,
+                   .vented = is_tallied ? transport->vented : NULL,
+                   .debts = is_tallied ? transport->debts : NULL);
+        SWAP(detail->of[channel], detail->spare);
+        swept |= 1 << axis;
+    }
+}
+
+void fine_transport_substep(const struct transport *transport, struct air *air) {
+    const uint64_t first = (air->steps + air->transport_substeps) * transport->fine_substeps;
+    EACH_FINE_CHANNEL (channel, &air->detail)
+        for (uint32_t substep = 0; substep < transport->fine_substeps; substep++)
+            sweep_thrice(transport, air, channel, (first + substep) % 2);
+}
+
+// A pattern within a cell fades as its slowest mode does, which is half a wave across it.
+void fine_transport_refine(struct air *air, double diffused_seconds) {
+    struct detail *detail = &air->detail;
+    const double fading = air->def.diffusion * pow(M_PI / air->def.cell_size, 2);
+    EACH_FINE_CHANNEL (channel, detail) {
+        grid_wrap(&air->grid, air->device, air->channels.of[channel]);
+        grid_wrap(&air->grid, air->device, detail->of[channel].means);
+        DEVICE_RUN(air->device, smoke_refine, grid_cells(&air->grid, 0.05f * (float)detail_parts(detail)),
+                   air->grid, detail->layout, air->flags, air->channels.of[channel], detail->of[channel],
+                   detail->spare.means, (float)exp(-fading * diffused_seconds));
+        SWAP(detail->of[channel].means, detail->spare.means);
+    }
+}

@@ -1,0 +1,387 @@
+// Smoke on finer cells than the air. Each of the air's cells has n³ parts, and an item is one such cell with
+// all its parts, which therefore share its walls.
+//
+// The parts are carried by the scheme of transport.h. The velocity varies linearly across each of the air's
+// faces, and has a parabolic term between them that keeps its divergence even over the cell (Balsara's
+// reconstruction). So the parts pass just the air that the cell does, and an even haze stays even.
+//
+// All else acts on the air's cells alone, and smoke_refine passes the change on to the parts.
+#pragma once
+
+#include "kernels/smoke/solve/transport.h"
+
+enum { MOST_DETAIL = 4 };
+
+// The parts of a row of cells lie in n³ rows, one after the other. Part (i, j, k) is in row i + n·(j + n·k).
+struct fine_layout {
+    struct smoke_grid grid; // of the array that holds one part of each cell
+    int32_t detail;         // n
+    int32_t row;            // values from one part to the next
+};
+
+// A cell's parts mean nothing where its `means` is zero, so empty cells are never written.
+struct fine_channel {
+    float *parts, *means;
+};
+
+// From the middle of a cell to that of a part, in cells.
+INLINE float part_offset(int32_t index, int32_t detail) {
+    return ((float)index + 0.5f) / (float)detail - 0.5f;
+}
+
+// How the velocity on each cell's low faces changes in one cell, along the next axis and the one after it.
+struct face_slopes {
+    float *of[3][2];
+};
+
+struct smoke_face_slopes_args {
+    struct smoke_grid grid;
+    const int32_t *flags;
+    struct vector_field velocity;
+    struct face_slopes slopes;
+};
+
+// A face that has a wall beside it is even in that direction.
+KERNEL(smoke_face_slopes) {
+    const int32_t cell = cell_at(&args->grid, item);
+    const ints flags = load_ints(args->flags + cell);
+    UNROLLED_FOR (int axis = 0; axis < 3; axis++)
+        UNROLLED_FOR (int turn = 0; turn < 2; turn++) {
+            const int across = (axis + 1 + turn) % 3;
+            const int32_t stride = stride_of(&args->grid, across);
+            const ints beside =
+                load_ints(args->flags + cell - stride) & load_ints(args->flags + cell + stride);
+            const mask is_free = has_flag(flags & beside, FACE_LINKED(axis, 0)) &
+                                 has_flag(flags, FACE_LINKED(across, 0) | FACE_LINKED(across, 1));
+            const float *face = args->velocity.along[axis] + cell;
+            const lanes half =
+                limited_half_slope(load(face) - load(face - stride), load(face + stride) - load(face));
+            store(args->slopes.of[axis][turn] + cell, only_where(is_free, 2.0f * half));
+        }
+}
+
+struct fine_air {
+    struct passage passage;
+    struct vector_field velocity;
+    struct face_slopes slopes;
+    int32_t detail;
+};
+
+// The velocity along one axis within a cell. At the way t from its low face to its high one, it is the mix of
+// those faces' velocities plus bulge · (t² − t).
+struct axial_flow {
+    lanes mean[2], slope[2][2]; // by side, and then as in struct face_slopes
+    lanes bulge;
+};
+
+INLINE void reconstruct_flow(const struct fine_air *air, struct item item, ints flags,
+                             struct axial_flow flow[3]) {
+    const struct smoke_grid *grid = &air->passage.grid;
+    UNROLLED_FOR (int axis = 0; axis < 3; axis++)
+        UNROLLED_FOR (int side = 0; side < 2; side++) {
+            const int32_t face = cell_at(grid, item) + side * stride_of(grid, axis);
+            flow[axis].mean[side] =
+                air_through(&air->passage, air->velocity.along[axis], item, flags, axis, side);
+            UNROLLED_FOR (int turn = 0; turn < 2; turn++)
+                flow[axis].slope[side][turn] = only_where(has_flag(flags, CELL_AIR | FACE_LINKED(axis, side)),
+                                                          load(air->slopes.of[axis][turn] + face));
+        }
+    UNROLLED_FOR (int axis = 0; axis < 3; axis++) {
+        const struct axial_flow *next = &flow[(axis + 1) % 3], *last = &flow[(axis + 2) % 3];
+        flow[axis].bulge =
+            -0.5f * ((next->slope[1][1] - next->slope[0][1]) + (last->slope[1][0] - last->slope[0][0]));
+    }
+}
+
+// A linear function of the offset within a cell.
+struct linear {
+    lanes middle, slope[3];
+};
+
+// Adds the flow's derivative along its own axis, times a factor.
+INLINE void add_stretching(struct linear *sum, const struct axial_flow *flow, int axis, float factor) {
+    sum->middle = sum->middle + factor * (flow->mean[1] - flow->mean[0]);
+    sum->slope[axis] = sum->slope[axis] + 2 * factor * flow->bulge;
+    UNROLLED_FOR (int turn = 0; turn < 2; turn++)
+        sum->slope[(axis + 1 + turn) % 3] =
+            sum->slope[(axis + 1 + turn) % 3] + factor * (flow->slope[1][turn] - flow->slope[0][turn]);
+}
+
+// The most that it differs from its middle value in any part.
+INLINE lanes spread_over_parts(const struct linear *function, int32_t detail) {
+    return part_offset(detail - 1, detail) *
+           (magnitude(function->slope[0]) + magnitude(function->slope[1]) + magnitude(function->slope[2]));
+}
+
+struct smoke_fine_outflow_args {
+    struct fine_air air;
+    struct partial_sums sums;
+};
+
+// An upper bound of what any part loses by the end of a sweep, as for FASTEST_LOSS: in parts, for one cell of
+// travel.
+KERNEL(smoke_fine_outflow) {
+    const int32_t detail = args->air.detail;
+    lanes fastest = splat(0);
+    EACH_TERM (part, item, &args->air.passage.grid) {
+        const ints flags = load_ints(args->air.passage.flags + cell_at(&args->air.passage.grid, part));
+        struct axial_flow flow[3];
+        reconstruct_flow(&args->air, part, flags, flow);
+        lanes speed[3], net[3];
+        UNROLLED_FOR (int axis = 0; axis < 3; axis++) {
+            lanes faces[2];
+            UNROLLED_FOR (int side = 0; side < 2; side++)
+                faces[side] = magnitude(flow[axis].mean[side]) +
+                              part_offset(detail - 1, detail) * (magnitude(flow[axis].slope[side][0]) +
+                                                                 magnitude(flow[axis].slope[side][1]));
+            speed[axis] = (float)detail * (maximum(faces[0], faces[1]) + 0.25f * magnitude(flow[axis].bulge));
+            struct linear stretching = {splat(0), {splat(0), splat(0), splat(0)}};
+            add_stretching(&stretching, &flow[axis], axis, 1);
+            net[axis] = maximum(stretching.middle + spread_over_parts(&stretching, detail), splat(0));
+        }
+        UNROLLED_FOR (int axis = 0; axis < 3; axis++)
+            fastest = maximum(fastest, speed[axis] + (net[(axis + 1) % 3] + net[(axis + 2) % 3]));
+    }
+    store_partial(&args->sums, 0, item, fastest);
+}
+
+struct smoke_carry_fine_args {
+    struct fine_air air;
+    struct fine_layout layout;
+    int32_t axis;
+    int32_t swept;         // a bit for each axis that this substep has done
+    float cells_per_speed; // of the air's cells
+    struct fine_channel from, to;
+    const float *volume;   // the least of any part of each cell; NULL in a substep's first sweep
+    float *new_volume;     // NULL in its last
+    float *cells;          // the channel on the air's cells, which the last sweep writes
+    float *vented, *debts; // as for smoke_carry
+};
+
+// What all the lines of parts through a cell have in common, in one sweep.
+struct fine_sweep {
+    struct axial_flow flow;
+    struct linear volume;   // before it
+    lanes inverse_least[3]; // of the volumes in the cell below, this one and the one above
+    mask holds[3];          // whether those have any smoke for this cell
+    mask linked[2], is_stirred;
+    lanes sum, escaped, owed;
+};
+
+// Carries the line of parts that starts at `first`, and lies at the given offsets along the next two axes.
+INLINE void carry_line(const struct smoke_carry_fine_args *carry, struct fine_sweep *sweep, int32_t first,
+                       const float across[2], int axis, int detail) {
+    const int32_t step = carry->layout.row * (axis == 0 ? 1 : axis == 1 ? detail : detail * detail);
+    const int32_t beyond = stride_of(&carry->layout.grid, axis);
+    const float *parts = carry->from.parts + first;
+    lanes value[MOST_DETAIL + 4], rise[MOST_DETAIL + 3], through[MOST_DETAIL + 1], crossing[MOST_DETAIL + 1];
+    UNROLLED_FOR (int k = 0; k < detail + 4; k++) {
+        const int cell = (k - 2 + detail) / detail, part = (k - 2 + detail) % detail;
+        value[k] = only_where(sweep->holds[cell], load(parts + (cell - 1) * beyond + part * step));
+    }
+    UNROLLED_FOR (int k = 0; k < detail + 3; k++)
+        rise[k] = value[k + 1] - value[k];
+    rise[1] = only_where(sweep->linked[0], rise[1]);
+    rise[detail + 1] = only_where(sweep->linked[1], rise[detail + 1]);
+    const float parts_per_speed = carry->cells_per_speed * (float)detail;
+    UNROLLED_FOR (int side = 0; side < 2; side++)
+        through[side * detail] =
+            parts_per_speed * (sweep->flow.mean[side] + across[0] * sweep->flow.slope[side][0] +
+                               across[1] * sweep->flow.slope[side][1]);
+    UNROLLED_FOR (int k = 1; k < detail; k++) {
+        const float way = (float)k / (float)detail;
+        through[k] = mix(through[0], through[detail], splat(way)) +
+                     parts_per_speed * (way * way - way) * sweep->flow.bulge;
+    }
+    UNROLLED_FOR (int k = 0; k <= detail; k++) {
+        const mask forward = through[k] > 0.0f;
+        const lanes upwind =
+            choose(forward, sweep->inverse_least[k > 0], sweep->inverse_least[1 + (k == detail)]);
+        const lanes reach = maximum(1.0f - magnitude(through[k]) * upwind, splat(0));
+        crossing[k] = crossing_value(through[k], choose(forward, reach, -reach), value + k + 1, rise + k);
+    }
+    sweep->escaped =
+        sweep->escaped + (only_where(invert(sweep->linked[1]), through[detail] * crossing[detail]) -
+                          only_where(invert(sweep->linked[0]), through[0] * crossing[0]));
+    const lanes volume = sweep->volume.middle + across[0] * sweep->volume.slope[(axis + 1) % 3] +
+                         across[1] * sweep->volume.slope[(axis + 2) % 3];
+    UNROLLED_FOR (int k = 0; k < detail; k++) {
+        const lanes after =
+            volume + part_offset(k, detail) * sweep->volume.slope[axis] + (through[k] - through[k + 1]);
+        lanes carried = value[k + 2];
+        carried =
+            carried +
+            (through[k] * (crossing[k] - carried) - through[k + 1] * (crossing[k + 1] - carried)) / after;
+        if (!carry->new_volume) {
+            const lanes packed = carried * (after - 1.0f);
+            sweep->owed = sweep->owed + only_where(sweep->is_stirred, packed);
+            carried = carried + only_where(invert(sweep->is_stirred), packed);
+        }
+        carried = only_where(invert(carried < FAINTEST), carried);
+        sweep->sum = sweep->sum + carried;
+        store(carry->to.parts + first + k * step, carried);
+    }
+}
+
+// Each part's volume follows from the sweeps so far. Its neighbours know only the least in its cell, which
+// makes the fluxes a little more cautious.
+INLINE void find_volumes(const struct smoke_carry_fine_args *carry, struct item item, ints flags, int axis,
+                         struct fine_sweep *sweep) {
+    const int32_t cell = cell_at(&carry->air.passage.grid, item),
+                  stride = stride_of(&carry->air.passage.grid, axis);
+    struct axial_flow flow[3];
+    reconstruct_flow(&carry->air, item, flags, flow);
+    struct linear volume = {splat(1), {splat(0), splat(0), splat(0)}};
+    UNROLLED_FOR (int other = 0; other < 3; other++)
+        if (other != axis && carry->swept >> other & 1)
+            add_stretching(&volume, &flow[other], other, -carry->cells_per_speed);
+    sweep->flow = flow[axis];
+    sweep->volume = volume;
+    UNROLLED_FOR (int k = 0; k < 3; k++)
+        sweep->inverse_least[k] =
+            carry->volume
+                ? 1.0f / choose(sweep->holds[k], load(carry->volume + cell + (k - 1) * stride), splat(1))
+                : splat(1);
+    add_stretching(&volume, &flow[axis], axis, -carry->cells_per_speed);
+    if (carry->new_volume)
+        store(carry->new_volume + cell, volume.middle - spread_over_parts(&volume, carry->air.detail));
+}
+
+INLINE lanes carry_parts(const struct smoke_carry_fine_args *carry, struct item item, ints flags,
+                         struct fine_sweep *sweep, int axis, int detail) {
+    const int32_t cell = cell_at(&carry->air.passage.grid, item);
+    const int32_t rows[3] = {1, detail, detail * detail};
+    find_volumes(carry, item, flags, axis, sweep);
+    sweep->is_stirred = has_flag(flags, CELL_AIR | CELL_STIRRED);
+    sweep->sum = sweep->escaped = sweep->owed = splat(0);
+    for (int32_t line = 0; line < detail * detail; line++) {
+        const int32_t next = line % detail, last = line / detail;
+        const float across[2] = {part_offset(next, detail), part_offset(last, detail)};
+        const int32_t row = next * rows[(axis + 1) % 3] + last * rows[(axis + 2) % 3];
+        carry_line(carry, sweep, cell_at(&carry->layout.grid, item) + row * carry->layout.row, across, axis,
+                   detail);
+    }
+    const float share = 1.0f / (float)(detail * detail * detail);
+    add_to_tally(carry->vented, cell, share * sweep->escaped);
+    add_to_tally(carry->debts, cell, share * sweep->owed);
+    return share * sweep->sum;
+}
+
+INLINE void carry_fine_along(const struct smoke_carry_fine_args *carry, struct item item, int axis) {
+    const struct smoke_grid *grid = &carry->air.passage.grid;
+    const int32_t cell = cell_at(grid, item);
+    const ints flags = load_ints(carry->air.passage.flags + cell);
+    struct fine_sweep sweep;
+    sweep.holds[1] = (counting_from(item.x) < grid->cells[0]) & (load(carry->from.means + cell) != 0.0f);
+    UNROLLED_FOR (int side = 0; side < 2; side++) {
+        sweep.linked[side] = has_flag(flags, CELL_AIR | FACE_LINKED(axis, side));
+        sweep.holds[2 * side] =
+            sweep.linked[side] & (load(carry->from.means + cell + step_across(grid, axis, side)) != 0.0f);
+    }
+    lanes mean = splat(0);
+    if (any(sweep.holds[0] | sweep.holds[1] | sweep.holds[2]))
+        mean = carry->air.detail == 2 ? carry_parts(carry, item, flags, &sweep, axis, 2)
+                                      : carry_parts(carry, item, flags, &sweep, axis, MOST_DETAIL);
+    store(carry->to.means + cell, mean);
+    if (carry->cells)
+        store(carry->cells + cell, mean);
+}
+
+KERNEL(smoke_carry_fine) {
+    WITH_CONSTANT_AXIS(carry_fine_along, args, item);
+}
+
+struct smoke_refine_args {
+    struct smoke_grid grid;
+    struct fine_layout layout;
+    const int32_t *flags;
+    const float *cells; // the channel on the air's cells
+    struct fine_channel fine;
+    float *new_means;
+    float lasting; // the share of the parts' pattern that diffusion leaves
+};
+
+// What a cell holds beyond the share of its parts that lasts.
+INLINE lanes smoke_gained(const struct smoke_refine_args *args, int32_t cell) {
+    return maximum(load(args->cells + cell) - args->lasting * load(args->fine.means + cell), splat(0));
+}
+
+// Brings the parts to the mean that their cell now has. They share a loss in proportion, and a gain along its
+// limited slopes, which rounds off an emitter's staircase.
+KERNEL(smoke_refine) {
+    const int32_t cell = cell_at(&args->grid, item), detail = args->layout.detail;
+    const mask inside = counting_from(item.x) < args->grid.cells[0];
+    const lanes wanted = only_where(inside, load(args->cells + cell)),
+                had = only_where(inside, load(args->fine.means + cell));
+    store(args->new_means + cell, wanted);
+    if (!any((wanted != 0.0f) & (wanted != args->lasting * had)))
+        return;
+    const ints flags = load_ints(args->flags + cell);
+    struct linear gain = {smoke_gained(args, cell), {splat(0), splat(0), splat(0)}};
+    UNROLLED_FOR (int axis = 0; axis < 3; axis++) {
+        const int32_t stride = stride_of(&args->grid, axis);
+        const lanes half = limited_half_slope(gain.middle - smoke_gained(args, cell - stride),
+                                              smoke_gained(args, cell + stride) - gain.middle);
+        gain.slope[axis] =
+            only_where(has_flag(flags, FACE_LINKED(axis, 0) | FACE_LINKED(axis, 1)), 2.0f * half);
+    }
+    const lanes spread =
+        spread_over_parts(&gain, detail); // the three slopes together must leave no part below zero
+    const lanes tilt = choose(spread > gain.middle, gain.middle / spread, splat(1));
+    const lanes kept = minimum(wanted / had, splat(args->lasting));
+    float *part = args->fine.parts + cell_at(&args->layout.grid, item);
+    for (int32_t k = 0; k < detail; k++)
+        for (int32_t j = 0; j < detail; j++)
+            for (int32_t i = 0; i < detail; i++, part += args->layout.row) {
+                const lanes rise = part_offset(i, detail) * gain.slope[0] +
+                                   part_offset(j, detail) * gain.slope[1] +
+                                   part_offset(k, detail) * gain.slope[2];
+                store(part, only_where(had != 0.0f, kept * load(part)) +
+                                maximum(gain.middle + tilt * rise, splat(0)));
+            }
+}
+
+// The values of a channel in a row of the fine grid, from the item's column on.
+INLINE lanes fine_values(const struct smoke_grid *grid, const struct fine_layout *layout,
+                         struct fine_channel fine, struct item item) {
+    const int32_t bits = layout->detail / 2, last = layout->detail - 1;
+    const struct item cell = {0, item.y >> bits, item.z >> bits};
+    const float *means = fine.means + cell_at(grid, cell);
+    if (!any(load(means + (item.x >> bits)) != 0.0f))
+        return splat(0);
+    const ints x = counting_from(item.x);
+    const int32_t row = ((item.y & last) + ((item.z & last) << bits)) << bits;
+    return only_where(
+        gather(means, x >> bits) != 0.0f,
+        gather(fine.parts + cell_at(&layout->grid, cell), (row + (x & last)) * layout->row + (x >> bits)));
+}
+
+struct smoke_publish_fine_args {
+    struct smoke_grid grid;
+    struct fine_layout layout;
+    struct fine_channel smoke;
+    bool is_colour;
+    struct fine_channel pigments[3]; // NULL while the smoke is white
+    float *packed;
+};
+
+// Over the fine grid: its density, or its colour as smoke_publish_color has it.
+KERNEL(smoke_publish_fine) {
+    const int32_t detail = args->layout.detail, width = args->grid.cells[0] * detail;
+    if (item.x >= width)
+        return;
+    const int64_t first = ((int64_t)item.z * args->grid.cells[1] * detail + item.y) * width + item.x;
+    const lanes density = fine_values(&args->grid, &args->layout, args->smoke, item);
+    if (!args->is_colour)
+        store_first(args->packed + first, density, width - item.x);
+    for (int k = 0; args->is_colour && k < 3; k++) {
+        lanes colour = splat(1);
+        if (args->pigments[k].parts && any(density > 0.0f)) {
+            const lanes pigment = fine_values(&args->grid, &args->layout, args->pigments[k], item);
+            colour = choose(density > 0.0f, 1.0f - minimum(pigment / density, splat(1)), colour);
+        }
+        EACH_LANE (lane)
+            if (item.x + lane < width)
+                args->packed[3 * (first + lane) + k] = LANE(colour, lane);
+    }
+}
