@@ -1,8 +1,9 @@
 # A wisp rises from the tip of a stick of incense, wavers and breaks up.
+# With a `detail` of 2 in place of 4, it keeps up with the clock on two cores.
 name: incense
 smoke:
-  cells: [48, 112, 48]
-  origin: [-0.072, 0, -0.072]
+  cells: [44, 96, 32]
+  origin: [-0.066, 0, -0.048]
   cell_size: 0.003
   detail: 4
   boundary: {x_min: outflow, x_max: outflow, y_max: outflow, z_min: outflow, z_max: outflow}

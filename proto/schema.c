@@ -311,7 +311,7 @@ static const struct key turbulence_keys[] = {
 };
 static const struct key fire_keys[] = {
     {"ignition", KEY_NUMBER, CHANGE_RAMP, AT(fire.ignition), "K above ambient at which fuel burns.", RANGE(0, 1e5), .fallback = {200}},
-    {"temperature", KEY_NUMBER, CHANGE_RAMP, AT(fire.temperature), "K above ambient at which its air is used up.", RANGE(0, 1e5), .fallback = {700}},
+    {"temperature", KEY_NUMBER, CHANGE_RAMP, AT(fire.temperature), "K above ambient at which its air is used up.", RANGE(0, 1e5), .fallback = {1200}},
     {"rate", KEY_NUMBER, CHANGE_RAMP, AT(fire.rate), "1/s at which hot fuel burns, given air.", RANGE(0, 1e6), .fallback = {30}},
     {"heat", KEY_NUMBER, CHANGE_RAMP, AT(fire.heat), "J/kg that the air receives.", RANGE(1, 1e9), .fallback = {3.2e7}},
     {"soot", KEY_NUMBER, CHANGE_RAMP, AT(fire.soot), "m³ of smoke of density 1, for each kg.", RANGE(0, 1e9), .fallback = {30}},

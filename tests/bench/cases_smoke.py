@@ -3,9 +3,9 @@
 from experiment import Case, Experiment, Scene, example
 
 
-def closed_plume(side: int) -> Scene:
+def closed_plume(side: int, detail: int = 1) -> Scene:
     fire = {"sphere": {"radius": 0.1}, "position": [0.5, 0.15, 0.5], "density": 5, "temperature": 1}
-    smoke = {"cells": [side] * 3, "cell_size": 1 / side, "buoyancy": 2, "vorticity": 2}
+    smoke = {"cells": [side] * 3, "cell_size": 1 / side, "buoyancy": 2, "vorticity": 2, "detail": detail}
     return {"smoke": smoke, "emitters": {"fire": fire}}
 
 
@@ -23,9 +23,14 @@ EXPERIMENTS = [
         [
             *(Case("plume", side, closed_plume(side), steps=120) for side in (32, 48, 64)),
             Case("plume", 128, closed_plume(128), steps=30),
+            *(
+                Case("plume with a detail of 2", side, closed_plume(side, detail=2), steps=120)
+                for side in (32, 64)
+            ),
             *(Case("plume under a sheet", side, plume_under_sheet(side), steps=120) for side in (48, 64)),
             Case("surgery, cutting", 48, example("surgery"), warm_up=30, steps=180),
             Case("surgery, suction", 48, example("surgery"), warm_up=270, steps=180),
+            Case("campfire, 64 by 96 by 64", 64, example("campfire"), warm_up=120, steps=180),
         ],
     )
 ]

@@ -333,3 +333,19 @@ def test_openvdb_has_colour_where_there_is_smoke(sim):
     )
     assert color.activeVoxelCount() == density.activeVoxelCount() < 8**3
     assert color.getConstAccessor().getValue((4, 4, 4)) == pytest.approx((1, 0.5, 0))
+
+
+def test_the_fields_of_smoke_with_detail_line_up(sim):
+    vdb = pytest.importorskip("pyopenvdb")
+    scene = SMOKY | {"smoke": SMOKY["smoke"] | {"detail": 2}}
+    bake(sim, scene, "--steps 4 --format vdb,vtk")
+    fine, coarse = (
+        vdb.read(str(sim.folder / "out/smoke.000004.vdb"), name) for name in ("density", "temperature")
+    )
+    assert fine.transform.indexToWorld((0.5, 0.5, 0.5)) == coarse.transform.indexToWorld((0, 0, 0))
+    assert coarse.transform.voxelSize()[0] == 2 * fine.transform.voxelSize()[0]
+    velocity = sim.create(**scene).step(4)["smoke.velocity"]
+    assert (
+        velocity.repeat(2, 0).repeat(2, 1).repeat(2, 2).astype(">f4").tobytes()
+        in (sim.folder / "out/smoke.000004.vtk").read_bytes()
+    )

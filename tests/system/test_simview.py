@@ -226,3 +226,38 @@ def test_flame_glows_without_any_smoke(sim):
     scene["smoke"]["fire"] = {"soot": 0}
     scene["emitters"]["puff"] |= {"fuel": 1, "temperature": 400}
     assert redness(middle(picture(sim, [], **scene))) > 60
+
+
+def test_a_flame_lights_the_cloth_beside_it(sim):
+    def wall(fuel):
+        scene = puff(density=0) | {"publish": ["smoke.flame"], "cloths": sheet([0, 1, 0])}
+        scene["smoke"]["fire"] = {"soot": 0}
+        scene["emitters"]["puff"] |= {"fuel": fuel, "temperature": 400}
+        return picture(sim, ["--eye", "2,0.5,0.3", "--target", "0.5,0.5,0", "--fov", 3], **scene)
+
+    assert middle(wall(1))[0] > middle(wall(0))[0] + 30
+
+
+@pytest.mark.parametrize("detail", [1, 2])
+def test_smoke_fades_towards_an_open_face_and_not_towards_a_wall(sim, detail):
+    def rim(boundary):
+        smoke = {"cells": [16] * 3, "cell_size": 1 / 16, "boundary": {"x_max": boundary}, "detail": detail}
+        haze = {"haze": {"box": {"size": [9] * 3}, "density": 60}}
+        view = ["--eye", "0.99,0.5,90", "--target", "0.99,0.5,0.5", "--fov", 1, "--opacity", 2]
+        return picture(sim, view, smoke=smoke, emitters=haze)[44:52, 46].mean()
+
+    assert rim("outflow") < rim("free_slip") - 50
+
+
+def test_a_scope_rides_its_collider_and_sees_by_its_own_light(sim):
+    colliders = {
+        "scope": {"sphere": {"radius": 0.01}, "position": [0, 0, 0], "rotation": [0, -90, 0]},
+        "room": {"sphere": {"radius": 1}, "inside": True},
+        "organ": {"sphere": {"radius": 0.1}, "position": [0.5, 0, 0]},
+    }
+    world = sim.create(colliders=colliders).step()
+    near = middle(draw(sim, "--scope", "scope"))
+    world.update(colliders={"scope": {"position": [-0.8, 0, 0]}}).step()
+    pixels = draw(sim, "--scope", "scope")
+    assert abs(redness(near)) < 20 and middle(pixels)[1] < near[1] - 20 and pixels[0, 0].max() < 3
+    assert "scop" in sim.run("simview", "world", "--png", "-", "--scope", "scop", status=1).stderr

@@ -11,6 +11,8 @@
 #define UNDIVIDED_CFL 3.2
 #define SUBSTEP_CFL 2.1
 
+#define SATURATING_KELVIN 1000.0f // at which a flame has half the lift; fitted to the puffing of pool fires
+
 static struct face_rule rule_of(const struct air *air, int axis, int side) {
     const struct boundary_def *face = &air->def.boundary[axis][side];
     struct face_rule rule = {.is_open = face->type == BOUNDARY_OUTFLOW,
@@ -59,12 +61,12 @@ static void fill_ghosts(const struct air *air, const struct vector_field *veloci
     velocity_bound(air, velocity);
 }
 
-// The change of velocity in a substep, for each kelvin.
-static void find_lift(const struct air *air, const double gravity[3], float lift[3]) {
+static struct buoyancy buoyancy_of(const struct air *air, const double gravity[3]) {
     const double weight = hypot(hypot(gravity[0], gravity[1]), gravity[2]);
-    for (int axis = 0; axis < 3; axis++)
-        lift[axis] =
-            weight > 0 ? (float)(-gravity[axis] / weight * air->def.buoyancy * air_substep_seconds(air)) : 0;
+    struct buoyancy buoyancy = {.saturation = air->def.has_fire ? 1 / SATURATING_KELVIN : 0};
+    for (int axis = 0; axis < 3 && weight > 0; axis++)
+        buoyancy.lift[axis] = (float)(-gravity[axis] / weight * air->def.buoyancy * air_substep_seconds(air));
+    return buoyancy;
 }
 
 static void kick_halfway(const struct air *air, const struct scene *scene, struct vector_field kicked) {
@@ -75,8 +77,8 @@ static void kick_halfway(const struct air *air, const struct scene *scene, struc
                                         air->pressure,
                                         air->channels.of[CHANNEL_HEAT],
                                         air_pressure_scale(air),
-                                        .cells_per_speed = air_cells_per_speed(air)};
-    find_lift(air, scene->gravity, args.lift);
+                                        buoyancy_of(air, scene->gravity),
+                                        air_cells_per_speed(air)};
     grid_wrap(&air->grid, air->device, air->pressure);
     grid_wrap(&air->grid, air->device, air->channels.of[CHANNEL_HEAT]);
     device_queue(air->device, KERNEL_ID_smoke_half_kick, air_faces(air, 1), &args, sizeof args);
@@ -127,12 +129,12 @@ static void ram_open_faces(const struct air *air) {
 
 void velocity_accelerate(struct air *air, const struct scene *scene) {
     struct smoke_accelerate_args args = {air->grid, air->flags, air->velocity,
-                                         .heat = air->channels.of[CHANNEL_HEAT]};
+                                         .heat = air->channels.of[CHANNEL_HEAT],
+                                         .buoyancy = buoyancy_of(air, scene->gravity)};
     if (air->def.vorticity != 0)
         args.swirl = find_swirl(air);
     if (air->def.turbulence.strength > 0)
         turbulence_stir(air, &args.swirl);
-    find_lift(air, scene->gravity, args.lift);
     for (int axis = 0; axis < 3; axis++) {
         // What changes the wind outside accelerates the air inside alike, and the projection then takes
         // back whatever walls forbid.

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "kernels/smoke/grid/interpolation.h"
+#include "kernels/smoke/solve/buoyancy.h"
 
 // Between these Courant numbers the half kick fades out: the last pressure says little about so long a move.
 #define FULL_KICK_CFL 3.0f
@@ -28,7 +29,7 @@ struct smoke_half_kick_args {
     struct vector_field velocity, kicked;
     const float *pressure, *heat;
     float pressure_scale;
-    float lift[3]; // as for smoke_accelerate
+    struct buoyancy buoyancy;
     float cells_per_speed;
 };
 
@@ -39,8 +40,8 @@ KERNEL(smoke_half_kick) {
         const struct face_sides sides = sides_of_face(flags, axis);
         const int32_t stride = stride_of(&args->grid, axis);
         lanes kick = -args->pressure_scale * rise_across_face(args->pressure + cell, stride, sides);
-        if (args->lift[axis] != 0)
-            kick = kick + args->lift[axis] * mean_on_face(args->heat + cell, stride, sides);
+        if (args->buoyancy.lift[axis] != 0)
+            kick = kick + buoyant_kick(&args->buoyancy, axis, mean_on_face(args->heat + cell, stride, sides));
         const lanes velocity = load(args->velocity.along[axis] + cell);
         const lanes cfl = maximum(magnitude(velocity), magnitude(kick)) * args->cells_per_speed;
         const lanes share =

@@ -8,6 +8,7 @@
 // All else acts on the air's cells alone, and smoke_refine passes the change on to the parts.
 #pragma once
 
+#include "kernels/rows.h"
 #include "kernels/smoke/solve/transport.h"
 
 enum { MOST_DETAIL = 4 };
@@ -220,6 +221,9 @@ INLINE void carry_line(const struct smoke_carry_fine_args *carry, struct fine_sw
         carried = only_where(invert(carried < FAINTEST), carried);
         sweep->sum = sweep->sum + carried;
         store(carry->to.parts + first + k * step, carried);
+        // The parts lie too far apart for a processor to foresee. These are of the next row of cells.
+        prefetch_rows(parts + k * step + carry->layout.grid.stride[1] + (axis > 0) * beyond, 1, 0);
+        prefetch_rows(carry->to.parts + first + k * step + carry->layout.grid.stride[1], 1, 0);
     }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/smoke/grid/interpolation.h"
+#include "kernels/smoke/solve/buoyancy.h"
 
 // 4h·∂u/∂axis at a cell's centre, where `faces` holds u, the velocity along `component`.
 INLINE lanes shear_of(const float *faces, const struct smoke_grid *grid, int component, int axis) {
@@ -88,8 +89,8 @@ struct smoke_accelerate_args {
     struct vector_field velocity;
     struct vector_field swirl; // from smoke_confine and smoke_stir, or NULL
     const float *heat;
-    float lift[3]; // the change of velocity for each kelvin
-    float gust[3]; // and the change everywhere
+    struct buoyancy buoyancy;
+    float gust[3]; // the change of velocity everywhere
 };
 
 // Closed faces come to rest here. Those that move are given their velocity afterwards.
@@ -101,10 +102,10 @@ KERNEL(smoke_accelerate) {
         const int32_t stride = stride_of(&args->grid, axis);
         float *face = args->velocity.along[axis] + cell;
         lanes velocity = load(face);
-        if (args->lift[axis] != 0)
+        if (args->buoyancy.lift[axis] != 0)
             velocity = slowed_by_mixing(velocity, args->heat + cell, args->flags + cell, stride, axis,
-                                        args->lift[axis]) +
-                       args->lift[axis] * mean_on_face(args->heat + cell, stride, sides);
+                                        args->buoyancy.lift[axis]) +
+                       buoyant_kick(&args->buoyancy, axis, mean_on_face(args->heat + cell, stride, sides));
         if (args->swirl.along[axis])
             velocity = velocity + mean_on_face(args->swirl.along[axis] + cell, stride, sides);
         store(face, only_where(has_flag(flags, FACE_OPEN(axis, 0)), velocity + args->gust[axis]));
