@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdlib.h>
 
 // Points `pointer` at `count` zeroed items. False when memory runs out.
@@ -11,6 +12,9 @@
 // Gives such an array room for `count` items, of which new ones are not zeroed. False when memory runs
 // out, with the array as it was.
 #define RESIZE(pointer, count) list_resize(&(pointer), (size_t)(count) + ((count) == 0), sizeof *(pointer))
+
+// The struct that a member belongs to.
+#define OWNER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
 #define SWAP(a, b)                   \
     do {                             \

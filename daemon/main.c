@@ -105,7 +105,7 @@ static int read_options(int argc, char **argv, struct options *options) {
     return status;
 }
 
-// Each world and each connection holds a descriptor, and the usual soft limit is only 1,024.
+// Each busy world and each connection holds a descriptor, and the usual soft limit is only 1,024.
 static void raise_descriptor_limit(void) {
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0)

@@ -1,5 +1,5 @@
 // What a world asks of a solver. Cloth and smoke each fill this table, and every world has one of
-// each, idle when the scene has nothing for it. All calls come from the world's own thread.
+// each, idle when the scene has nothing for it. All calls come from the world's thread.
 #pragma once
 
 #include "daemon/archive.h"
@@ -26,6 +26,13 @@ struct field {
 
 // Receives a solver's fields one by one.
 typedef void field_visitor(void *context, const struct field *field);
+
+// Triangles on the device.
+struct device_mesh {
+    const struct quad *positions;
+    const uint32_t (*triangles)[3];
+    uint32_t triangle_count;
+};
 
 // Upper estimates, in bytes.
 struct footprint {
@@ -64,11 +71,17 @@ struct solver_type {
     bool (*end_step)(void *solver, const struct scene *scene, struct allowance allowance,
                      struct error *error);
 
+    // Whether the last step left nothing moving.
+    bool (*is_at_rest)(const void *solver, const struct scene *scene);
+
     // Lists its fields for `scene`: the committed one or, after `prepare`, the prepared one.
     void (*list_fields)(const void *solver, const struct scene *scene, field_visitor *visit, void *context);
 
     // Writes a listed field to `data`, either at once or through device_export().
     void (*write_field)(void *solver, const struct scene *scene, const struct field *field, void *data);
+
+    // May be NULL. One of the committed scene's cloths, for cameras.
+    struct device_mesh (*cloth_mesh)(const void *solver, uint32_t index);
 
     // Adds its figures for the last step, and warnings about how it is set up now.
     void (*report)(const void *solver, struct report *report);

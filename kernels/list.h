@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/bodies/list.h"
+#include "kernels/cameras/list.h"
 #include "kernels/cloth/collision/list.h"
 #include "kernels/cloth/list.h"
 #include "kernels/kernel.h"
@@ -11,6 +12,7 @@
 #define KERNELS(WIDE, SCALAR)       \
     CLOTH_KERNELS(WIDE, SCALAR)     \
     COLLISION_KERNELS(WIDE, SCALAR) \
+    CAMERA_KERNELS(WIDE, SCALAR)    \
     BODY_KERNELS(WIDE, SCALAR) SPRINGS_KERNELS(WIDE, SCALAR) SMOKE_KERNELS(WIDE, SCALAR)
 
 enum kernel_id {

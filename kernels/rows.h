@@ -58,3 +58,13 @@ INLINE lanes3 splat_rows(const float_row rows[3], uint32_t lane) {
 FOLD_ROW(row_minimum, lesser)
 FOLD_ROW(row_maximum, greater)
 FOLD_ROW(row_sum, ADDED)
+
+// Zeroes one row of each block.
+struct clear_rows_args {
+    float *first;
+    uint32_t block_floats;
+};
+KERNEL(clear_rows) {
+    store(args->first + (uint64_t)((uint32_t)item.x / MAX_LANES) * args->block_floats + LANE_OF(item),
+          splat(0));
+}

@@ -43,6 +43,7 @@ struct key {
     bool from_preset; // the material gives its default
     bool not_zero;    // a direction
     bool max_is_limit;
+    bool acts_once; // a patch gives it to the solvers, and the scene does not keep it
 
     uint32_t count;
     double min, max;

@@ -3,7 +3,7 @@
 
 // X(constant, key in server.info, value)
 #define LIMITS(X)                                                        \
-    X(MAX_WORLDS, worlds, 1024)                                          \
+    X(MAX_WORLDS, worlds, 16384)                                         \
     X(MAX_CONNECTIONS, connections, 512)                                 \
     X(MAX_MESSAGE_BYTES, message_bytes, 256 << 20)                       \
     X(MAX_MESSAGE_DEPTH, message_depth, 32)                              \
@@ -34,6 +34,8 @@
     X(MAX_RELAXATION_SWEEPS, relaxation_sweeps, 2000)                    \
     X(MAX_AIR_SUBSTEPS, air_substeps, 64)                                \
     X(MAX_TRANSPORT_SUBSTEPS, transport_substeps, 256)                   \
+    X(MAX_CAMERAS, cameras, 64)                                          \
+    X(MAX_CAMERA_SIDE, camera_pixels_a_side, 4096)                       \
     X(MAX_WARNINGS, warnings, 32)
 
 enum {

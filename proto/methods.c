@@ -9,6 +9,9 @@
 #define NEW_WORLD_KEYS                                                         \
     {"owned", KEY_BOOL, .doc = "End the world when this connection ends."},    \
     {"replace", KEY_BOOL, .doc = "Once it is built, end any world of the same name."}
+#define STEP_KEYS \
+    {"steps", KEY_INTEGER, .max = LATEST, .fallback = {1}, .doc = "How many; with until_rest, the most, or else 30 seconds' worth."}, \
+    {"until_rest", KEY_BOOL, .doc = "Stop early once everything rests."}
 #define COUNT .max = 0x1p53
 
 const struct key methods[METHOD_COUNT] = {
@@ -27,7 +30,7 @@ const struct key methods[METHOD_COUNT] = {
          .doc = "When its poses were measured, in seconds on any clock. They are then followed evenly."},
         PATCH_MANNER_KEYS),
     [METHOD_WORLD_STEP] = METHOD("world.step", "Pauses a world and advances it.", WORLD,
-        {"steps", KEY_INTEGER, .max = LATEST, .fallback = {1}, .doc = "How many."},
+        STEP_KEYS,
         {"patch", KEY_SCENE, .doc = "What changes before the first of them."},
         PATCH_MANNER_KEYS),
     [METHOD_WORLD_PAUSE] = METHOD("world.pause", "Stops a world's clock.", WORLD),
@@ -53,5 +56,10 @@ const struct key methods[METHOD_COUNT] = {
     [METHOD_WORLD_RAYCAST] = METHOD("world.raycast", "The first point of cloth on a ray, in the newest frame.", WORLD,
         {"origin", KEY_NUMBER, .required = true, .count = 3, .min = -1e12, .max = 1e12, .doc = "Where the ray starts."},
         {"direction", KEY_NUMBER, .required = true, .count = 3, .min = -1e12, .max = 1e12, .doc = "Of any length but 0."}),
+    [METHOD_WORLDS_STEP] = METHOD("worlds.step", "Patches many worlds, and advances them side by side.",
+        {"patches", KEY_OBJECTS, .required = true, .doc = "Each world's patch by its name; it may be empty.",
+         .item = &(const struct key){"patch", .type = KEY_SCENE}},
+        STEP_KEYS,
+        PATCH_MANNER_KEYS),
 };
 // clang-format on

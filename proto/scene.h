@@ -58,6 +58,16 @@ static inline const struct array *mesh_def_points(const struct mesh_def *mesh) {
     return mesh->skinned.data ? &mesh->skinned : &mesh->positions;
 }
 
+// Changes with those or with the scale, and is never 0. It is FNV-1a over the four words.
+static inline uint64_t mesh_def_revision(const struct mesh_def *mesh) {
+    uint64_t revision = mesh_def_points(mesh)->revision, bits;
+    for (int axis = 0; axis < 3; axis++) {
+        memcpy(&bits, &mesh->scale[axis], sizeof bits);
+        revision = (revision ^ bits ^ bits >> 32) * 0x100000001b3;
+    }
+    return revision ? revision : 1;
+}
+
 // Either `matrices`, or a tree of nodes with clips. Those stay in the scene's tree of values.
 struct skeleton_def {
     char name[NAME_SIZE];
@@ -137,6 +147,11 @@ struct grid_def {
     double origin[3], u[3], v[3];
 };
 
+// Float32 [n, 3] in the world's axes; either may be absent.
+struct cloth_state {
+    struct array positions, velocities;
+};
+
 struct cloth_def {
     char name[NAME_SIZE];
     struct grid_def grid;   // fixed
@@ -159,7 +174,8 @@ struct cloth_def {
     double pressure; // Pa
     struct skin_def skin;
     bool has_skin;
-    struct mesh_def render; // fixed; or absent
+    struct mesh_def render;   // fixed; or absent
+    struct cloth_state state; // only while the patch that gives it is applied
     bool publish_velocities, publish_strain, publish_contacts;
 };
 
@@ -291,6 +307,14 @@ struct emitter_def {
     bool holds_temperature, holds_velocity, has_color, has_fuel; // whether those keys are given
 };
 
+// It looks along its -z, with its y up.
+struct camera_def {
+    char name[NAME_SIZE];
+    struct placement placement;
+    double fov;       // vertical, in degrees
+    uint32_t size[2]; // width and height
+};
+
 enum backend_kind { BACKEND_AUTO, BACKEND_CPU, BACKEND_CUDA, BACKEND_GLES };
 
 // Lists are in the order of their names' bytes, so results never depend on the order of a map's keys.
@@ -315,9 +339,21 @@ struct scene {
     struct skeleton_def *skeletons;
     struct seam_def *seams;
     struct scissors_def *scissors;
+    struct camera_def *cameras;
     uint32_t cloth_count, pin_count, collider_count, emitter_count, skeleton_count, seam_count,
-        scissors_count;
+        scissors_count, camera_count;
 };
+
+static inline bool cloth_def_sets_state(const struct cloth_def *def) {
+    return def->state.positions.data || def->state.velocities.data;
+}
+
+static inline bool scene_sets_state(const struct scene *scene) {
+    for (uint32_t k = 0; k < scene->cloth_count; k++)
+        if (cloth_def_sets_state(&scene->cloths[k]))
+            return true;
+    return false;
+}
 
 // How many of the world's steps make one of the smoke's.
 static inline uint32_t scene_smoke_period(const struct scene *scene) {

@@ -118,6 +118,11 @@ static const struct key render_keys[] = {
     {"mesh", KEY_MAP, CHANGE_FIXED, AT(render), "As it lies on the cloth's rest shape.", .required = true, .members = mesh_keys},
     {0},
 };
+static const struct key state_keys[] = {
+    {"positions", KEY_FLOATS, CHANGE_SET, AT(state.positions), "m, in the world; one row for each vertex.", VECTOR(FARTHEST)},
+    {"velocities", KEY_FLOATS, CHANGE_SET, AT(state.velocities), "m/s; zero if only positions are given.", VELOCITY},
+    {0},
+};
 #define STRENGTH(name, member, flag, doc) \
     {name, KEY_NUMBER, CHANGE_SET, AT(member), doc, RANGE(1e-6, 1e12), .given_offset = AT(flag)}
 #define FABRIC(name, member, ...) \
@@ -130,6 +135,7 @@ static const struct key cloth_keys[] = {
     POSE_KEYS(CHANGE_FIXED, pose),
     {"positions", KEY_FLOATS, CHANGE_FIXED, AT(positions), "m; a starting state, one row for each vertex.",
      VECTOR(FARTHEST)},
+    {"state", KEY_MAP, CHANGE_SET, 0, "Puts its vertices there, once; the scene does not keep it.", .members = state_keys, .acts_once = true},
     {"rest", KEY_CHOICE, CHANGE_FIXED, AT(rest), "With uvs, those are its flat rest shape, in metres.", CHOICES("mesh", "uvs")},
     {"stitches", KEY_INDICES, CHANGE_FIXED, AT(stitches), "Pairs of its vertices that are sewn together.",
      .count = 2, RANGE(0, UINT32_MAX)},
@@ -286,6 +292,16 @@ static const struct key emitter_keys[] = {
 };
 #undef IN
 
+#define IN struct camera_def
+static const struct key camera_keys[] = {
+    PLACEMENT_KEYS,
+    {"fov", KEY_NUMBER, CHANGE_RAMP, AT(fov), "Degrees from the top of its picture to the bottom.", RANGE(0.01, 170), .fallback = {60}},
+    {"size", KEY_INTEGER, CHANGE_SET, AT(size), "Its width and height in pixels.",
+     .count = 2, RANGE(1, MAX_CAMERA_SIDE), .max_is_limit = true, .fallback = {128, 128}},
+    {0},
+};
+#undef IN
+
 #define IN struct boundary_def
 static const struct key face_keys[] = {
     {"type", KEY_CHOICE, CHANGE_SET, AT(type), "Opposite faces are periodic together.",
@@ -386,6 +402,7 @@ static const struct key scene_keys[] = {
     OBJECTS(scissors, scissors, scissors_keys, "Pairs of blades, by name."),
     {"smoke", KEY_MAP, CHANGE_RAMP, AT(smoke), "The smoke's grid.", .members = smoke_keys},
     OBJECTS(emitters, emitter, emitter_keys, "What acts on the smoke, by name."),
+    OBJECTS(cameras, camera, camera_keys, "What takes pictures of depth and labels, by name."),
     {"publish", KEY_LIST, CHANGE_SET, .doc = "Optional fields to add to each frame.",
      .item = &(const struct key){"field", .type = KEY_TEXT}},
     {"timeline", KEY_LIST, CHANGE_SET, .doc = "Timed patches.",

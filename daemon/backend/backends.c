@@ -50,6 +50,14 @@ void backends_destroy(struct backends *backends) {
     free(backends);
 }
 
+int backends_threads(const struct backends *backends) {
+    return backends->threads;
+}
+
+bool backends_claim_core(const struct backends *backends, bool claims) {
+    return pool_claim_core(backends->pool, claims);
+}
+
 struct backend_status backends_status(struct backends *backends, enum backend_kind kind) {
     struct backend_status status = {"cpu", true, backends->width->name};
     if (kind == BACKEND_CUDA) {

@@ -339,6 +339,16 @@ static void lead(struct pool *pool, struct job *job) {
     governor_note(&pool->governor, job->seat_count, now_ns - start.wall_ns, MAX(lost_ns, own_ns), now_ns);
 }
 
+static _Thread_local bool has_claimed_core;
+
+bool pool_claim_core(struct pool *pool, bool claims) {
+    const bool had_claimed = has_claimed_core;
+    if (claims != had_claimed)
+        atomic_fetch_add(&pool->busy, claims ? 1 : -1);
+    has_claimed_core = claims;
+    return had_claimed;
+}
+
 void pool_run(struct pool *pool, cpu_kernel *const *kernels, const struct pass *passes, uint32_t count) {
     struct job job;
     job.kernels = kernels;
@@ -346,15 +356,14 @@ void pool_run(struct pool *pool, cpu_kernel *const *kernels, const struct pass *
     job.pass_count = count;
     const uint64_t mode = float_mode();
     set_float_mode(mode | FLUSH_DENORMALS);
-    atomic_fetch_add(&pool->busy, 1);
-
+    const bool had_claimed = pool_claim_core(pool, true);
     hire(pool, &job);
     if (job.seat_count > 1)
         lead(pool, &job);
     else
         take_part(pool, &job, 0);
 
-    atomic_fetch_sub(&pool->busy, 1);
+    pool_claim_core(pool, had_claimed);
     set_float_mode(mode);
 }
 

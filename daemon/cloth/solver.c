@@ -4,6 +4,8 @@
 #include "daemon/cloth/footprint.h"
 #include "daemon/cloth/methods.h"
 #include "daemon/cloth/saving.h"
+#include "daemon/cloth/sleep.h"
+#include "daemon/cloth/state.h"
 #include "daemon/cloth/step.h"
 #include "daemon/cloth/teleport.h"
 #include "daemon/cloth/warnings.h"
@@ -75,9 +77,9 @@ static void commit(void *state, const struct scene *previous, const struct scene
     const struct particle_system old = solver->system;
     solver->system = solver->prepared;
     solver->prepared = old;
-    const bool disturbs = !previous || teleport || solver->system.store != old.store ||
-                          solver->system.collision != old.collision || !meet_the_same(previous, next) ||
-                          !system_has_same_ties(&solver->system, &old);
+    const bool disturbs = !previous || teleport || scene_sets_state(next) ||
+                          solver->system.store != old.store || solver->system.collision != old.collision ||
+                          !meet_the_same(previous, next) || !system_has_same_ties(&solver->system, &old);
     if (disturbs || (old.collider_count > 0 && memcmp(solver->system.colliders, old.colliders,
                                                       old.collider_count * sizeof *old.colliders) != 0))
         solver->system.bodies.calm_seconds = 0;
@@ -85,6 +87,7 @@ static void commit(void *state, const struct scene *previous, const struct scene
     system_take_over(&solver->system);
     if (teleport && previous)
         system_teleport(&solver->system, previous, next);
+    system_set_states(&solver->system, next);
     if (disturbs) {
         struct error left_for_the_next_step;
         system_disturb(&solver->system);
@@ -103,6 +106,20 @@ static bool end_step(void *state, const struct scene *scene, struct allowance al
                      struct error *error) {
     struct cloth_solver_state *solver = state;
     return stepper_end_step(&solver->stepper, &solver->system, scene, allowance, error);
+}
+
+static bool is_at_rest(const void *state, const struct scene *scene) {
+    (void)scene;
+    const struct particle_system *system = &((const struct cloth_solver_state *)state)->system;
+    for (uint32_t k = 0; k < system->cloth_count; k++)
+        if (!cloth_is_asleep(system->cloths[k]))
+            return false;
+    return system->bodies.count == 0 || bodies_are_calm(&system->bodies);
+}
+
+static struct device_mesh cloth_mesh(const void *state, uint32_t index) {
+    const struct cloth *cloth = ((const struct cloth_solver_state *)state)->system.cloths[index];
+    return (struct device_mesh){cloth->nodes.base, cloth->triangles, cloth->rest.mesh.triangle_count};
 }
 
 static bool save(void *state, const struct scene *scene, struct archive *archive, struct error *error) {
@@ -155,6 +172,8 @@ const struct solver_type cloth_solver_type = {
     .abandon = abandon,
     .step = step,
     .end_step = end_step,
+    .is_at_rest = is_at_rest,
+    .cloth_mesh = cloth_mesh,
     .save = save,
     .load = restore,
     .list_fields = list_fields,

@@ -2,6 +2,7 @@
 
 #include "daemon/cloth/methods.h"
 #include "daemon/cloth/seams/sewing.h"
+#include "daemon/cloth/state.h"
 #include "daemon/geometry/pose.h"
 #include "daemon/list.h"
 #include "kernels/list.h"
@@ -37,6 +38,8 @@ static bool system_cloths(struct particle_system *system, const struct particle_
             return false;
         cloth->users++;
         system->cloths[system->cloth_count++] = cloth;
+        if (!cloth_check_state(cloth, def, error))
+            return false;
     }
     if (system->cloth_count == 0)
         return true;
@@ -48,8 +51,23 @@ static bool system_cloths(struct particle_system *system, const struct particle_
     return system->store != NULL;
 }
 
-static struct pin *new_pin(struct particle_system *system, const struct scene *scene,
-                           const struct pin_def *def, struct error *error) {
+// A pin that comes with a cloth's `state` catches the cloth where that puts it.
+static struct pin *catch_in_state(struct cloth *cloth, const float (*given)[3], const struct pin_def *def,
+                                  const struct pose *pose, struct error *error) {
+    struct quad *positions;
+    if (!NEW(positions, cloth->rest.mesh.node_count)) {
+        error_set(error, ERROR_LIMIT, "out of memory");
+        return NULL;
+    }
+    for (uint32_t node = 0; node < cloth->rest.mesh.node_count; node++)
+        quad_set(&positions[node], point_of_floats(given[cloth->rest.mesh.vertex_of_node[node]]));
+    struct pin *pin = pin_create(cloth, positions, def, pose, error);
+    free(positions);
+    return pin;
+}
+
+static struct pin *catch_in_store(const struct particle_system *system, const struct pin_def *def,
+                                  const struct pose *pose, struct error *error) {
     struct cloth *cloth = system->cloths[def->cloth];
     uint32_t first = 0;
     for (uint32_t k = 0; k < def->cloth; k++)
@@ -58,9 +76,15 @@ static struct pin *new_pin(struct particle_system *system, const struct scene *s
     if (!cloth->device->type->is_host)
         device_download(cloth->device, positions, system->store->nodes.base + first,
                         cloth->padded_count * sizeof *positions);
+    return device_wait(cloth->device, error) ? pin_create(cloth, positions, def, pose, error) : NULL;
+}
+
+static struct pin *new_pin(struct particle_system *system, const struct scene *scene,
+                           const struct pin_def *def, struct error *error) {
     const struct pose pose = pose_in_world(scene, &def->placement);
-    struct pin *pin =
-        device_wait(cloth->device, error) ? pin_create(cloth, positions, def, &pose, error) : NULL;
+    const void *given = scene->cloths[def->cloth].state.positions.data;
+    struct pin *pin = given ? catch_in_state(system->cloths[def->cloth], given, def, &pose, error)
+                            : catch_in_store(system, def, &pose, error);
     if (pin)
         pin->age = ++system->last_pin_age;
     return pin;

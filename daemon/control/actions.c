@@ -2,9 +2,9 @@
 
 #include "daemon/control/info.h"
 #include "daemon/control/server.h"
+#include "daemon/control/steps.h"
 #include "daemon/world/raycast.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 bool action_info(struct request *request, struct runner *runner) {
@@ -110,35 +110,15 @@ bool action_update(struct request *request, struct runner *runner) {
     return true;
 }
 
-static bool write_steps(struct request *request, const struct runner *runner, uint64_t steps_left) {
-    if (steps_left > 0 && runner->is_stopping)
-        return FAIL(&request->error, ERROR_UNAVAILABLE, "the world was ended after %" PRIu64 " of the steps",
-                    (uint64_t)request_number(request, "steps") - steps_left);
-    if (!world_check(runner->world, &request->error))
-        return false;
-    const struct frame_header *frame = segment_newest(runner->world->publisher.segment);
-    writer_open_map(&request->reply, NULL);
-    writer_count(&request->reply, "step", frame->step);
-    writer_real(&request->reply, "time", frame->time);
-    if (steps_left > 0)
-        writer_bool(&request->reply, "interrupted", true);
-    writer_close(&request->reply);
-    return true;
-}
-
-static void conclude_steps(struct job *job, struct runner *runner, uint64_t steps_left) {
+static void conclude_steps(struct job *job, struct runner *runner, struct asked_steps steps) {
     struct request *request = OWNER_OF(job, struct request, job);
-    request->succeeded = write_steps(request, runner, steps_left);
+    struct steps_outcome outcome;
+    if ((request->succeeded = steps_conclude(request, runner, steps, &outcome, &request->error)))
+        steps_write(&request->reply, NULL, &outcome);
 }
 
 bool action_step(struct request *request, struct runner *runner) {
-    uint64_t first_step;
-    if (!world_check(runner->world, &request->error) ||
-        (value_get(request->arguments, "patch") &&
-         !runner_update(runner, request->arguments, &first_step, &request->error)))
-        return false;
-    runner_ask_for_steps(runner, &request->job, (uint64_t)request_number(request, "steps"), conclude_steps);
-    return true;
+    return steps_begin(request, request->arguments, runner, &request->job, conclude_steps, &request->error);
 }
 
 bool action_pause(struct request *request, struct runner *runner) {

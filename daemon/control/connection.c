@@ -1,6 +1,7 @@
 #include "daemon/control/connection.h"
 
 #include "daemon/control/admission.h"
+#include "daemon/control/batch.h"
 #include "daemon/control/request.h"
 #include "daemon/control/server.h"
 #include "daemon/control/watch.h"
@@ -35,8 +36,11 @@ static void mark_gone(struct connection *connection) {
     clear(&connection->queued);
     shutdown(socket_of(connection), SHUT_RDWR);
     struct request *request;
-    LIST_FOREACH (request, &connection->requests, link)
+    LIST_FOREACH (request, &connection->requests, link) {
         request->job.is_abandoned = true;
+        if (request->batch)
+            batch_abandon(request->batch);
+    }
     registry_end_owned(connection);
 }
 

@@ -1,6 +1,7 @@
 #include "daemon/control/handlers.h"
 
 #include "daemon/control/actions.h"
+#include "daemon/control/batch.h"
 #include "daemon/control/info.h"
 #include "daemon/control/recorders.h"
 #include "daemon/control/server.h"
@@ -126,7 +127,7 @@ static void start_list(struct request *request) {
 static void start_info(struct request *request) {
     const struct request *earlier;
     LIST_FOREACH (earlier, &request->connection->requests, link)
-        if (earlier != request && earlier->entry == request->entry)
+        if (earlier != request && (earlier->entry == request->entry || earlier->batch))
             break;
     if (earlier || upkeep_mend(request->entry)) {
         request_post(request, action_info);
@@ -221,6 +222,7 @@ static const struct handler {
     [METHOD_WORLD_SAVE] = {.start = start_save, .manner = JOB_PASSES, MIDWAY_WAITS, .is_bulky = true},
     [METHOD_WORLD_RESTORE] = {.start = start_restore, .is_bulky = true},
     [METHOD_WORLD_JOURNAL] = {.action = action_journal, JOB_PASSES, .is_bulky = true},
+    [METHOD_WORLDS_STEP] = {.start = batch_start},
 };
 
 bool handlers_is_bulky(enum method_id method) {

@@ -27,7 +27,7 @@ static void announce_name(void *context, const char *name) {
 
 static void take_name(struct job *job) {
     struct entry *entry = OWNER_OF(job, struct entry, announce);
-    memcpy(entry->name, entry->stored_name, sizeof entry->name);
+    registry_rename(entry, entry->stored_name);
     recovery_wake(entry->server);
 }
 
@@ -79,12 +79,12 @@ static bool start_next(struct server *server) {
     }
     entry->state = ENTRY_RECOVERING;
     entry->id = id;
-    entry->recover = (struct job){.run = replay, .done = after_replay};
+    entry->recover = (struct job){.gate = server->chores, .run = replay, .done = after_replay};
     entry->announce.done = take_name;
     entry->runner->outlives = true;
     runner_allow_frames(entry->runner, 0);
     keeper_init(&entry->runner->keeper, server->folder, id);
-    mailbox_post(&entry->runner->mailbox, &entry->recover);
+    runner_post(entry->runner, &entry->recover);
     return true;
 }
 

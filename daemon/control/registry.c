@@ -9,10 +9,15 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
+
+static size_t bucket_of(const char *name) {
+    return XXH3_64bits(name, strlen(name)) % MAX_WORLDS;
+}
 
 struct entry *registry_find(const struct registry *registry, const char *name, enum entry_state state) {
     struct entry *entry;
-    TAILQ_FOREACH (entry, &registry->entries, link)
+    LIST_FOREACH (entry, &registry->buckets[bucket_of(name)], namesakes)
         if (entry->state == state && strcmp(entry->name, name) == 0)
             break;
     return entry;
@@ -48,10 +53,10 @@ static bool check_room(const struct registry *registry, const char *name, bool r
                        struct error *error) {
     if (!replaces && is_taken(registry, name))
         return registry_refuse_name(name, error);
-    int others = 0;
+    uint32_t others = registry->count;
     const struct entry *entry;
-    TAILQ_FOREACH (entry, &registry->entries, link)
-        others += entry->state != ENTRY_ENDING && (!name[0] || strcmp(entry->name, name) != 0);
+    LIST_FOREACH (entry, &registry->buckets[bucket_of(name)], namesakes)
+        others -= entry->state != ENTRY_ENDING && name[0] && strcmp(entry->name, name) == 0;
     return others < MAX_WORLDS ||
            FAIL(error, ERROR_LIMIT, "the daemon already has its limit of %d worlds", MAX_WORLDS);
 }
@@ -60,7 +65,8 @@ static void on_ended(struct job *job) {
     struct entry *entry = OWNER_OF(job, struct entry, end);
     struct request *waiter = entry->waiter;
     TAILQ_REMOVE(&entry->server->registry.entries, entry, link);
-    runner_join(entry->runner);
+    LIST_REMOVE(entry, namesakes);
+    runner_destroy(entry->runner);
     free(entry);
     if (waiter)
         request_finish(waiter, waiter->succeeded);
@@ -73,19 +79,28 @@ struct entry *registry_add(struct server *server, const char *name, bool replace
         error_set(error, ERROR_LIMIT, "out of memory");
         return NULL;
     }
-    *entry = (struct entry){.server = server, .state = ENTRY_BUILDING, .end.done = on_ended};
+    *entry = (struct entry){
+        .server = server, .state = ENTRY_BUILDING, .end = {.gate = server->chores, .done = on_ended}};
     if (name)
         snprintf(entry->name, sizeof entry->name, "%s", name);
     while (!name && (!entry->name[0] || is_taken(registry, entry->name)))
         snprintf(entry->name, sizeof entry->name, "world-%" PRIu64, ++registry->names_made);
     if (!check_room(registry, entry->name, replaces, error) ||
-        !(entry->runner = runner_start(&server->host, error))) {
+        !(entry->runner = runner_create(&server->host, error))) {
         free(entry);
         return NULL;
     }
     entry->id = server->folder ? folder_new_id(server->folder) : 0;
     TAILQ_INSERT_TAIL(&registry->entries, entry, link);
+    LIST_INSERT_HEAD(&registry->buckets[bucket_of(entry->name)], entry, namesakes);
+    registry->count++;
     return entry;
+}
+
+void registry_rename(struct entry *entry, const char *name) {
+    LIST_REMOVE(entry, namesakes);
+    snprintf(entry->name, sizeof entry->name, "%s", name);
+    LIST_INSERT_HEAD(&entry->server->registry.buckets[bucket_of(name)], entry, namesakes);
 }
 
 void registry_admit(struct entry *entry) {
@@ -100,6 +115,7 @@ void registry_end(struct entry *entry, struct request *waiter) {
     if (entry->state != ENTRY_BUILDING && file->folder && !entry->runner->outlives)
         state_file_remove(file);
     entry->state = ENTRY_ENDING;
+    entry->server->registry.count--;
     upkeep_watch_endings(entry->server);
     entry->waiter = waiter;
     runner_stop(entry->runner, &entry->end);

@@ -9,6 +9,7 @@ enum entry_state { ENTRY_RECOVERING, ENTRY_BUILDING, ENTRY_LIVE, ENTRY_ENDING };
 
 struct entry {
     TAILQ_ENTRY(entry) link;
+    LIST_ENTRY(entry) namesakes; // in its bucket
     struct server *server;
     enum entry_state state;
     char name[NAME_SIZE];
@@ -25,7 +26,9 @@ struct entry {
 };
 
 struct registry {
-    TAILQ_HEAD(, entry) entries; // oldest first
+    TAILQ_HEAD(, entry) entries;            // oldest first
+    LIST_HEAD(, entry) buckets[MAX_WORLDS]; // by the hash of the name
+    uint32_t count;                         // of those that are not ending
     uint64_t names_made;
 };
 
@@ -38,9 +41,11 @@ struct entry *registry_require(const struct registry *registry, const char *name
 // Says that the name is taken. Always false.
 bool registry_refuse_name(const char *name, struct error *error);
 
-// Starts a thread for a world to be built on. A NULL name is made up. With `replaces`, another world may
+// Makes a runner for a world to be built by. A NULL name is made up. With `replaces`, another world may
 // have the same name. NULL on failure.
 struct entry *registry_add(struct server *server, const char *name, bool replaces, struct error *error);
+
+void registry_rename(struct entry *entry, const char *name);
 
 // Makes a world that has been built or recovered live.
 void registry_admit(struct entry *entry);

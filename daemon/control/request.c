@@ -177,7 +177,7 @@ static void after_job(struct job *job) {
 
 void request_post(struct request *request, request_work *work) {
     request->work = work;
-    mailbox_post(&request->entry->runner->mailbox, &request->job);
+    runner_post(request->entry->runner, &request->job);
 }
 
 void request_start(struct connection *connection, const uint8_t *message, size_t bytes,
@@ -239,6 +239,11 @@ void request_finish(struct request *request, bool succeeded) {
 
 void request_hold(struct request *request) {
     request->connection->holder = request;
+}
+
+void request_let_go(struct request *request) {
+    request->connection->holder = NULL;
+    connection_advance(request->connection);
 }
 
 double request_number(const struct request *request, const char *name) {

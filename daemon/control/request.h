@@ -5,6 +5,7 @@
 #include "daemon/world/runner.h"
 #include "proto/methods.h"
 
+struct batch;
 struct entry;
 
 // Writes one result to `reply`, or fills `error` and is false. `runner` is NULL off a world's thread.
@@ -14,6 +15,7 @@ struct request {
     enum method_id method;
     struct value *arguments;
     struct entry *entry; // the world that it is for, if any
+    struct batch *batch; // or the worlds, while worlds.step is under way
     struct writer reply;
     struct error error;
     bool succeeded;
@@ -41,8 +43,9 @@ void request_finish(struct request *request, bool succeeded);
 void request_post(struct request *request, request_work *work);    // to its world
 void request_offload(struct request *request, request_work *work); // to libuv's pool
 
-// Keeps the connection's later messages waiting until the request is finished.
+// Keeps the connection's later messages waiting until the request is finished, or lets go.
 void request_hold(struct request *request);
+void request_let_go(struct request *request);
 
 // An argument that is a number or a bool, or else its default.
 double request_number(const struct request *request, const char *name);

@@ -11,6 +11,8 @@
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
+enum { CHORES_AT_ONCE = 256 };
+
 static void hand_back(struct runner_host *host, struct job *job) {
     struct server *server = OWNER_OF(host, struct server, host);
     pthread_mutex_lock(&server->finished_lock);
@@ -100,14 +102,15 @@ struct server *server_create(struct resources *resources, struct error *error) {
     uv_timer_init(&server->loop, &server->recorder_timer);
     uv_unref((uv_handle_t *)&server->recorder_timer);
     upkeep_init(server);
-    server->host = (struct runner_host){hand_back, notice_change};
+    server->host = (struct runner_host){crew_create(), hand_back, notice_change};
+    server->chores = server->host.crew ? gate_create(server->host.crew, CHORES_AT_ONCE, true) : NULL;
     pthread_mutex_init(&server->finished_lock, NULL);
     TAILQ_INIT(&server->finished);
     TAILQ_INIT(&server->registry.entries);
     writer_init(&server->schema);
     json_schema_write(&server->schema);
     if (check(watch_bell(server), "start the event loop", error) &&
-        (!server->schema.failed || FAIL_OUT_OF_MEMORY(error)) &&
+        ((server->chores && !server->schema.failed) || FAIL_OUT_OF_MEMORY(error)) &&
         catch_signal(server, &server->signals[0], SIGTERM, error) &&
         catch_signal(server, &server->signals[1], SIGINT, error))
         return server;
@@ -141,6 +144,8 @@ static void close_handle(uv_handle_t *handle, void *context) {
 void server_destroy(struct server *server) {
     if (!server)
         return;
+    gate_release(server->chores);
+    crew_destroy(server->host.crew);
     uv_walk(&server->loop, close_handle, NULL);
     uv_run(&server->loop, UV_RUN_DEFAULT);
     uv_loop_close(&server->loop);

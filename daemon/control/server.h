@@ -6,9 +6,6 @@
 #include "daemon/control/registry.h"
 #include "daemon/control/upkeep.h"
 
-// The struct that a member belongs to.
-#define OWNER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
-
 struct server {
     uv_loop_t loop;
     struct resources *resources;
@@ -29,6 +26,7 @@ struct server {
 
     // The way back from the worlds' threads.
     struct runner_host host;
+    struct gate *chores; // for what may come to all worlds at once: recovery, mending and the end
     int bell; // an eventfd. With uv_async_t, libuv 1.44 spins for 20 µs whenever it preempts the sender.
     uv_poll_t wake;
     pthread_mutex_t finished_lock;

@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { FILES_PERIOD_MS = 1000, ENDINGS_PERIOD_MS = 100 };
+enum { FILES_PERIOD_MS = 1000, ENDINGS_PERIOD_MS = 100, WORLDS_CHECKED_AT_ONCE = 1024 };
 
 void upkeep_init(struct server *server) {
     uv_timer_t *const timers[] = {&server->upkeep.files, &server->upkeep.endings};
@@ -48,23 +48,29 @@ bool upkeep_mend(struct entry *entry) {
     if (!entry->is_mending && (lacks_segment || lacks_file || is_kept != should_be_kept)) {
         entry->is_mending = true;
         entry->mends_segment = lacks_segment;
-        entry->mend =
-            (struct job){.manner = JOB_READS, .sender = NO_SENDER, .run = mend, .done = after_mending};
-        mailbox_post(&entry->runner->mailbox, &entry->mend);
+        entry->mend = (struct job){.manner = JOB_READS,
+                                   .sender = NO_SENDER,
+                                   .gate = entry->server->chores,
+                                   .run = mend,
+                                   .done = after_mending};
+        runner_post(entry->runner, &entry->mend);
     }
     return lacks_segment || lacks_file;
 }
 
+// Where there are many worlds, they take turns.
 static void check_files(uv_timer_t *timer) {
-    const struct server *server = timer->loop->data;
+    struct server *server = timer->loop->data;
+    const uint32_t turns = 1 + server->registry.count / WORLDS_CHECKED_AT_ONCE;
+    uint32_t place = server->upkeep.checks++;
     bool has_worlds = false;
     struct entry *entry;
     TAILQ_FOREACH (entry, &server->registry.entries, link) {
-        if (entry->state == ENTRY_LIVE) {
-            has_worlds = true;
+        has_worlds |= entry->state == ENTRY_LIVE;
+        if (entry->state == ENTRY_LIVE && place++ % turns == 0)
             upkeep_mend(entry);
-        }
     }
+    crew_muster(server->host.crew);
     if (!has_worlds)
         uv_timer_stop(timer);
 }
@@ -102,6 +108,7 @@ static void leave_stragglers(struct server *server) {
 
 static void check_endings(uv_timer_t *timer) {
     struct server *server = timer->loop->data;
+    crew_muster(server->host.crew);
     bool has_endings = false, are_all_stuck = true;
     struct entry *entry;
     TAILQ_FOREACH (entry, &server->registry.entries, link) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <uv.h>
 
 struct entry;
@@ -10,11 +11,12 @@ struct server;
 
 struct upkeep {
     uv_timer_t files, endings;
+    uint32_t checks; // of the files, so far
 };
 
 void upkeep_init(struct server *server);
 
-// Checks every live world's files once a second, for as long as there is one.
+// Checks every live world's files once a second, or less often among thousands, for as long as there is one.
 void upkeep_schedule(struct server *server);
 
 // Asks the world's thread to make whichever of its files is missing. True if its status does not show that

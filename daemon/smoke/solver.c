@@ -7,6 +7,8 @@
 
 #include <stdlib.h>
 
+#define RESTING_SPEED 1e-3 // m/s
+
 struct smoke_solver {
     struct device *device;
     struct smoke *smoke; // NULL while the scene has none
@@ -221,6 +223,15 @@ static void report(const void *state, struct report *report) {
     report->figure(report, "smoke", "fuel", "present", air->ledger.fuel.present);
 }
 
+static bool is_at_rest(const void *state, const struct scene *scene) {
+    const struct smoke *smoke = ((const struct smoke_solver *)state)->smoke;
+    for (uint32_t k = 0; smoke && k < scene->emitter_count; k++)
+        if (scene->emitters[k].density > 0 || scene->emitters[k].fuel > 0 ||
+            scene->emitters[k].temperature != 0)
+            return false;
+    return !smoke || (smoke->air.steps > 0 && smoke->air.fastest < RESTING_SPEED);
+}
+
 static void list_troubles(const void *state, struct troubles *troubles) {
     const struct smoke_solver *solver = state;
     if (solver->smoke)
@@ -240,6 +251,7 @@ const struct solver_type smoke_solver_type = {.footprint = footprint,
                                               .commit = commit,
                                               .abandon = abandon,
                                               .step = step,
+                                              .is_at_rest = is_at_rest,
                                               .list_fields = list_fields,
                                               .write_field = write_field,
                                               .report = report,

@@ -28,6 +28,25 @@ static bool follow(struct draft *draft, const struct draft *base, struct value *
     return true;
 }
 
+static struct array view_of(const struct value *array) {
+    return array ? value_view(array) : (struct array){0};
+}
+
+static void take_states(struct scene *scene, const struct value *patch) {
+    const struct value *cloths = value_get(patch, "cloths");
+    for (uint32_t k = 0; k < scene->cloth_count; k++) {
+        const struct value *state = value_get(value_get(cloths, scene->cloths[k].name), "state");
+        scene->cloths[k].state = (struct cloth_state){view_of(value_get(state, "positions")),
+                                                      view_of(value_get(state, "velocities"))};
+    }
+}
+
+bool draft_forget_states(struct draft *draft) {
+    const bool had_any = scene_sets_state(&draft->scene);
+    take_states(&draft->scene, NULL);
+    return had_any;
+}
+
 static struct draft *create(const struct draft *base, struct value *patch, uint64_t step, double ramp_steps,
                             bool teleport, struct error *error) {
     struct draft *draft = calloc(1, sizeof *draft);
@@ -36,8 +55,10 @@ static struct draft *create(const struct draft *base, struct value *patch, uint6
     else if (resolve_scene(draft->tree, base ? base->tree : NULL, &draft->scene, error) &&
              (!base || follow(draft, base, patch, step, ramp_steps, error)) &&
              animation_follow(&draft->animation, &draft->scene, draft->tree, base ? &base->animation : NULL,
-                              base ? &base->scene : NULL, teleport, error))
+                              base ? &base->scene : NULL, teleport, error)) {
+        take_states(&draft->scene, patch);
         return draft;
+    }
     draft_destroy(draft);
     return NULL;
 }

@@ -18,6 +18,9 @@ struct draft {
 struct draft *draft_create(const struct draft *base, struct value *patch, uint64_t step, double ramp_steps,
                            bool teleport, struct error *error);
 
+// Once the solvers have taken the cloths' `state`, which lies in the patch. True if any had one.
+bool draft_forget_states(struct draft *draft);
+
 // Accepts NULL.
 void draft_destroy(struct draft *draft);
 

@@ -56,4 +56,5 @@ void history_report(const struct history *history, struct report *report) {
                        history->journal.end_step);
     troubles_report(&history->troubles, report);
     solvers_report(&history->solvers, report);
+    cameras_report(&history->draft->scene, report);
 }

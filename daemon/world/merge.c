@@ -45,7 +45,7 @@ static struct value *merge_map(const struct key *key, bool may_ramp, const struc
             continue;
         }
         const struct member change = patch->members[given++];
-        if (change.value->kind != VALUE_NULL)
+        if (change.value->kind != VALUE_NULL && !key_child(key, change.name)->acts_once)
             members[count++] = (struct member){
                 change.name, merge_value(key_child(key, change.name), may_ramp, old.value, change.value)};
     }

@@ -187,9 +187,10 @@ static bool parse_members(struct place place, const msgpack_object *object, stru
     if (object->type != MSGPACK_OBJECT_MAP)
         return parse_mismatch(place.key, place.path, "a map", object, error);
     const uint32_t count = object->via.map.size;
+    _Static_assert(MAX_WORLDS <= 2 * MAX_OBJECTS, "a batch may name every world");
     if (count > 2 * MAX_OBJECTS) // a patch may remove them all and add as many
         return FAIL_AT(place.path, error, ERROR_LIMIT, "%s may have at most %d entries", place.key->name,
-                       MAX_OBJECTS);
+                       place.key->item && place.key->item->type == KEY_SCENE ? MAX_WORLDS : MAX_OBJECTS);
     struct member *members = malloc(count * (sizeof *members + TEXT_SIZE) + 1);
     bool ok = members || FAIL_OUT_OF_MEMORY(error);
     uint32_t kept = 0;

@@ -5,19 +5,9 @@
 #include <math.h>
 #include <string.h>
 
-enum prop { PIN_POSE, COLLIDER_POSE, PRIMITIVE, MESH_POSITIONS, MESH_TRIANGLES, INSIDE };
+enum prop { PIN_POSE, CAMERA_POSE, COLLIDER_POSE, PRIMITIVE, MESH_POSITIONS, MESH_TRIANGLES, INSIDE };
 
 _Static_assert(MAX_NAME_BYTES + sizeof ".mesh.positions" <= FIELD_NAME_BYTES, "the longest name must fit");
-
-// The scaled positions change with either the array or the scale. FNV-1a over the four words.
-static uint64_t scaled_revision(const struct mesh_def *mesh) {
-    uint64_t revision = mesh_def_points(mesh)->revision, bits;
-    for (int axis = 0; axis < 3; axis++) {
-        memcpy(&bits, &mesh->scale[axis], sizeof bits);
-        revision = (revision ^ bits ^ bits >> 32) * 0x100000001b3;
-    }
-    return revision ? revision : 1;
-}
 
 static void list_collider(const struct collider_def *collider, uint32_t index, field_visitor *visit,
                           void *context) {
@@ -34,7 +24,7 @@ static void list_collider(const struct collider_def *collider, uint32_t index, f
     visit(context, &(struct field){owner, "pose", FIELD_FLOAT32, 1, {7}, .kind = COLLIDER_POSE, index});
     if (shape->kind == SHAPE_MESH) {
         visit(context, &(struct field){owner, "mesh.positions", FIELD_FLOAT32, 2,
-                                       .shape = {mesh->positions.rows, 3}, scaled_revision(mesh),
+                                       .shape = {mesh->positions.rows, 3}, mesh_def_revision(mesh),
                                        MESH_POSITIONS, index, .lineage = mesh->triangles.revision});
         visit(context,
               &(struct field){owner, "mesh.triangles", FIELD_UINT32, 2, .shape = {mesh->triangles.rows, 3},
@@ -53,6 +43,9 @@ void props_list_fields(const struct scene *scene, field_visitor *visit, void *co
               &(struct field){scene->pins[k].name, "pose", FIELD_FLOAT32, 1, {7}, .kind = PIN_POSE, k});
     for (uint32_t k = 0; k < scene->collider_count; k++)
         list_collider(&scene->colliders[k], k, visit, context);
+    for (uint32_t k = 0; k < scene->camera_count; k++)
+        visit(context,
+              &(struct field){scene->cameras[k].name, "pose", FIELD_FLOAT32, 1, {7}, .kind = CAMERA_POSE, k});
 }
 
 static void write_floats(float *to, const double *from, int count, double divisor) {
@@ -84,8 +77,11 @@ static void write_scaled(const struct mesh_def *mesh, float (*data)[3]) {
 }
 
 void props_write_field(const struct scene *scene, const struct field *field, void *data) {
-    if (field->kind == PIN_POSE) {
-        write_pose(scene, &scene->pins[field->index].placement, data);
+    if (field->kind == PIN_POSE || field->kind == CAMERA_POSE) {
+        write_pose(scene,
+                   field->kind == PIN_POSE ? &scene->pins[field->index].placement
+                                           : &scene->cameras[field->index].placement,
+                   data);
         return;
     }
     const struct collider_def *collider = &scene->colliders[field->index];

@@ -12,6 +12,9 @@
 // What a field takes in a frame's two tables.
 enum { ENTRY_BYTES = sizeof(struct frame_field) + sizeof(uint64_t) };
 
+// The sources of fields, after the solvers.
+enum { PROPS = SOLVER_COUNT, CAMERAS };
+
 struct listing {
     struct publisher *publisher;
     int source;
@@ -51,6 +54,8 @@ bool publisher_plan(struct publisher *publisher, const struct solvers *solvers, 
         solver_types[listing.source]->list_fields(solvers->states[listing.source], scene, add_field,
                                                   &listing);
     props_list_fields(scene, add_field, &listing);
+    listing.source = CAMERAS;
+    cameras_list_fields(scene, add_field, &listing);
     publisher->frame_bytes -= publisher->frame_bytes % FIELD_ALIGNMENT;
     publisher->room_bytes -= publisher->room_bytes % FIELD_ALIGNMENT;
     return !listing.out_of_memory || FAIL_OUT_OF_MEMORY(error);
@@ -58,7 +63,7 @@ bool publisher_plan(struct publisher *publisher, const struct solvers *solvers, 
 
 bool publisher_reserve(struct publisher *publisher, bool group_reads, struct error *error) {
     if (publisher->segment)
-        return segment_reserve(publisher->segment, publisher->room_bytes, error);
+        return segment_reserve(&publisher->segment, publisher->room_bytes, group_reads, error);
     return (publisher->segment = segment_create(publisher->room_bytes, group_reads, error)) != NULL;
 }
 
@@ -88,16 +93,19 @@ static uint64_t field_epoch(const struct field *field, uint64_t breaks) {
     return XXH3_64bits(traits, sizeof traits);
 }
 
-static void write_field(const struct planned_field *planned, const struct solvers *solvers,
+static void write_field(const struct planned_field *planned, struct solvers *solvers,
                         const struct scene *scene, void *data) {
-    if (planned->source == SOLVER_COUNT)
+    const struct seen_cloths cloths = {solver_types[SOLVER_CLOTH], solvers->states[SOLVER_CLOTH]};
+    if (planned->source == PROPS)
         props_write_field(scene, &planned->field, data);
+    else if (planned->source == CAMERAS)
+        cameras_write_field(&solvers->cameras, scene, cloths, &planned->field, data);
     else
         solver_types[planned->source]->write_field(solvers->states[planned->source], scene, &planned->field,
                                                    data);
 }
 
-void publisher_write(struct publisher *publisher, const struct solvers *solvers, const struct scene *scene,
+void publisher_write(struct publisher *publisher, struct solvers *solvers, const struct scene *scene,
                      struct device *device, uint64_t step, uint64_t due_ns) {
     const struct frame_header *before = segment_newest(publisher->segment);
     struct frame_header *frame = segment_begin(publisher->segment, publisher->frame_bytes);

@@ -7,7 +7,7 @@
 
 struct planned_field {
     struct field field;
-    int source; // a solver's index, or SOLVER_COUNT for the scene's own
+    int source; // a solver's index, or one of those that follow them in publisher.c
 };
 
 // Starts zeroed.
@@ -30,7 +30,7 @@ bool publisher_plan(struct publisher *publisher, const struct solvers *solvers, 
 bool publisher_reserve(struct publisher *publisher, bool group_reads, struct error *error);
 
 // Starts the planned frame. A GPU goes on copying it while the caller takes the next step.
-void publisher_write(struct publisher *publisher, const struct solvers *solvers, const struct scene *scene,
+void publisher_write(struct publisher *publisher, struct solvers *solvers, const struct scene *scene,
                      struct device *device, uint64_t step, uint64_t due_ns);
 
 // Waits for the frame that was started, if any, and shows it to readers. If the device failed, the frame

@@ -223,7 +223,8 @@ bool rules_apply(const struct value *tree, struct scene *scene, struct error *er
     if (!check_objects(tree, error) || !check_cloths(tree, scene, error) || !check_pins(tree, scene, error) ||
         !check_parents(scene, error) || !garment_rules_check(tree, scene, error) ||
         !tool_rules_apply(scene, error) || !check_smoke(&scene->smoke, error) ||
-        !check_smoke_rate(scene, error))
+        !check_smoke_rate(scene, error) ||
+        !check_size(scene->camera_count, MAX_CAMERAS, "cameras", NULL, "cameras", error))
         return false;
     const struct value *publish = value_get(tree, "publish");
     for (uint32_t k = 0; publish && k < publish->count; k++)

@@ -2,7 +2,6 @@
 
 #include "daemon/world/storage/replay.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -84,13 +83,13 @@ static void conclude_steps(struct runner *runner) {
     runner->stepping.job = NULL;
     world_settle(runner->world);
     pace_start(&runner->pace, clock_now_ns()); // a patch may have resumed it meanwhile
-    runner->stepping.conclude(job, runner, runner->stepping.steps_left);
+    runner->stepping.conclude(job, runner, runner->stepping.steps);
     hand_back(runner, job);
 }
 
 static void conclude_steps_if_done(struct runner *runner) {
     if (runner->stepping.job &&
-        (runner->stepping.steps_left == 0 || !world_check(runner->world, &(struct error){0})))
+        (runner->stepping.steps.left == 0 || !world_check(runner->world, &(struct error){0})))
         conclude_steps(runner);
 }
 
@@ -134,6 +133,7 @@ static bool await_turn(struct runner *runner, const struct job *stepping) {
         if (!is_held_back(runner))
             return true;
         settle(runner);
+        crew_leave_other_gates(NULL);
         mailbox_await(&runner->mailbox, events, clock_now_ns() + held_back_check_ns);
     }
     return false;
@@ -200,6 +200,7 @@ static bool serve_midway(struct runner *runner) {
             conclude_steps(runner);
         struct job *job = mailbox_peek(&runner->mailbox, NULL);
         if (!job) {
+            crew_leave_other_gates(NULL);
             mailbox_await(&runner->mailbox, events, UINT64_MAX);
             continue;
         }
@@ -223,7 +224,9 @@ static bool attend(void *context) {
     if (runner->mailbox.count == 0 || now_ns - runner->attempt.began_ns < PATIENCE_NS)
         return true;
     runner->busy_since_ns = 0;
+    const bool was_claimed = backends_claim_core(runner->world->resources->backends, false);
     const bool goes_on = serve_midway(runner);
+    backends_claim_core(runner->world->resources->backends, was_claimed);
     runner->busy_since_ns = clock_now_ns();
     runner->attempt.suspended_ns += runner->busy_since_ns - now_ns;
     return goes_on;
@@ -245,10 +248,13 @@ static void count_step(struct runner *runner) {
     pace_measure(&runner->pace, cost_ns);
     runner->keeper.work_ns += cost_ns;
     keeper_note_step(&runner->keeper, runner->world, ended_ns);
-    if (runner->stepping.job)
-        runner->stepping.steps_left--;
-    else if (is_running(runner))
+    struct asked_steps *asked = &runner->stepping.steps;
+    if (runner->stepping.job) {
+        asked->has_rested = asked->until_rest && world_is_at_rest(runner->world);
+        asked->left = asked->has_rested ? 0 : asked->left - 1;
+    } else if (is_running(runner)) {
         pace_advance(&runner->pace, period_ns(runner), ended_ns);
+    }
 }
 
 static void take_step(struct runner *runner, uint64_t due_ns) {
@@ -286,8 +292,11 @@ static void take_asked_step(struct runner *runner) {
             conclude_steps(runner);
         return;
     }
+    struct backends *backends = runner->world->resources->backends;
     apply_due_patches(runner);
+    backends_claim_core(backends, runner->stepping.job->gate != NULL); // the rest of a batch has the others
     take_step(runner, clock_now_ns());
+    backends_claim_core(backends, false);
     end_turn(runner);
 }
 
@@ -325,32 +334,40 @@ static struct job *pace_or_take_job(struct runner *runner) {
     return job;
 }
 
-// Takes steps until it is a job's turn.
+// Takes steps until it is a job's turn. NULL if there is nothing to do.
 static struct job *next_job(struct runner *runner) {
-    struct job *job = NULL;
-    while (!job) {
+    for (;;) {
         if (runner->stepping.job) {
             take_asked_step(runner);
         } else if (is_running(runner) && !runner->is_stopping) {
-            job = pace_or_take_job(runner);
+            crew_leave_other_gates(NULL);
+            struct job *job = pace_or_take_job(runner);
+            if (job)
+                return job;
         } else {
             settle(runner);
-            job = mailbox_take(&runner->mailbox, UINT64_MAX);
+            struct job *job = mailbox_peek(&runner->mailbox, NULL);
+            return job ? mailbox_remove(&runner->mailbox, job) : NULL;
         }
     }
-    return job;
 }
 
-static void *run(void *argument) {
-    struct runner *runner = argument;
-    pthread_setname_np(pthread_self(), "simd-world");
+static bool work(struct task *task) {
+    struct runner *runner = OWNER_OF(task, struct runner, task);
     struct job *job;
-    while ((job = next_job(runner)) != runner->last_job)
+    while ((job = next_job(runner)) && job != runner->last_job) {
+        if (!runner->is_stopping)
+            crew_leave_other_gates(job->gate);
         run_job(runner, job);
+    }
+    if (!job) {
+        state_file_rest(&runner->keeper.file);
+        return true;
+    }
     keeper_release(&runner->keeper, runner->world, runner->outlives);
     world_destroy(runner->world);
     runner->host->hand_back(runner->host, job);
-    return NULL;
+    return false;
 }
 
 void runner_await_frame(struct runner *runner, const struct job *job) {
@@ -390,15 +407,15 @@ bool runner_update(struct runner *runner, struct value *entry, uint64_t *first_s
     return is_accepted;
 }
 
-void runner_ask_for_steps(struct runner *runner, struct job *job, uint64_t steps,
+void runner_ask_for_steps(struct runner *runner, struct job *job, struct asked_steps steps,
                           steps_conclusion *conclude) {
     world_set_paused(runner->world, true);
     runner->stepping.job = job;
-    runner->stepping.steps_left = steps;
+    runner->stepping.steps = steps;
     runner->stepping.conclude = conclude;
 }
 
-static void destroy(struct runner *runner) {
+void runner_destroy(struct runner *runner) {
     mailbox_release(&runner->mailbox);
     pthread_mutex_destroy(&runner->status_lock);
     status_release(&runner->statuses[0]);
@@ -406,7 +423,11 @@ static void destroy(struct runner *runner) {
     free(runner);
 }
 
-struct runner *runner_start(struct runner_host *host, struct error *error) {
+struct runner *runner_create(struct runner_host *host, struct error *error) {
+    if (!crew_muster(host->crew)) {
+        error_set(error, ERROR_LIMIT, "cannot start the world's thread: %m");
+        return NULL;
+    }
     struct runner *runner = calloc(1, sizeof *runner);
     if (!runner) {
         error_set(error, ERROR_LIMIT, "out of memory");
@@ -417,11 +438,14 @@ struct runner *runner_start(struct runner_host *host, struct error *error) {
     runner->shown = runner->statuses;
     mailbox_init(&runner->mailbox);
     pthread_mutex_init(&runner->status_lock, NULL);
-    if ((errno = pthread_create(&runner->thread, NULL, run, runner)) == 0)
-        return runner;
-    error_set(error, ERROR_LIMIT, "cannot start the world's thread: %m");
-    destroy(runner);
-    return NULL;
+    runner->task.work = work;
+    return runner;
+}
+
+void runner_post(struct runner *runner, struct job *job) {
+    struct gate *gate = job->gate;
+    mailbox_post(&runner->mailbox, job);
+    crew_call(runner->host->crew, &runner->task, gate);
 }
 
 void runner_stop(struct runner *runner, struct job *job) {
@@ -430,12 +454,7 @@ void runner_stop(struct runner *runner, struct job *job) {
     runner->last_job = job;
     runner->stopping_since_ns = clock_now_ns();
     runner->is_stopping = true;
-    mailbox_post(&runner->mailbox, job);
-}
-
-void runner_join(struct runner *runner) {
-    pthread_join(runner->thread, NULL);
-    destroy(runner);
+    runner_post(runner, job);
 }
 
 struct status *runner_lock_status(struct runner *runner) {

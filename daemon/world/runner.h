@@ -1,9 +1,11 @@
-// A world's thread. It steps the world on time, runs jobs between steps, and keeps a status for others.
+// Steps a world on time, runs jobs between steps, and keeps a status for others. It borrows a thread for as
+// long as the world runs or has jobs, and that is the world's thread meanwhile.
 //
 // A step that lasts longer than PATIENCE_NS also looks for jobs while it runs. One that pauses the world
 // suspends the step where it is, and a later step or resume goes on from there, with the same bits.
 #pragma once
 
+#include "daemon/world/crew.h"
 #include "daemon/world/mailbox.h"
 #include "daemon/world/pace.h"
 #include "daemon/world/stamps.h"
@@ -11,14 +13,21 @@
 
 enum { SLOW_STEP_NS = 1000000000 };
 
-// How a runner reaches whoever started it. Both are called on the runner's thread.
+// How a runner reaches whoever started it. Both functions are called on the runner's thread.
 struct runner_host {
+    struct crew *crew;
     void (*hand_back)(struct runner_host *host, struct job *job);
     void (*notice_change)(struct runner_host *host);
 };
 
-// Ends a job that asked for steps. Some are left if it was interrupted or the world failed.
-typedef void steps_conclusion(struct job *job, struct runner *runner, uint64_t steps_left);
+// Steps that a job has asked for.
+struct asked_steps {
+    uint64_t left; // at the end, some are if it was interrupted or the world failed
+    bool until_rest, has_rested;
+};
+
+// Ends such a job.
+typedef void steps_conclusion(struct job *job, struct runner *runner, struct asked_steps steps);
 
 struct runner {
     // For any thread.
@@ -38,7 +47,7 @@ struct runner {
     struct error segment_trouble; // why a segment that was removed cannot be made again; else no message
 
     struct runner_host *host;
-    pthread_t thread;
+    struct task task;
     struct job *_Atomic last_job;
     uint64_t stopping_since_ns;
     _Atomic uint64_t last_allowed_frame;
@@ -47,7 +56,7 @@ struct runner {
 
     struct {
         struct job *job; // NULL unless one is taking steps
-        uint64_t steps_left;
+        struct asked_steps steps;
         steps_conclusion *conclude;
     } stepping;
 
@@ -64,12 +73,15 @@ struct runner {
 };
 
 // NULL on failure.
-struct runner *runner_start(struct runner_host *host, struct error *error);
+struct runner *runner_create(struct runner_host *host, struct error *error);
 
-// Posts the last job, which needs no `run`. It comes back once the world is destroyed, and then
-// runner_join() does not wait.
+// For the thread that created it.
+void runner_post(struct runner *runner, struct job *job);
+
+// Posts the last job, which needs no `run`. It comes back once the world is destroyed, and runner_destroy()
+// must follow.
 void runner_stop(struct runner *runner, struct job *job);
-void runner_join(struct runner *runner);
+void runner_destroy(struct runner *runner);
 
 // For any thread. The status stays as it is until it is unlocked.
 struct status *runner_lock_status(struct runner *runner);
@@ -89,4 +101,5 @@ void runner_refresh(struct runner *runner);
 
 // For a job: pauses the world and asks for steps, which follow once `run` returns. Other jobs may pass
 // between them. The job is handed back after `conclude`.
-void runner_ask_for_steps(struct runner *runner, struct job *job, uint64_t steps, steps_conclusion *conclude);
+void runner_ask_for_steps(struct runner *runner, struct job *job, struct asked_steps steps,
+                          steps_conclusion *conclude);

@@ -23,7 +23,8 @@ enum { PAGE = 4096, NAME_DIGITS = 16 };
 
 struct segment {
     char name[SEGMENT_NAME_SIZE];
-    int file;
+    bool exists; // under that name, as far as is known
+    ino_t inode;
     struct segment_header *header;
     size_t size;
     size_t slot_bytes;    // of each slot in the newest ring, which is the end of the file
@@ -36,33 +37,54 @@ static bool lock(int file, int command, short type) {
     return fcntl(file, command, &(struct flock){.l_type = type, .l_whence = SEEK_SET}) == 0;
 }
 
-// Another daemon may clear the file before it is locked, and then this tries again.
-static bool open_locked(struct segment *segment, bool group_reads) {
+// Another daemon may clear the file before it is locked, and then this tries again. The lock belongs to the
+// open file, which the mapping keeps, so it outlasts the descriptor. Negative on failure.
+static int create_locked(struct segment *segment, bool group_reads) {
     for (;;) {
         uint64_t random;
         if (getrandom(&random, sizeof random, 0) != sizeof random)
-            return false;
+            return -1;
         snprintf(segment->name, sizeof segment->name, NAME_PREFIX "%0*" PRIx64, NAME_DIGITS, random);
-        segment->file = shm_open(segment->name, O_RDWR | O_CREAT | O_EXCL, S_IRUSR);
+        const int file = shm_open(segment->name, O_RDWR | O_CREAT | O_EXCL, S_IRUSR);
+        if (!(segment->exists = file >= 0))
+            return -1;
         struct stat status;
-        if (segment->file < 0 || !lock(segment->file, F_OFD_SETLKW, F_WRLCK) ||
-            fstat(segment->file, &status) != 0)
-            return false;
-        if (status.st_nlink > 0)
-            return fchmod(segment->file, S_IRUSR | (group_reads ? S_IRGRP : 0)) == 0;
-        close(segment->file);
+        const bool is_locked = lock(file, F_OFD_SETLKW, F_WRLCK) && fstat(file, &status) == 0 &&
+                               fchmod(file, S_IRUSR | (group_reads ? S_IRGRP : 0)) == 0;
+        if (is_locked && status.st_nlink > 0) {
+            segment->inode = status.st_ino;
+            return file;
+        }
+        close(file);
+        if (!is_locked)
+            return -1;
     }
 }
 
-static bool grow(struct segment *segment, size_t size, struct error *error) {
+// Its mode lets nobody write, so that is lifted for a moment. Negative on failure.
+static int reopen(const struct segment *segment) {
+    const int reading = shm_open(segment->name, O_RDONLY | O_NONBLOCK, 0);
+    struct stat status;
+    int file = -1;
+    if (reading >= 0 && fstat(reading, &status) == 0 && status.st_ino == segment->inode &&
+        fchmod(reading, status.st_mode | S_IWUSR) == 0) {
+        file = shm_open(segment->name, O_RDWR, 0);
+        fchmod(reading, status.st_mode);
+    }
+    if (reading >= 0)
+        close(reading);
+    return file;
+}
+
+static bool grow(struct segment *segment, int file, size_t size, struct error *error) {
     // On a full tmpfs, ftruncate and mmap would succeed and the first write would be a SIGBUS.
     do
-        errno = posix_fallocate(segment->file, (off_t)segment->size, (off_t)(size - segment->size));
+        errno = posix_fallocate(file, (off_t)segment->size, (off_t)(size - segment->size));
     while (errno == EINTR);
     if (errno != 0)
         return FAIL(error, ERROR_LIMIT, "the world's frames need %zu bytes in " SHM_FOLDER ": %m", size);
     void *memory = segment->header ? mremap(segment->header, segment->size, size, MREMAP_MAYMOVE)
-                                   : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, segment->file, 0);
+                                   : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     if (memory == MAP_FAILED)
         return FAIL(error, ERROR_LIMIT, "cannot map the %zu bytes that the world's frames need: %m", size);
     segment->header = memory;
@@ -77,10 +99,12 @@ static struct segment *open_new(size_t size, bool group_reads, struct error *err
         error_set(error, ERROR_LIMIT, "out of memory");
         return NULL;
     }
-    segment->file = -1;
-    if (!open_locked(segment, group_reads))
-        error_set(error, ERROR_LIMIT, "cannot make a segment in " SHM_FOLDER ": %m");
-    else if (grow(segment, size, error))
+    const int file = create_locked(segment, group_reads);
+    const bool is_made = file >= 0 ? grow(segment, file, size, error)
+                                   : FAIL(error, ERROR_LIMIT, "cannot make a segment in " SHM_FOLDER ": %m");
+    if (file >= 0)
+        close(file);
+    if (is_made)
         return segment;
     segment_destroy(segment);
     return NULL;
@@ -110,15 +134,13 @@ static void wake_readers(struct segment_header *header) {
 void segment_destroy(struct segment *segment) {
     if (!segment)
         return;
-    if (segment->file >= 0)
+    if (segment->exists)
         shm_unlink(segment->name);
     if (segment->header) {
         atomic_store_explicit(&segment->header->closed, 1, memory_order_release);
         wake_readers(segment->header);
         munmap(segment->header, segment->size);
     }
-    if (segment->file >= 0)
-        close(segment->file);
     free(segment);
 }
 
@@ -134,13 +156,20 @@ size_t segment_size_for(const struct segment *segment, size_t frame_bytes) {
     return segment->size + SLOT_COUNT * grown_slot_bytes(segment->slot_bytes, frame_bytes);
 }
 
-bool segment_reserve(struct segment *segment, size_t frame_bytes, struct error *error) {
-    if (frame_bytes <= segment->slot_bytes)
+bool segment_reserve(struct segment **place, size_t frame_bytes, bool group_reads, struct error *error) {
+    if (frame_bytes <= (*place)->slot_bytes)
         return true;
-    if (!grow(segment, segment_size_for(segment, frame_bytes), error))
+    if (!segment_mend(place, group_reads, error))
         return false;
-    segment->slot_bytes = grown_slot_bytes(segment->slot_bytes, frame_bytes);
-    return true;
+    struct segment *segment = *place;
+    const int file = reopen(segment);
+    if (file < 0)
+        return FAIL(error, ERROR_LIMIT, "cannot open the world's segment to make it larger: %m");
+    const bool has_grown = grow(segment, file, segment_size_for(segment, frame_bytes), error);
+    close(file);
+    if (has_grown)
+        segment->slot_bytes = grown_slot_bytes(segment->slot_bytes, frame_bytes);
+    return has_grown;
 }
 
 static struct frame_header *frame_at(const struct segment *segment, size_t offset) {

@@ -1,4 +1,5 @@
-// The writer's side of a shared-memory segment; proto/frame.h has its bytes. One thread uses each.
+// The writer's side of a shared-memory segment; proto/frame.h has its bytes. One thread at a time uses each,
+// and it holds no descriptor.
 #pragma once
 
 #include "proto/error.h"
@@ -23,8 +24,9 @@ const char *segment_name(const struct segment *segment);
 // Its size once it has room for frames of `frame_bytes`. `segment` is NULL for one yet to be made.
 size_t segment_size_for(const struct segment *segment, size_t frame_bytes);
 
-// Makes that room. Not while a frame is being written, and pointers into the segment do not survive it.
-bool segment_reserve(struct segment *segment, size_t frame_bytes, struct error *error);
+// Makes that room. Not while a frame is being written, and pointers into the segment do not survive it. One
+// that was removed is mended first.
+bool segment_reserve(struct segment **place, size_t frame_bytes, bool group_reads, struct error *error);
 
 // Locks the next slot for a frame that there is room for, and sets its number. The rest is as the slot's
 // last frame left it, or zero.

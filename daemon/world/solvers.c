@@ -6,7 +6,7 @@ const struct solver_type *const solver_types[SOLVER_COUNT] = {
 };
 
 struct footprint solvers_footprint(const struct solvers *solvers, const struct scene *scene) {
-    struct footprint sum = {0};
+    struct footprint sum = {cameras_footprint(scene), 0};
     for (int k = 0; k < SOLVER_COUNT; k++) {
         const struct footprint part = solver_types[k]->footprint(solvers->states[k], scene);
         sum.held += part.held;
@@ -16,6 +16,7 @@ struct footprint solvers_footprint(const struct solvers *solvers, const struct s
 }
 
 bool solvers_create(struct solvers *solvers, struct device *device, struct error *error) {
+    solvers->cameras.device = device;
     for (int k = 0; k < SOLVER_COUNT; k++)
         if (!(solvers->states[k] = solver_types[k]->create(device)))
             return FAIL_OUT_OF_MEMORY(error);
@@ -26,6 +27,7 @@ void solvers_destroy(struct solvers *solvers) {
     for (int k = SOLVER_COUNT - 1; k >= 0; k--)
         if (solvers->states[k])
             solver_types[k]->destroy(solvers->states[k]);
+    cameras_release(&solvers->cameras);
     free(solvers->coupling.colliders.items);
     free(solvers->coupling.shells.items);
     *solvers = (struct solvers){0};
@@ -37,6 +39,8 @@ static void abandon_first(struct solvers *solvers, int count) {
 }
 
 bool solvers_prepare(struct solvers *solvers, const struct scene *next, struct error *error) {
+    if (!cameras_reserve(&solvers->cameras, next, error))
+        return false;
     for (int k = 0; k < SOLVER_COUNT; k++) {
         if (!solver_types[k]->prepare(solvers->states[k], next, error)) {
             abandon_first(solvers, k);
@@ -65,6 +69,13 @@ bool solvers_step(struct solvers *solvers, const struct scene *scene, uint64_t s
     for (int k = 0; k < SOLVER_COUNT; k++)
         if (solver_types[k]->end_step &&
             !solver_types[k]->end_step(solvers->states[k], scene, allowance, error))
+            return false;
+    return true;
+}
+
+bool solvers_are_at_rest(const struct solvers *solvers, const struct scene *scene) {
+    for (int k = 0; k < SOLVER_COUNT; k++)
+        if (!solver_types[k]->is_at_rest(solvers->states[k], scene))
             return false;
     return true;
 }

@@ -1,12 +1,12 @@
 // A world's solvers, one of each type, called in turn. daemon/solver.h says what each call does.
 #pragma once
 
-#include "daemon/solver.h"
+#include "daemon/world/cameras.h"
 
 enum { SOLVER_CLOTH, SOLVER_SMOKE, SOLVER_COUNT };
 
 // Rises whenever a change makes any solver compute other bits, so that a log's replay is known to differ.
-enum { SOLVER_REVISION = 3 };
+enum { SOLVER_REVISION = 4 };
 
 extern const struct solver_type *const solver_types[SOLVER_COUNT];
 
@@ -14,6 +14,7 @@ extern const struct solver_type *const solver_types[SOLVER_COUNT];
 struct solvers {
     void *states[SOLVER_COUNT];
     struct coupling coupling;
+    struct cameras cameras;
 };
 
 struct footprint solvers_footprint(const struct solvers *solvers, const struct scene *scene);
@@ -31,6 +32,7 @@ void solvers_abandon(struct solvers *solvers);
 // `step` counts those before this one.
 bool solvers_step(struct solvers *solvers, const struct scene *scene, uint64_t step,
                   struct allowance allowance, struct error *error);
+bool solvers_are_at_rest(const struct solvers *solvers, const struct scene *scene);
 void solvers_report(const struct solvers *solvers, struct report *report);
 void solvers_list_troubles(const struct solvers *solvers, struct troubles *troubles);
 bool solvers_load_troubles(struct archive *archive, struct troubles *troubles);

@@ -11,7 +11,7 @@ enum { WARNING_SIZE = 512 };
 enum world_state { WORLD_RUNNING, WORLD_PAUSED, WORLD_FAULTED, WORLD_RECOVERING };
 
 struct figure {
-    char section[32], owner[NAME_SIZE], name[48]; // `owner` may be empty
+    char section[32], owner[NAME_SIZE], name[NAME_SIZE]; // `owner` may be empty
     double value;
 };
 

@@ -114,7 +114,8 @@ static bool apply(struct world *world, struct value *patch, double ramp_steps, b
     solvers_commit(&history->solvers, previous ? &previous->scene : NULL, &next->scene, teleport);
     if (has_new_timeline)
         schedule_set_timeline(&history->schedule, timeline, next->scene.rate, history->step);
-    world->publisher.breaks_motion |= teleport || !previous;
+    const bool has_set_state = draft_forget_states(next);
+    world->publisher.breaks_motion |= teleport || has_set_state || !previous;
     history->draft = next;
     history->footprint = footprint.held;
     draft_destroy(previous);
@@ -287,16 +288,22 @@ static bool postpone(struct world *world, struct value *entry, uint64_t step, st
     return true;
 }
 
-// The first such patch can still be checked against the scene that it will meet.
+// The first patch in the middle of a step can still be checked against the scene that it will meet.
+static bool try_past_step(const struct world *world, const struct value *entry, struct error *error) {
+    const struct history *history = world->history;
+    if (history->patch_floor > history->step)
+        return true;
+    struct draft *trial =
+        draft_create(history->draft, value_get(entry, "patch"), history->step + 1, 0, false, error);
+    const bool is_sound = trial != NULL;
+    draft_destroy(trial);
+    return is_sound;
+}
+
 static bool postpone_past_step(struct world *world, struct value *entry, struct error *error) {
     struct history *history = world->history;
-    if (history->patch_floor <= history->step) {
-        struct draft *trial =
-            draft_create(history->draft, value_get(entry, "patch"), history->step + 1, 0, false, error);
-        if (!trial)
-            return false;
-        draft_destroy(trial);
-    }
+    if (!try_past_step(world, entry, error))
+        return false;
     if (!postpone(world, entry, history->step + 1, error))
         return false;
     history->patch_floor = history->step + 1;
@@ -319,6 +326,33 @@ bool world_update(struct world *world, struct value *entry, uint64_t *first_step
         return postpone(world, entry, step, error);
     world_apply_due(world);
     return apply_entry(world, entry, error);
+}
+
+static bool try_now(struct world *world, const struct value *entry, struct error *error) {
+    struct history *history = world->history;
+    struct draft *trial = draft_create(history->draft, value_get(entry, "patch"), history->step,
+                                       schedule_ramp_steps(entry, history->step, scene_of(world)->rate),
+                                       value_get_number(entry, "teleport") != 0, error);
+    const size_t held_bytes = world->held_bytes;
+    const bool is_sound =
+        trial && prepare(world, trial, solvers_footprint(&history->solvers, &trial->scene), NULL, error);
+    if (is_sound)
+        solvers_abandon(&history->solvers);
+    hold(world, held_bytes, NULL);
+    let_pass(world);
+    draft_destroy(trial);
+    return is_sound;
+}
+
+bool world_try_update(struct world *world, const struct value *entry, struct error *error) {
+    if (!world_check(world, error))
+        return false;
+    if (!entry)
+        return true;
+    if (world_step_of(world, entry) > world->history->step)
+        return try_past_step(world, entry, error);
+    world_apply_due(world);
+    return world_check(world, error) && try_now(world, entry, error);
 }
 
 void world_apply_due(struct world *world) {
@@ -387,6 +421,13 @@ bool world_mend_segment(struct world *world, struct error *error) {
 
 bool world_is_whole(const struct world *world) {
     return !world->is_mid_step && !world->history->is_abandoned;
+}
+
+bool world_is_at_rest(const struct world *world) {
+    const struct history *history = world->history;
+    return history->schedule.count == 0 && history->draft->ramps.count == 0 &&
+           !animation_is_playing(&history->draft->animation, scene_of(world)) &&
+           solvers_are_at_rest(&history->solvers, scene_of(world));
 }
 
 enum world_state world_state(const struct world *world) {

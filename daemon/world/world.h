@@ -1,5 +1,5 @@
 // One world: its scene, its solvers and its frames. It knows nothing of threads or of the wall clock,
-// so the same calls always give the same bits. One thread makes all of them.
+// so the same calls always give the same bits. One thread at a time makes them.
 #pragma once
 
 #include "daemon/backend/backends.h"
@@ -50,6 +50,10 @@ bool world_prepare_reset(struct world *world, struct error *error);
 // the middle of a step it is always scheduled.
 bool world_update(struct world *world, struct value *entry, uint64_t *first_step, struct error *error);
 
+// Whether world_update() would take an entry that names no time, which may be NULL. It changes nothing, but
+// for applying the timed patches that are due.
+bool world_try_update(struct world *world, const struct value *entry, struct error *error);
+
 // The step after which world_update() would apply the entry.
 uint64_t world_step_of(const struct world *world, const struct value *entry);
 
@@ -70,6 +74,9 @@ bool world_mend_segment(struct world *world, struct error *error);
 
 // Whether its solvers stand between two steps, and so can be read.
 bool world_is_whole(const struct world *world);
+
+// Whether nothing in it moves, or is yet to.
+bool world_is_at_rest(const struct world *world);
 
 enum world_state world_state(const struct world *world);
 void world_set_paused(struct world *world, bool paused);

@@ -49,7 +49,8 @@
     WIDE(land_carried)              \
     WIDE(sway_with_root)            \
     WIDE(copy_quads)                \
-    WIDE(clear_quads)               \
+    WIDE(clear_quads) \
+    WIDE(clear_rows)               \
     WIDE(halt_nodes)                \
     SCALAR(solve_stitches)          \
     SCALAR(slow_nodes)          \

@@ -91,6 +91,12 @@ void integrator_inherit(const struct integrator *integrator, const struct integr
         pack_acceleration(integrator, cloth, level, unpack_acceleration(old, cloth, level));
 }
 
+void integrator_forget(const struct integrator *integrator, const struct cloth *cloth) {
+    DEVICE_RUN(cloth->device, clear_quads, cloth_range(cloth, 0.2f), cloth->nodes.scratch);
+    for (enum slow_level level = 0; level < SLOW_LEVELS; level++)
+        pack_acceleration(integrator, cloth, level, cloth->nodes.scratch);
+}
+
 static bool archive_mean_acceleration(const struct integrator *integrator, const struct cloth *cloth,
                                       enum slow_level level, const char *name, struct archive *archive,
                                       struct error *error) {

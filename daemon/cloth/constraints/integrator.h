@@ -33,5 +33,7 @@ void integrator_apply_impulses(const struct integrator *integrator, const struct
 void integrator_inherit(const struct integrator *integrator, const struct integrator *old,
                         const struct cloth *cloth);
 
+void integrator_forget(const struct integrator *integrator, const struct cloth *cloth);
+
 bool integrator_archive(const struct integrator *integrator, const struct cloth *cloth,
                         struct archive *archive, struct error *error);

@@ -181,6 +181,14 @@ bool constraint_list_exchange(const struct constraint_list *list, const struct s
     return is_sound;
 }
 
+void constraint_list_clear(const struct constraint_list *list, const struct snapshot_array *array,
+                           struct device *device) {
+    const struct range slots = {(int32_t)constraint_list_slot_count(list), 1, 1, 0.1f};
+    if (slots.x > 0)
+        DEVICE_RUN(device, clear_rows, slots, (float *)((char *)list->blocks + array->row_offset),
+                   list->block_bytes / sizeof(float));
+}
+
 bool constraint_list_archive(const struct constraint_list *list, const struct snapshot_array *array,
                              const struct cloth *cloth, struct archive *archive, struct error *error) {
     const size_t count = (size_t)array->unit * cloth->rest.mesh.triangle_count;

@@ -79,6 +79,10 @@ struct snapshot_array {
 bool constraint_list_exchange(const struct constraint_list *list, const struct snapshot_array *array,
                               float *by_source, bool into_list, struct device *device, struct error *error);
 
+// Sets it to zero in every constraint.
+void constraint_list_clear(const struct constraint_list *list, const struct snapshot_array *array,
+                           struct device *device);
+
 // Writes or reads the array by source, with zeros where there is no constraint; nothing if the list is empty.
 bool constraint_list_archive(const struct constraint_list *list, const struct snapshot_array *array,
                              const struct cloth *cloth, struct archive *archive, struct error *error);

@@ -68,6 +68,16 @@ static bool xpbd_inherit(void *state, const void *old_state, const struct cloth 
     return constraint_sets_inherit(&xpbd->sets, &old->sets, cloth, is_changed, error);
 }
 
+static void xpbd_forget(void *state, const struct cloth *cloth) {
+    struct xpbd *xpbd = state;
+    xpbd->reversal_phase = 0;
+    xpbd->outer_primed = xpbd->inner_primed = false;
+    integrator_forget(&xpbd->integrator, cloth);
+    EACH_SET (set, &xpbd->sets)
+        for (int k = 0; k < MAX_SNAPSHOT_ARRAYS && set->kind->snapshot_arrays[k].name; k++)
+            constraint_list_clear(&set->list, &set->kind->snapshot_arrays[k], cloth->device);
+}
+
 static bool xpbd_paint(void *state, const struct cloth *cloth, struct error *error) {
     return constraint_sets_paint(&((struct xpbd *)state)->sets, cloth, error);
 }
@@ -242,6 +252,7 @@ const struct cloth_method xpbd_method = {
     .create = xpbd_create,
     .destroy = xpbd_destroy,
     .inherit = xpbd_inherit,
+    .forget = xpbd_forget,
     .paint = xpbd_paint,
     .time_scales = xpbd_time_scales,
     .begin_step = xpbd_begin_step,

@@ -55,6 +55,8 @@ static bool derive_surface(struct cloth *cloth, const struct cloth_def *def) {
     return bvh_create(&cloth->bvh, mesh, cloth->rest.positions, true) &&
            render_mesh_bind(&cloth->render, &cloth->rest, def, cloth->device) &&
            rings_create(&cloth->rings, mesh, cloth->padded_count, cloth->device) &&
+           (cloth->triangles = device_clone(cloth->device, mesh->triangles,
+                                            mesh->triangle_count * sizeof *mesh->triangles)) &&
            (cloth->node_of_vertex =
                 device_clone(cloth->device, mesh->node_of_vertex, mesh->vertex_count * sizeof(uint32_t))) &&
            (cloth->vertex_of_node =
@@ -87,6 +89,8 @@ static void release_derived(struct cloth *cloth) {
     rings_release(&cloth->rings, cloth->device);
     device_release(cloth->device, cloth->node_of_vertex);
     device_release(cloth->device, cloth->vertex_of_node);
+    device_release(cloth->device, cloth->triangles);
+    cloth->triangles = NULL;
     bvh_release(&cloth->bvh);
     cloth->rings = (struct rings){0};
     cloth->node_of_vertex = cloth->vertex_of_node = NULL;

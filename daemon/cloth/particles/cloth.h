@@ -111,13 +111,14 @@ struct cloth {
 
     struct paint_maps paint;
 
-    // Its shape, and what follows from that. The last three are on the device.
+    // Its shape, and what follows from that. The last four are on the device.
     struct rest_mesh rest;
     struct cloth_tiling tiling;
     struct bvh bvh;
     struct render_mesh render;
     struct rings rings;
     uint32_t *node_of_vertex, *vertex_of_node;
+    uint32_t (*triangles)[3];
 
     // Its share of the world's node arrays. Padding follows the last real node: nodes that are held, at
     // rest and massless, for the padding of lists to name.

@@ -37,6 +37,9 @@ struct cloth_method {
     // NULL.
     bool (*inherit)(void *state, const void *old_state, const struct cloth *cloth, const bool *is_changed,
                     struct error *error);
+    // May be NULL. Drops what it keeps between steps, as if it were new.
+    void (*forget)(void *state, const struct cloth *cloth);
+
     // Takes up the cloth's paint, whenever that or the state is new. NULL if no cloth of this method may be
     // painted.
     bool (*paint)(void *state, const struct cloth *cloth, struct error *error);

@@ -175,6 +175,13 @@ bool animation_advance(struct animation *animation, struct scene *scene) {
     return has_leapt;
 }
 
+bool animation_is_playing(const struct animation *animation, const struct scene *scene) {
+    for (uint32_t k = 0; k < animation->playback_count; k++)
+        if (playback_is_playing(&animation->playbacks[k], &scene->skeletons[k]))
+            return true;
+    return false;
+}
+
 bool animation_archive(struct animation *animation, struct scene *scene, struct archive *archive) {
     for (uint32_t k = 0; k < animation->playback_count; k++) {
         archive_enter(archive, "skeletons.%s", scene->skeletons[k].name);

@@ -24,6 +24,8 @@ bool animation_follow(struct animation *animation, struct scene *scene, const st
 // Moves on to the end of the next step, after the ramps have. True if a clip has leapt back to its start.
 bool animation_advance(struct animation *animation, struct scene *scene);
 
+bool animation_is_playing(const struct animation *animation, const struct scene *scene);
+
 // Writes or reads where the clips are.
 bool animation_archive(struct animation *animation, struct scene *scene, struct archive *archive);
 

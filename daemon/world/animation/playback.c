@@ -118,6 +118,12 @@ void playback_advance(struct playback *playback, const struct skeleton_def *def,
     evaluate(playback, def);
 }
 
+bool playback_is_playing(const struct playback *playback, const struct skeleton_def *def) {
+    const double length = playback->clip ? clip_seconds(playback->clip) : 0;
+    return playback->poses &&
+           (playback->fade_left > 0 || (def->speed > 0 && length > (def->loop ? 0 : playback->time)));
+}
+
 struct array playback_matrices(const struct playback *playback, const struct skeleton_def *def) {
     return playback->matrices
                ? (struct array){playback->matrices->bulk->data, def->joints.rows, playback->revision}

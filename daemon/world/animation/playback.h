@@ -30,6 +30,8 @@ bool playback_follow(struct playback *playback, const struct skeleton_def *def, 
 
 void playback_advance(struct playback *playback, const struct skeleton_def *def, double seconds);
 
+bool playback_is_playing(const struct playback *playback, const struct skeleton_def *def);
+
 // The skeleton's own matrices if it has any.
 struct array playback_matrices(const struct playback *playback, const struct skeleton_def *def);
 

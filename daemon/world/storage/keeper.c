@@ -132,7 +132,7 @@ void keeper_resume(struct keeper *keeper, const struct world *world, uint64_t wo
 }
 
 static bool is_logging(const struct keeper *keeper) {
-    return keeper->is_keeping && keeper->file.descriptor >= 0;
+    return keeper->is_keeping && keeper->file.has_log;
 }
 
 static void end_record(struct keeper *keeper, size_t place, const struct world *world,
@@ -202,7 +202,7 @@ void keeper_note_step(struct keeper *keeper, const struct world *world, uint64_t
 static bool is_checkpoint_due(const struct keeper *keeper, const struct world *world, uint64_t now_ns) {
     const struct state_file *file = &keeper->file;
     const size_t most_log_bytes = MAX(LOG_BYTES, file->checkpoint_bytes);
-    if (file->descriptor < 0 || world->has_met_limit || file->log_bytes > 2 * most_log_bytes)
+    if (!file->has_log || world->has_met_limit || file->log_bytes > 2 * most_log_bytes)
         return true;
     if (world->peak_bytes - world->held_bytes > world->held_bytes / 8) // a replay would need more than it has
         return true;
@@ -266,7 +266,7 @@ void keeper_release(struct keeper *keeper, struct world *world, bool outlives) {
     if (outlives && keeper->is_keeping) {
         keeper->checked_ns = 0;
         keeper_flush(keeper, world, clock_now_ns());
-        if (can_checkpoint(world) && (file->log_bytes > 0 || file->descriptor < 0))
+        if (can_checkpoint(world) && (file->log_bytes > 0 || !file->has_log))
             checkpoint(keeper, world, snapshot_write);
         if (!is_logging(keeper)) {
             log_line("world \"%s\" ends with its latest state unstored: %s",

@@ -56,14 +56,15 @@ static bool install(struct state_file *file, struct error *error) {
     return ok;
 }
 
-static void sync_file(const struct state_file *file) {
-    if (fsync(file->descriptor) == 0 && has_file(file, SUFFIX_WORLD))
+static void sync_file(const struct state_file *file, int descriptor) {
+    if (fsync(descriptor) == 0 && has_file(file, SUFFIX_WORLD))
         remove_file(file, SUFFIX_SYNCED);
 }
 
 static void *run_syncer(void *argument) {
     struct state_file *file = argument;
-    sync_file(file);
+    sync_file(file, file->syncer_descriptor);
+    close(file->syncer_descriptor);
     file->sync_ns = clock_thread_ns();
     file->is_syncing = false;
     return NULL;
@@ -71,10 +72,14 @@ static void *run_syncer(void *argument) {
 
 // If no thread can be had, the fallback stays until the next time.
 void state_file_start_sync(struct state_file *file) {
+    if ((file->syncer_descriptor = fcntl(file->descriptor, F_DUPFD_CLOEXEC, 0)) < 0)
+        return;
     file->is_syncing = true;
     file->has_syncer = pthread_create(&file->syncer, NULL, run_syncer, file) == 0;
-    if (!file->has_syncer)
+    if (!file->has_syncer) {
         file->is_syncing = false;
+        close(file->syncer_descriptor);
+    }
 }
 
 static void join_syncer(struct state_file *file) {
@@ -83,11 +88,49 @@ static void join_syncer(struct state_file *file) {
     file->has_syncer = false;
 }
 
-static void end_log(struct state_file *file) {
-    join_syncer(file);
-    if (file->descriptor >= 0)
+void state_file_rest(struct state_file *file) {
+    if (file->has_log && file->descriptor >= 0)
         close(file->descriptor);
     file->descriptor = -1;
+}
+
+static void end_log(struct state_file *file) {
+    join_syncer(file);
+    state_file_rest(file);
+    file->has_log = false;
+}
+
+static void begin_log(struct state_file *file, int descriptor) {
+    struct stat status;
+    file->descriptor = descriptor;
+    file->has_log = descriptor >= 0;
+    file->inode = file->has_log && fstat(descriptor, &status) == 0 ? status.st_ino : 0;
+}
+
+static int open_log(const struct state_file *file) {
+    char path[PATH_MAX];
+    return open(folder_path(file->folder, file->id, SUFFIX_WORLD, path), O_WRONLY | O_APPEND | OPEN_FLAGS);
+}
+
+// An inode's number may be used again, so the size must match too.
+static bool is_in_place(const struct state_file *file) {
+    char path[PATH_MAX];
+    struct stat named;
+    return stat(folder_path(file->folder, file->id, SUFFIX_WORLD, path), &named) == 0 &&
+           named.st_ino == file->inode && (size_t)named.st_size == file->checkpoint_bytes + file->log_bytes;
+}
+
+// Opens a file that rests. On failure the log is broken off.
+static bool wake(struct state_file *file, struct error *error) {
+    if (file->descriptor >= 0)
+        return true;
+    if (!state_file_check(file, error))
+        return false;
+    if ((file->descriptor = open_log(file)) >= 0)
+        return true;
+    fail_to_write(file, error);
+    state_file_break_off(file);
+    return false;
 }
 
 // Most arrays are small, and are gathered into one write.
@@ -154,7 +197,7 @@ bool state_file_checkpoint(struct state_file *file, checkpoint_writer *write, st
         return false;
     }
     end_log(file); // the new file counts from here on, whatever its name
-    file->descriptor = checkpoint.descriptor;
+    begin_log(file, checkpoint.descriptor);
     file->checkpoint_bytes = checkpoint.bytes;
     file->log_bytes = 0;
     file->exists = true;
@@ -165,7 +208,11 @@ bool state_file_checkpoint(struct state_file *file, checkpoint_writer *write, st
 }
 
 void state_file_break_off(struct state_file *file) {
-    fchmod(file->descriptor, PRIVATE_MODE | BROKEN_OFF_MARK);
+    char path[PATH_MAX];
+    if (file->descriptor >= 0)
+        fchmod(file->descriptor, PRIVATE_MODE | BROKEN_OFF_MARK);
+    else if (is_in_place(file))
+        chmod(folder_path(file->folder, file->id, SUFFIX_WORLD, path), PRIVATE_MODE | BROKEN_OFF_MARK);
     end_log(file);
 }
 
@@ -177,6 +224,10 @@ bool state_file_broke_off(const struct state_file *file) {
 }
 
 bool state_file_append(struct state_file *file, const void *records, size_t bytes, struct error *error) {
+    if (bytes == 0)
+        return true;
+    if (!wake(file, error))
+        return false;
     file->log_bytes += bytes;
     if (write_all(file->descriptor, records, bytes))
         return true;
@@ -186,11 +237,7 @@ bool state_file_append(struct state_file *file, const void *records, size_t byte
 }
 
 bool state_file_check(struct state_file *file, struct error *error) {
-    char path[PATH_MAX];
-    struct stat held, named;
-    if (fstat(file->descriptor, &held) != 0 ||
-        (stat(folder_path(file->folder, file->id, SUFFIX_WORLD, path), &named) == 0 &&
-         named.st_dev == held.st_dev && named.st_ino == held.st_ino))
+    if (is_in_place(file))
         return true;
     state_file_break_off(file); // in case it is put back
     return FAIL(error, ERROR_UNAVAILABLE, "its file was removed from the state folder %s",
@@ -199,8 +246,8 @@ bool state_file_check(struct state_file *file, struct error *error) {
 
 void state_file_close(struct state_file *file, bool syncs) {
     join_syncer(file);
-    if (syncs && file->descriptor >= 0)
-        sync_file(file);
+    if (syncs && file->has_log && wake(file, &(struct error){0}))
+        sync_file(file, file->descriptor);
     end_log(file);
 }
 
@@ -275,11 +322,9 @@ bool state_file_map(struct state_file *file, struct packed *contents, struct err
 
 bool state_file_resume(struct state_file *file, size_t checkpoint_bytes, size_t log_bytes,
                        struct error *error) {
-    char path[PATH_MAX];
     file->checkpoint_bytes = checkpoint_bytes;
     file->log_bytes = log_bytes;
-    file->descriptor =
-        open(folder_path(file->folder, file->id, SUFFIX_WORLD, path), O_WRONLY | O_APPEND | OPEN_FLAGS);
+    begin_log(file, open_log(file));
     if (file->descriptor >= 0 && ftruncate(file->descriptor, (off_t)(checkpoint_bytes + log_bytes)) == 0) {
         fchmod(file->descriptor, PRIVATE_MODE);
         return true;

@@ -13,11 +13,14 @@
 struct state_file {
     struct folder *folder;
     uint64_t id;
-    int descriptor; // -1 while the log cannot be added to
+    bool has_log;   // that can be added to
+    int descriptor; // of that; -1 while it rests too
+    ino_t inode;
     size_t checkpoint_bytes, log_bytes;
     bool exists;
 
     pthread_t syncer;
+    int syncer_descriptor;
     bool has_syncer;
     _Atomic bool is_syncing;
     uint64_t sync_ns; // of processor time, that the last syncer took
@@ -43,6 +46,9 @@ bool state_file_broke_off(const struct state_file *file);
 
 // A failure breaks the log off.
 bool state_file_append(struct state_file *file, const void *records, size_t bytes, struct error *error);
+
+// Closes the file until it is next needed. Accepts one that keeps nothing.
+void state_file_rest(struct state_file *file);
 
 // Fails and ends the log, if someone has removed or moved the file.
 bool state_file_check(struct state_file *file, struct error *error);

@@ -1,0 +1,206 @@
+#include "daemon/control/batch.h"
+
+#include "daemon/control/server.h"
+#include "daemon/control/steps.h"
+
+struct batch_member {
+    struct batch *batch;
+    const char *name;
+    struct value *entry; // its patch with the call's manner, or NULL if the patch is empty
+    struct job job;
+    struct steps_outcome outcome;
+};
+
+struct batch {
+    struct request *request;
+    struct gate *gate;
+    bool is_checked;
+    uint32_t jobs_out;
+
+    // The request's error is that of the first member to fail, in the order of their names.
+    pthread_mutex_t failure_lock;
+    uint32_t failures;
+    const struct batch_member *first_failed;
+
+    uint32_t count;
+    struct batch_member members[];
+};
+
+static void note_failure(const struct batch_member *member, const struct error *error) {
+    struct batch *batch = member->batch;
+    pthread_mutex_lock(&batch->failure_lock);
+    if (batch->failures++ == 0 || member < batch->first_failed) {
+        batch->first_failed = member;
+        batch->request->error = *error;
+    }
+    pthread_mutex_unlock(&batch->failure_lock);
+}
+
+static void name_failure(const struct batch *batch) {
+    struct error *error = &batch->request->error;
+    const struct error cause = *error;
+    char others[64] = "";
+    if (batch->failures > 1)
+        snprintf(others, sizeof others, " (and %u more failed)", batch->failures - 1);
+    error_set(error, cause.code, "world \"%s\"%s: %s; %s", batch->first_failed->name, others, cause.message,
+              batch->is_checked ? "the rest took their steps" : "no world was changed");
+    error_set_path(error, "patches.%s%s%s", batch->first_failed->name, cause.path[0] ? "." : "", cause.path);
+}
+
+static void finish(struct batch *batch) {
+    struct request *request = batch->request;
+    const bool succeeded = batch->failures == 0;
+    if (!succeeded)
+        name_failure(batch);
+    writer_open_map(&request->reply, NULL);
+    for (struct batch_member *member = batch->members; member < batch->members + batch->count; member++) {
+        steps_write(&request->reply, member->name, &member->outcome);
+        value_release(member->entry);
+    }
+    writer_close(&request->reply);
+    gate_release(batch->gate);
+    free(batch);
+    request->batch = NULL;
+    request_finish(request, succeeded);
+}
+
+static void check(struct job *job, struct runner *runner) {
+    const struct batch_member *member = OWNER_OF(job, struct batch_member, job);
+    struct error error;
+    if (!world_try_update(runner->world, member->entry, &error))
+        note_failure(member, &error);
+}
+
+static void conclude(struct job *job, struct runner *runner, struct asked_steps steps) {
+    struct batch_member *member = OWNER_OF(job, struct batch_member, job);
+    struct error error;
+    if (!steps_conclude(member->batch->request, runner, steps, &member->outcome, &error))
+        note_failure(member, &error);
+}
+
+static void step(struct job *job, struct runner *runner) {
+    const struct batch_member *member = OWNER_OF(job, struct batch_member, job);
+    struct error error;
+    if (!steps_begin(member->batch->request, member->entry, runner, job, conclude, &error))
+        note_failure(member, &error);
+}
+
+static void proceed(struct batch *batch);
+
+static void after_job(struct job *job) {
+    struct batch_member *member = OWNER_OF(job, struct batch_member, job);
+    if (job->is_dropped)
+        note_failure(member, &(struct error){ERROR_UNAVAILABLE, "it was ended before this call's turn", ""});
+    if (--member->batch->jobs_out == 0)
+        proceed(member->batch);
+}
+
+// A world may end while the others are checked, so each round finds them anew.
+static bool are_all_there(struct batch *batch) {
+    const struct registry *registry = &batch->request->connection->server->registry;
+    for (const struct batch_member *member = batch->members; member < batch->members + batch->count;
+         member++) {
+        struct error error;
+        if (registry_require(registry, member->name, &error))
+            continue;
+        error.path[0] = '\0';
+        note_failure(member, &error);
+        return false;
+    }
+    return true;
+}
+
+static void post(struct batch_member *member, void (*run)(struct job *job, struct runner *runner)) {
+    const struct connection *connection = member->batch->request->connection;
+    member->job = (struct job){.midway = member->entry ? MIDWAY_PATCHES : MIDWAY_RUNS,
+                               .sender = connection->index,
+                               .gate = member->batch->gate,
+                               .is_abandoned = connection->is_gone,
+                               .run = run,
+                               .done = after_job};
+    member->batch->jobs_out++;
+    runner_post(registry_find(&connection->server->registry, member->name, ENTRY_LIVE)->runner, &member->job);
+}
+
+// After a round of jobs. The connection is held until the steps are posted, so that its later calls follow
+// them.
+static void proceed(struct batch *batch) {
+    if (batch->is_checked || batch->failures > 0 || batch->count == 0 || !are_all_there(batch)) {
+        finish(batch);
+        return;
+    }
+    batch->is_checked = true;
+    for (uint32_t k = 0; k < batch->count; k++)
+        post(&batch->members[k], step);
+    request_let_go(batch->request);
+}
+
+static bool is_faulted(const struct batch_member *member) {
+    struct runner *runner =
+        registry_find(&member->batch->request->connection->server->registry, member->name, ENTRY_LIVE)
+            ->runner;
+    const enum world_state state = runner_lock_status(runner)->state;
+    runner_unlock_status(runner);
+    return state == WORLD_FAULTED;
+}
+
+// NULL when memory runs out.
+static struct value *entry_for(const struct value *arguments, struct value *patch) {
+    struct member members[4];
+    uint32_t count = 0;
+    for (const char *const *key = (const char *const[]){"over", "patch", "teleport", "until", NULL}; *key;
+         key++) {
+        struct value *value = strcmp(*key, "patch") == 0 ? patch : value_get(arguments, *key);
+        if (value)
+            members[count++] = (struct member){*key, value_retain(value)};
+    }
+    return value_collect(VALUE_MAP, members, count);
+}
+
+// NULL when memory runs out.
+static struct batch *create(struct request *request, const struct value *patches) {
+    const struct server *server = request->connection->server;
+    struct batch *batch = calloc(1, sizeof *batch + patches->count * sizeof *batch->members);
+    struct gate *gate =
+        gate_create(server->host.crew, (uint32_t)backends_threads(server->resources->backends), false);
+    if (!batch || !gate) {
+        free(batch);
+        gate_release(gate);
+        return NULL;
+    }
+    *batch =
+        (struct batch){request, gate, .failure_lock = PTHREAD_MUTEX_INITIALIZER, .count = patches->count};
+    for (uint32_t k = 0; k < batch->count; k++) {
+        struct batch_member *member = &batch->members[k];
+        struct value *patch = patches->members[k].value;
+        *member = (struct batch_member){batch, .name = patches->members[k].name};
+        if (patch->kind == VALUE_MAP && patch->count > 0 &&
+            !(member->entry = entry_for(request->arguments, patch)))
+            note_failure(member, &(struct error){ERROR_LIMIT, "out of memory", ""});
+    }
+    return batch;
+}
+
+void batch_start(struct request *request) {
+    const struct value *patches = value_get(request->arguments, "patches");
+    for (uint32_t k = 0; k < patches->count; k++)
+        if (recovery_defers(request, patches->members[k].name, batch_start))
+            return;
+    struct batch *batch = request->batch = create(request, patches);
+    if (!batch) {
+        request_finish(request, FAIL_OUT_OF_MEMORY(&request->error));
+        return;
+    }
+    request_hold(request);
+    if (batch->failures == 0 && are_all_there(batch))
+        for (struct batch_member *member = batch->members; member < batch->members + batch->count; member++)
+            if (member->entry || is_faulted(member))
+                post(member, check);
+    if (batch->jobs_out == 0)
+        proceed(batch);
+}
+
+void batch_abandon(struct batch *batch) {
+    for (uint32_t k = 0; k < batch->count; k++)
+        batch->members[k].job.is_abandoned = true;
+}

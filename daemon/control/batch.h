@@ -1,0 +1,10 @@
+// worlds.step. Each world gets a job that checks its patch and then, if none is refused, one that applies it
+// and takes the steps. A gate lets as many worlds work at a time as there are threads.
+#pragma once
+
+#include "daemon/control/request.h"
+
+void batch_start(struct request *request);
+
+// Its client has gone: see `is_abandoned` in struct job.
+void batch_abandon(struct batch *batch);
