@@ -8,6 +8,7 @@ struct batch_member {
     const char *name;
     struct value *entry; // its patch with the call's manner, or NULL if the patch is empty
     struct job job;
+    size_t growth; // bytes that its patch would add
     struct steps_outcome outcome;
 };
 
@@ -65,9 +66,9 @@ static void finish(struct batch *batch) {
 }
 
 static void check(struct job *job, struct runner *runner) {
-    const struct batch_member *member = OWNER_OF(job, struct batch_member, job);
+    struct batch_member *member = OWNER_OF(job, struct batch_member, job);
     struct error error;
-    if (!world_try_update(runner->world, member->entry, &error))
+    if (!world_try_update(runner->world, member->entry, &member->growth, &error))
         note_failure(member, &error);
 }
 
@@ -110,6 +111,18 @@ static bool are_all_there(struct batch *batch) {
     return true;
 }
 
+// Each patch fits by itself, if it has passed its check.
+static bool do_all_fit(struct batch *batch) {
+    const size_t room = budget_room(&batch->request->connection->server->resources->budget);
+    size_t growth = 0;
+    for (const struct batch_member *member = batch->members; member < batch->members + batch->count; member++)
+        if ((growth += member->growth) > room) {
+            note_failure(member, &(struct error){ERROR_LIMIT, "the patches together need more memory than the daemon's limit leaves", ""});
+            return false;
+        }
+    return true;
+}
+
 static void post(struct batch_member *member, void (*run)(struct job *job, struct runner *runner)) {
     const struct connection *connection = member->batch->request->connection;
     member->job = (struct job){.midway = member->entry ? MIDWAY_PATCHES : MIDWAY_RUNS,
@@ -125,7 +138,7 @@ static void post(struct batch_member *member, void (*run)(struct job *job, struc
 // After a round of jobs. The connection is held until the steps are posted, so that its later calls follow
 // them.
 static void proceed(struct batch *batch) {
-    if (batch->is_checked || batch->failures > 0 || batch->count == 0 || !are_all_there(batch)) {
+    if (batch->is_checked || batch->failures > 0 || batch->count == 0 || !are_all_there(batch) || !do_all_fit(batch)) {
         finish(batch);
         return;
     }

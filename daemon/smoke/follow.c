@@ -1,7 +1,6 @@
 #include "daemon/smoke/follow.h"
 
 #include "daemon/geometry/pose.h"
-#include "daemon/smoke/boundaries/walls.h"
 #include "kernels/list.h"
 
 #include <math.h>
@@ -73,7 +72,9 @@ static void shift_array(struct air *air, struct grid_shift shift, float *array, 
 }
 
 // The air that comes into the grid is clean, and has the wind's velocity if that can enter.
-static void shift_air(struct air *air, struct grid_shift shift) {
+bool follower_shift_air(struct air *air, struct grid_shift shift, struct error *error) {
+    if (!vent(air, shift, error))
+        return false;
     for (int axis = 0; axis < 3; axis++)
         shift_array(air, shift, air->velocity.along[axis], axis,
                     air_has_face(air, BOUNDARY_OUTFLOW) ? (float)air->wind[axis] : 0);
@@ -85,32 +86,25 @@ static void shift_air(struct air *air, struct grid_shift shift) {
     EACH_FINE_CHANNEL (channel, &air->detail)
         shift_array(air, shift, air->detail.of[channel].means, -1, 0);
     detail_shift(&air->detail, air->device, shift);
+    return true;
 }
 
-bool follower_keep_up(struct follower *follower, const struct scene *scene, struct air *air,
-                      struct obstacles *obstacles, bool *has_moved, struct error *error) {
-    *has_moved = false;
+struct grid_move follower_keep_up(struct follower *follower, const struct scene *scene) {
+    struct grid_move move = {0};
     if (!target_of(scene).placement)
-        return true;
+        return move;
     double place[3];
     find_target(follower, scene, place);
-    struct grid_shift shift;
+    const struct smoke_grid grid = grid_of(&scene->smoke);
     for (int axis = 0; axis < 3; axis++) {
-        const double ahead = place[axis] - follower->anchor[axis], cells = air->grid.cells[axis];
-        const double move = fabs(ahead) > SLACK ? round(ahead) : 0;
-        follower->offset[axis] += move;
-        shift.by[axis] = (int32_t)(air->grid.periodic[axis] ? move - cells * floor(move / cells)
-                                                            : fmin(fmax(move, -cells), cells));
-        *has_moved |= move != 0;
+        const double ahead = place[axis] - follower->anchor[axis], cells = grid.cells[axis];
+        const double by = move.cells[axis] = fabs(ahead) > SLACK ? round(ahead) : 0;
+        follower->offset[axis] += by;
+        move.shift.by[axis] =
+            (int32_t)(grid.periodic[axis] ? by - cells * floor(by / cells) : fmin(fmax(by, -cells), cells));
+        move.is_any |= by != 0;
     }
-    if (!*has_moved)
-        return true;
-    if (!vent(air, shift, error))
-        return false;
-    shift_air(air, shift);
-    if (obstacles->fixed)
-        walls_shift(air, obstacles->flags, obstacles->fixed, shift);
-    return true;
+    return move;
 }
 
 bool follower_archive(struct follower *follower, const struct scene *scene, struct archive *archive) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/archive.h"
-#include "daemon/smoke/boundaries/obstacles.h"
+#include "daemon/smoke/grid/air.h"
 
 struct follower {
     double offset[3]; // whole cells, from the scene's `origin` to the grid's
@@ -15,9 +15,10 @@ struct smoke_def follower_locate(const struct follower *follower, const struct s
 // Takes the anchor of a target that `previous` did not follow. That scene is NULL for a new grid.
 void follower_commit(struct follower *follower, const struct scene *previous, const struct scene *scene);
 
-// Moves the grid, and all that is in it the other way. Sets `has_moved` if it does. False if the device has
-// failed.
-bool follower_keep_up(struct follower *follower, const struct scene *scene, struct air *air,
-                      struct obstacles *obstacles, bool *has_moved, struct error *error);
+// Moves the grid after its target.
+struct grid_move follower_keep_up(struct follower *follower, const struct scene *scene);
+
+// Moves all that the air holds the other way. False if the device has failed.
+bool follower_shift_air(struct air *air, struct grid_shift shift, struct error *error);
 
 bool follower_archive(struct follower *follower, const struct scene *scene, struct archive *archive);

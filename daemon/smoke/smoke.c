@@ -60,6 +60,7 @@ void smoke_destroy(struct smoke *smoke) {
     trails_free(&smoke->trails, device);
     fire_free(&smoke->fire, device);
     tracked_shapes_free(&smoke->tracked);
+    emitter_means_free(&smoke->emitter_means);
     free((void *)smoke->surfaces.items);
     balance_free(&smoke->balance, device);
     containers_free(&smoke->containers, device);
@@ -71,23 +72,29 @@ void smoke_destroy(struct smoke *smoke) {
     free(smoke);
 }
 
-// The last step's walls tell nothing of containers if the grid's own faces have changed since.
-static bool redraw_walls(struct smoke *smoke, const struct coupling *coupling, bool has_same_faces) {
+// The last step's walls tell nothing of containers if the grid's own faces have changed since. Containers are
+// found and packed where they were before the grid moved, since it may leave that place behind.
+static bool redraw_walls(struct smoke *smoke, const struct coupling *coupling, const struct grid_move *move,
+                         bool has_same_faces) {
     struct air *air = &smoke->air;
     struct obstacles *obstacles = &smoke->obstacles;
     if (has_same_faces) {
         colliders_note_leaps(&smoke->colliders, coupling, &smoke->containers);
         shells_note_leaps(&smoke->shells, &smoke->containers);
     }
-    if (!containers_find(&smoke->containers, &smoke->components, &air->grid, obstacles->flags))
+    if (!containers_find(&smoke->containers, &smoke->components, &air->grid, obstacles->flags, move) ||
+        (move->is_any && !obstacles_shift(obstacles, air, move->shift)))
         return false;
     obstacles_begin(obstacles, air);
     colliders_add_moving(&smoke->colliders, obstacles, air);
     shells_add_moving(&smoke->shells, obstacles, air);
     smoke->components.is_current = false;
-    return containers_pack(&smoke->containers, &smoke->components, air, obstacles->flags) &&
-           obstacles_finish(obstacles, &smoke->components, air) &&
-           shells_soften(obstacles, &smoke->components, air);
+    return containers_pack(&smoke->containers, &smoke->components, air, obstacles->flags, move);
+}
+
+static bool finish_walls(struct smoke *smoke) {
+    return obstacles_finish(&smoke->obstacles, &smoke->components, &smoke->air) &&
+           shells_soften(&smoke->obstacles, &smoke->components, &smoke->air);
 }
 
 static bool place_emitters(struct smoke *smoke, const struct scene *scene) {
@@ -104,18 +111,26 @@ static bool place_emitters(struct smoke *smoke, const struct scene *scene) {
 
 // All of a step's work on the host. Surfaces stand where the step ends, and push the air at their mean
 // velocity.
-static bool lay_out_step(struct smoke *smoke, const struct scene *scene, const struct coupling *coupling) {
+static bool lay_out_step(struct smoke *smoke, const struct scene *scene, const struct coupling *coupling,
+                         struct error *error) {
     struct air *air = &smoke->air;
+    const struct grid_move move = follower_keep_up(&smoke->follower, scene);
     const struct smoke_def def = follower_locate(&smoke->follower, scene);
     const bool has_same_faces = !air_configure(air, &def, scene_smoke_period(scene) / scene->rate);
-    smoke->colliders.is_drawn &= has_same_faces;
+    smoke->colliders.is_drawn &= has_same_faces && !(move.is_any && smoke->obstacles.fixed);
+    if (move.is_any)
+        smoke->placement_revision = revision_next();
     bool changed;
-    return shells_place(&smoke->shells, coupling, air, &changed) &&
-           colliders_place(&smoke->colliders, coupling, &smoke->obstacles, air, &changed) &&
-           (!changed || redraw_walls(smoke, coupling, has_same_faces)) && place_emitters(smoke, scene) &&
-           fire_plan(&smoke->fire, &smoke->components, air, smoke->obstacles.flags) &&
-           balance_plan(&smoke->balance, &smoke->components, air, &smoke->obstacles,
-                        &smoke->trails.lists[TRAIL_SINKS]);
+    const bool has_walls = shells_place(&smoke->shells, coupling, air, &changed) &&
+                           colliders_place(&smoke->colliders, coupling, &smoke->obstacles, air, &changed) &&
+                           (!changed || redraw_walls(smoke, coupling, &move, has_same_faces));
+    if (has_walls && move.is_any && !follower_shift_air(air, move.shift, error))
+        return false;
+    return (has_walls && (!changed || finish_walls(smoke)) && place_emitters(smoke, scene) &&
+            fire_plan(&smoke->fire, &smoke->components, air, smoke->obstacles.flags) &&
+            balance_plan(&smoke->balance, &smoke->components, air, &smoke->obstacles,
+                         &smoke->trails.lists[TRAIL_SINKS])) ||
+           FAIL(error, ERROR_LIMIT, "out of memory for the smoke's obstacles and emitters");
 }
 
 static bool move_air(struct smoke *smoke, const struct scene *scene, struct error *error) {
@@ -170,7 +185,7 @@ static bool move_contents(struct smoke *smoke, const struct scene *scene, uint32
     struct air *air = &smoke->air;
     struct transport transport = transport_begin(air, obstacles_stir(&smoke->obstacles));
     if (substep == 0)
-        redistribution_move_smoke(&smoke->obstacles.redistribution, air, transport.debts);
+        redistribution_move_smoke(&smoke->obstacles.redistribution, air, &transport.debts);
     if (!transport_plan(&transport, air, &smoke->trails.emitting, smoke->balance.fastest, error))
         return false;
     carry(smoke, scene, &transport);
@@ -187,25 +202,11 @@ static bool move_contents(struct smoke *smoke, const struct scene *scene, uint32
     return true;
 }
 
-static bool follow_target(struct smoke *smoke, const struct scene *scene, struct error *error) {
-    bool has_moved;
-    if (!follower_keep_up(&smoke->follower, scene, &smoke->air, &smoke->obstacles, &has_moved, error))
-        return false;
-    if (has_moved) {
-        smoke->placement_revision = revision_next();
-        smoke->components.is_current = false;
-        smoke->colliders.is_drawn &= !smoke->obstacles.fixed;
-    }
-    return true;
-}
-
 static bool advance(struct smoke *smoke, const struct scene *scene, const struct coupling *coupling,
                     struct error *error) {
     struct air *air = &smoke->air;
-    if (!follow_target(smoke, scene, error))
+    if (!lay_out_step(smoke, scene, coupling, error))
         return false;
-    if (!lay_out_step(smoke, scene, coupling))
-        return FAIL(error, ERROR_LIMIT, "out of memory for the smoke's obstacles and emitters");
     velocity_plan_substeps(air, emitters_held_speed(&smoke->trails, scene));
     emitters_hold_whole(&smoke->trails, scene, air);
     for (uint32_t substep = 0; substep < air->substeps; substep++)
@@ -237,12 +238,16 @@ bool smoke_step(struct smoke *smoke, const struct scene *scene, const struct cou
     for (size_t k = 0; k < coupling->colliders.count; k++)
         if (coupling->colliders.items[k]->has_teleported)
             tracked_shapes_note_teleport(&smoke->tracked, scene, coupling->colliders.items[k]);
+    if (!emitter_means_add_step(&smoke->emitter_means, scene))
+        return FAIL_OUT_OF_MEMORY(error);
+    smoke->has_just_stepped = coupling->closes_period;
     if (!coupling->closes_period)
         return true;
+    const struct scene averaged = emitter_means_take(&smoke->emitter_means, scene);
     struct coupling spanned = *coupling;
     if (!tracked_shapes_begin_step(&smoke->tracked, scene) || !span_period(smoke, &spanned))
         return FAIL_OUT_OF_MEMORY(error);
-    const bool has_advanced = advance(smoke, scene, &spanned, error);
+    const bool has_advanced = advance(smoke, &averaged, &spanned, error);
     tracked_shapes_end_step(&smoke->tracked);
     smoke->revision = revision_next();
     return has_advanced;

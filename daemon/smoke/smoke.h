@@ -7,6 +7,7 @@
 #include "daemon/smoke/coupling/shells.h"
 #include "daemon/smoke/follow.h"
 #include "daemon/smoke/solve/fire.h"
+#include "daemon/smoke/sources/means.h"
 #include "daemon/smoke/sources/trails.h"
 
 struct smoke {
@@ -20,6 +21,8 @@ struct smoke {
     struct tracked_shapes tracked;
     LIST(const struct collider *) surfaces; // of the tracked colliders, those that have a shape
     struct follower follower;
+    struct emitter_means emitter_means;
+    bool has_just_stepped; // with the world's last step, so that it has met every patch
     struct trails trails;
     struct fire fire;
     uint64_t placement_revision, revision; // the second is of all its other fields

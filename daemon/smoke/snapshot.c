@@ -198,5 +198,6 @@ bool smoke_archive(struct smoke *smoke, const struct scene *scene, struct archiv
            copy_fields(&smoke->air, archive, error) &&
            copy_walls(&smoke->air, smoke->obstacles.flags, archive) &&
            copy_detail(&smoke->air, archive, error) && follower_archive(&smoke->follower, scene, archive) &&
-           tracked_shapes_archive(&smoke->tracked, scene, archive, error);
+           tracked_shapes_archive(&smoke->tracked, scene, archive, error) &&
+           emitter_means_archive(&smoke->emitter_means, scene, archive, error);
 }

@@ -16,6 +16,7 @@ struct smoke_solver {
     // Between `prepare` and what follows it. The first is `smoke` itself unless the grid comes or goes.
     struct smoke *next;
     struct tracked_shapes next_tracked;
+    bool brings_fuel, brings_pigments; // which `smoke` lacked
 };
 
 // The kinds of field: each channel up to the fuel, and then these.
@@ -38,6 +39,11 @@ static void abandon(void *state) {
     if (solver->next != solver->smoke)
         smoke_destroy(solver->next);
     solver->next = solver->smoke;
+    if (solver->brings_fuel)
+        air_dismiss_fuel(&solver->smoke->air);
+    if (solver->brings_pigments)
+        air_dismiss_pigments(&solver->smoke->air);
+    solver->brings_fuel = solver->brings_pigments = false;
 }
 
 static void destroy(void *state) {
@@ -61,7 +67,7 @@ static struct footprint footprint(const void *state, const struct scene *scene) 
     if (!has_smoke(scene) || !fits(&scene->smoke)) // `prepare` refuses the second
         return footprint;
     const bool is_coloured = smoke_is_coloured(scene) || (smoke && air_has_pigments(&smoke->air));
-    const size_t arrays = 6 * is_coloured + 4 * (smoke_has_fuel(scene) || (smoke && smoke->air.flame));
+    const size_t arrays = 6 * is_coloured + 5 * (smoke_has_fuel(scene) || (smoke && smoke->air.flame));
     footprint.held += smoke_footprint(scene) + arrays * air_channel_footprint(&scene->smoke) +
                       detail_footprint(&scene->smoke, is_coloured);
     return footprint;
@@ -77,6 +83,8 @@ static bool prepare(void *state, const struct scene *next, struct error *error) 
         return FAIL(error, ERROR_LIMIT,
                     "a grid this large must have more cells along x, since its rows are padded") ||
                AT_KEY(error, "smoke.cells");
+    solver->brings_fuel = solver->smoke && !solver->smoke->air.flame;
+    solver->brings_pigments = solver->smoke && !air_has_pigments(&solver->smoke->air);
     if (!solver->smoke)
         solver->next = smoke_create(solver->device, &next->smoke);
     if (solver->next && smoke_make_room(solver->next, next) &&
@@ -92,9 +100,11 @@ static void commit(void *state, const struct scene *previous, const struct scene
     if (solver->next != solver->smoke)
         smoke_destroy(solver->smoke);
     solver->smoke = solver->next;
+    solver->brings_fuel = solver->brings_pigments = false;
     if (!solver->smoke)
         return;
     tracked_shapes_commit(&solver->smoke->tracked, &solver->next_tracked, previous, next, teleport);
+    emitter_means_commit(&solver->smoke->emitter_means, next);
     follower_commit(&solver->smoke->follower, previous, next);
 }
 
@@ -229,7 +239,7 @@ static bool is_at_rest(const void *state, const struct scene *scene) {
         if (scene->emitters[k].density > 0 || scene->emitters[k].fuel > 0 ||
             scene->emitters[k].temperature != 0)
             return false;
-    return !smoke || (smoke->air.steps > 0 && smoke->air.fastest < RESTING_SPEED);
+    return !smoke || (smoke->has_just_stepped && smoke->air.fastest < RESTING_SPEED);
 }
 
 static void list_troubles(const void *state, struct troubles *troubles) {

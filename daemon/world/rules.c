@@ -200,7 +200,7 @@ static bool mark_field(struct scene *scene, const char *field, struct error *err
          *pin = find_def(scene->pins, scene->pin_count, sizeof *scene->pins, owner);
     if (!cloth && !pin && !(scene->smoke.cells[0] && strcmp(owner, "smoke") == 0))
         return FAIL(error, ERROR_INVALID,
-                    "publish lists \"%s\", but \"%s\" is no cloth, pin or smoke of the scene", field, owner);
+                    "publish lists \"%s\", but \"%s\" is no cloth, pin or smoke of the scene; to remove one, take its fields out of publish too", field, owner);
 
     char *definition = cloth ? cloth : pin ? pin : (char *)&scene->smoke;
     struct suggestion suggestion = {.text = *dot ? dot + 1 : dot};
@@ -219,12 +219,20 @@ static bool mark_field(struct scene *scene, const char *field, struct error *err
                 suggestion.nearest);
 }
 
+static bool check_cameras(const struct scene *scene, struct error *error) {
+    double pixels = 0;
+    for (uint32_t k = 0; k < scene->camera_count; k++)
+        pixels += (double)scene->cameras[k].size[0] * scene->cameras[k].size[1];
+    return check_size(scene->camera_count, MAX_CAMERAS, "cameras", NULL, "cameras", error) &&
+           check_size(pixels, MAX_CAMERA_PIXELS, "pixels in all", NULL, "cameras", error);
+}
+
 bool rules_apply(const struct value *tree, struct scene *scene, struct error *error) {
     if (!check_objects(tree, error) || !check_cloths(tree, scene, error) || !check_pins(tree, scene, error) ||
         !check_parents(scene, error) || !garment_rules_check(tree, scene, error) ||
         !tool_rules_apply(scene, error) || !check_smoke(&scene->smoke, error) ||
         !check_smoke_rate(scene, error) ||
-        !check_size(scene->camera_count, MAX_CAMERAS, "cameras", NULL, "cameras", error))
+        !check_cameras(scene, error))
         return false;
     const struct value *publish = value_get(tree, "publish");
     for (uint32_t k = 0; publish && k < publish->count; k++)

@@ -39,8 +39,6 @@ static void abandon_first(struct solvers *solvers, int count) {
 }
 
 bool solvers_prepare(struct solvers *solvers, const struct scene *next, struct error *error) {
-    if (!cameras_reserve(&solvers->cameras, next, error))
-        return false;
     for (int k = 0; k < SOLVER_COUNT; k++) {
         if (!solver_types[k]->prepare(solvers->states[k], next, error)) {
             abandon_first(solvers, k);

@@ -8,8 +8,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-// What a world costs before anything is in it: its device's queue, its status copies and its stack.
-enum { EMPTY_WORLD_BYTES = 320 << 10 };
+// What a world costs before anything is in it: its device's queue and its status copies.
+enum { EMPTY_WORLD_BYTES = 128 << 10 };
 
 // A share on top of the solvers' own estimates, for writing a checkpoint and for the gaps in the heap.
 enum { SPARE_SHARE = 8 };
@@ -34,19 +34,23 @@ static bool hold(struct world *world, size_t bytes, struct error *error) {
     return true;
 }
 
-// Makes room, under the memory limit and in the segment, for the frames of `draft`.
-static bool make_room(struct world *world, const struct draft *draft, size_t footprint, struct error *error) {
-    struct publisher *publisher = &world->publisher;
-    return publisher_plan(publisher, &world->history->solvers, &draft->scene, error) &&
-           hold(world, bytes_needed(world, draft, footprint, publisher->room_bytes), error) &&
-           publisher_reserve(publisher, world->resources->group_reads, error);
+// Holds room under the memory limit for `draft` and its frames.
+static bool hold_room(struct world *world, const struct draft *draft, size_t footprint, struct error *error) {
+    return publisher_plan(&world->publisher, &world->history->solvers, &draft->scene, error) &&
+           hold(world, bytes_needed(world, draft, footprint, world->publisher.room_bytes), error);
 }
 
-// The same for solvers that have grown, or are about to.
+// Takes that room, in the cameras and in the segment. Neither gives it back.
+static bool take_room(struct world *world, const struct draft *draft, struct error *error) {
+    return cameras_reserve(&world->history->solvers.cameras, &draft->scene, error) &&
+           publisher_reserve(&world->publisher, world->resources->group_reads, error);
+}
+
+// Both, for solvers that have grown, or are about to.
 static bool make_room_for_growth(struct world *world, struct error *error) {
     struct history *history = world->history;
     const size_t footprint = solvers_footprint(&history->solvers, scene_of(world)).held;
-    if (!make_room(world, history->draft, footprint, error))
+    if (!hold_room(world, history->draft, footprint, error) || !take_room(world, history->draft, error))
         return false;
     history->footprint = footprint;
     return true;
@@ -75,8 +79,8 @@ static void let_pass(struct world *world) {
     budget_resize_passing(&world->resources->budget, &world->passing_bytes, 0, NULL);
 }
 
-// Does all that can fail in moving to `next`. The solvers are left prepared only if it succeeds.
-static bool prepare(struct world *world, const struct draft *next, struct footprint footprint,
+// Finds whether the world can move to `next`. The solvers are left prepared only if it can.
+static bool try_draft(struct world *world, const struct draft *next, struct footprint footprint,
                     struct history *retiring, struct error *error) {
     struct solvers *solvers = &world->history->solvers;
     if (!hold_both(world, bytes_needed(world, next, footprint.held, 0), footprint.replaced, retiring, error))
@@ -87,9 +91,20 @@ static bool prepare(struct world *world, const struct draft *next, struct footpr
         return false;
     if (!solvers_prepare(solvers, &next->scene, error))
         return false;
-    if (make_room(world, next, footprint.held, error))
+    if (hold_room(world, next, footprint.held, error))
         return true;
     solvers_abandon(solvers);
+    return false;
+}
+
+// Does all that can fail in that move.
+static bool prepare(struct world *world, const struct draft *next, struct footprint footprint,
+                    struct history *retiring, struct error *error) {
+    if (!try_draft(world, next, footprint, retiring, error))
+        return false;
+    if (take_room(world, next, error))
+        return true;
+    solvers_abandon(&world->history->solvers);
     return false;
 }
 
@@ -328,23 +343,25 @@ bool world_update(struct world *world, struct value *entry, uint64_t *first_step
     return apply_entry(world, entry, error);
 }
 
-static bool try_now(struct world *world, const struct value *entry, struct error *error) {
+static bool try_now(struct world *world, const struct value *entry, size_t *growth, struct error *error) {
     struct history *history = world->history;
     struct draft *trial = draft_create(history->draft, value_get(entry, "patch"), history->step,
                                        schedule_ramp_steps(entry, history->step, scene_of(world)->rate),
                                        value_get_number(entry, "teleport") != 0, error);
     const size_t held_bytes = world->held_bytes;
     const bool is_sound =
-        trial && prepare(world, trial, solvers_footprint(&history->solvers, &trial->scene), NULL, error);
+        trial && try_draft(world, trial, solvers_footprint(&history->solvers, &trial->scene), NULL, error);
     if (is_sound)
         solvers_abandon(&history->solvers);
+    *growth = world->held_bytes - MIN(held_bytes, world->held_bytes);
     hold(world, held_bytes, NULL);
     let_pass(world);
     draft_destroy(trial);
     return is_sound;
 }
 
-bool world_try_update(struct world *world, const struct value *entry, struct error *error) {
+bool world_try_update(struct world *world, const struct value *entry, size_t *growth, struct error *error) {
+    *growth = 0;
     if (!world_check(world, error))
         return false;
     if (!entry)
@@ -352,7 +369,7 @@ bool world_try_update(struct world *world, const struct value *entry, struct err
     if (world_step_of(world, entry) > world->history->step)
         return try_past_step(world, entry, error);
     world_apply_due(world);
-    return world_check(world, error) && try_now(world, entry, error);
+    return world_check(world, error) && try_now(world, entry, growth, error);
 }
 
 void world_apply_due(struct world *world) {

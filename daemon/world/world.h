@@ -51,8 +51,8 @@ bool world_prepare_reset(struct world *world, struct error *error);
 bool world_update(struct world *world, struct value *entry, uint64_t *first_step, struct error *error);
 
 // Whether world_update() would take an entry that names no time, which may be NULL. It changes nothing, but
-// for applying the timed patches that are due.
-bool world_try_update(struct world *world, const struct value *entry, struct error *error);
+// for applying the timed patches that are due. `growth` receives the bytes that the entry would add.
+bool world_try_update(struct world *world, const struct value *entry, size_t *growth, struct error *error);
 
 // The step after which world_update() would apply the entry.
 uint64_t world_step_of(const struct world *world, const struct value *entry);

@@ -25,7 +25,7 @@ static inline struct frame_header *publish(struct segment *segment, const struct
     for (uint32_t i = 0; i < count; i++)
         bytes += padded_bytes(&fillings[i]);
     struct error error;
-    if (!segment_reserve(segment, bytes, &error))
+    if (!segment_reserve(&segment, bytes, false, &error))
         abort();
     struct frame_header *frame = segment_begin(segment, bytes);
     frame->step = frame->number;

@@ -121,7 +121,7 @@ def test_a_flame_pushes_air_out_by_its_expansion(sim):
 @pytest.mark.slow
 def test_a_burner_has_the_flame_and_plume_of_a_real_one(sim):
     fire, law = (
-        measure_fire(sim, 150, 0.45, cells=72, seconds=6, vorticity=1.5, turbulence={"strength": 0.3}),
+        measure_fire(sim, 150, 0.45, seconds=8, vorticity=1.5, turbulence={"strength": 0.3}),
         expected_fire(150, 0.45),
     )
     assert (fire.height, fire.speed, fire.warmth) == pytest.approx(

@@ -6,11 +6,13 @@ with simd_client.launch() as sim:
     positions = world.frame()["sheet.positions"]
 """
 
+from .batch import Batch
+from .cameras import point_cloud
 from .client import Client, connect, launch
 from .error import Error
 from .frame import Frame
 from .stream import Stream
 from .world import World
 
-__all__ = ["Client", "Error", "Frame", "Stream", "World", "connect", "launch"]
+__all__ = ["Batch", "Client", "Error", "Frame", "Stream", "World", "connect", "launch", "point_cloud"]
 __version__ = "0.1.0"

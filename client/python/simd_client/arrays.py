@@ -11,6 +11,7 @@ from .error import Error
 # By the key that holds it: an array's type, and the shape of one of its rows.
 BULK: dict[str, tuple[str, tuple[int, ...]]] = {
     "positions": ("<f4", (3,)),
+    "velocities": ("<f4", (3,)),
     "uvs": ("<f4", (3, 2)),
     "triangles": ("<u4", (3,)),
     "nodes": ("<u4", ()),

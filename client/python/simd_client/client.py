@@ -1,13 +1,16 @@
 """A daemon, as a script sees it."""
 
+import contextlib
 import os
+import secrets
 import threading
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from . import address, simctl
 from .arrays import Path, pack_bulk, transform, unpack_bulk
+from .batch import Batch
 from .connection import Connection
 from .error import Error
 from .world import World
@@ -17,6 +20,12 @@ SNAPSHOT_PART_BYTES = 4 << 20
 
 def _prepare(value: Any, path: Path) -> Any:
     return pack_bulk(simctl.read_files(value, path), path)
+
+
+def _prepare_argument(key: str, value: Any) -> Any:
+    if key == "patches" and isinstance(value, Mapping):
+        return {world: transform(patch, _prepare) for world, patch in value.items()}
+    return transform(value, _prepare)
 
 
 class Client:
@@ -50,7 +59,7 @@ class Client:
 
     def call(self, method: str, /, **arguments: Any) -> Any:
         """Calls any method in docs/protocol.md."""
-        prepared = {key: transform(value, _prepare) for key, value in arguments.items()}
+        prepared = {key: _prepare_argument(key, value) for key, value in arguments.items()}
         with self.lock:
             if self._connection is None:
                 raise Error("unavailable", "the client is closed")
@@ -111,6 +120,35 @@ class Client:
                 self.call("world.restore", data=part, offset=offset, more=True)
             info = self.call("world.restore", data=snapshot[last:], offset=last, **options)
         return World(self, info["name"])
+
+    def batch(
+        self,
+        scene: Mapping[str, Any] | Sequence[Mapping[str, Any]] | str | os.PathLike[str],
+        count: int | None = None,
+        *,
+        name: str | None = None,
+    ) -> Batch:
+        """Makes `count` paused worlds from a scene or its file, or one from each scene of a list.
+
+        They are called `name`-0, `name`-1 and so on, and end with this client. If one is refused, none is left.
+        """
+        if isinstance(scene, str | os.PathLike):
+            scene = simctl.read_scene(os.fspath(scene))
+        if isinstance(scene, Mapping) == (count is None):
+            raise Error("invalid", "a batch takes either one scene and a count, or a list of scenes")
+        count, most = len(scene) if count is None else count, self.info()["limits"]["worlds"]
+        if not 0 <= count <= most:
+            raise Error("limit", f"a batch has from 0 to {most} worlds, not {count}")
+        # Files that the scene names are read once.
+        scenes = [transform(scene, _prepare)] * count if isinstance(scene, Mapping) else scene
+        prefix = name or f"batch-{secrets.token_hex(4)}"
+        with contextlib.ExitStack() as made:
+            worlds = [
+                made.enter_context(self.create(each, name=f"{prefix}-{index}", paused=True, owned=True))
+                for index, each in enumerate(scenes)
+            ]
+            made.pop_all()
+        return Batch(self, worlds)
 
     def world(self, name: str) -> World:
         """A world that exists already."""

@@ -6,7 +6,7 @@ import os
 import struct
 import threading
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -31,6 +31,10 @@ def _fence() -> None:
     lock.acquire()
     lock.release()
     lock.acquire()
+
+
+def patterns_of(fields: str | Iterable[str]) -> list[str]:
+    return [fields] if isinstance(fields, str) else list(fields)
 
 
 def _is_selected(name: str, patterns: Sequence[str]) -> bool:

@@ -9,12 +9,13 @@ from typing import Any
 
 import msgpack
 
+from . import programs
 from .arrays import BY_VERTEX, Path, section_of, to_plain
 from .error import Error
 
 
 def _start(*arguments: str) -> "subprocess.Popen[bytes]":
-    program = os.path.join(os.environ.get("SIMD_BIN", ""), "simctl")
+    program = programs.find("simctl")
     pipe = subprocess.PIPE
     try:
         return subprocess.Popen([program, *arguments], stdin=pipe, stdout=pipe, stderr=pipe)

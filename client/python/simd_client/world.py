@@ -7,15 +7,11 @@ from numpy.typing import ArrayLike
 
 from .error import Error
 from .frame import Frame
-from .segment import Segment
+from .segment import Segment, patterns_of
 from .stream import Stream
 
 if TYPE_CHECKING:
     from .client import Client
-
-
-def _patterns(fields: str | Iterable[str]) -> list[str]:
-    return [fields] if isinstance(fields, str) else list(fields)
 
 
 class World:
@@ -70,14 +66,19 @@ class World:
 
     def step(
         self,
-        steps: int = 1,
+        steps: int | None = None,
         patch: Mapping[str, Any] | None = None,
         *,
         over: float | None = None,
         teleport: bool = False,
+        until_rest: bool = False,
     ) -> int:
-        """Pauses the world, applies the patch and advances. Returns the step that it has reached."""
-        result = self.call("step", steps=steps, patch=patch, over=over, teleport=teleport or None)
+        """Pauses the world, applies the patch and advances, by one step by default. Returns the step reached.
+
+        With `until_rest` it stops once everything rests, and else after `steps`, which then defaults to 30 s.
+        """
+        flags = {"teleport": teleport or None, "until_rest": until_rest or None}
+        result = self.call("step", steps=steps, patch=patch, over=over, **flags)
         if result.get("interrupted"):
             raise Error("unavailable", f"another call stopped the world at step {result['step']}")
         return int(result["step"])
@@ -124,7 +125,7 @@ class World:
             self._segment = None
             segment = self._segment = Segment(self.info()["shm"], self._generation)
             self._generation += 1
-        return segment.read_newest(_patterns(fields))
+        return segment.read_newest(patterns_of(fields))
 
     def frames(
         self,
@@ -140,4 +141,4 @@ class World:
         `lossless=False` it never waits, and each frame is the newest. TimeoutError is raised if no frame
         comes for `timeout` seconds.
         """
-        return Stream(self, _patterns(fields), lossless, patience, timeout)
+        return Stream(self, patterns_of(fields), lossless, patience, timeout)

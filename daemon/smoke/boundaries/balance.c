@@ -97,20 +97,28 @@ void balance_draw_air(const struct balance *balance, const struct air *air, floa
 }
 
 void balance_drain(const struct balance *balance, const struct air *air, const struct transport *transport) {
-    if (balance->overflows || transport->debts)
+    if (balance->overflows || transport->debts.count > 0)
         DEVICE_RUN(air->device, smoke_make_up, device_list_range(balance->make_up.count, RUN_NS),
                    {balance->make_up.list.on_device, air->flags, air->channels, transport->debts,
                     transport->cells_per_speed});
 }
 
-void balance_settle_debts(const struct balance *balance, const struct air *air,
-                          const struct transport *transport) {
-    const struct settlement settlement = {balance->indebted.list.on_device, air->channels, transport->debts,
-                                          transport->vented};
-    const uint32_t runs = balance->indebted.count;
+static void settle(const struct balance *balance, const struct air *air, struct channels growing,
+                   const float *debts, float *vented) {
+    const struct settlement settlement = {balance->indebted.list.on_device, growing, debts, vented};
+    const uint32_t runs = debts ? balance->indebted.count : 0;
     DEVICE_RUN(air->device, smoke_sum_runs, device_list_range(runs, 20), settlement);
     DEVICE_RUN(air->device, smoke_find_growth, device_list_range(runs, 3), settlement);
     DEVICE_RUN(air->device, smoke_grow_runs, device_list_range(runs, 10), settlement);
+}
+
+void balance_settle_debts(const struct balance *balance, const struct air *air,
+                          const struct transport *transport) {
+    struct channels with_pigments = air->channels;
+    with_pigments.of[CHANNEL_HEAT] = with_pigments.of[CHANNEL_FUEL] = NULL;
+    settle(balance, air, with_pigments, transport->debts.of[CHANNEL_SMOKE], transport->vented);
+    settle(balance, air, (struct channels){{air->channels.of[CHANNEL_FUEL]}, 1}, transport->debts.of[CHANNEL_FUEL],
+           NULL);
 }
 
 void balance_free(struct balance *balance, struct device *device) {

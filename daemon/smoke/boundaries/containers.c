@@ -20,6 +20,7 @@ struct survey {
     const int32_t *flags;
     struct leap leap;
     struct pose motion; // of a primitive
+    const double *grid_move; // crossings are in the grid as it was, and what follows them in the grid as it is
 };
 
 static void follow_crossing(const struct survey *survey, const struct crossing *crossing, coords after) {
@@ -36,9 +37,9 @@ static void follow_crossing(const struct survey *survey, const struct crossing *
 }
 
 static void add_wall_point(struct container_walls *walls, const struct crossing *crossing,
-                           const coords after) {
+                           const coords start, const coords after) {
     coords move;
-    coords_subtract(after, crossing->at, move);
+    coords_subtract(after, start, move);
     walls->count++;
     walls->normal_travel +=
         fabs(coords_dot(move, crossing->normal)) / sqrt(coords_dot(crossing->normal, crossing->normal));
@@ -70,7 +71,9 @@ static struct container_walls *walls_of(struct containers *containers, uint32_t 
 
 static void survey_crossing(void *context, const struct crossing *crossing) {
     const struct survey *survey = context;
-    coords after;
+    coords start, after;
+    coords_subtract(crossing->at, survey->grid_move, start);
+    const bool is_left_behind = is_on_grid(survey->grid, crossing->at) && !is_on_grid(survey->grid, start);
     follow_crossing(survey, crossing, after);
     for (int side = 0; side < 2; side++) {
         const int32_t cell = cell_beside(survey->grid, crossing, side);
@@ -81,8 +84,8 @@ static void survey_crossing(void *context, const struct crossing *crossing) {
                                             ? walls_of(survey->containers, component->root)
                                             : NULL;
         if (walls) {
-            walls->has_teleported |= survey->leap.is_teleport;
-            add_wall_point(walls, crossing, after);
+            walls->must_be_carried |= survey->leap.is_teleport || is_left_behind;
+            add_wall_point(walls, crossing, start, after);
         }
     }
 }
@@ -105,7 +108,7 @@ static void keep_leaping_walls(struct containers *containers, const struct compo
                                const int32_t *flags) {
     for (uint32_t k = 0; k < containers->walls.count; k++) {
         const struct container_walls walls = containers->walls.items[k];
-        if (!walls.has_teleported && walls.normal_travel < components->runs.items[walls.root].cells)
+        if (!walls.must_be_carried && walls.normal_travel < components->runs.items[walls.root].cells)
             continue;
         const uint32_t first = containers->packed.count;
         if (walls.count < WALL_SHARE * list_cells(containers, components, flags, walls.root)) {
@@ -119,8 +122,21 @@ static void keep_leaping_walls(struct containers *containers, const struct compo
     }
 }
 
+// False when memory runs out.
+static bool place_in_old_grid(struct containers *containers, struct grid_shape *shape, const coords grid_move) {
+    if (!device_list_reserve(&containers->vertices.list, shape->vertex_count, sizeof(coords)))
+        return false;
+    for (int axis = 0; axis < 3; axis++) {
+        shape->pose.position[axis] += grid_move[axis];
+        for (uint32_t vertex = 0; vertex < shape->vertex_count; vertex++)
+            containers->vertices.items[vertex][axis] = shape->vertices[vertex][axis] + grid_move[axis];
+    }
+    shape->vertices = containers->vertices.items;
+    return true;
+}
+
 bool containers_find(struct containers *containers, struct components *components,
-                     const struct smoke_grid *grid, const int32_t *flags) {
+                     const struct smoke_grid *grid, const int32_t *flags, const struct grid_move *move) {
     containers->walls.count = containers->found.count = containers->packed.count = 0;
     if (containers->leaps.count == 0)
         return !containers->leaps.list.failed;
@@ -134,10 +150,13 @@ bool containers_find(struct containers *containers, struct components *component
         return false;
     for (uint32_t k = 0; candidates > 0 && k < containers->leaps.count; k++) {
         const struct leap leap = containers->leaps.items[k];
-        const struct pose inverse = pose_inverse(&leap.from->pose);
+        struct grid_shape from = *leap.from;
+        if (move->is_any && !place_in_old_grid(containers, &from, move->cells))
+            return false;
+        const struct pose inverse = pose_inverse(&from.pose);
         struct survey survey = {containers, components, grid,
-                                flags,      leap,       pose_compose(&leap.to->pose, &inverse)};
-        voxelise_surface(grid, leap.from, 3, survey_crossing, &survey);
+                                flags,      leap,       pose_compose(&leap.to->pose, &inverse), move->cells};
+        voxelise_surface(grid, &from, 3, survey_crossing, &survey);
     }
     keep_leaping_walls(containers, components, flags);
     return !containers->walls.list.failed && !containers->found.list.failed &&
@@ -241,10 +260,22 @@ static uint32_t keep_inside(struct unpacked_cell *cells, uint32_t count, const s
     return kept;
 }
 
+// `cell` is of the grid before its move.
+static void mark_swept(const struct smoke_grid *grid, int32_t *flags, int32_t cell, struct grid_shift shift) {
+    int32_t at[3];
+    for (int axis = 0; axis < 3; axis++) {
+        at[axis] = grid_coordinate(grid, cell, axis) - shift.by[axis];
+        at[axis] += grid->periodic[axis] && at[axis] < 0 ? grid->cells[axis] : 0;
+        if (at[axis] < 0 || at[axis] >= grid->cells[axis])
+            return;
+    }
+    flags[grid_index(grid, at)] |= CELL_SWEPT;
+}
+
 // One that is within the grid but holds no cell there is dropped, and left to redistribution.c.
 static void find_destination(struct containers *containers, uint32_t index,
                              const struct components *components, const struct smoke_grid *grid,
-                             int32_t *flags) {
+                             int32_t *flags, struct grid_shift shift) {
     struct container *container = &containers->found.items[index];
     const uint32_t first = containers->unpacked.count;
     list_candidates(containers, index, grid, flags);
@@ -260,7 +291,7 @@ static void find_destination(struct containers *containers, uint32_t index,
     if (count == 0 && !container->is_clipped)
         container->end_packed = container->first_packed;
     for (int32_t k = container->first_packed; k < container->end_packed; k++)
-        flags[containers->packed.items[k].cell] |= CELL_SWEPT;
+        mark_swept(grid, flags, containers->packed.items[k].cell, shift);
     for (uint32_t k = first; k < first + count; k++)
         flags[containers->unpacked.items[k].cell] |= CELL_SWEPT | CELL_CLAIMED;
 }
@@ -276,7 +307,7 @@ static struct range each_container(const struct containers *containers) {
 }
 
 bool containers_pack(struct containers *containers, struct components *components, const struct air *air,
-                     int32_t *flags) {
+                     int32_t *flags, const struct grid_move *move) {
     containers->unpacked.count = 0;
     if (containers->found.count == 0)
         return true;
@@ -286,7 +317,7 @@ bool containers_pack(struct containers *containers, struct components *component
     for (uint32_t k = 0; k < containers->packed.count; k++)
         *cell_map_at(&containers->places, (uint32_t)containers->packed.items[k].cell) = (int32_t)k;
     for (uint32_t k = 0; k < containers->found.count; k++)
-        find_destination(containers, k, components, &air->grid, flags);
+        find_destination(containers, k, components, &air->grid, flags, move->shift);
     for (uint32_t k = 0; k < containers->unpacked.count; k++)
         flags[containers->unpacked.items[k].cell] &= ~CELL_CLAIMED;
     if (!DEVICE_LIST_UPLOAD(&containers->found, air->device) ||
@@ -312,6 +343,7 @@ void containers_account(struct containers *containers, struct air *air) {
 
 void containers_free(struct containers *containers, struct device *device) {
     device_list_free(&containers->leaps.list, device);
+    device_list_free(&containers->vertices.list, device);
     device_list_free(&containers->walls.list, device);
     device_list_free(&containers->found.list, device);
     device_list_free(&containers->packed.list, device);

@@ -177,6 +177,15 @@ bool obstacles_finish_fixed(struct obstacles *obstacles, struct air *air) {
     return apertures_finish(&obstacles->apertures, air, obstacles->fixed);
 }
 
+bool obstacles_shift(struct obstacles *obstacles, const struct air *air, struct grid_shift shift) {
+    int32_t *block;
+    int32_t *spare = new_flags(&air->grid, &block);
+    if (spare)
+        walls_shift(air, obstacles->flags, spare, shift);
+    free(block);
+    return spare != NULL;
+}
+
 void obstacles_begin(struct obstacles *obstacles, const struct air *air) {
     walls_restart(air, obstacles->flags, obstacles->fixed);
     obstacles->driven.count = obstacles->wetted.count = 0;

@@ -193,11 +193,11 @@ static void move_channel(struct redistribution *redistribution, const struct air
                redistribution->heirs.list.on_device, channel, debts);
 }
 
-void redistribution_move_smoke(struct redistribution *redistribution, const struct air *air, float *debts) {
-    // The smoke goes last, since its tallies are the ones to keep. The others run up no debts.
+void redistribution_move_smoke(struct redistribution *redistribution, const struct air *air, const struct channels *debts) {
+    // The smoke goes last, since its tallies are the ones to keep.
     EACH_EXTRA_CHANNEL (channel, &air->channels)
-        move_channel(redistribution, air, air->channels.of[channel], NULL);
-    move_channel(redistribution, air, air->channels.of[CHANNEL_SMOKE], debts);
+        move_channel(redistribution, air, air->channels.of[channel], debts->of[channel]);
+    move_channel(redistribution, air, air->channels.of[CHANNEL_SMOKE], debts->of[CHANNEL_SMOKE]);
     DEVICE_LIST_DOWNLOAD(&redistribution->evictions, air->device);
 }
 

@@ -81,7 +81,9 @@ static bool admit_channel(struct air *air, enum channel channel) {
 bool air_admit_fuel(struct air *air) {
     if (!air->flame)
         air->flame = allocate_array(air);
-    if (!air->flame || !admit_channel(air, CHANNEL_FUEL))
+    if (!air->fuel_debts)
+        air->fuel_debts = allocate_array(air);
+    if (!air->flame || !air->fuel_debts || !admit_channel(air, CHANNEL_FUEL))
         return false;
     if (air->channels.count == PLAIN_CHANNELS)
         air->channels.count = air->spares.count = CHANNEL_FUEL + 1;
@@ -96,13 +98,31 @@ bool air_admit_pigments(struct air *air) {
     return true;
 }
 
-void air_destroy(struct air *air) {
-    for (int channel = PLAIN_CHANNELS; channel < CHANNEL_COUNT; channel++) {
-        release_array(air, air->channels.of[channel]);
-        release_array(air, air->spares.of[channel]);
-    }
-    detail_free(&air->detail, air->device);
+static void dismiss_channel(struct air *air, enum channel channel) {
+    release_array(air, air->channels.of[channel]);
+    release_array(air, air->spares.of[channel]);
+    air->channels.of[channel] = air->spares.of[channel] = NULL;
+    detail_dismiss(&air->detail, air->device, channel);
+    while (air->channels.count > PLAIN_CHANNELS && !air->channels.of[air->channels.count - 1])
+        air->spares.count = --air->channels.count;
+}
+
+void air_dismiss_fuel(struct air *air) {
+    dismiss_channel(air, CHANNEL_FUEL);
     release_array(air, air->flame);
+    release_array(air, air->fuel_debts);
+    air->flame = air->fuel_debts = NULL;
+}
+
+void air_dismiss_pigments(struct air *air) {
+    for (int channel = CHANNEL_CYAN; channel < CHANNEL_COUNT; channel++)
+        dismiss_channel(air, channel);
+}
+
+void air_destroy(struct air *air) {
+    air_dismiss_pigments(air);
+    air_dismiss_fuel(air);
+    detail_dismiss(&air->detail, air->device, CHANNEL_SMOKE);
     release_array(air, air->settled_pressure);
     release_array(air, air->apertures);
     device_release(air->device, air->memory);

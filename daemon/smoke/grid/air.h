@@ -38,6 +38,7 @@ struct air {
     struct channels channels;
     struct detail detail;
     float *flame;    // W/m³ that burning gave the air in the last substep; NULL without the channel of fuel
+    float *fuel_debts; // see struct transport; NULL without that channel
     float *pressure; // of the last substep, in the units of kernels/smoke/solve/pressure.h
     double pressure_seconds; // the length of that substep, which those units depend on
     float *settled_pressure; // what cloth has come to bear, in the units of a whole step: see shells.h
@@ -75,11 +76,15 @@ void air_destroy(struct air *air);
 bool air_admit_cloth(struct air *air);
 bool air_admit_apertures(struct air *air);
 
-// These make the channels of fire and of colour, for good. False when memory runs out.
+// These make the channels of fire and of colour. False when memory runs out.
 bool air_admit_fuel(struct air *air);
 bool air_admit_pigments(struct air *air);
 
-// Of one array. Fuel takes about four, and the pigments six.
+// These undo that, whether or not it succeeded. The air cannot take a step without them once it has with them.
+void air_dismiss_fuel(struct air *air);
+void air_dismiss_pigments(struct air *air);
+
+// Of one array. Fuel takes about five, and the pigments six.
 size_t air_channel_footprint(const struct smoke_def *def);
 
 static inline bool air_has_pigments(const struct air *air) {

@@ -54,9 +54,10 @@ bool detail_admit(struct detail *detail, struct device *device, const struct smo
     return detail->blocks[channel] != NULL;
 }
 
-void detail_free(struct detail *detail, struct device *device) {
-    for (int channel = 0; channel < CHANNEL_COUNT; channel++)
-        device_release(device, detail->blocks[channel]);
+void detail_dismiss(struct detail *detail, struct device *device, enum channel channel) {
+    device_release(device, detail->blocks[channel]);
+    detail->blocks[channel] = NULL;
+    detail->of[channel] = (struct fine_channel){0};
 }
 
 void detail_configure(struct detail *detail, const struct smoke_grid *grid) {

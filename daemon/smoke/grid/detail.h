@@ -25,7 +25,7 @@ size_t detail_footprint(const struct smoke_def *def, bool is_coloured);
 // when memory runs out.
 bool detail_admit(struct detail *detail, struct device *device, const struct smoke_def *def,
                   enum channel channel);
-void detail_free(struct detail *detail, struct device *device);
+void detail_dismiss(struct detail *detail, struct device *device, enum channel channel);
 
 // For the types of face that the air's grid has now.
 void detail_configure(struct detail *detail, const struct smoke_grid *grid);

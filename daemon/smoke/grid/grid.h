@@ -61,3 +61,10 @@ static inline int32_t grid_beyond(const struct smoke_grid *grid, int32_t cell, i
         return cell - last * step;
     return cell + step;
 }
+
+// How far a grid that follows something has moved in one step.
+struct grid_move {
+    bool is_any;
+    double cells[3];
+    struct grid_shift shift; // what that comes to for its arrays
+};

@@ -22,42 +22,46 @@ void fine_transport_plan(struct air *air, float *fastest) {
     sums_find_largest(&air->sums, 1, fastest);
 }
 
-static void wrap_along(const struct air *air, struct fine_channel fine, float *volume, int axis) {
+static void wrap_along(const struct air *air, struct fine_channel fine, int axis) {
     const struct detail *detail = &air->detail;
     grid_wrap_along(&air->grid, air->device, fine.means, axis);
-    if (volume)
-        grid_wrap_along(&air->grid, air->device, volume, axis);
     for (int32_t part = 0; part < detail_parts(detail) && air->grid.periodic[axis]; part++)
         grid_wrap_along(&detail->layout.grid, air->device, fine.parts + (size_t)part * detail->layout.row,
                         axis);
 }
 
-static void sweep_thrice(const struct transport *transport, struct air *air, enum channel channel,
-                         bool reversed) {
+// The pigments ride on the smoke as it was, so the smoke goes last.
+static void sweep_along(const struct transport *transport, struct air *air, int sweep, int axis, int swept) {
     struct detail *detail = &air->detail;
-    const bool is_tallied = channel == CHANNEL_SMOKE;
-    for (int sweep = 0, swept = 0; sweep < 3; sweep++) {
-        const int axis = reversed ? 2 - sweep : sweep;
-        float *volume = sweep > 0 ? transport->volumes[sweep - 1] : NULL;
-        wrap_along(air, detail->of[channel], volume, axis);
+    float *volume = sweep > 0 ? transport->volumes[sweep - 1] : NULL;
+    if (volume)
+        grid_wrap_along(&air->grid, air->device, volume, axis);
+    EACH_FINE_CHANNEL (channel, detail)
+        wrap_along(air, detail->of[channel], axis);
+    for (int channel = CHANNEL_COUNT - 1; channel >= CHANNEL_SMOKE; channel--) {
+        if (!detail->of[channel].parts)
+            continue;
+        const bool is_smoke = channel == CHANNEL_SMOKE;
         DEVICE_RUN(air->device, smoke_carry_fine, grid_cells(&air->grid, 0.2f * (float)detail_parts(detail)),
                    .air = fine_air_of(air), .layout = detail->layout, .axis = axis, .swept = swept,
                    .cells_per_speed = transport->cells_per_speed / (float)transport->fine_substeps,
-                   .from = detail->of[channel], .to = detail->spare, .volume = volume,
+                   .from = detail->of[channel], .to = detail->spare,
+                   .smoke = is_smoke ? (struct fine_channel){0} : detail->of[CHANNEL_SMOKE], .volume = volume,
                    .new_volume = sweep < 2 ? transport->volumes[sweep] : NULL,
                    .cells = sweep == 2 ? air->channels.of[channel] : NULL,
-                   .vented = is_tallied ? transport->vented : NULL,
-                   .debts = is_tallied ? transport->debts : NULL);
+                   .vented = is_smoke ? transport->vented : NULL, .debts = transport->debts.of[channel]);
         SWAP(detail->of[channel], detail->spare);
-        swept |= 1 << axis;
     }
 }
 
 void fine_transport_substep(const struct transport *transport, struct air *air) {
     const uint64_t first = (air->steps + air->transport_substeps) * transport->fine_substeps;
-    EACH_FINE_CHANNEL (channel, &air->detail)
-        for (uint32_t substep = 0; substep < transport->fine_substeps; substep++)
-            sweep_thrice(transport, air, channel, (first + substep) % 2);
+    for (uint32_t substep = 0; substep < transport->fine_substeps; substep++)
+        for (int sweep = 0, swept = 0; sweep < 3; sweep++) {
+            const int axis = (first + substep) % 2 ? 2 - sweep : sweep;
+            sweep_along(transport, air, sweep, axis, swept);
+            swept |= 1 << axis;
+        }
 }
 
 // A pattern within a cell fades as its slowest mode does, which is half a wave across it.

@@ -27,10 +27,11 @@ struct transport transport_begin(struct air *air, bool has_debts) {
     struct transport transport = {.next = air->spares};
     if (air_has_face(air, BOUNDARY_OUTFLOW) || air_has_face(air, BOUNDARY_INFLOW))
         transport.vented = scratch_borrow(&air->scratch);
-    if (has_debts) {
-        transport.debts = scratch_borrow(&air->scratch);
-        DEVICE_RUN(air->device, smoke_clear, grid_cells(&air->grid, 0.1f), air->grid, transport.debts);
-    }
+    if (has_debts)
+        transport.debts = (struct channels){
+            {[CHANNEL_SMOKE] = scratch_borrow(&air->scratch), [CHANNEL_FUEL] = air->fuel_debts}, CHANNEL_FUEL + 1};
+    EACH_CHANNEL (channel, &transport.debts)
+        DEVICE_RUN(air->device, smoke_clear, grid_cells(&air->grid, 0.1f), air->grid, transport.debts.of[channel]);
     for (int channel = 0; channel < PLAIN_CHANNELS; channel++)
         transport.next.of[channel] = scratch_borrow(&air->scratch);
     for (int k = 0; k < 2; k++)
@@ -44,7 +45,7 @@ void transport_end(const struct transport *transport, struct air *air) {
     for (int channel = 0; channel < PLAIN_CHANNELS; channel++)
         scratch_return(&air->scratch, transport->next.of[channel]);
     air->spares = transport->next;
-    scratch_return(&air->scratch, transport->debts);
+    scratch_return(&air->scratch, transport->debts.of[CHANNEL_SMOKE]);
 }
 
 bool transport_plan(struct transport *transport, struct air *air, const struct emitting_cells *emitting,
@@ -80,6 +81,9 @@ bool transport_plan(struct transport *transport, struct air *air, const struct e
 // The order of the axes alternates, which cancels the first-order error of splitting.
 void transport_substep(struct transport *transport, struct air *air, uint32_t substep) {
     const bool reversed = (air->steps + air->transport_substeps) % 2, is_tallied = !air_has_detail(air);
+    struct channels debts = transport->debts;
+    if (!is_tallied)
+        debts.of[CHANNEL_SMOKE] = NULL;
     fine_transport_refine(air, 0);
     for (int sweep = 0; sweep < 3; sweep++) {
         const int axis = reversed ? 2 - sweep : sweep;
@@ -93,7 +97,7 @@ void transport_substep(struct transport *transport, struct air *air, uint32_t su
             .axis = axis, .velocity = air->velocity.along[axis],
             .cells_per_speed = transport->cells_per_speed, .from = air->channels, .to = transport->next,
             .volume = volume, .new_volume = sweep < 2 ? transport->volumes[sweep] : NULL,
-            .vented = is_tallied ? transport->vented : NULL, .debts = is_tallied ? transport->debts : NULL,
+            .vented = is_tallied ? transport->vented : NULL, .debts = debts,
             .slightest_gain = transport->slightest_gain, .outflow_totals = air->totals,
             .substep = (int32_t)substep, .is_first = substep == 0 && sweep == 0);
         SWAP(air->channels, transport->next);

@@ -11,9 +11,11 @@ struct transport {
     float cells_per_speed;  // the cells that one m/s covers in each
     float slightest_gain;   // see smoke_carry
 
-    // Borrowed arrays. The first two tally smoke by cell, and may be NULL.
-    float *vented; // what has left the grid
-    float *debts;  // what moving walls have taken from the air, or given to it if negative
+    // Borrowed arrays. The first two are tallies by cell, and may be NULL.
+    float *vented; // the smoke that has left the grid
+    // The smoke and the fuel that moving walls have taken from the air, or given to it if negative. Pigments
+    // have none, since they keep their share of the smoke.
+    struct channels debts;
     struct channels next;
     float *volumes[2];
 };

@@ -2,7 +2,7 @@
 // moves through it. Moving amounts of smoke with those jumps would leave lumps and holes in an even haze. So
 // cells at a moving wall keep their concentration, and whatever smoke that loses or makes is tallied as a
 // debt. Each connected component of air then settles its debts by scaling its own smoke, which leaves clean
-// air clean.
+// air clean. Fuel has debts of its own, which are settled in the same way.
 #pragma once
 
 #include "kernels/smoke/grid/channels.h"
@@ -92,7 +92,7 @@ struct indebted_run {
 
 struct settlement {
     struct indebted_run *runs;
-    struct channels channels;
+    struct channels channels; // that grow together; the first is the one that is owed
     const float *debts;
     float *vented; // may be NULL
 };
@@ -118,7 +118,7 @@ struct smoke_sum_runs_args {
 
 KERNEL(smoke_sum_runs) {
     struct indebted_run *run = args->settlement.runs + item.x;
-    run->smoke = sum_of_run(args->settlement.channels.of[CHANNEL_SMOKE] + run->first, run->count);
+    run->smoke = sum_of_run(args->settlement.channels.of[0] + run->first, run->count);
     run->debt = sum_of_run(args->settlement.debts + run->first, run->count);
 }
 
@@ -153,8 +153,7 @@ KERNEL(smoke_grow_runs) {
         return;
     EACH_CHANNEL (channel, &args->settlement.channels) {
         float *amount = args->settlement.channels.of[channel] + run->first;
-        for (int32_t done = 0; (channel == CHANNEL_SMOKE || channel >= CHANNEL_CYAN) && done < run->count;
-             done += LANES)
+        for (int32_t done = 0; done < run->count; done += LANES)
             store_first(amount + done, load(amount + done) + growth * load(amount + done), run->count - done);
     }
 }

@@ -153,6 +153,7 @@ struct smoke_carry_fine_args {
     int32_t swept;         // a bit for each axis that this substep has done
     float cells_per_speed; // of the air's cells
     struct fine_channel from, to;
+    struct fine_channel smoke; // that the channel rides on, if it is a pigment, and else NULL
     const float *volume;   // the least of any part of each cell; NULL in a substep's first sweep
     float *new_volume;     // NULL in its last
     float *cells;          // the channel on the air's cells, which the last sweep writes
@@ -165,9 +166,33 @@ struct fine_sweep {
     struct linear volume;   // before it
     lanes inverse_least[3]; // of the volumes in the cell below, this one and the one above
     mask holds[3];          // whether those have any smoke for this cell
+    mask holds_channel[3];    // and any of the channel that is carried
     mask linked[2], is_stirred;
     lanes sum, escaped, owed;
 };
+
+// A line of parts through a cell, with two more at each end.
+INLINE void load_line(const struct smoke_carry_fine_args *carry, const float *parts, const mask holds[3],
+                      int32_t step, int axis, int detail, lanes *value) {
+    const int32_t beyond = stride_of(&carry->layout.grid, axis);
+    UNROLLED_FOR (int k = 0; k < detail + 4; k++) {
+        const int cell = (k - 2 + detail) / detail, part = (k - 2 + detail) % detail;
+        value[k] = only_where(holds[cell], load(parts + (cell - 1) * beyond + part * step));
+    }
+}
+
+// Turns the smoke that crosses each face of a line into the pigment that it takes along.
+INLINE void take_pigment_along(const lanes *smoke, const lanes *pigment, const lanes *through,
+                               const lanes *reach, int detail, lanes *crossing) {
+    lanes inverse[MOST_DETAIL + 4], share[MOST_DETAIL + 4], rise[MOST_DETAIL + 3];
+    UNROLLED_FOR (int k = 0; k < detail + 4; k++)
+        inverse[k] = inverse_or_zero(smoke[k]);
+    find_shares(pigment, inverse, detail + 4, share, rise);
+    UNROLLED_FOR (int k = 0; k <= detail; k++) {
+        const lanes own_reach = reach_in_smoke(through[k], reach[k], crossing[k], inverse + k + 1);
+        crossing[k] = crossing[k] * crossing_value(through[k], own_reach, share + k + 1, rise + k);
+    }
+}
 
 // Carries the line of parts that starts at `first`, and lies at the given offsets along the next two axes.
 INLINE void carry_line(const struct smoke_carry_fine_args *carry, struct fine_sweep *sweep, int32_t first,
@@ -175,11 +200,10 @@ INLINE void carry_line(const struct smoke_carry_fine_args *carry, struct fine_sw
     const int32_t step = carry->layout.row * (axis == 0 ? 1 : axis == 1 ? detail : detail * detail);
     const int32_t beyond = stride_of(&carry->layout.grid, axis);
     const float *parts = carry->from.parts + first;
-    lanes value[MOST_DETAIL + 4], rise[MOST_DETAIL + 3], through[MOST_DETAIL + 1], crossing[MOST_DETAIL + 1];
-    UNROLLED_FOR (int k = 0; k < detail + 4; k++) {
-        const int cell = (k - 2 + detail) / detail, part = (k - 2 + detail) % detail;
-        value[k] = only_where(sweep->holds[cell], load(parts + (cell - 1) * beyond + part * step));
-    }
+    lanes value[MOST_DETAIL + 4], rise[MOST_DETAIL + 3];
+    lanes through[MOST_DETAIL + 1], reach[MOST_DETAIL + 1], crossing[MOST_DETAIL + 1];
+    load_line(carry, carry->smoke.parts ? carry->smoke.parts + first : parts, sweep->holds, step, axis, detail,
+              value);
     UNROLLED_FOR (int k = 0; k < detail + 3; k++)
         rise[k] = value[k + 1] - value[k];
     rise[1] = only_where(sweep->linked[0], rise[1]);
@@ -198,8 +222,15 @@ INLINE void carry_line(const struct smoke_carry_fine_args *carry, struct fine_sw
         const mask forward = through[k] > 0.0f;
         const lanes upwind =
             choose(forward, sweep->inverse_least[k > 0], sweep->inverse_least[1 + (k == detail)]);
-        const lanes reach = maximum(1.0f - magnitude(through[k]) * upwind, splat(0));
-        crossing[k] = crossing_value(through[k], choose(forward, reach, -reach), value + k + 1, rise + k);
+        reach[k] = maximum(1.0f - magnitude(through[k]) * upwind, splat(0));
+        crossing[k] = crossing_value(through[k], choose(forward, reach[k], -reach[k]), value + k + 1, rise + k);
+    }
+    if (carry->smoke.parts) {
+        lanes pigment[MOST_DETAIL + 4];
+        load_line(carry, parts, sweep->holds_channel, step, axis, detail, pigment);
+        take_pigment_along(value, pigment, through, reach, detail, crossing);
+        UNROLLED_FOR (int k = 2; k < detail + 2; k++)
+            value[k] = pigment[k];
     }
     sweep->escaped =
         sweep->escaped + (only_where(invert(sweep->linked[1]), through[detail] * crossing[detail]) -
@@ -276,14 +307,17 @@ INLINE void carry_fine_along(const struct smoke_carry_fine_args *carry, struct i
     const int32_t cell = cell_at(grid, item);
     const ints flags = load_ints(carry->air.passage.flags + cell);
     struct fine_sweep sweep;
-    sweep.holds[1] = (counting_from(item.x) < grid->cells[0]) & (load(carry->from.means + cell) != 0.0f);
-    UNROLLED_FOR (int side = 0; side < 2; side++) {
+    UNROLLED_FOR (int side = 0; side < 2; side++)
         sweep.linked[side] = has_flag(flags, CELL_AIR | FACE_LINKED(axis, side));
-        sweep.holds[2 * side] =
-            sweep.linked[side] & (load(carry->from.means + cell + step_across(grid, axis, side)) != 0.0f);
+    const mask counts[3] = {sweep.linked[0], counting_from(item.x) < grid->cells[0], sweep.linked[1]};
+    const float *smoke = carry->smoke.parts ? carry->smoke.means : carry->from.means;
+    UNROLLED_FOR (int k = 0; k < 3; k++) {
+        const int32_t at = cell + (k - 1) * stride_of(grid, axis);
+        sweep.holds[k] = counts[k] & (load(smoke + at) != 0.0f);
+        sweep.holds_channel[k] = counts[k] & (load(carry->from.means + at) != 0.0f);
     }
     lanes mean = splat(0);
-    if (any(sweep.holds[0] | sweep.holds[1] | sweep.holds[2]))
+    if (any(sweep.holds_channel[0] | sweep.holds_channel[1] | sweep.holds_channel[2]))
         mean = carry->air.detail == 2 ? carry_parts(carry, item, flags, &sweep, axis, 2)
                                       : carry_parts(carry, item, flags, &sweep, axis, MOST_DETAIL);
     store(carry->to.means + cell, mean);
@@ -318,7 +352,7 @@ KERNEL(smoke_refine) {
     const lanes wanted = only_where(inside, load(args->cells + cell)),
                 had = only_where(inside, load(args->fine.means + cell));
     store(args->new_means + cell, wanted);
-    if (!any((wanted != 0.0f) & (wanted != args->lasting * had)))
+    if (!any((wanted != 0.0f) & ((wanted != had) | (args->lasting * had != had))))
         return;
     const ints flags = load_ints(args->flags + cell);
     struct linear gain = {smoke_gained(args, cell), {splat(0), splat(0), splat(0)}};

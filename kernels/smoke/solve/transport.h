@@ -142,21 +142,77 @@ INLINE lanes crossing_value(lanes through, lanes reach, const lanes *value, cons
            reach * limited_half_slope(choose(forward, rise[0], rise[2]), rise[1]);
 }
 
-// The concentration in the cell at `field` after the sweep, in a form that leaves an even one exactly as it
-// is. `escaped` receives the amount that left the grid.
-INLINE lanes carried_concentration(const struct crossing_air *air, const float *field, int32_t stride,
-                                   lanes *escaped) {
+// One channel's concentration in a cell, and in what crosses its low and high faces.
+struct crossings {
+    lanes own, face[2];
+};
+
+INLINE struct crossings crossings_of(const struct crossing_air *air, const float *field, int32_t stride) {
     const lanes value[3] = {only_where(air->linked[1], load(field - stride)), load(field),
                             only_where(air->linked[2], load(field + stride))};
     const lanes rise[4] = {only_where(air->linked[0], value[0] - load(field - 2 * stride)),
                            only_where(air->linked[1], value[1] - value[0]),
                            only_where(air->linked[2], value[2] - value[1]),
                            only_where(air->linked[3], load(field + 2 * stride) - value[2])};
-    const lanes low = crossing_value(air->through[0], air->reach[0], value, rise);
-    const lanes high = crossing_value(air->through[1], air->reach[1], value + 1, rise + 1);
-    *escaped = only_where(invert(air->linked[2]), air->through[1] * high) -
-               only_where(invert(air->linked[1]), air->through[0] * low);
-    return value[1] + (air->through[0] * (low - value[1]) - air->through[1] * (high - value[1])) / air->after;
+    return (struct crossings){value[1],
+                              {crossing_value(air->through[0], air->reach[0], value, rise),
+                               crossing_value(air->through[1], air->reach[1], value + 1, rise + 1)}};
+}
+
+// A pigment rides on the smoke as the smoke does on the air: what is interpolated to a face is its share of the
+// smoke. If it were limited by itself, it would part from the smoke and make colours that no emitter has.
+INLINE lanes inverse_or_zero(lanes smoke) {
+    return only_where(smoke > 0.0f, 1.0f / smoke);
+}
+
+// Like `reach`, but measured in the smoke of the cell upwind. `inverse` is of the cells on both sides.
+INLINE lanes reach_in_smoke(lanes through, lanes reach, lanes crossing_smoke, const lanes *inverse) {
+    const mask forward = through > 0.0f;
+    const lanes taken = (1.0f - magnitude(reach)) * crossing_smoke * choose(forward, inverse[0], inverse[1]);
+    return choose(forward, splat(1), splat(-1)) * maximum(1.0f - taken, splat(0));
+}
+
+// The shares of a pigment in a line of cells, and their differences where both cells have smoke.
+INLINE void find_shares(const lanes *pigment, const lanes *inverse, int count, lanes *share, lanes *rise) {
+    UNROLLED_FOR (int k = 0; k < count; k++)
+        share[k] = minimum(pigment[k] * inverse[k], splat(1));
+    UNROLLED_FOR (int k = 0; k < count - 1; k++)
+        rise[k] = only_where((inverse[k] > 0.0f) & (inverse[k + 1] > 0.0f), share[k + 1] - share[k]);
+}
+
+// What the three pigments need of the smoke round a cell.
+struct carrying_smoke {
+    lanes inverse[5]; // from two cells below to two above; 0 where there is no smoke, or it is beyond a wall
+    lanes face[2], reach[2];
+};
+
+INLINE struct carrying_smoke carrying_smoke_of(const struct crossing_air *air, const float *field,
+                                               int32_t stride, struct crossings crossings) {
+    const mask counts[5] = {air->linked[0] & air->linked[1], air->linked[1], splat_int(0) == 0,
+                            air->linked[2], air->linked[2] & air->linked[3]};
+    struct carrying_smoke smoke;
+    UNROLLED_FOR (int k = 0; k < 5; k++)
+        smoke.inverse[k] = inverse_or_zero(only_where(counts[k], load(field + (k - 2) * stride)));
+    UNROLLED_FOR (int side = 0; side < 2; side++) {
+        smoke.face[side] = crossings.face[side];
+        smoke.reach[side] =
+            reach_in_smoke(air->through[side], air->reach[side], smoke.face[side], smoke.inverse + 1 + side);
+    }
+    return smoke;
+}
+
+INLINE struct crossings pigment_crossings(const struct crossing_air *air, const struct carrying_smoke *smoke,
+                                          const float *field, int32_t stride) {
+    lanes pigment[5], share[5], rise[4];
+    UNROLLED_FOR (int k = 0; k < 5; k++)
+        pigment[k] = load(field + (k - 2) * stride);
+    find_shares(pigment, smoke->inverse, 5, share, rise);
+    struct crossings crossings;
+    crossings.own = pigment[2];
+    UNROLLED_FOR (int side = 0; side < 2; side++)
+        crossings.face[side] = smoke->face[side] * crossing_value(air->through[side], smoke->reach[side],
+                                                                  share + 1 + side, rise + side);
+    return crossings;
 }
 
 struct smoke_carry_args {
@@ -168,7 +224,7 @@ struct smoke_carry_args {
     const float *volume;  // NULL in a substep's first sweep
     float *new_volume;    // NULL in its last
     float *vented;        // tallies smoke that leaves the grid, or NULL
-    float *debts;         // tallies smoke that stirred cells owe, or NULL if no cell is stirred
+    struct channels debts; // tallies of what stirred cells owe, for the channels that have any
     float slightest_gain; // of air, as a share of a cell: with less, it keeps its temperature
     const float *outflow_totals;
     int32_t substep;
@@ -222,19 +278,21 @@ INLINE void add_to_tally(float *tally, int32_t cell, lanes amount) {
         store(tally + cell, load(tally + cell) + amount);
 }
 
+// The cell's value after the sweep, in a form that leaves an even concentration exactly as it is.
 INLINE lanes carried_value(const struct smoke_carry_args *carry, const struct crossing_air *air, int32_t cell,
-                           int32_t stride, mask is_stirred, int channel) {
-    lanes escaped;
-    lanes value = carried_concentration(air, carry->from.of[channel] + cell, stride, &escaped);
+                           struct crossings crossings, mask is_stirred, int channel) {
+    const lanes own = crossings.own, low = crossings.face[0], high = crossings.face[1];
+    lanes value = own + (air->through[0] * (low - own) - air->through[1] * (high - own)) / air->after;
     if (channel == CHANNEL_SMOKE)
-        add_to_tally(carry->vented, cell, escaped);
+        add_to_tally(carry->vented, cell,
+                     only_where(invert(air->linked[2]), air->through[1] * high) -
+                         only_where(invert(air->linked[1]), air->through[0] * low));
     if (!carry->new_volume) {
         const lanes gain = air->after - 1.0f, packed = value * gain;
         const mask stays =
             channel_is_amount(channel) ? is_stirred : is_stirred | (magnitude(gain) < carry->slightest_gain);
         value = value + only_where(invert(stays), packed);
-        if (channel == CHANNEL_SMOKE)
-            add_to_tally(carry->debts, cell, only_where(is_stirred, packed));
+        add_to_tally(carry->debts.of[channel], cell, only_where(is_stirred, packed));
     }
     return only_where(invert((channel_is_amount(channel) ? value : magnitude(value)) < FAINTEST), value);
 }
@@ -265,12 +323,25 @@ INLINE void carry_along(const struct smoke_carry_args *carry, struct item item, 
     look_upwind(carry, cell, flags, axis, &air);
     const mask inside = counting_from(item.x) < carry->passage.grid.cells[0];
     const mask is_stirred = has_flag(flags, CELL_AIR | CELL_STIRRED);
-    UNROLLED_FOR (int channel = 0; channel < PLAIN_CHANNELS; channel++)
+    const struct crossings of_smoke = crossings_of(&air, carry->from.of[CHANNEL_SMOKE] + cell, stride);
+    UNROLLED_FOR (int channel = 0; channel <= CHANNEL_FUEL; channel++) {
+        if (channel == CHANNEL_FUEL && !carry->from.of[channel])
+            continue;
+        const struct crossings crossings =
+            channel == CHANNEL_SMOKE ? of_smoke : crossings_of(&air, carry->from.of[channel] + cell, stride);
         store(carry->to.of[channel] + cell,
-              only_where(inside, carried_value(carry, &air, cell, stride, is_stirred, channel)));
-    EACH_EXTRA_CHANNEL (channel, &carry->from)
+              only_where(inside, carried_value(carry, &air, cell, crossings, is_stirred, channel)));
+    }
+    if (carry->from.count < CHANNEL_COUNT)
+        return;
+    const struct carrying_smoke smoke =
+        carrying_smoke_of(&air, carry->from.of[CHANNEL_SMOKE] + cell, stride, of_smoke);
+    for (int channel = CHANNEL_CYAN; channel < CHANNEL_COUNT; channel++) {
+        const struct crossings crossings =
+            pigment_crossings(&air, &smoke, carry->from.of[channel] + cell, stride);
         store(carry->to.of[channel] + cell,
-              only_where(inside, carried_value(carry, &air, cell, stride, is_stirred, channel)));
+              only_where(inside, carried_value(carry, &air, cell, crossings, is_stirred, channel)));
+    }
 }
 
 // Layers out of reach stay empty. The nearest of them still carry their volume, which their neighbours read.

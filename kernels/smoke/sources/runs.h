@@ -102,20 +102,26 @@ struct drained_cells {
     struct cell_run *runs; // as for smoke_draw
     const int32_t *flags;
     struct channels channels;
-    float *debts; // as for smoke_carry
+    struct channels debts; // as for smoke_carry
     float cells_per_speed;
 };
+
+// Enters a share of a stirred cell's smoke and fuel as its debt.
+INLINE void owe(const struct drained_cells *cells, int32_t cell, float share) {
+    EACH_CHANNEL (channel, &cells->debts)
+        cells->debts.of[channel][cell] += share * cells->channels.of[channel][cell];
+}
+
+// What a stirred cell loses so is owed to it.
+INLINE void dilute(const struct drained_cells *cells, int32_t cell, float kept) {
+    owe(cells, cell, 1 - kept);
+    EACH_CHANNEL (channel, &cells->channels)
+        cells->channels.of[channel][cell] *= kept;
+}
 
 struct smoke_drain_args {
     struct drained_cells cells;
 };
-
-// The smoke that a stirred cell loses so is owed to it.
-INLINE void dilute(const struct drained_cells *cells, int32_t cell, float kept) {
-    cells->debts[cell] += cells->channels.of[CHANNEL_SMOKE][cell] * (1 - kept);
-    EACH_CHANNEL (channel, &cells->channels)
-        cells->channels.of[channel][cell] *= kept;
-}
 
 // Suction. Transport has packed the air that leaves into these cells, and it goes with its share of their
 // contents. A stirred cell has kept its concentration, and holds that air's smoke as a debt.
@@ -128,7 +134,7 @@ KERNEL(smoke_drain) {
     for (int32_t cell = run->first; cell < run->first + run->count; cell++) {
         const float smoke = cells->channels.of[CHANNEL_SMOKE][cell];
         if (cells->flags[cell] & CELL_STIRRED) {
-            cells->debts[cell] -= smoke * greater(leaving, 0);
+            owe(cells, cell, -greater(leaving, 0));
             taken += smoke * greater(leaving, 0);
             if (leaving < 0)
                 dilute(cells, cell, 1 / (1 - leaving));
@@ -158,7 +164,7 @@ KERNEL(smoke_make_up) {
         if (!is_stirred && leaving < 0)
             continue;
         if (is_stirred)
-            cells->debts[cell] -= cells->channels.of[CHANNEL_SMOKE][cell] * leaving;
+            owe(cells, cell, -leaving);
         EACH_CHANNEL (channel, &cells->channels) {
             float *value = cells->channels.of[channel] + cell;
             if (is_stirred && (channel_is_amount(channel) || leaving < 0))
