@@ -7,6 +7,8 @@
 // At the peak. tests/memory holds these to what is measured.
 enum { BYTES_PER_VERTEX = 500, BYTES_PER_TRIANGLE = 600, BYTES_PER_CLOTH = 80 << 10, BYTES_PER_STITCH = 250 };
 
+enum { BYTES_PER_SYSTEM = 192 << 10 }; // with any cloth, the device's queue of passes is filled
+
 enum { PROBE_BYTES_PER_TRIANGLE = 200, RIGID_BYTES_PER_COLLIDER = 32 << 10 };
 
 // Each stage of room for cuts has this share more vertices than the last, and this many on top.
@@ -66,7 +68,8 @@ static size_t objects_bytes(const struct particle_system *system) {
 }
 
 struct footprint system_footprint(const struct particle_system *system, const struct scene *scene) {
-    size_t held = 0, kept = 0, nodes = 0, triangles = 0, collider_vertices = 0, collider_triangles = 0;
+    size_t held = scene->cloth_count > 0 ? BYTES_PER_SYSTEM : 0, kept = 0, nodes = 0, triangles = 0,
+           collider_vertices = 0, collider_triangles = 0;
     const bool has_bodies = scene_collision_extras(scene).bodies;
     bool has_same_cloths = scene->cloth_count == system->cloth_count;
     bool has_same_colliders = scene->collider_count == system->collider_count;

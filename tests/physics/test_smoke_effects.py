@@ -121,8 +121,8 @@ def test_a_flame_pushes_air_out_by_its_expansion(sim):
 @pytest.mark.slow
 def test_a_burner_has_the_flame_and_plume_of_a_real_one(sim):
     fire, law = (
-        measure_fire(sim, 150, 0.45, seconds=8, vorticity=1.5, turbulence={"strength": 0.3}),
-        expected_fire(150, 0.45),
+        measure_fire(sim, 300, 0.6, seconds=8, vorticity=1.5, turbulence={"strength": 0.3}),
+        expected_fire(300, 0.6),
     )
     assert (fire.height, fire.speed, fire.warmth) == pytest.approx(
         (law.height, law.speed, law.warmth), rel=0.25

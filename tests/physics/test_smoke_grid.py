@@ -205,3 +205,61 @@ def test_a_sheet_that_is_lifted_at_a_higher_rate_keeps_the_smoke_above_it(sim):
     assert (
         smoke_in(world, centres(world)[..., 1] < 0.6) == 0 and smoke_in(world) > 0 and imbalance(world) < 1e-4
     )
+
+
+def fuel_kept(world):
+    fuel = world.info()["smoke"]["fuel"]
+    return fuel["present"] / fuel["emitted"]
+
+
+def test_moving_walls_neither_make_nor_lose_fuel(sim):
+    stick = {"capsule": {"radius": 0.08, "length": 0.4}, "position": [0.2, 0.4, 0.5]}
+    head = ball(0.15, [0, 0.25, 0], parent="stick", fuel=0.3)
+    world = sim.create(**air(16), colliders={"stick": stick}, emitters={"head": head})
+    world.step(40, patch={"colliders": {"stick": {"position": [0.8, 0.4, 0.5]}}}, over=0.6)
+    assert fuel_kept(world) == pytest.approx(1, abs=1e-5)
+
+
+@pytest.mark.parametrize("manner", [{"teleport": True}, {"over": 0.1}])
+@pytest.mark.parametrize("distance", [0.5, 5])
+def test_a_cavity_that_the_grid_follows_keeps_its_smoke(sim, manner, distance):
+    cavity = {"sphere": {"radius": 0.4}, "inside": True, "position": [0.5] * 3}
+    source = ball(0.3, [0.5] * 3, density=60, fuel=1)
+    world = sim.create(**air(16, follow="cavity"), colliders={"cavity": cavity}, emitters={"source": source})
+    world.step(2).update(emitters=None)
+    world.step(8, patch={"colliders": {"cavity": {"position": [0.5 + distance, 0.5, 0.5]}}}, **manner)
+    assert smoke_in(world) == pytest.approx(ledger(world)["emitted"], rel=1e-5)
+    assert fuel_kept(world) == pytest.approx(1, abs=1e-5)
+
+
+@pytest.mark.parametrize("detail", [1, 2])
+def test_two_colours_mix_into_no_third(sim, detail):
+    jets = {
+        name: ball(0.1, [x, 0.3, z], density=20, velocity=[2 - 4 * x, 0.5, 0], color=color)
+        for name, x, z, color in [("red", 0.2, 0.45, [1, 0.1, 0.1]), ("blue", 0.8, 0.55, [0.1, 0.1, 1])]
+    }
+    world = sim.create(
+        **air(16, detail=detail, vorticity=2) | {"publish": ["smoke.color"]}, emitters=jets
+    ).step(60)
+    density, (red, green, blue) = world["smoke.density"], np.moveaxis(world["smoke.color"], -1, 0)
+    is_seen = density > 1e-3 * density.max()
+    assert np.abs(red - blue)[is_seen].min() < 0.1  # they have met
+    assert np.abs(red + blue - 1.1)[is_seen].max() < 0.01 and np.abs(green - 0.1)[is_seen].max() < 0.01
+
+
+@pytest.mark.parametrize("start", [2, 10])
+def test_a_burst_between_the_smokes_steps_gives_its_own_amount(sim, start):
+    world = sim.create(rate=1000, **air(8, rate=62.5), emitters={"tip": EVERYWHERE}).step(start)
+    world.step(4, patch={"emitters": {"tip": {"density": 100}}})
+    copy = restore(sim, save(world), name="copy")
+    for each in world, copy:
+        each.step(6).step(32, patch={"emitters": {"tip": {"density": 0}}})
+    assert smoke_in(world) == pytest.approx(100 * 0.01, rel=1e-5)
+    assert_same(copy, world)
+
+
+def test_fine_smoke_decays_as_fast_as_its_pattern_fades(sim):
+    scene = air(8, detail=2, diffusion=1e-3, decay=1e-3 * (8 * np.pi) ** 2)
+    world = sim.create(**scene, emitters={"haze": EVERYWHERE | {"density": 60}}).step()
+    world.step(30, patch={"emitters": None})
+    assert smoke_in(world) == pytest.approx(ledger(world)["present"], rel=1e-5)

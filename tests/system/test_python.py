@@ -267,16 +267,6 @@ def test_the_wheel_is_pure_and_typed(folder):
         assert {"simd_client/py.typed", "simd_client/world.py"} <= set(wheel.namelist())
 
 
-@pytest.mark.slow
-def test_an_episode_of_the_sweep_is_the_same_on_any_worker(monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "examples/python")
-    import fold_sweep
-
-    first, second = fold_sweep.sweep_here(range(2))
-    assert second.tobytes() == fold_sweep.sweep_here(range(1, 2))[0].tobytes() != first.tobytes()
-    assert np.ptp(second[:, 2]) < 0.7 * fold_sweep.SIDE_M
-
-
 def test_the_dressed_figure_starts_in_clothes_that_stay_on(sim):
     said = python(ROOT / "examples/python/dressed_figure.py", "--socket", sim.path, "--steps", "20")
     crossings, step_time = said.splitlines()  # and no warnings

@@ -55,7 +55,7 @@ def scene_tables(sim):
     scene = sim.call("server.schema")["scene"]
     header = ["Key", "Takes", "Default", "Patch", "Meaning"]
     cloth, boundary = inner(scene, "cloths"), inner(inner(scene, "smoke"), "boundary")
-    tables = {name: rows(inner(scene, name)) for name in ("air", "cloths", "smoke")}
+    tables = {name: rows(inner(scene, name)) for name in ("air", "cloths", "smoke", "cameras")}
     tables |= {
         name: rows(inner(inner(scene, "smoke"), name), prefix=f"{name}.") for name in ("turbulence", "fire")
     }

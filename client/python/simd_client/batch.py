@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .arrays import Path, transform
 from .error import Error
+from .frame import Frame
 from .segment import Segment, patterns_of
 from .world import World
 
@@ -36,7 +37,7 @@ def _row_of(patch: Patch, index: int, count: int) -> Any:
 
 
 class Batch:
-    """Comes from Client.batch(), or from a client's worlds. Each world's results are those it would have alone."""
+    """Comes from Client.batch(), or from a client's worlds. Each has the results it would have alone."""
 
     def __init__(self, client: "Client", worlds: Iterable[World]) -> None:
         self.client, self.worlds = client, list(worlds)
@@ -80,8 +81,8 @@ class Batch:
     ) -> NDArray[np.int64]:
         """As World.step(), for all at once. Returns the step that each has reached.
 
-        `patch` is a list of one patch for each world, or one patch in which every NumPy array has a row for each
-        world, and all else is shared. If any world refuses its patch, none is changed.
+        `patch` is a list of one patch for each world, or one patch in which every NumPy array has a row for
+        each world, and all else is shared. If any world refuses its patch, none is changed.
         """
         if patch is None or isinstance(patch, Mapping):
             patch = [_row_of(patch or {}, index, len(self)) for index in range(len(self))]
@@ -97,23 +98,28 @@ class Batch:
         )
         for name, result in results.items():
             if result.get("interrupted"):
-                raise Error("unavailable", f"another call stopped the world {name!r} at step {result['step']}")
+                raise Error(
+                    "unavailable", f"another call stopped the world {name!r} at step {result['step']}"
+                )
         return np.array([results[world.name]["step"] for world in self.worlds], np.int64)
+
+    def each_frame(self, fields: str | Iterable[str] = ()) -> Iterator[Frame]:
+        """The newest frame of each world in turn, for fields that differ between them."""
+        patterns = patterns_of(fields)
+        return (self._open_segment(world).read_newest(patterns) for world in self.worlds)
 
     def frame(self, fields: str | Iterable[str] = ()) -> dict[str, NDArray[Any]]:
         """The newest frames' fields, each with a row for every world. `fields` is as for World.frame()."""
-        patterns = patterns_of(fields)
         stacked: dict[str, NDArray[Any]] = {}
-        for index, world in enumerate(self.worlds):
-            frame = self._open_segment(world).read_newest(patterns)
+        for index, (world, frame) in enumerate(zip(self.worlds, self.each_frame(fields), strict=True)):
             if index == 0:
                 stacked = {name: np.empty((len(self), *one.shape), one.dtype) for name, one in frame.items()}
             for name in sorted(stacked.keys() | frame.keys()):
                 if name not in stacked or name not in frame or frame[name].shape != stacked[name].shape[1:]:
                     raise Error(
                         "invalid",
-                        f"the worlds {self.worlds[0].name!r} and {world.name!r} differ in {name!r}, so it cannot "
-                        "be stacked; leave it out of `fields`, and read it from each world",
+                        f"the worlds {self.worlds[0].name!r} and {world.name!r} differ in {name!r}, so it "
+                        "cannot be stacked; leave it out of `fields`, or use each_frame()",
                     )
                 stacked[name][index] = frame[name]
         return stacked

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 def point_cloud(frame: Mapping[str, NDArray[Any]], camera: str) -> NDArray[np.float32]:
     """The point that each pixel sees, as [height, width, 3] in the world's axes, and NaN where there is none.
 
-    The frame needs the camera's `depth`, `intrinsics` and `pose`. A batch's frame gives a cloud for each world.
+    The frame needs the camera's `depth`, `intrinsics` and `pose`. A batch's gives a cloud for each world.
     """
     depth = frame[f"{camera}.depth"]
     intrinsics = frame[f"{camera}.intrinsics"][..., None, None, :, :]

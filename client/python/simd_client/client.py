@@ -130,7 +130,7 @@ class Client:
     ) -> Batch:
         """Makes `count` paused worlds from a scene or its file, or one from each scene of a list.
 
-        They are called `name`-0, `name`-1 and so on, and end with this client. If one is refused, none is left.
+        They are called `name`-0 and so on, and end with this client. If one is refused, none stays.
         """
         if isinstance(scene, str | os.PathLike):
             scene = simctl.read_scene(os.fspath(scene))

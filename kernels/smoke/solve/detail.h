@@ -25,6 +25,11 @@ struct fine_channel {
     float *parts, *means;
 };
 
+// Leaves the other lanes as a narrower vector would, which had skipped them.
+INLINE void store_where(mask wanted, float *place, lanes value) {
+    store(place, choose(wanted, value, load(place)));
+}
+
 // From the middle of a cell to that of a part, in cells.
 INLINE float part_offset(int32_t index, int32_t detail) {
     return ((float)index + 0.5f) / (float)detail - 0.5f;
@@ -154,10 +159,10 @@ struct smoke_carry_fine_args {
     float cells_per_speed; // of the air's cells
     struct fine_channel from, to;
     struct fine_channel smoke; // that the channel rides on, if it is a pigment, and else NULL
-    const float *volume;   // the least of any part of each cell; NULL in a substep's first sweep
-    float *new_volume;     // NULL in its last
-    float *cells;          // the channel on the air's cells, which the last sweep writes
-    float *vented, *debts; // as for smoke_carry
+    const float *volume;       // the least of any part of each cell; NULL in a substep's first sweep
+    float *new_volume;         // NULL in its last
+    float *cells;              // the channel on the air's cells, which the last sweep writes
+    float *vented, *debts;     // as for smoke_carry
 };
 
 // What all the lines of parts through a cell have in common, in one sweep.
@@ -166,8 +171,9 @@ struct fine_sweep {
     struct linear volume;   // before it
     lanes inverse_least[3]; // of the volumes in the cell below, this one and the one above
     mask holds[3];          // whether those have any smoke for this cell
-    mask holds_channel[3];    // and any of the channel that is carried
+    mask holds_channel[3];  // and any of the channel that is carried
     mask linked[2], is_stirred;
+    mask is_reached; // by any of the channel
     lanes sum, escaped, owed;
 };
 
@@ -202,8 +208,8 @@ INLINE void carry_line(const struct smoke_carry_fine_args *carry, struct fine_sw
     const float *parts = carry->from.parts + first;
     lanes value[MOST_DETAIL + 4], rise[MOST_DETAIL + 3];
     lanes through[MOST_DETAIL + 1], reach[MOST_DETAIL + 1], crossing[MOST_DETAIL + 1];
-    load_line(carry, carry->smoke.parts ? carry->smoke.parts + first : parts, sweep->holds, step, axis, detail,
-              value);
+    load_line(carry, carry->smoke.parts ? carry->smoke.parts + first : parts, sweep->holds, step, axis,
+              detail, value);
     UNROLLED_FOR (int k = 0; k < detail + 3; k++)
         rise[k] = value[k + 1] - value[k];
     rise[1] = only_where(sweep->linked[0], rise[1]);
@@ -223,7 +229,8 @@ INLINE void carry_line(const struct smoke_carry_fine_args *carry, struct fine_sw
         const lanes upwind =
             choose(forward, sweep->inverse_least[k > 0], sweep->inverse_least[1 + (k == detail)]);
         reach[k] = maximum(1.0f - magnitude(through[k]) * upwind, splat(0));
-        crossing[k] = crossing_value(through[k], choose(forward, reach[k], -reach[k]), value + k + 1, rise + k);
+        crossing[k] =
+            crossing_value(through[k], choose(forward, reach[k], -reach[k]), value + k + 1, rise + k);
     }
     if (carry->smoke.parts) {
         lanes pigment[MOST_DETAIL + 4];
@@ -251,7 +258,7 @@ INLINE void carry_line(const struct smoke_carry_fine_args *carry, struct fine_sw
         }
         carried = only_where(invert(carried < FAINTEST), carried);
         sweep->sum = sweep->sum + carried;
-        store(carry->to.parts + first + k * step, carried);
+        store_where(sweep->is_reached, carry->to.parts + first + k * step, carried);
         // The parts lie too far apart for a processor to foresee. These are of the next row of cells.
         prefetch_rows(parts + k * step + carry->layout.grid.stride[1] + (axis > 0) * beyond, 1, 0);
         prefetch_rows(carry->to.parts + first + k * step + carry->layout.grid.stride[1], 1, 0);
@@ -279,7 +286,8 @@ INLINE void find_volumes(const struct smoke_carry_fine_args *carry, struct item 
                 : splat(1);
     add_stretching(&volume, &flow[axis], axis, -carry->cells_per_speed);
     if (carry->new_volume)
-        store(carry->new_volume + cell, volume.middle - spread_over_parts(&volume, carry->air.detail));
+        store_where(sweep->is_reached, carry->new_volume + cell,
+                    volume.middle - spread_over_parts(&volume, carry->air.detail));
 }
 
 INLINE lanes carry_parts(const struct smoke_carry_fine_args *carry, struct item item, ints flags,
@@ -317,7 +325,8 @@ INLINE void carry_fine_along(const struct smoke_carry_fine_args *carry, struct i
         sweep.holds_channel[k] = counts[k] & (load(carry->from.means + at) != 0.0f);
     }
     lanes mean = splat(0);
-    if (any(sweep.holds_channel[0] | sweep.holds_channel[1] | sweep.holds_channel[2]))
+    sweep.is_reached = sweep.holds_channel[0] | sweep.holds_channel[1] | sweep.holds_channel[2];
+    if (any(sweep.is_reached))
         mean = carry->air.detail == 2 ? carry_parts(carry, item, flags, &sweep, axis, 2)
                                       : carry_parts(carry, item, flags, &sweep, axis, MOST_DETAIL);
     store(carry->to.means + cell, mean);
@@ -352,7 +361,8 @@ KERNEL(smoke_refine) {
     const lanes wanted = only_where(inside, load(args->cells + cell)),
                 had = only_where(inside, load(args->fine.means + cell));
     store(args->new_means + cell, wanted);
-    if (!any((wanted != 0.0f) & ((wanted != had) | (args->lasting * had != had))))
+    const mask changes = (wanted != 0.0f) & ((wanted != had) | (args->lasting * had != had));
+    if (!any(changes))
         return;
     const ints flags = load_ints(args->flags + cell);
     struct linear gain = {smoke_gained(args, cell), {splat(0), splat(0), splat(0)}};
@@ -374,7 +384,8 @@ KERNEL(smoke_refine) {
                 const lanes rise = part_offset(i, detail) * gain.slope[0] +
                                    part_offset(j, detail) * gain.slope[1] +
                                    part_offset(k, detail) * gain.slope[2];
-                store(part, only_where(had != 0.0f, kept * load(part)) +
+                store_where(changes, part,
+                            only_where(had != 0.0f, kept * load(part)) +
                                 maximum(gain.middle + tilt * rise, splat(0)));
             }
 }

@@ -1,6 +1,7 @@
 """Gymnasium environments in which a robot flattens, folds or hangs a towel or a shirt.
 
-Importing this registers them, from "simd/FlattenTowel-v0" to "simd/HangShirt-v0". docs/learning.md describes them.
+Importing this registers them, from "simd/FlattenTowel-v0" to "simd/HangShirt-v0".
+docs/learning.md describes them.
 """
 
 import gymnasium

@@ -98,14 +98,18 @@ class ClothVectorEnv(VectorEnv):
             seeds = range(seed, seed + self.num_envs) if isinstance(seed, int | np.integer) else seed
         mask = np.asarray((options or {}).get("reset_mask", [True] * self.num_envs), bool)
         if len(seeds) != self.num_envs or mask.shape != (self.num_envs,):
-            raise ValueError(f"a list of seeds and a reset_mask need an item for each of {self.num_envs} worlds")
+            raise ValueError(
+                f"a list of seeds and a reset_mask need an item for each of {self.num_envs} worlds"
+            )
         for world in np.flatnonzero(mask):
             if (own := seeds[world]) is not None:
                 self._generators[world] = seeding.np_random(int(own))[0]
         self._restart(np.flatnonzero(mask))
         return self.workcells.observe(), self._info()
 
-    def step(self, actions: NDArray[Any]) -> tuple[Observation, NDArray[Any], NDArray[Any], NDArray[Any], Info]:
+    def step(
+        self, actions: NDArray[Any]
+    ) -> tuple[Observation, NDArray[Any], NDArray[Any], NDArray[Any], Info]:
         is_acting = ~self._has_ended
         gains = self.workcells.act(np.flatnonzero(is_acting), actions)
         self._lengths += is_acting

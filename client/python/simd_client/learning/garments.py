@@ -29,7 +29,12 @@ def towel(resolution: int) -> Garment:
     half = TOWEL_SIDE_M / 2
     x, z = np.meshgrid(*[np.linspace(-half, half, resolution)] * 2)
     flat = np.stack([x, np.full_like(x, THICKNESS_M), z], axis=-1).reshape(-1, 3)
-    grid = {"nodes": [resolution] * 2, "origin": flat[0].tolist(), "u": [2 * half, 0, 0], "v": [0, 0, 2 * half]}
+    grid = {
+        "nodes": [resolution] * 2,
+        "origin": flat[0].tolist(),
+        "u": [2 * half, 0, 0],
+        "v": [0, 0, 2 * half],
+    }
     corners = _nearest(flat, [(-half, -half), (-half, half), (half, -half), (half, half)])
     return Garment({"grid": grid}, flat, TOWEL_SIDE_M**2, corners, (0, 2))
 

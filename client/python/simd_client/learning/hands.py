@@ -15,6 +15,9 @@ RATE = 60  # steps a second
 LOW, HIGH = np.array([-0.5, 0.01, -0.5]), np.array([0.5, 0.6, 0.5])
 REACH_M = 0.03  # a hand that is further from every vertex catches nothing
 AIM_M = 0.002  # from above, vertices that are this nearly as close count as being under it
+SLIP_N = 5.0  # cloth that pulls harder than this slips out
+SLICE_STEPS = 6  # a move is made, and its forces are felt, so many steps at a time
+LEG_SLICES = (5, 6, 4)  # up, across and down
 PINCH_M = 0.015  # it holds the vertices this near to the one that it catches, as the garment lies flat
 
 
@@ -45,6 +48,12 @@ def waypoints(start: NDArray[Any], place: NDArray[Any], height: float) -> NDArra
     return points
 
 
+def _in_slices(way: NDArray[Any]) -> NDArray[Any]:
+    """The offsets at the end of each slice, on a way through these offsets."""
+    legs = zip([np.zeros(3), *way[:-1]], way, LEG_SLICES, strict=True)
+    return np.concatenate([np.linspace(start, end, count + 1)[1:] for start, end, count in legs])
+
+
 def _keep_within(targets: NDArray[Any], span: float) -> NDArray[Any]:
     """Draws two hands' targets [hand, ..., 3] together, as the cloth between them would a robot's arms."""
     half = (targets[1] - targets[0]) / 2
@@ -56,6 +65,22 @@ def _keep_within(targets: NDArray[Any], span: float) -> NDArray[Any]:
 def _span(flat: NDArray[Any], positions: NDArray[Any], vertices: list[int]) -> float:
     """How far two vertices can be parted without stretching the cloth."""
     return max(float(np.linalg.norm(each[vertices[0]] - each[vertices[1]])) for each in (flat, positions))
+
+
+def _move_pins(batch: Batch, offsets: list[dict[int, NDArray[Any]]]) -> list[list[int]]:
+    """Moves each world's hands to these offsets from where they caught, in one slice of time.
+
+    Returns the hands that have lost their hold, and removes their pins.
+    """
+    moves = [{_pin_name(hand): {"position": offset} for hand, offset in own.items()} for own in offsets]
+    batch.step(SLICE_STEPS, [{"pins": pins} if pins else {} for pins in moves], over=SLICE_STEPS / RATE)
+    slipped = [
+        [hand for hand in own if np.linalg.norm(frame[f"{_pin_name(hand)}.force"]) > SLIP_N]
+        for own, frame in zip(offsets, batch.each_frame(".force"), strict=True)
+    ]
+    if any(slipped):
+        batch.step(0, [{"pins": dict.fromkeys(map(_pin_name, own))} if own else {} for own in slipped])
+    return slipped
 
 
 def _pick_from_above(
@@ -83,22 +108,27 @@ def carry(
 ) -> None:
     """Picks at `picks` [world, hand, x and z], lifts to `height`, and lets go at `places`.
 
-    Then each world runs until its cloth rests, for 1.5 s at most.
+    Then each world runs until its cloth rests, for 4 s at most.
     """
-    grasps, offsets = [], []
+    grasps, paths = [], []
     for vertices, own_picks, own_places in zip(positions, picks, places, strict=True):
         caught, pins = _pick_from_above(flat, vertices, own_picks)
         ways = np.array([waypoints(vertices[caught[hand]], own_places[hand], height) for hand in caught])
         if len(caught) == 2:
             ways = _keep_within(ways, _span(flat, vertices, list(caught.values())))
         grasps.append({"pins": pins})
-        offsets.append({_pin_name(hand): way - vertices[caught[hand]] for hand, way in zip(caught, ways, strict=True)})
+        paths.append(
+            {hand: _in_slices(way - vertices[caught[hand]]) for hand, way in zip(caught, ways, strict=True)}
+        )
     batch.step(0, grasps)
-    for leg, seconds in enumerate((0.5, 0.6, 0.4)):
-        moves = [{name: {"position": way[leg]} for name, way in own.items()} for own in offsets]
-        batch.step(round(seconds * RATE), [{"pins": pins} for pins in moves], over=seconds)
+    for index in range(sum(LEG_SLICES)):
+        slipped = _move_pins(batch, [{hand: path[index] for hand, path in own.items()} for own in paths])
+        paths = [
+            {hand: own[hand] for hand in own if hand not in lost}
+            for own, lost in zip(paths, slipped, strict=True)
+        ]
     batch.step(RATE // 10)  # so that it is put down, and not thrown
-    batch.step(3 * RATE // 2, {"pins": None}, until_rest=True)
+    batch.step(4 * RATE, {"pins": None}, until_rest=True)
 
 
 class Hands(ABC):
@@ -142,7 +172,7 @@ class Grippers(Hands):
     """An action is a tenth of a second: the move in x, y and z, then the grip, which is shut above 0."""
 
     numbers = 4
-    SECONDS, STRIDE_M = 0.1, 0.05
+    STRIDE_M = 0.05
 
     def __init__(self, worlds: int, hands: int, task: Task) -> None:
         super().__init__(worlds, hands, task)
@@ -165,16 +195,18 @@ class Grippers(Hands):
             self._grips[world, hand] = Grip(vertex, pin["nodes"], positions[vertex].copy())
             self.positions[world, hand], is_holding[hand] = positions[vertex], True
             if is_holding.sum() == 2:
-                self._spans[world] = _span(self.flat, positions, [self._grips[world, k].vertex for k in (0, 1)])
+                self._spans[world] = _span(
+                    self.flat, positions, [self._grips[world, k].vertex for k in (0, 1)]
+                )
         return pins
 
-    def _move(self, world: int, strides: NDArray[Any]) -> dict[str, Any]:
-        """The pins' new offsets."""
+    def _move(self, world: int, strides: NDArray[Any]) -> dict[int, NDArray[Any]]:
+        """The new offsets of the hands that hold."""
         targets = np.clip(self.positions[world] + self.STRIDE_M * strides, LOW, HIGH)
         is_both = self.is_holding[world].sum() == 2
         self.positions[world] = _keep_within(targets, self._spans[world]) if is_both else targets
         return {
-            _pin_name(hand): {"position": self.positions[world, hand] - self._grips[world, hand].caught_at}
+            hand: self.positions[world, hand] - self._grips[world, hand].caught_at
             for hand in np.flatnonzero(self.is_holding[world])
         }
 
@@ -183,9 +215,9 @@ class Grippers(Hands):
         grips = [self._grip(world, positions[row], actions[row, :, 3] > 0) for row, world in enumerate(which)]
         if any(grips):
             part.step(0, [{"pins": pins} if pins else {} for pins in grips])
-        moves = [self._move(world, actions[row, :, :3]) for row, world in enumerate(which)]
-        steps = round(self.SECONDS * RATE)
-        part.step(steps, [{"pins": pins} if pins else {} for pins in moves], over=self.SECONDS)
+        offsets = [self._move(world, actions[row, :, :3]) for row, world in enumerate(which)]
+        for world, slipped in zip(which, _move_pins(part, offsets), strict=True):
+            self.is_holding[world, slipped] = False
 
 
 ACTIONS: dict[str, type[Hands]] = {"pick_and_place": PickAndPlace, "gripper": Grippers}

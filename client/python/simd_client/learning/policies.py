@@ -1,4 +1,4 @@
-"""A script for each task, which reads the vertices' true positions. It is a baseline, and gives demonstrations."""
+"""A script for each task, which reads the vertices' true positions: a baseline, and a demonstrator."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -24,7 +24,9 @@ class ScriptedPolicy:
         positions, hands = observation["positions"], observation["hands"][..., :3]
         if positions.ndim == 2:
             return self._act(0, positions, hands).astype(np.float32)
-        return np.array([self._act(world, positions[world], hands[world]) for world in range(len(hands))], np.float32)
+        return np.array(
+            [self._act(world, positions[world], hands[world]) for world in range(len(hands))], np.float32
+        )
 
     def _plan(self, positions: NDArray[Any], hands: int) -> tuple[NDArray[Any], NDArray[Any]]:
         """Where each hand picks, and where it places."""
@@ -42,9 +44,14 @@ class ScriptedPolicy:
             self._moves[world], action = (episode, move), next(move)
         return action
 
-    def _steer(self, hands: NDArray[Any], picks: NDArray[Any], places: NDArray[Any]) -> Iterator[NDArray[Any]]:
+    def _steer(
+        self, hands: NDArray[Any], picks: NDArray[Any], places: NDArray[Any]
+    ) -> Iterator[NDArray[Any]]:
         """The grippers' actions that make one pick-and-place move."""
-        ways = [waypoints(pick, place, self._workcells.task.carry_height) for pick, place in zip(picks, places, strict=True)]
+        ways = [
+            waypoints(pick, place, self._workcells.task.carry_height)
+            for pick, place in zip(picks, places, strict=True)
+        ]
         legs = [(picks, -1), *((targets, 1) for targets in np.stack(ways, axis=1))]
         for targets, grip in legs:
             way = (targets.clip(LOW, HIGH) - hands) / Grippers.STRIDE_M

@@ -58,7 +58,7 @@ class Task(ABC):
 
 
 class Flatten(Task):
-    """Scored by how much of the table the cloth covers in the camera's view, over what it covers when flat."""
+    """Scored by the area that the cloth covers in the camera's view, over what it covers when flat."""
 
     solved_at, carry_height, starts_crumpled = 0.9, 0.08, True
 
@@ -93,7 +93,9 @@ class Fold(Task):
         return float(now / flat)
 
     def score(self, fields: Fields, labels: Mapping[str, int]) -> float:
-        return max(0.0, *(1 - self._error(axis, fields["cloth.positions"]) for axis in self.garment.fold_axes))
+        return max(
+            0.0, *(1 - self._error(axis, fields["cloth.positions"]) for axis in self.garment.fold_axes)
+        )
 
     def suggest(self, positions: NDArray[Any], hands: int) -> list[Move]:
         """Lays the corners of one half on those of the other."""
@@ -126,7 +128,7 @@ class Hang(Task):
         taken = corners[np.argsort(-positions[corners, 2], kind="stable")[:hands]]
         flat = self.garment.flat
         beyond = np.linalg.norm(flat[taken].mean(axis=0) - flat.mean(axis=0))
-        places = np.tile([0.0, RAIL_HEIGHT_M - beyond * 0.8, RAIL_Z_M + beyond * 0.6], (hands, 1))
+        places = np.tile([0.0, RAIL_HEIGHT_M - beyond * 0.3, RAIL_Z_M + beyond * 0.9], (hands, 1))
         places[:, 0] = positions[taken, 0] - positions[taken, 0].mean()
         return list(zip(taken, places, strict=True))
 

@@ -13,7 +13,7 @@ from .hands import ACTIONS, RATE, carry
 from .tasks import TASKS
 
 CAMERA_HEIGHT_M = 1.2
-STILL_M_PER_S = 0.02  # the mean speed of the vertices
+STILL_M_PER_S = 0.05  # the mean speed of the vertices
 # Each episode draws these evenly on a logarithmic scale. They run from a light cotton to a heavy towel.
 FABRICS = {"density": (0.12, 0.4), "bend": (4e-6, 4e-5), "friction": (0.4, 0.9)}
 FIELDS = ["cloth.positions", "cloth.velocities", "top.", "rail.force"]
@@ -103,7 +103,9 @@ class Workcells:
         if self.task.starts_crumpled and len(part):
             # It is hoisted by one vertex, and dropped.
             positions = part.frame("cloth.positions")["cloth.positions"]
-            picks = np.stack([random.choice(own)[::2] for random, own in zip(generators, positions, strict=True)])
+            picks = np.stack(
+                [random.choice(own)[::2] for random, own in zip(generators, positions, strict=True)]
+            )
             places = np.stack([random.uniform([-0.1, 0.15, -0.1], [0.1, 0.3, 0.1]) for random in generators])
             carry(part, self.task.garment.flat, positions, picks[:, None], places[:, None], height=0.5)
         self.hands.reset(which)
@@ -116,7 +118,9 @@ class Workcells:
         if not self.episodes.all():
             raise RuntimeError("call reset() before step()")
         if actions.shape != wanted:
-            raise ValueError(f"actions must have the shape {wanted} (world, hand, number), not {actions.shape}")
+            raise ValueError(
+                f"actions must have the shape {wanted} (world, hand, number), not {actions.shape}"
+            )
         if not np.isfinite(actions[which]).all():
             raise ValueError("an action holds NaN or infinity")
         before = self.scores.copy()
@@ -143,7 +147,9 @@ class Workcells:
     def are_solved(self) -> NDArray[Any]:
         """The score counts once the cloth is let go and still."""
         is_still = np.linalg.norm(self._fields["cloth.velocities"], axis=-1).mean(axis=-1) < STILL_M_PER_S
-        return np.asarray((self.scores >= self.task.solved_at) & is_still & ~self.hands.is_holding.any(axis=1))
+        return np.asarray(
+            (self.scores >= self.task.solved_at) & is_still & ~self.hands.is_holding.any(axis=1)
+        )
 
     def render(self) -> NDArray[np.uint8]:
         """The camera's view, with the cloth in blue and each surface shaded by its slope."""
