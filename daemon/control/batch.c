@@ -8,7 +8,7 @@ struct batch_member {
     const char *name;
     struct value *entry; // its patch with the call's manner, or NULL if the patch is empty
     struct job job;
-    size_t growth; // bytes that its patch would add
+    struct growth growth; // that its patch would bring
     struct steps_outcome outcome;
 };
 
@@ -111,15 +111,23 @@ static bool are_all_there(struct batch *batch) {
     return true;
 }
 
-// Each patch fits by itself, if it has passed its check.
+// The checks have taken no memory, so each has seen all that is free.
 static bool do_all_fit(struct batch *batch) {
-    const size_t room = budget_room(&batch->request->connection->server->resources->budget);
-    size_t growth = 0;
-    for (const struct batch_member *member = batch->members; member < batch->members + batch->count; member++)
-        if ((growth += member->growth) > room) {
-            note_failure(member, &(struct error){ERROR_LIMIT, "the patches together need more memory than the daemon's limit leaves", ""});
-            return false;
-        }
+    const struct growth room = {budget_room(&batch->request->connection->server->resources->budget),
+                                segment_free_bytes()};
+    struct growth sum = {0};
+    for (const struct batch_member *member = batch->members; member < batch->members + batch->count;
+         member++) {
+        sum.held += member->growth.held;
+        sum.shared += member->growth.shared;
+        if (sum.held <= room.held && sum.shared <= room.shared)
+            continue;
+        struct error error = {0};
+        error_set(&error, ERROR_LIMIT, "the patches together need more memory than %s",
+                  sum.held > room.held ? "the daemon's limit leaves" : "is free in /dev/shm");
+        note_failure(member, &error);
+        return false;
+    }
     return true;
 }
 
@@ -138,7 +146,8 @@ static void post(struct batch_member *member, void (*run)(struct job *job, struc
 // After a round of jobs. The connection is held until the steps are posted, so that its later calls follow
 // them.
 static void proceed(struct batch *batch) {
-    if (batch->is_checked || batch->failures > 0 || batch->count == 0 || !are_all_there(batch) || !do_all_fit(batch)) {
+    if (batch->is_checked || batch->failures > 0 || batch->count == 0 || !are_all_there(batch) ||
+        !do_all_fit(batch)) {
         finish(batch);
         return;
     }

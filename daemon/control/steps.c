@@ -1,5 +1,7 @@
 #include "daemon/control/steps.h"
 
+#include "daemon/clock.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -18,7 +20,12 @@ bool steps_begin(const struct request *request, struct value *entry, struct runn
     if (!world_check(runner->world, error) ||
         (value_get(entry, "patch") && !runner_update(runner, entry, &(uint64_t){0}, error)))
         return false;
-    runner_ask_for_steps(runner, job, asked_of(request, runner), conclude);
+    const struct asked_steps asked = asked_of(request, runner);
+    if (asked.left == 0 && runner->world->has_unseen_state && world_is_whole(runner->world)) {
+        runner_await_frame(runner, job);
+        world_republish(runner->world, clock_now_ns());
+    }
+    runner_ask_for_steps(runner, job, asked, conclude);
     return true;
 }
 

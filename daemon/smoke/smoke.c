@@ -53,6 +53,23 @@ bool smoke_make_room(struct smoke *smoke, const struct scene *scene) {
            (!obstacles_are_in(scene) || obstacles_admit(&smoke->obstacles, &smoke->air));
 }
 
+struct smoke_extras smoke_lacks(const struct smoke *smoke) {
+    const struct air *air = &smoke->air;
+    return (struct smoke_extras){!air->settled_pressure, !air->flame, !air_has_pigments(air),
+                                 !smoke->obstacles.fixed};
+}
+
+void smoke_dismiss(struct smoke *smoke, struct smoke_extras extras) {
+    if (extras.of_cloth)
+        air_dismiss_cloth(&smoke->air);
+    if (extras.of_fuel)
+        air_dismiss_fuel(&smoke->air);
+    if (extras.of_colour)
+        air_dismiss_pigments(&smoke->air);
+    if (extras.of_obstacles)
+        obstacles_dismiss(&smoke->obstacles);
+}
+
 void smoke_destroy(struct smoke *smoke) {
     if (!smoke)
         return;

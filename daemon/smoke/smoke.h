@@ -44,6 +44,15 @@ struct smoke *smoke_create(struct device *device, const struct smoke_def *def);
 // runs out.
 bool smoke_make_room(struct smoke *smoke, const struct scene *scene);
 
+// Some of those arrays.
+struct smoke_extras {
+    bool of_cloth, of_fuel, of_colour, of_obstacles;
+};
+
+// The second frees those that the first found missing, which undoes a smoke_make_room() between them.
+struct smoke_extras smoke_lacks(const struct smoke *smoke);
+void smoke_dismiss(struct smoke *smoke, struct smoke_extras extras);
+
 // Accepts NULL.
 void smoke_destroy(struct smoke *smoke);
 

@@ -16,7 +16,7 @@ struct smoke_solver {
     // Between `prepare` and what follows it. The first is `smoke` itself unless the grid comes or goes.
     struct smoke *next;
     struct tracked_shapes next_tracked;
-    bool brings_fuel, brings_pigments; // which `smoke` lacked
+    struct smoke_extras lacked; // by `smoke`
 };
 
 // The kinds of field: each channel up to the fuel, and then these.
@@ -39,11 +39,9 @@ static void abandon(void *state) {
     if (solver->next != solver->smoke)
         smoke_destroy(solver->next);
     solver->next = solver->smoke;
-    if (solver->brings_fuel)
-        air_dismiss_fuel(&solver->smoke->air);
-    if (solver->brings_pigments)
-        air_dismiss_pigments(&solver->smoke->air);
-    solver->brings_fuel = solver->brings_pigments = false;
+    if (solver->smoke)
+        smoke_dismiss(solver->smoke, solver->lacked);
+    solver->lacked = (struct smoke_extras){0};
 }
 
 static void destroy(void *state) {
@@ -83,9 +81,9 @@ static bool prepare(void *state, const struct scene *next, struct error *error) 
         return FAIL(error, ERROR_LIMIT,
                     "a grid this large must have more cells along x, since its rows are padded") ||
                AT_KEY(error, "smoke.cells");
-    solver->brings_fuel = solver->smoke && !solver->smoke->air.flame;
-    solver->brings_pigments = solver->smoke && !air_has_pigments(&solver->smoke->air);
-    if (!solver->smoke)
+    if (solver->smoke)
+        solver->lacked = smoke_lacks(solver->smoke);
+    else
         solver->next = smoke_create(solver->device, &next->smoke);
     if (solver->next && smoke_make_room(solver->next, next) &&
         tracked_shapes_prepare(&solver->next_tracked, &solver->next->tracked, next))
@@ -100,7 +98,7 @@ static void commit(void *state, const struct scene *previous, const struct scene
     if (solver->next != solver->smoke)
         smoke_destroy(solver->smoke);
     solver->smoke = solver->next;
-    solver->brings_fuel = solver->brings_pigments = false;
+    solver->lacked = (struct smoke_extras){0};
     if (!solver->smoke)
         return;
     tracked_shapes_commit(&solver->smoke->tracked, &solver->next_tracked, previous, next, teleport);

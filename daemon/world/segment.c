@@ -13,6 +13,7 @@
 #include <sys/param.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -74,6 +75,12 @@ static int reopen(const struct segment *segment) {
     if (reading >= 0)
         close(reading);
     return file;
+}
+
+size_t segment_free_bytes(void) {
+    struct statvfs folder; // a tmpfs with no limit has no blocks
+    return statvfs(SHM_FOLDER, &folder) == 0 && folder.f_blocks > 0 ? folder.f_bavail * folder.f_frsize
+                                                                    : SIZE_MAX;
 }
 
 static bool grow(struct segment *segment, int file, size_t size, struct error *error) {

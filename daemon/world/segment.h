@@ -24,6 +24,9 @@ const char *segment_name(const struct segment *segment);
 // Its size once it has room for frames of `frame_bytes`. `segment` is NULL for one yet to be made.
 size_t segment_size_for(const struct segment *segment, size_t frame_bytes);
 
+// The bytes that all segments together can still grow by.
+size_t segment_free_bytes(void);
+
 // Makes that room. Not while a frame is being written, and pointers into the segment do not survive it. One
 // that was removed is mended first.
 bool segment_reserve(struct segment **place, size_t frame_bytes, bool group_reads, struct error *error);

@@ -81,7 +81,7 @@ static void let_pass(struct world *world) {
 
 // Finds whether the world can move to `next`. The solvers are left prepared only if it can.
 static bool try_draft(struct world *world, const struct draft *next, struct footprint footprint,
-                    struct history *retiring, struct error *error) {
+                      struct history *retiring, struct error *error) {
     struct solvers *solvers = &world->history->solvers;
     if (!hold_both(world, bytes_needed(world, next, footprint.held, 0), footprint.replaced, retiring, error))
         return false;
@@ -131,6 +131,7 @@ static bool apply(struct world *world, struct value *patch, double ramp_steps, b
         schedule_set_timeline(&history->schedule, timeline, next->scene.rate, history->step);
     const bool has_set_state = draft_forget_states(next);
     world->publisher.breaks_motion |= teleport || has_set_state || !previous;
+    world->has_unseen_state |= has_set_state;
     history->draft = next;
     history->footprint = footprint.held;
     draft_destroy(previous);
@@ -185,8 +186,15 @@ static void publish(struct world *world, uint64_t due_ns) {
     hold(world, bytes_needed(world, history->draft, history->footprint, 0), NULL);
     publisher_write(&world->publisher, &history->solvers, scene_of(world), world->device, history->step,
                     due_ns);
+    world->has_unseen_state = false;
     if (world->device->type->is_host)
         world_settle(world);
+}
+
+void world_republish(struct world *world, uint64_t now_ns) {
+    world_settle(world);
+    publish(world, now_ns);
+    world_settle(world);
 }
 
 bool world_prepare_reset(struct world *world, struct error *error) {
@@ -343,7 +351,8 @@ bool world_update(struct world *world, struct value *entry, uint64_t *first_step
     return apply_entry(world, entry, error);
 }
 
-static bool try_now(struct world *world, const struct value *entry, size_t *growth, struct error *error) {
+static bool try_now(struct world *world, const struct value *entry, struct growth *growth,
+                    struct error *error) {
     struct history *history = world->history;
     struct draft *trial = draft_create(history->draft, value_get(entry, "patch"), history->step,
                                        schedule_ramp_steps(entry, history->step, scene_of(world)->rate),
@@ -353,15 +362,19 @@ static bool try_now(struct world *world, const struct value *entry, size_t *grow
         trial && try_draft(world, trial, solvers_footprint(&history->solvers, &trial->scene), NULL, error);
     if (is_sound)
         solvers_abandon(&history->solvers);
-    *growth = world->held_bytes - MIN(held_bytes, world->held_bytes);
+    const struct segment *segment = world->publisher.segment;
+    *growth = (struct growth){world->held_bytes - MIN(held_bytes, world->held_bytes),
+                              segment_size_for(segment, world->publisher.room_bytes) -
+                                  segment_size_for(segment, 0)};
     hold(world, held_bytes, NULL);
     let_pass(world);
     draft_destroy(trial);
     return is_sound;
 }
 
-bool world_try_update(struct world *world, const struct value *entry, size_t *growth, struct error *error) {
-    *growth = 0;
+bool world_try_update(struct world *world, const struct value *entry, struct growth *growth,
+                      struct error *error) {
+    *growth = (struct growth){0};
     if (!world_check(world, error))
         return false;
     if (!entry)

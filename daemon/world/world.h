@@ -23,8 +23,9 @@ struct world {
     size_t peak_bytes;                // the most that it has held, until someone sets this back
     bool is_committed; // to the patch in hand, which is timed or replayed; what that replaces needs no room
     struct history *history;
-    uint64_t resets;    // how many histories it has had
-    bool is_mid_step;   // a step has begun: the solvers must be left alone
+    uint64_t resets;       // how many histories it has had
+    bool has_unseen_state; // a patch has set a cloth's state since the newest frame
+    bool is_mid_step;      // a step has begun: the solvers must be left alone
     bool has_met_limit; // a lack of memory has changed its course, so the same calls might not give it again
 };
 
@@ -50,9 +51,18 @@ bool world_prepare_reset(struct world *world, struct error *error);
 // the middle of a step it is always scheduled.
 bool world_update(struct world *world, struct value *entry, uint64_t *first_step, struct error *error);
 
+// Publishes the present step again, as patches have left it. Not in the middle of a step.
+void world_republish(struct world *world, uint64_t now_ns);
+
+// Bytes under the memory limit, and those of them that are in the segment.
+struct growth {
+    size_t held, shared;
+};
+
 // Whether world_update() would take an entry that names no time, which may be NULL. It changes nothing, but
 // for applying the timed patches that are due. `growth` receives the bytes that the entry would add.
-bool world_try_update(struct world *world, const struct value *entry, size_t *growth, struct error *error);
+bool world_try_update(struct world *world, const struct value *entry, struct growth *growth,
+                      struct error *error);
 
 // The step after which world_update() would apply the entry.
 uint64_t world_step_of(const struct world *world, const struct value *entry);

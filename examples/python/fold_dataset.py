@@ -101,7 +101,7 @@ def claim_folder(folder: Path, settings: Settings) -> None:
     """Shards that were made with other settings must not be mixed in."""
     record = folder / "settings.json"
     folder.mkdir(parents=True, exist_ok=True)
-    if not record.exists():
+    if not record.exists() or not any(folder.glob("shard-*.npy")):
         write_whole(record, json.dumps(asdict(settings)).encode())
     elif (earlier := json.loads(record.read_bytes())) != asdict(settings):
         sys.exit(f"{folder} was begun with {earlier}, not {asdict(settings)}; use those, or another folder")
@@ -119,7 +119,7 @@ def main() -> None:
     parser.add_argument("--episodes", type=positive, default=64, help="rounded up to whole batches")
     parser.add_argument("--batch", type=positive, default=16, help="episodes in each file")
     parser.add_argument("--actions", type=positive, default=4, help="the most in an episode")
-    parser.add_argument("--image-size", type=positive, default=128)
+    parser.add_argument("--image-size", type=positive, default=128, help="pixels a side, from 32 to 4096")
     parser.add_argument("--ray", metavar="ADDRESS", help="a Ray cluster: HOST:PORT, auto, or local")
     options = parser.parse_args()
 

@@ -263,3 +263,10 @@ def test_fine_smoke_decays_as_fast_as_its_pattern_fades(sim):
     world = sim.create(**scene, emitters={"haze": EVERYWHERE | {"density": 60}}).step()
     world.step(30, patch={"emitters": None})
     assert smoke_in(world) == pytest.approx(ledger(world)["present"], rel=1e-5)
+
+
+def test_a_spark_between_the_smokes_steps_is_as_hot_as_it_is_given(sim):
+    world = sim.create(rate=1000, **air(8, rate=62.5), emitters={"spark": EVERYWHERE}).step(4)
+    world.step(4, patch={"emitters": {"spark": {"temperature": 400}}})
+    world.step(8, patch={"emitters": {"spark": {"temperature": None}}})
+    assert world["smoke.temperature"].mean() == pytest.approx(400, rel=1e-3)

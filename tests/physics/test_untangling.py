@@ -136,3 +136,18 @@ def test_cloth_falls_through_what_it_ignores(sim, ignored, height):
     colliders = {"shelf": {"mesh": box_mesh([0.5, 0.02, 0.5]), "position": [0, 0.04, 0]}, "floor": FLOOR}
     world = sim.create(cloths=cloths, colliders=colliders, pins={"p": held(range(36), "tray")}, **VACUUM)
     assert world.step(40)["c.positions"][:, 1] == pytest.approx(height, abs=0.0005)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("node", [210, 65, 333])
+def test_a_heap_that_is_crossed_all_over_comes_apart_and_does_not_draw_itself_into_a_ball(sim, node):
+    """It is hoisted by one node and set down, all without self-collision."""
+    cloth = patch(20, 0.4, 0.01, self_collision=False)
+    world = sim.create(
+        cloths={"c": cloth}, colliders={"floor": FLOOR}, pins={"p": {"cloth": "c", "nodes": [node]}}
+    )
+    world.step(90, patch={"pins": {"p": {"position": [0, 0.6, 0]}}}, over=0.5)
+    world.step(100, patch={"pins": {"p": {"position": [0, 0.1, 0]}}}, over=1.6).step(25, patch={"pins": None})
+    assert crossings_in(world, "c") > 400
+    world.step(5 * SECOND, patch={"cloths": {"c": {"self_collision": True}}})
+    assert crossings_in(world, "c") == 0

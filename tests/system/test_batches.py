@@ -41,7 +41,7 @@ def test_each_world_of_a_batch_has_the_bits_that_it_has_alone(sim):
 def test_a_refused_batch_leaves_every_world_as_it_was(sim, last, code, path):
     world, _ = (sim.create(name, smoke={"cells": [8, 8, 8], "detail": 2}).step() for name in "ab")
     before = save(world), world.info()["memory_bytes"], os.path.getsize(f"/dev/shm{world.info()['shm']}")
-    growth = {"smoke": {"fire": {"color": [1, 0, 0]}}, "cameras": {"eye": {"size": [512, 512]}}}
+    growth = {"smoke": {"fire": {"color": [1, 0, 0]}}, "cameras": {"eye": {"size": [512, 512]}}} | DROP
     with refused(code, path, "no world was changed"):
         sim.call("worlds.step", patches={"a": growth} | last)
     assert before == (
@@ -100,6 +100,8 @@ def test_a_batch_follows_a_replaced_world_and_names_a_field_that_cannot_be_stack
         replace=True,
     )
     assert [len(frame["c.positions"]) for frame in batch.each_frame()] == [64, 9]
+    with pytest.raises(simd_client.Error, match="no field 'c.position'"):
+        batch[:1].frame("c.position")
     with pytest.raises(simd_client.Error, match="differ in 'c.positions'"):
         batch.frame(".positions")
 
@@ -119,6 +121,20 @@ def test_a_state_is_the_same_start_whatever_came_before(sim):
     assert_same(restore(sim, save(used), name="copy").step(3), used.step(3))
     with refused("invalid", "cloths.c.state.positions", "63 positions for 64 vertices"):
         used.update(cloths={"c": {"state": {"positions": crumple[1:]}}})
+
+
+def test_no_steps_show_a_state_that_is_set(sim):
+    world = sim.create(**DROP, cameras={"eye": {"position": [0.15, 2, 0.05], "rotation": [-90, 0, 0]}}).step(
+        5
+    )
+    flat = world["c.positions"] * [1, 0, 1] + [0, 0.5, 0]
+    frame = world.step(0, patch={"cloths": {"c": {"state": {"positions": flat}}}}).frame()
+    assert (
+        frame.step == 5
+        and frame["c.positions"] == pytest.approx(flat)
+        and frame["eye.depth"].min() == pytest.approx(1.5)
+    )
+    assert world.step(0, patch={"gravity": [0, 0, 0]}).frame().number == frame.number
 
 
 def test_until_rest_stops_each_world_by_itself(sim):

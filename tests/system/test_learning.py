@@ -47,7 +47,7 @@ def best_scores(env, policy, actions):
 
 @pytest.mark.parametrize("name", [*TASKS, "FoldTowelGripper"])
 def test_the_script_beats_random_actions(name):
-    actions = 40 if "Gripper" in name else 4
+    actions = 40 if "Gripper" in name else 10 if name == "FlattenTowel" else 4
     with closing(gymnasium.make_vec(f"simd/{name}-v0", 4, resolution=16)) as env:
         env.action_space.seed(0)
         scripted = best_scores(env, learning.ScriptedPolicy(env), actions)
@@ -78,14 +78,37 @@ def test_two_grippers_cannot_stretch_the_towel():
     with closing(gymnasium.make("simd/FoldTowelGripper-v0", resolution=12)) as env:
         seen, _ = env.reset(seed=0)
         policy = learning.ScriptedPolicy(env)
-        while not seen["hands"][:, 3].all():
-            seen, *_ = env.step(policy(seen))
+        for _ in range(20):
+            if not seen["hands"][:, 3].all():
+                seen, *_ = env.step(policy(seen))
+        assert seen["hands"][:, 3].all()
         apart = np.subtract(*seen["hands"][:, :3])
         for _ in range(10):
             seen, *_ = env.step(np.c_[[apart, -apart] / np.linalg.norm(apart), [1, 1]])
     assert (
         np.linalg.norm(np.diff(seen["positions"].reshape(12, 12, 3), axis=0), axis=-1).max() < 1.05 * 0.4 / 11
     )
+
+
+def test_a_hand_takes_the_top_layer_wherever_its_nodes_are():
+    from simd_client.learning import garments, hands
+
+    towel = garments.towel(24)
+    is_upper = towel.flat[:, 0] < 0
+    folded = np.where(is_upper[:, None], towel.flat * [-1, 3, 1] + [0.008, 0, 0.008], towel.flat)
+    for pick in np.random.default_rng(0).uniform([0.03, -0.15], [0.19, 0.15], (50, 1, 2)):
+        assert is_upper[hands._pick_from_above(towel, folded, pick)[0][0]]
+
+
+def test_to_hold_cloth_against_the_rail_pays_less_than_to_hang_it():
+    with closing(gymnasium.make("simd/HangTowelGripper-v0", resolution=12)) as env:
+        (seen, _), policy, held = env.reset(seed=0), learning.ScriptedPolicy(env), []
+        for _ in range(150):
+            seen, _, is_solved, _, info = env.step(policy(seen))
+            held += [info["score"]] * int(seen["hands"][:, 3].any())
+            if is_solved:
+                break
+    assert is_solved and 0 < max(held) < info["score"] / 2
 
 
 def test_mistakes_are_named():

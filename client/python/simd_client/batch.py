@@ -1,7 +1,7 @@
 """Many worlds that are stepped by one call, and read as stacked arrays."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from .arrays import Path, transform
 from .error import Error
 from .frame import Frame
-from .segment import Segment, patterns_of
+from .segment import Segment, is_selected, patterns_of
 from .world import World
 
 if TYPE_CHECKING:
@@ -54,8 +54,14 @@ class Batch:
     def __iter__(self) -> Iterator[World]:
         return iter(self.worlds)
 
-    def __getitem__(self, index: int) -> World:
-        return self.worlds[index]
+    @overload
+    def __getitem__(self, index: int) -> World: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> "Batch": ...
+
+    def __getitem__(self, index: int | slice) -> "World | Batch":
+        return self.subset(index) if isinstance(index, slice) else self.worlds[index]
 
     def __enter__(self) -> "Batch":
         return self
@@ -110,8 +116,9 @@ class Batch:
 
     def frame(self, fields: str | Iterable[str] = ()) -> dict[str, NDArray[Any]]:
         """The newest frames' fields, each with a row for every world. `fields` is as for World.frame()."""
+        patterns = patterns_of(fields)
         stacked: dict[str, NDArray[Any]] = {}
-        for index, (world, frame) in enumerate(zip(self.worlds, self.each_frame(fields), strict=True)):
+        for index, (world, frame) in enumerate(zip(self.worlds, self.each_frame(patterns), strict=True)):
             if index == 0:
                 stacked = {name: np.empty((len(self), *one.shape), one.dtype) for name, one in frame.items()}
             for name in sorted(stacked.keys() | frame.keys()):
@@ -122,6 +129,12 @@ class Batch:
                         "cannot be stacked; leave it out of `fields`, or use each_frame()",
                     )
                 stacked[name][index] = frame[name]
+        for pattern in patterns if self.worlds else ():
+            if not any(is_selected(name, [pattern]) for name in stacked):
+                raise Error(
+                    "invalid",
+                    f"there is no field {pattern!r}; the frame has {', '.join(next(self.each_frame()))}",
+                )
         return stacked
 
     def reset(self) -> None:

@@ -12,6 +12,11 @@ def point_cloud(frame: Mapping[str, NDArray[Any]], camera: str) -> NDArray[np.fl
 
     The frame needs the camera's `depth`, `intrinsics` and `pose`. A batch's gives a cloud for each world.
     """
+    for name in (f"{camera}.{field}" for field in ("depth", "intrinsics", "pose")):
+        if name not in frame:
+            raise KeyError(
+                f"a point cloud needs the field {name!r}; the frame has {', '.join(frame) or 'none'}"
+            )
     depth = frame[f"{camera}.depth"]
     intrinsics = frame[f"{camera}.intrinsics"][..., None, None, :, :]
     pose = frame[f"{camera}.pose"][..., None, None, :]

@@ -37,7 +37,7 @@ def patterns_of(fields: str | Iterable[str]) -> list[str]:
     return [fields] if isinstance(fields, str) else list(fields)
 
 
-def _is_selected(name: str, patterns: Sequence[str]) -> bool:
+def is_selected(name: str, patterns: Sequence[str]) -> bool:
     return not patterns or any(
         name == pattern
         or (pattern.endswith(".") and name.startswith(pattern))
@@ -113,7 +113,7 @@ class Segment:
         table = data[FRAME.size : FRAME.size + count * FIELD.size]
         for index, (padded, kind, rank, *shape, offset, size, _) in enumerate(FIELD.iter_unpack(table)):
             name = padded.rstrip(b"\0").decode()
-            if _is_selected(name, patterns):
+            if is_selected(name, patterns):
                 fields[name] = (
                     np.frombuffer(data, TYPES[kind], size // 4, offset).reshape(shape[:rank]).copy()
                 )

@@ -77,7 +77,7 @@ class World:
 
         With `until_rest` it stops once everything rests, and else after `steps`, which then defaults to 30 s.
         """
-        flags = {"teleport": teleport or None, "until_rest": until_rest or None}
+        flags = {key: True for key, is_set in (("teleport", teleport), ("until_rest", until_rest)) if is_set}
         result = self.call("step", steps=steps, patch=patch, over=over, **flags)
         if result.get("interrupted"):
             raise Error("unavailable", f"another call stopped the world at step {result['step']}")

@@ -14,9 +14,10 @@ enum {
 #define KNOTTED_CROSSINGS 0.25f // for each node at that speed, and fewer in proportion at a higher one
 
 // A slower knot with this many crossings for each node has this many times less budget, since most of what it
-// would find is crossed anyway.
+// would find is crossed anyway. With much less, it would miss the layers that are not, and the knot would
+// spread.
 #define DENSE_KNOT_CROSSINGS 1.0f
-#define DENSE_KNOT_THRIFT 12
+#define DENSE_KNOT_THRIFT 3
 
 static uint32_t cloth_budget_for(const struct island *island) {
     const float excess = island_top_speed(island) / FLAILING_SPEED,

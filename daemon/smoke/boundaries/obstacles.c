@@ -50,6 +50,11 @@ bool obstacles_admit(struct obstacles *obstacles, const struct air *air) {
     return obstacles->fixed != NULL;
 }
 
+void obstacles_dismiss(struct obstacles *obstacles) {
+    free(obstacles->fixed_block);
+    obstacles->fixed = obstacles->fixed_block = NULL;
+}
+
 void obstacles_free(struct obstacles *obstacles, struct device *device) {
     free(obstacles->flags_block);
     free(obstacles->fixed_block);

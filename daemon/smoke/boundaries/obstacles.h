@@ -41,6 +41,7 @@ void obstacles_free(struct obstacles *obstacles, struct device *device);
 
 // Must come before any surface is added. False when memory runs out.
 bool obstacles_admit(struct obstacles *obstacles, const struct air *air);
+void obstacles_dismiss(struct obstacles *obstacles);
 
 // Whenever what is at rest changes: clear it, add each surface, and finish, which returns false when memory
 // has run out.

@@ -107,6 +107,11 @@ static void dismiss_channel(struct air *air, enum channel channel) {
         air->spares.count = --air->channels.count;
 }
 
+void air_dismiss_cloth(struct air *air) {
+    release_array(air, air->settled_pressure);
+    air->settled_pressure = NULL;
+}
+
 void air_dismiss_fuel(struct air *air) {
     dismiss_channel(air, CHANNEL_FUEL);
     release_array(air, air->flame);
@@ -123,7 +128,7 @@ void air_destroy(struct air *air) {
     air_dismiss_pigments(air);
     air_dismiss_fuel(air);
     detail_dismiss(&air->detail, air->device, CHANNEL_SMOKE);
-    release_array(air, air->settled_pressure);
+    air_dismiss_cloth(air);
     release_array(air, air->apertures);
     device_release(air->device, air->memory);
 }

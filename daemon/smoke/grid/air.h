@@ -37,9 +37,9 @@ struct air {
     struct vector_field velocity; // m/s
     struct channels channels;
     struct detail detail;
-    float *flame;    // W/m³ that burning gave the air in the last substep; NULL without the channel of fuel
-    float *fuel_debts; // see struct transport; NULL without that channel
-    float *pressure; // of the last substep, in the units of kernels/smoke/solve/pressure.h
+    float *flame; // W/m³ that burning gave the air in the last substep; NULL without the channel of fuel
+    float *fuel_debts;       // see struct transport; NULL without that channel
+    float *pressure;         // of the last substep, in the units of kernels/smoke/solve/pressure.h
     double pressure_seconds; // the length of that substep, which those units depend on
     float *settled_pressure; // what cloth has come to bear, in the units of a whole step: see shells.h
     double wind[3];          // that the air has been brought to
@@ -80,7 +80,8 @@ bool air_admit_apertures(struct air *air);
 bool air_admit_fuel(struct air *air);
 bool air_admit_pigments(struct air *air);
 
-// These undo that, whether or not it succeeded. The air cannot take a step without them once it has with them.
+// These undo an admission, whether or not it succeeded, if no step has been taken since.
+void air_dismiss_cloth(struct air *air);
 void air_dismiss_fuel(struct air *air);
 void air_dismiss_pigments(struct air *air);
 

@@ -1,9 +1,13 @@
 #include "daemon/smoke/sources/means.h"
 
-enum { RATE_COUNT = 5 };
+#include <math.h>
 
-static double *rate_of(struct emitter_def *def, int index) {
-    return (double *[RATE_COUNT]){&def->density, &def->fuel, &def->flow, &def->suction, &def->temperature}[index];
+// The rates are averaged. The temperature, which follows them, is held at the furthest from the ambient.
+enum { RATE_COUNT = 4, VALUE_COUNT };
+
+static double *value_of(struct emitter_def *def, int index) {
+    return (double *[VALUE_COUNT]){&def->density, &def->fuel, &def->flow, &def->suction,
+                                   &def->temperature}[index];
 }
 
 static struct emitter_def *find_gathered(const struct emitter_means *means, const char *name) {
@@ -16,8 +20,12 @@ bool emitter_means_add_step(struct emitter_means *means, const struct scene *sce
     for (uint32_t k = 0; k < scene->emitter_count; k++) {
         struct emitter_def def = scene->emitters[k], *earlier = find_gathered(means, def.name);
         for (int rate = 0; rate < RATE_COUNT; rate++)
-            *rate_of(&def, rate) =
-                *rate_of(&def, rate) / scene_smoke_period(scene) + (earlier ? *rate_of(earlier, rate) : 0);
+            *value_of(&def, rate) =
+                *value_of(&def, rate) / scene_smoke_period(scene) + (earlier ? *value_of(earlier, rate) : 0);
+        if (earlier && fabs(earlier->temperature) > fabs(def.temperature)) {
+            def.temperature = earlier->temperature;
+            def.holds_temperature = true;
+        }
         if (!LIST_APPEND(&means->spare, def))
             return false;
     }
@@ -35,7 +43,8 @@ struct scene emitter_means_take(struct emitter_means *means, const struct scene 
 void emitter_means_commit(struct emitter_means *means, const struct scene *scene) {
     size_t kept = 0;
     for (size_t k = 0; k < means->gathered.count; k++)
-        if (find_def(scene->emitters, scene->emitter_count, sizeof *scene->emitters, means->gathered.items[k].name))
+        if (find_def(scene->emitters, scene->emitter_count, sizeof *scene->emitters,
+                     means->gathered.items[k].name))
             means->gathered.items[kept++] = means->gathered.items[k];
     means->gathered.count = kept;
 }
@@ -49,13 +58,13 @@ bool emitter_means_archive(struct emitter_means *means, const struct scene *scen
             continue;
         if (archive_is_reading(archive) && !LIST_APPEND(&means->gathered, scene->emitters[k]))
             return FAIL_OUT_OF_MEMORY(error);
-        double rates[RATE_COUNT];
-        for (int rate = 0; rate < RATE_COUNT; rate++)
-            rates[rate] = *rate_of(find_gathered(means, name), rate);
-        if (!ARCHIVE_COPY(archive, "gathered", rates, RATE_COUNT))
+        double values[VALUE_COUNT];
+        for (int at = 0; at < VALUE_COUNT; at++)
+            values[at] = *value_of(find_gathered(means, name), at);
+        if (!ARCHIVE_COPY(archive, "gathered", values, VALUE_COUNT))
             return false;
-        for (int rate = 0; rate < RATE_COUNT; rate++)
-            *rate_of(find_gathered(means, name), rate) = rates[rate];
+        for (int at = 0; at < VALUE_COUNT; at++)
+            *value_of(find_gathered(means, name), at) = values[at];
     }
     return true;
 }

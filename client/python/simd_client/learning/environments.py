@@ -67,9 +67,12 @@ class ClothVectorEnv(VectorEnv):
         num_envs: int = 1,
         *,
         max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
         **settings: Any,
     ) -> None:
+        if AutoresetMode(autoreset_mode) != AutoresetMode.NEXT_STEP:
+            raise ValueError("a batch resets in the next step; vectorization_mode='sync' has the other modes")
         self.num_envs, self.render_mode = num_envs, _check_render_mode(render_mode)
         self.workcells = Workcells(num_envs, **settings)
         self.single_observation_space = self.workcells.observation_space

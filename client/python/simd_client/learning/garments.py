@@ -15,6 +15,7 @@ THICKNESS_M = 0.002
 class Garment:
     shape: dict[str, Any]  # the cloth's `grid` or `mesh`
     flat: NDArray[Any]  # [vertices, 3]
+    spacing: float  # m between neighbours
     area: float  # m² of the table that it covers when flat
     corners: NDArray[Any]  # the vertices by which a person would take it
     fold_axes: tuple[int, ...]  # those of the world's axes across which it is symmetric
@@ -36,7 +37,7 @@ def towel(resolution: int) -> Garment:
         "v": [0, 0, 2 * half],
     }
     corners = _nearest(flat, [(-half, -half), (-half, half), (half, -half), (half, half)])
-    return Garment({"grid": grid}, flat, TOWEL_SIDE_M**2, corners, (0, 2))
+    return Garment({"grid": grid}, flat, TOWEL_SIDE_M / (resolution - 1), TOWEL_SIDE_M**2, corners, (0, 2))
 
 
 def shirt(resolution: int) -> Garment:
@@ -77,7 +78,7 @@ def shirt(resolution: int) -> Garment:
     mesh = {"positions": flat, "triangles": np.concatenate(triangles).reshape(-1, 3)}
     x, z, side_seam = SHIRT_SPAN_M / 2, length / 2 * spacing, (across / 2 - sleeve_length) * spacing
     corners = _nearest(flat, [(-x, -z), (-side_seam, z), (x, -z), (side_seam, z)])
-    return Garment({"mesh": mesh}, flat, float(is_cell.sum() * spacing**2), corners, (0,))
+    return Garment({"mesh": mesh}, flat, spacing, float(is_cell.sum() * spacing**2), corners, (0,))
 
 
 GARMENTS = {"towel": towel, "shirt": shirt}

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..batch import Batch
+from .garments import Garment
 from .tasks import Task
 
 RATE = 60  # steps a second
 # The corners of the box that hands can reach, in metres.
 LOW, HIGH = np.array([-0.5, 0.01, -0.5]), np.array([0.5, 0.6, 0.5])
 REACH_M = 0.03  # a hand that is further from every vertex catches nothing
-AIM_M = 0.002  # from above, vertices that are this nearly as close count as being under it
 SLIP_N = 5.0  # cloth that pulls harder than this slips out
 SLICE_STEPS = 6  # a move is made, and its forces are felt, so many steps at a time
 LEG_SLICES = (5, 6, 4)  # up, across and down
@@ -84,23 +84,25 @@ def _move_pins(batch: Batch, offsets: list[dict[int, NDArray[Any]]]) -> list[lis
 
 
 def _pick_from_above(
-    flat: NDArray[Any], positions: NDArray[Any], picks: NDArray[Any]
+    garment: Garment, positions: NDArray[Any], picks: NDArray[Any]
 ) -> tuple[dict[int, int], dict[str, dict[str, Any]]]:
     """The vertex that each hand catches, if it does, and their pins."""
     caught, pins, taken = {}, {}, np.zeros(len(positions), bool)
     for hand, pick in enumerate(picks):
         misses = np.where(taken, np.inf, np.linalg.norm(positions[:, ::2] - pick, axis=1))
         if misses.min() <= REACH_M:
-            # Of the layers under the hand, it meets the top one.
-            is_under = misses <= misses.min() + AIM_M
-            caught[hand] = int(np.argmax(np.where(is_under, positions[:, 1], -np.inf)))
-            pins[_pin_name(hand)] = _pinch(flat, caught[hand], taken)
+            # Every layer under the hand has a vertex this near. It takes the top layer's nearest.
+            is_under = misses <= max(misses.min(), garment.spacing / np.sqrt(2))
+            top = np.argmax(np.where(is_under, positions[:, 1], -np.inf))
+            is_on_top = np.linalg.norm(garment.flat - garment.flat[top], axis=1) < 1.5 * garment.spacing
+            caught[hand] = int(np.argmin(np.where(is_on_top, misses, np.inf)))
+            pins[_pin_name(hand)] = _pinch(garment.flat, caught[hand], taken)
     return caught, pins
 
 
 def carry(
     batch: Batch,
-    flat: NDArray[Any],
+    garment: Garment,
     positions: NDArray[Any],
     picks: NDArray[Any],
     places: NDArray[Any],
@@ -112,10 +114,10 @@ def carry(
     """
     grasps, paths = [], []
     for vertices, own_picks, own_places in zip(positions, picks, places, strict=True):
-        caught, pins = _pick_from_above(flat, vertices, own_picks)
+        caught, pins = _pick_from_above(garment, vertices, own_picks)
         ways = np.array([waypoints(vertices[caught[hand]], own_places[hand], height) for hand in caught])
         if len(caught) == 2:
-            ways = _keep_within(ways, _span(flat, vertices, list(caught.values())))
+            ways = _keep_within(ways, _span(garment.flat, vertices, list(caught.values())))
         grasps.append({"pins": pins})
         paths.append(
             {hand: _in_slices(way - vertices[caught[hand]]) for hand, way in zip(caught, ways, strict=True)}
@@ -137,7 +139,7 @@ class Hands(ABC):
     numbers: int  # in one hand's action
 
     def __init__(self, worlds: int, hands: int, task: Task) -> None:
-        self.flat, self.carry_height = task.garment.flat, task.carry_height
+        self.garment, self.carry_height = task.garment, task.carry_height
         self.is_holding = np.zeros((worlds, hands), bool)
         self.positions = np.zeros((worlds, hands, 3))
 
@@ -158,7 +160,7 @@ class PickAndPlace(Hands):
 
     def act(self, batch: Batch, which: NDArray[Any], positions: NDArray[Any], actions: NDArray[Any]) -> None:
         picks, places = to_metres(actions[..., :2], np.s_[::2]), to_metres(actions[..., 2:])
-        carry(batch.subset(which), self.flat, positions, picks, places, self.carry_height)
+        carry(batch.subset(which), self.garment, positions, picks, places, self.carry_height)
 
 
 @dataclass(frozen=True)
@@ -191,12 +193,12 @@ class Grippers(Hands):
             misses = np.where(taken, np.inf, np.linalg.norm(positions - self.positions[world, hand], axis=1))
             if misses[vertex := int(misses.argmin())] > REACH_M:
                 continue
-            pin = pins[_pin_name(hand)] = _pinch(self.flat, vertex, taken)
+            pin = pins[_pin_name(hand)] = _pinch(self.garment.flat, vertex, taken)
             self._grips[world, hand] = Grip(vertex, pin["nodes"], positions[vertex].copy())
             self.positions[world, hand], is_holding[hand] = positions[vertex], True
             if is_holding.sum() == 2:
                 self._spans[world] = _span(
-                    self.flat, positions, [self._grips[world, k].vertex for k in (0, 1)]
+                    self.garment.flat, positions, [self._grips[world, k].vertex for k in (0, 1)]
                 )
         return pins
 

@@ -16,6 +16,10 @@ class ScriptedPolicy:
     """Turns an environment's observation into its action, for one world or a vector of them."""
 
     def __init__(self, env: Any) -> None:
+        if not hasattr(env.unwrapped, "workcells"):
+            raise TypeError(
+                "the script needs an environment from gymnasium.make(), or make_vec() in its default mode"
+            )
         self._workcells = env.unwrapped.workcells
         # By world: the number of the episode, and the rest of the move that grippers are making in it.
         self._moves: dict[int, tuple[int, Iterator[NDArray[Any]]]] = {}

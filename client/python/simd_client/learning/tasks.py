@@ -36,6 +36,7 @@ class Task(ABC):
     solved_at: float  # the score
     carry_height: float  # m, at which pick-and-place crosses the table
     starts_crumpled = False
+    share_while_held = 1.0  # of the score, which counts until the hands let go
     start_z = 0.0  # m, of the cloth's middle
     most_yaw = np.pi  # radians, by which it is turned at random
     furniture: Mapping[str, Any] = {}  # colliders beside the table
@@ -108,6 +109,7 @@ class Hang(Task):
     """Scored by the share of the cloth that is off the table, while the rail bears some of it."""
 
     solved_at, carry_height, start_z, most_yaw = 0.95, 0.5, -0.15, np.pi / 6
+    share_while_held = 0.25  # or it would pay as well to hold the cloth against the rail
     furniture = {
         "rail": {
             "capsule": {"radius": 0.015, "length": 1.2},

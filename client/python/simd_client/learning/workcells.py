@@ -16,7 +16,6 @@ CAMERA_HEIGHT_M = 1.2
 STILL_M_PER_S = 0.05  # the mean speed of the vertices
 # Each episode draws these evenly on a logarithmic scale. They run from a light cotton to a heavy towel.
 FABRICS = {"density": (0.12, 0.4), "bend": (4e-6, 4e-5), "friction": (0.4, 0.9)}
-FIELDS = ["cloth.positions", "cloth.velocities", "top.", "rail.force"]
 
 Observation = dict[str, NDArray[Any]]
 T = TypeVar("T")
@@ -54,11 +53,11 @@ class Workcells:
         _check_range("hands", hands, 1, 2)
         _check_range("resolution", resolution, 12, 256)
         _check_range("image_size", image_size, 32, 4096)
-        if not all(0 < least <= most for least, most in fabrics.values()):
+        if not all(np.shape(span) == (2,) and 0 < span[0] <= span[1] for span in fabrics.values()):
             raise ValueError(f"each of fabrics must be (least, most) with 0 < least <= most, not {fabrics}")
         self.task = _choose("task", TASKS, task)(_choose("garment", GARMENTS, garment)(resolution))
         self.hands = _choose("actions", ACTIONS, actions)(count, hands, self.task)
-        self._fabrics = dict(sorted(fabrics.items()))
+        self._fabrics = dict(sorted({**FABRICS, **fabrics}.items()))
 
         self.action_space = spaces.Box(-1, 1, (hands, self.hands.numbers), np.float32)
         self.observation_space = spaces.Dict(
@@ -73,7 +72,13 @@ class Workcells:
         assert sim
         self.batch = sim.batch(self._scene(image_size), count)
         self._labels = self.batch[0].info()["labels"]
-        self._fields = self.batch.frame(FIELDS)
+        self._wanted = [
+            "cloth.positions",
+            "cloth.velocities",
+            "top.",
+            *(f"{name}.force" for name in self.task.furniture),
+        ]
+        self._fields = self.batch.frame(self._wanted)
         self.scores = np.zeros(count)
         self.episodes = np.zeros(count, int)  # how many each world has begun
 
@@ -107,7 +112,7 @@ class Workcells:
                 [random.choice(own)[::2] for random, own in zip(generators, positions, strict=True)]
             )
             places = np.stack([random.uniform([-0.1, 0.15, -0.1], [0.1, 0.3, 0.1]) for random in generators])
-            carry(part, self.task.garment.flat, positions, picks[:, None], places[:, None], height=0.5)
+            carry(part, self.task.garment, positions, picks[:, None], places[:, None], height=0.5)
         self.hands.reset(which)
         self.episodes[which] += 1
         self._read(which)
@@ -129,11 +134,12 @@ class Workcells:
         return np.asarray(self.scores - before)
 
     def _read(self, which: NDArray[Any]) -> None:
-        for name, rows in self.batch.subset(which).frame(FIELDS).items():
+        for name, rows in self.batch.subset(which).frame(self._wanted).items():
             self._fields[name][which] = rows
         for world in which:
             own = {name: rows[world] for name, rows in self._fields.items()}
-            self.scores[world] = self.task.score(own, self._labels)
+            share = self.task.share_while_held if self.hands.is_holding[world].any() else 1
+            self.scores[world] = share * self.task.score(own, self._labels)
 
     def observe(self) -> Observation:
         hands = np.concatenate([self.hands.positions, self.hands.is_holding[..., None]], axis=-1)
