@@ -13,18 +13,20 @@ enum {
 #define FLAILING_SPEED 5.0f     // m/s
 #define KNOTTED_CROSSINGS 0.25f // for each node at that speed, and fewer in proportion at a higher one
 
-// A slower knot with this many crossings for each node has this many times less budget, since most of what it
-// would find is crossed anyway. With much less, it would miss the layers that are not, and the knot would
-// spread.
+// A slower knot with this many crossings for each node has less budget, since most of what it would find is
+// crossed anyway. Not much less on a collider: its weight would press the layers that are missed through each
+// other, and the knot would spread until the cloth is a ball.
 #define DENSE_KNOT_CROSSINGS 1.0f
-#define DENSE_KNOT_THRIFT 3
+enum { FREE_KNOT_BUDGET = LEAF_BUDGET / 12, LYING_KNOT_BUDGET = LEAF_BUDGET / 3 };
 
 static uint32_t cloth_budget_for(const struct island *island) {
     const float excess = island_top_speed(island) / FLAILING_SPEED,
                 crossings = island_crossings_per_node(island);
     if (excess > 1 && crossings * excess > KNOTTED_CROSSINGS)
         return 0;
-    return crossings > DENSE_KNOT_CROSSINGS ? LEAF_BUDGET / DENSE_KNOT_THRIFT : LEAF_BUDGET;
+    if (crossings <= DENSE_KNOT_CROSSINGS)
+        return LEAF_BUDGET;
+    return island->collider_count > 0 ? LYING_KNOT_BUDGET : FREE_KNOT_BUDGET;
 }
 
 struct detection detection_begin(const struct collidables *collidables) {

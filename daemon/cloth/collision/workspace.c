@@ -92,7 +92,6 @@ static void take_contacts(struct arena *arena, struct collision_workspace *works
     TAKE(&overlay, untangler->band_claims, nodes);
     TAKE(&overlay, untangler->buried, nodes);
     TAKE(&overlay, untangler->gradients, nodes);
-    TAKE(&overlay, untangler->band_gradients, nodes);
     assert(overlay.used <= arena->used);
 }
 

@@ -21,9 +21,9 @@ struct untangler {
     struct tangles tangles;
     uint32_t *bands; // for union-find, like the regions
     uint32_t *region_sizes;
-    uint32_t *band_claims; // the greater, the smaller a region that the band cuts off; 0 if none
-    uint32_t *buried;      // 1 if it, or at a root any node of the band, is inside a solid
-    struct fixed_quad *gradients, *band_gradients; // w: how many were added
+    uint32_t *band_claims;        // the greater, the smaller a region that the band cuts off; 0 if none
+    uint32_t *buried;             // 1 if it, or at a root any node of the band, is inside a solid
+    struct fixed_quad *gradients; // w: how many were added
 };
 
 // This, find_buried_nodes and label_nodes are over the nodes of one cloth. The rest are over its leaves.
@@ -40,7 +40,7 @@ KERNEL(clear_tangles) {
     state->tangles.escapes[node] = state->tangles.crossed[node] = state->region_sizes[node] =
         state->band_claims[node] = state->buried[node] = 0;
     state->tangles.partners[node] = state->tangles.is_astray[node] = 0;
-    state->gradients[node] = state->band_gradients[node] = zero;
+    state->gradients[node] = zero;
 }
 
 // The helpers below work on one thing, which they hold in every lane.
@@ -239,8 +239,8 @@ KERNEL(label_nodes) {
     lower_parent(state->bands + node, band);
     atomic_add(state->region_sizes + region, 1);
     atomic_max(state->buried + band, atomic_peek(state->buried + node));
-    for (int k = 0; k < 4 && state->gradients[node].w != 0; k++)
-        atomic_add((uint32_t *)(state->band_gradients + band) + k,
+    for (int k = 0; k < 4 && band != node && state->gradients[node].w != 0; k++)
+        atomic_add((uint32_t *)(state->gradients + band) + k,
                    ((const uint32_t *)(state->gradients + node))[k]);
 }
 
@@ -303,7 +303,7 @@ INLINE lanes3 outward_at(const struct collision_island *island, const struct col
 }
 
 INLINE lanes3 band_gradient(const struct untangler *state, uint32_t node, float *count) {
-    const struct fixed_quad sum = state->band_gradients[state->bands[node]];
+    const struct fixed_quad sum = state->gradients[state->bands[node]];
     *count += (float)sum.w;
     return vector(splat((float)sum.x), splat((float)sum.y), splat((float)sum.z));
 }
