@@ -17,15 +17,18 @@ tidy/examples/c/renderer.c: $(BUILD)/include/simd/client.h
 $(BUILD)/include/simd/client.h: client/lib/client.h
 	install -D -m 644 $< $@
 
-.PHONY: lint lint-format lint-python
+.PHONY: lint lint-format lint-includes lint-python
 lint:
 	debian/dependencies install build test lint
-	$(MAKE) $(IN_PARALLEL) --keep-going --output-sync lint-format lint-python \
+	$(MAKE) $(IN_PARALLEL) --keep-going --output-sync lint-format lint-includes lint-python \
 		$(addprefix tidy/,$(filter-out $(UNTIDIED),$(call sources,'*.c')))
 	echo "The linters found nothing."
 
 lint-format:
 	clang-format --dry-run --Werror $(call sources,'*.c' '*.h' '*.cu' '*.cpp')
+
+lint-includes:
+	$(PYTHON) .ci/includes.py $(call sources,'*.c' '*.h' ':!tests' ':!examples')
 
 lint-python: $(RUFF)
 	$(RUFF) check --quiet

@@ -30,10 +30,10 @@ $(BUILD)/bin/simctl: $(call objects,$(wildcard client/simctl/*.c client/export/*
 	@mkdir -p $(@D)
 	$(LINK) $^ $(LOADER_LIBRARIES) $(CLIENT_LIBRARIES) -o $@
 
-$(BUILD)/obj/client/simview/programs.o: $(wildcard shaders/view/*)
+$(BUILD)/obj/client/simview/drawing/programs.o: $(wildcard shaders/view/*)
 VIEWER_MODULES := egl glesv2 libpng sdl2 cairo
 $(BUILD)/obj/client/simview/%.o: PART_FLAGS = -DEGL_NO_X11 $(shell pkg-config --cflags $(VIEWER_MODULES))
-$(BUILD)/bin/simview: $(call objects,$(wildcard client/simview/*.c)) $(CLIENT) $(PROTO)
+$(BUILD)/bin/simview: $(call objects,$(wildcard client/simview/*.c client/simview/*/*.c)) $(CLIENT) $(PROTO)
 	@mkdir -p $(@D)
 	$(LINK) $^ $(call libraries,$(VIEWER_MODULES)) $(CLIENT_LIBRARIES) -o $@
 

@@ -12,7 +12,7 @@ $(BUILD)/obj/kernels/cpu_%.o: daemon/backend/cpu_kernels.c
 	$(COMPILE) $(KERNEL_FLAGS) $(WIDTH_FLAGS_$*) -DCPU_KERNELS=cpu_kernels_$* -c $< -o $@
 
 DAEMON := $(BUILD)/lib/daemon.a
-DAEMON_SOURCES := $(filter-out daemon/main.c daemon/backend/cpu_kernels.c,$(wildcard daemon/*.c daemon/*/*.c $(addsuffix /*/*.c,daemon/cloth daemon/smoke daemon/world)))
+DAEMON_SOURCES := $(filter-out daemon/main.c daemon/backend/cpu_kernels.c,$(wildcard daemon/*.c daemon/*/*.c $(addsuffix /*/*.c,daemon/cloth daemon/scene daemon/smoke daemon/world)))
 DAEMON_LIBRARIES = $(call libraries,libuv libsystemd libxxhash $(MSGPACK)) -ldl
 $(DAEMON): $(call objects,$(DAEMON_SOURCES)) $(WIDTHS:%=$(BUILD)/obj/kernels/cpu_%.o)
 

@@ -47,7 +47,7 @@ struct mesh_def {
     double scale[3];
     struct array joints, weights; // uint32 and float32 [n, 4]; or absent
 
-    // Of a collider with a skeleton, and otherwise absent. No key fills these: see daemon/world/animation.
+    // Of a collider with a skeleton, and otherwise absent. No key fills these: see daemon/scene/animation.
     struct array skinned;  // float32 [n, 3]: the positions as posed
     struct array matrices; // float32 [joints, 12]: that pose
     bool has_leapt;        // its clip has started over in this step, from another pose than it ended in
@@ -76,7 +76,7 @@ struct skeleton_def {
     struct array rest;          // float32 [nodes, 10]: translation, quaternion and scale
     struct array joints;        // uint32 [joints]: the node of each
     struct array inverse_binds; // float32 [joints, 12]
-    double speed, blend;
+    double start, speed, blend;
     bool loop;
 };
 

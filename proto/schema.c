@@ -201,6 +201,7 @@ static const struct key skeleton_keys[] = {
     {"matrices", KEY_FLOATS, CHANGE_RAMP, AT(matrices), "For each joint, a row-major 3×4 matrix from the mesh at rest to its pose.",
      .one_of = true, .may_lack = true, MATRICES},
     {"clip", KEY_TEXT, CHANGE_SET, .doc = "The clip that plays, in place of matrices.", .one_of = true, .may_lack = true},
+    {"start", KEY_NUMBER, CHANGE_SET, AT(start), "s into the clip at which it begins. A new value begins it again.", RANGE(0, 1e6)},
     {"speed", KEY_NUMBER, CHANGE_RAMP, AT(speed), "Of the clip.", RANGE(0, 1e3), .fallback = {1}},
     {"loop", KEY_BOOL, CHANGE_SET, AT(loop), "Whether the clip starts over, or holds its last pose.", .fallback = {1}},
     {"blend", KEY_NUMBER, CHANGE_SET, AT(blend), "s in which a change of clip fades in.", RANGE(0, 1e3), .fallback = {0.3}},

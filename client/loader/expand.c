@@ -3,6 +3,7 @@
 #include "client/lib/failure.h"
 #include "client/loader/gltf/rig.h"
 #include "client/loader/keys.h"
+#include "client/loader/mesh_file.h"
 #include "client/loader/vertex_map.h"
 #include "proto/schema.h"
 

@@ -2,7 +2,7 @@
 
 #include "client/lib/failure.h"
 #include "client/lib/number.h"
-#include "client/loader/file.h"
+#include "client/loader/base/file.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 #include "client/loader/source.h"
 
 #include "client/lib/failure.h"
+#include "client/loader/base/file.h"
 #include "client/loader/expand.h"
-#include "client/loader/file.h"
 
 static bool load(struct source *source, const char *text, size_t bytes, struct simd_error *error) {
     if (!document_parse(&source->document, source->name, text, bytes, &source->root, error))

@@ -2,6 +2,7 @@
 
 #include "client/lib/failure.h"
 #include "client/loader/keys.h"
+#include "client/loader/mesh_file.h"
 
 #include <fnmatch.h>
 

@@ -1,6 +1,6 @@
 #include "client/common/terminal.h"
-#include "client/simview/capture.h"
-#include "client/simview/viewer.h"
+#include "client/simview/capture/capture.h"
+#include "client/simview/window/viewer.h"
 
 #include <stdlib.h>
 

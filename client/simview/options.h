@@ -1,7 +1,7 @@
 // simview's command line.
 #pragma once
 
-#include "client/simview/camera.h"
+#include "client/simview/drawing/camera.h"
 
 struct options {
     const char *world, *socket, *png, *video;

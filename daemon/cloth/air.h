@@ -1,9 +1,10 @@
-// Air on cloth: the wind, and within a smoke grid that grid's own air. daemon/coupling.h has the order.
+// Air on cloth: the wind, and within a smoke grid that grid's own air. daemon/solvers/coupling.h has the
+// order.
 #pragma once
 
 #include "daemon/archive.h"
 #include "daemon/cloth/system.h"
-#include "daemon/coupling.h"
+#include "daemon/solvers/coupling.h"
 
 // Comes before a teleport moves the cloth, so that any smoke within it can go along.
 void cloth_air_note_teleport(struct cloth *cloth);

@@ -5,7 +5,7 @@
 #include "daemon/cloth/topology/blade.h"
 #include "daemon/cloth/topology/cutter.h"
 #include "daemon/cloth/topology/scissors.h"
-#include "daemon/solver.h"
+#include "daemon/solvers/solver.h"
 
 // What cuts keep only so as not to allocate again. Zero to begin with.
 struct cutting {

@@ -2,6 +2,7 @@
 
 #include "daemon/cloth/footprint.h"
 #include "daemon/cloth/particles/strain.h"
+#include "daemon/revision.h"
 #include "kernels/list.h"
 
 #include <string.h>
@@ -95,7 +96,7 @@ static void list_seams(const struct particle_system *system, uint32_t index, con
     uint64_t revision = 0;
     for (uint32_t k = 0; k < system->seam_count; k++)
         if (system->seams[k]->cloths[0] == cloth || system->seams[k]->cloths[1] == cloth)
-            revision = (revision + system->seams[k]->revision) * 0x9e3779b97f4a7c15 + cloth->rest.revision;
+            revision = revision_mix(revision + system->seams[k]->revision, cloth->rest.revision);
     if (revision)
         visit(context,
               &(struct field){cloth->name,

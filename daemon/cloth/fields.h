@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/cloth/system.h"
-#include "daemon/solver.h"
+#include "daemon/solvers/solver.h"
 
 void system_list_fields(const struct particle_system *system, const struct scene *scene, field_visitor *visit,
                         void *context);

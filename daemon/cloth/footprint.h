@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/cloth/system.h"
-#include "daemon/solver.h"
+#include "daemon/solvers/solver.h"
 
 // The vertices and triangles that there is room for in a cloth.
 struct cloth_room {

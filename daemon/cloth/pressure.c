@@ -1,6 +1,7 @@
 #include "daemon/cloth/pressure.h"
 
-#include "daemon/cloth/seams/sewing.h"
+#include "daemon/cloth/sewing.h"
+#include "daemon/revision.h"
 #include "kernels/list.h"
 
 // A piece that encloses less than this share of its area^(3/2) is flat, and pushed towards its front.
@@ -45,8 +46,8 @@ static bool mark_leaking_panels(const struct particle_system *system, const stru
 static uint64_t leak_revision(const struct particle_system *system, const struct cloth *cloth) {
     uint64_t revision = cloth->rest.revision;
     for (struct seam *const *seam = system->seams; seam < system->seams + system->seam_count; seam++)
-        revision = revision * 0x9e3779b97f4a7c15 + (*seam)->revision + (*seam)->cloths[0]->rest.revision +
-                   (*seam)->cloths[1]->rest.revision;
+        revision = revision_mix(revision, (*seam)->revision + (*seam)->cloths[0]->rest.revision +
+                                              (*seam)->cloths[1]->rest.revision);
     return revision;
 }
 

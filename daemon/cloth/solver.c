@@ -17,6 +17,7 @@ struct cloth_solver_state {
     struct particle_system system, prepared;
     bool has_prepared;
     struct stepper stepper;
+    struct scene located; // this step's, with the smoke's grid where it now is
 };
 
 static struct footprint footprint(const void *state, const struct scene *scene) {
@@ -97,8 +98,10 @@ static void commit(void *state, const struct scene *previous, const struct scene
 
 static bool step(void *state, const struct scene *scene, struct coupling *coupling, struct error *error) {
     struct cloth_solver_state *solver = state;
+    solver->located = *scene;
+    memcpy(solver->located.smoke.origin, coupling->grid_origin, sizeof coupling->grid_origin);
     return cloth_air_note_start(&solver->system, scene, error) &&
-           stepper_step(&solver->stepper, &solver->system, scene, error) &&
+           stepper_step(&solver->stepper, &solver->system, &solver->located, error) &&
            cloth_air_fill_coupling(&solver->system, scene, coupling, error);
 }
 

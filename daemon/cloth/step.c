@@ -6,7 +6,7 @@
 #include "daemon/cloth/loads.h"
 #include "daemon/cloth/particles/schedule.h"
 #include "daemon/cloth/pressure.h"
-#include "daemon/cloth/seams/sewing.h"
+#include "daemon/cloth/sewing.h"
 #include "daemon/cloth/sleep.h"
 #include "daemon/cloth/teleport.h"
 #include "daemon/geometry/pose.h"

@@ -1,7 +1,7 @@
 #include "daemon/cloth/system.h"
 
 #include "daemon/cloth/methods.h"
-#include "daemon/cloth/seams/sewing.h"
+#include "daemon/cloth/sewing.h"
 #include "daemon/cloth/state.h"
 #include "daemon/geometry/pose.h"
 #include "daemon/list.h"

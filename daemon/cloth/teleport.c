@@ -1,7 +1,7 @@
 #include "daemon/cloth/teleport.h"
 
 #include "daemon/cloth/air.h"
-#include "daemon/cloth/seams/sewing.h"
+#include "daemon/cloth/sewing.h"
 #include "daemon/cloth/skin/transit.h"
 #include "daemon/geometry/pose.h"
 #include "daemon/geometry/shape.h"

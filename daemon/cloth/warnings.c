@@ -69,6 +69,11 @@ void system_report(const struct particle_system *system, const struct contact_fi
                        seam->open_count);
         report->figure(report, seam->is_own ? "cloths" : "seams", seam->name, "ripped_stitches",
                        seam->ripped_count);
+        if (seam->is_own && !seam_is_sewing(seam) && seam->open_count > 0)
+            report_warning(report,
+                           "cloths.%s.stitches: %u of %u are still open after sewing; is the garment too "
+                           "small for the body, or does a pin or a collider hold them apart?",
+                           seam->name, seam->open_count, seam->count);
     }
     if (system->cloth_count > 0) {
         report->figure(report, "contact", NULL, "contacts", contacts);

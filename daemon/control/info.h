@@ -1,8 +1,8 @@
 // How the daemon and its worlds are doing, on the wire.
 #pragma once
 
-#include "daemon/world/runner.h"
-#include "daemon/world/writer.h"
+#include "daemon/scene/tree/writer.h"
+#include "daemon/world/runner/runner.h"
 
 // The result of server.info. `folder` may be NULL. It may have to load a GPU's driver.
 void info_write_server(struct writer *writer, struct resources *resources, struct folder *folder);

@@ -1,6 +1,6 @@
 // The schema and method tables as JSON Schema, for server.schema.
 #pragma once
 
-#include "daemon/world/writer.h"
+#include "daemon/scene/tree/writer.h"
 
 void json_schema_write(struct writer *writer);

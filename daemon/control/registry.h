@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/control/connection.h"
-#include "daemon/world/runner.h"
+#include "daemon/world/runner/runner.h"
 
 // Only a live world can be found. One that is being built keeps its name from all that do not replace.
 enum entry_state { ENTRY_RECOVERING, ENTRY_BUILDING, ENTRY_LIVE, ENTRY_ENDING };

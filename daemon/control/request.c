@@ -2,7 +2,7 @@
 
 #include "daemon/control/handlers.h"
 #include "daemon/control/server.h"
-#include "daemon/world/parse.h"
+#include "daemon/scene/tree/parse.h"
 #include "proto/spelling.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/control/connection.h"
-#include "daemon/world/runner.h"
+#include "daemon/world/runner/runner.h"
 #include "proto/methods.h"
 
 struct batch;

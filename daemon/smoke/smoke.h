@@ -1,11 +1,11 @@
 // A world's smoke: the air, what stands in it and what feeds it.
 #pragma once
 
-#include "daemon/smoke/boundaries/balance.h"
 #include "daemon/smoke/boundaries/colliders.h"
 #include "daemon/smoke/boundaries/tracked_shapes.h"
 #include "daemon/smoke/coupling/shells.h"
 #include "daemon/smoke/follow.h"
+#include "daemon/smoke/solve/balance.h"
 #include "daemon/smoke/solve/fire.h"
 #include "daemon/smoke/sources/means.h"
 #include "daemon/smoke/sources/trails.h"

@@ -1,5 +1,5 @@
 // The smoke as a world sees it: patches, fields and figures.
-#include "daemon/solver.h"
+#include "daemon/solvers/solver.h"
 
 #include "daemon/smoke/snapshot.h"
 #include "daemon/smoke/warnings.h"
@@ -104,6 +104,12 @@ static void commit(void *state, const struct scene *previous, const struct scene
     tracked_shapes_commit(&solver->smoke->tracked, &solver->next_tracked, previous, next, teleport);
     emitter_means_commit(&solver->smoke->emitter_means, next);
     follower_commit(&solver->smoke->follower, previous, next);
+}
+
+static void begin_step(const void *state, const struct scene *scene, struct coupling *coupling) {
+    const struct smoke *smoke = ((const struct smoke_solver *)state)->smoke;
+    const struct smoke_def def = smoke ? follower_locate(&smoke->follower, scene) : scene->smoke;
+    memcpy(coupling->grid_origin, def.origin, sizeof def.origin);
 }
 
 static bool step(void *state, const struct scene *scene, struct coupling *coupling, struct error *error) {
@@ -258,6 +264,7 @@ const struct solver_type smoke_solver_type = {.footprint = footprint,
                                               .prepare = prepare,
                                               .commit = commit,
                                               .abandon = abandon,
+                                              .begin_step = begin_step,
                                               .step = step,
                                               .is_at_rest = is_at_rest,
                                               .list_fields = list_fields,

@@ -1,9 +1,9 @@
 // All of a world that a reset replaces.
 #pragma once
 
-#include "daemon/world/draft.h"
-#include "daemon/world/journal.h"
-#include "daemon/world/solvers.h"
+#include "daemon/scene/draft.h"
+#include "daemon/scene/journal.h"
+#include "daemon/solvers/solvers.h"
 #include "daemon/world/status.h"
 
 enum { SKIPS_SHOWN = 8 };

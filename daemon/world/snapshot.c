@@ -1,8 +1,8 @@
 #include "daemon/world/snapshot.h"
 
-#include "daemon/world/merge.h"
-#include "daemon/world/parse.h"
-#include "daemon/world/ramps_archive.h"
+#include "daemon/scene/ramps_archive.h"
+#include "daemon/scene/tree/merge.h"
+#include "daemon/scene/tree/parse.h"
 #include "proto/schema.h"
 #include "proto/spelling.h"
 #include "proto/version.h"

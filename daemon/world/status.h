@@ -3,7 +3,7 @@
 
 #include "daemon/list.h"
 #include "daemon/report.h"
-#include "daemon/world/segment.h"
+#include "daemon/world/publish/segment.h"
 #include "proto/scene.h"
 
 enum { WARNING_SIZE = 512 };

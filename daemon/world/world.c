@@ -1,7 +1,7 @@
 #include "daemon/world/world.h"
 
 #include "daemon/log.h"
-#include "daemon/world/resolve.h"
+#include "daemon/scene/resolve.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

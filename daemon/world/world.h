@@ -5,7 +5,7 @@
 #include "daemon/backend/backends.h"
 #include "daemon/world/budget.h"
 #include "daemon/world/history.h"
-#include "daemon/world/publisher.h"
+#include "daemon/world/publish/publisher.h"
 
 // What the worlds of one daemon share.
 struct resources {

@@ -1,5 +1,5 @@
 // What every shader of the viewer starts with. Shaders work in stage space, where all that the camera frames
-// lies within the unit sphere. `struct view_block` in client/simview/uniforms.h mirrors the block.
+// lies within the unit sphere. `struct view_block` in client/simview/drawing/uniforms.h mirrors the block.
 precision highp float;
 precision highp int;
 

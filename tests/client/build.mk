@@ -1,6 +1,6 @@
 # The clients' tests. Of the daemon they link only the segment writer.
 CLIENT_TESTS := $(addprefix $(BUILD)/tests/test_,connection document obj reader torn_frames tween)
-CLIENT_TEST_PARTS := $(call objects,tests/unit/main.c daemon/world/segment.c client/simview/tween.c) \
+CLIENT_TEST_PARTS := $(call objects,tests/unit/main.c daemon/world/publish/segment.c client/simview/window/tween.c) \
 	$(LOADER) $(CLIENT) $(PROTO)
 LINK_CLIENT_TEST = $(LINK) $^ $(LOADER_LIBRARIES) $(CLIENT_LIBRARIES) $(call libraries,check) -o $@
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/lib/reader.h"
-#include "daemon/world/segment.h"
+#include "daemon/world/publish/segment.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 // A mesh that any reader accepts must have only corners that are among its vertices.
+#include "client/loader/formats/obj.h"
+#include "client/loader/formats/ply.h"
+#include "client/loader/formats/stl.h"
 #include "client/loader/gltf/gltf.h"
-#include "client/loader/obj.h"
-#include "client/loader/ply.h"
-#include "client/loader/stl.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <assert.h>

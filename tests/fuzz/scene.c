@@ -1,5 +1,5 @@
 // The input is a scene and then timeline entries. Whatever is accepted must also be read back once stored.
-#include "daemon/world/merge.h"
+#include "daemon/scene/tree/merge.h"
 #include "proto/schema.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/stage.h"

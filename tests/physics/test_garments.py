@@ -287,6 +287,8 @@ def test_a_sewn_pillow_that_is_cut_does_not_fly_off(sim):
 def test_a_stitch_between_two_pins_does_not_hold_up_the_others(sim):
     world = sim.create(cloths={"c": pillow()}, pins={"p": {"cloth": "c", "nodes": [0, SIDE**2]}})
     assert world.step(30).info()["cloths"]["c"]["open_stitches"] == 1
+    assert not any("still open" in warning for warning in world.info()["warnings"])
+    assert any("c.stitches: 1 of" in warning for warning in world.step(100).info()["warnings"])
 
 
 def test_a_seam_takes_only_given_vertices(sim):

@@ -270,3 +270,11 @@ def test_a_spark_between_the_smokes_steps_is_as_hot_as_it_is_given(sim):
     world.step(4, patch={"emitters": {"spark": {"temperature": 400}}})
     world.step(8, patch={"emitters": {"spark": {"temperature": None}}})
     assert world["smoke.temperature"].mean() == pytest.approx(400, rel=1e-3)
+
+
+def test_new_cloth_in_a_grid_that_has_moved_is_out_of_the_wind(sim):
+    world = sim.create(**air(8, follow="torch"), emitters={"torch": ball(0.1, [0.5] * 3)})
+    world.step(patch={"emitters": {"torch": {"position": [5.5, 0.5, 0.5]}}}, teleport=True)
+    flag = {"grid": {"nodes": [4, 4], "origin": [5.3, 0.3, 0.5], "u": [0.3, 0, 0], "v": [0, 0.3, 0]}}
+    world.step(patch={"gravity": [0, 0, 0], "air": {"wind": [0, 0, 10]}, "cloths": {"flag": flag}})
+    assert world["flag.positions"][:, 2] == pytest.approx(0.5, abs=1e-5)

@@ -6,7 +6,7 @@
 //     reaches
 //                              0 waits until it is changed, and the daemon's clock then jumps by a second.
 #include "daemon/backend/pool.h"
-#include "daemon/world/solvers.h"
+#include "daemon/solvers/solvers.h"
 
 #include <errno.h>
 #include <fcntl.h>

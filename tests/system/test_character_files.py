@@ -65,6 +65,21 @@ def test_a_clip_moves_the_mesh_as_gltf_defines(sim, client, interpolation, keys,
     assert after(world, 20) == pytest.approx(SQUARE + np.outer([0, 0.5, 0.5, 0], [0, 1, 0]), abs=1e-4)
 
 
+def test_a_clip_begins_at_its_start_and_again_at_a_new_one(sim, client):
+    scene = rigged_scene(
+        sim, animate(rigged_square(), 3, "translation", np.array([[100, 0, 0], [100, 100, 0]]))
+    )
+    plain = client.create(scene, name="plain")
+    poses = [after(plain, 1) for _ in range(4)]
+    scene["skeletons"]["s"]["start"] = 2 / plain.info()["rate"]
+    late = client.create(scene)
+    assert after(late, 1) == pytest.approx(poses[2], abs=1e-5) and not np.allclose(poses[2], poses[0])
+    late.update({"skeletons": {"s": {"speed": 1}}})
+    assert after(late, 1) == pytest.approx(poses[3], abs=1e-5)
+    late.update({"skeletons": {"s": {"start": 0}}}, teleport=True)
+    assert after(late, 1) == pytest.approx(poses[0], abs=1e-5)
+
+
 def test_a_part_with_no_skin_follows_its_joint_and_can_be_picked_by_name(sim, client):
     file = animate(rigged_square(), 2, "rotation", [[0, 0, 0, 1], QUARTER_TURN])
     file["meshes"].append({"primitives": [{**file.primitive, "attributes": {"POSITION": 0}}]})

@@ -1,5 +1,5 @@
-#include "client/loader/file.h"
-#include "client/loader/obj.h"
+#include "client/loader/base/file.h"
+#include "client/loader/formats/obj.h"
 #include "tests/unit/unit.h"
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "daemon/world/pace.h"
+#include "daemon/world/runner/pace.h"
 #include "tests/unit/unit.h"
 
 static const uint64_t ms = 1000000, start = 5000 * ms;

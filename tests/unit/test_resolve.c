@@ -1,5 +1,5 @@
 // What solvers see of a scene.
-#include "daemon/world/resolve.h"
+#include "daemon/scene/resolve.h"
 #include "tests/unit/unit.h"
 
 #include <string.h>

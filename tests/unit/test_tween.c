@@ -1,4 +1,4 @@
-#include "client/simview/tween.h"
+#include "client/simview/window/tween.h"
 #include "tests/unit/unit.h"
 
 #include <math.h>

@@ -1,8 +1,8 @@
 #include "client/loader/gltf/accessor.h"
 
 #include "client/lib/failure.h"
+#include "client/loader/base/scalar.h"
 #include "client/loader/gltf/draco.h"
-#include "client/loader/scalar.h"
 #include "proto/limits.h"
 
 #include <math.h>

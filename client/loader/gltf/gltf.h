@@ -2,7 +2,7 @@
 // first show it: with its default morph weights, and placed by its skin or else by its node.
 #pragma once
 
-#include "client/loader/mesh.h"
+#include "client/loader/base/mesh.h"
 
 // Takes a file's path and content, which a zero byte must follow. False on failure.
 bool gltf_parse(const char *path, const char *bytes, size_t count, struct mesh *mesh,

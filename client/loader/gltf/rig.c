@@ -1,7 +1,7 @@
 #include "client/loader/gltf/rig.h"
 
 #include "client/lib/failure.h"
-#include "client/loader/file.h"
+#include "client/loader/base/file.h"
 #include "client/loader/gltf/channel.h"
 #include "client/loader/gltf/palette.h"
 

@@ -1,7 +1,7 @@
 #include "client/loader/pattern/curve.h"
 
 #include "client/lib/failure.h"
-#include "client/loader/json_numbers.h"
+#include "client/loader/base/json_numbers.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "client/loader/pattern/pattern.h"
 
 #include "client/lib/failure.h"
-#include "client/loader/file.h"
-#include "client/loader/json_numbers.h"
+#include "client/loader/base/file.h"
+#include "client/loader/base/json_numbers.h"
 #include "client/loader/pattern/curve.h"
 #include "proto/limits.h"
 

@@ -2,7 +2,7 @@
 // as uvs, and the pairs of vertices that its stitches join.
 #pragma once
 
-#include "client/loader/mesh.h"
+#include "client/loader/base/mesh.h"
 
 #include <jansson.h>
 

@@ -3,16 +3,12 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from .address import dial
 from .connection import Connection
 from .error import Error
 from .frame import Frame
 from .segment import Segment
-
-if TYPE_CHECKING:
-    from .world import World
 
 LONGEST_SLEEP_S = 60
 
@@ -22,16 +18,17 @@ class Stream:
 
     def __init__(
         self,
-        world: "World",
+        socket: str,
+        world: str,
         patterns: Sequence[str],
         lossless: bool,
         patience: float | None,
         timeout: float | None,
     ) -> None:
-        self._connection = Connection(dial(world.client.path))
+        self._connection = Connection(dial(socket))
         self._world, self._patterns, self._lossless, self._timeout = world, patterns, lossless, timeout
         holding = {"lossless": True, "patience": patience} if lossless else {}
-        info = self._connection.call("world.watch", {"world": world.name} | holding)
+        info = self._connection.call("world.watch", {"world": world} | holding)
         self._connection.notice = self._connection.notice or info
         self._segment: Segment | None = Segment(info["shm"])
         self._shm: str = info["shm"]
@@ -65,7 +62,7 @@ class Stream:
             raise Error("unavailable", "a frame was missed: the world waited longer than `patience` for it")
         self._next = frame.number + 1
         if self._lossless and self._connection.is_open:
-            self._connection.notify("world.watch", {"world": self._world.name, "seen": frame.number})
+            self._connection.notify("world.watch", {"world": self._world, "seen": frame.number})
         self._drain(0)
         return frame
 

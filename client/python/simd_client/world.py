@@ -141,4 +141,4 @@ class World:
         `lossless=False` it never waits, and each frame is the newest. TimeoutError is raised if no frame
         comes for `timeout` seconds.
         """
-        return Stream(self, patterns_of(fields), lossless, patience, timeout)
+        return Stream(self.client.path, self.name, patterns_of(fields), lossless, patience, timeout)

@@ -2,9 +2,9 @@
 // changes.
 #pragma once
 
-#include "daemon/coupling.h"
 #include "daemon/smoke/boundaries/containers.h"
 #include "daemon/smoke/boundaries/obstacles.h"
+#include "daemon/solvers/coupling.h"
 
 struct placed_collider {
     struct grid_shape before, after; // as the step begins, if it moves, and as it ends

@@ -7,10 +7,10 @@
 // no air through the face and reaches the cloth in full, and smoke never passes.
 #pragma once
 
-#include "daemon/coupling.h"
 #include "daemon/smoke/boundaries/containers.h"
 #include "daemon/smoke/boundaries/obstacles.h"
 #include "daemon/smoke/grid/cell_map.h"
+#include "daemon/solvers/coupling.h"
 
 struct shell_shapes {
     struct grid_shape before, after;

@@ -1,8 +1,8 @@
 // The records of a world's log, which follow the checkpoint in its file. docs/snapshots.md has the bytes.
 #pragma once
 
-#include "daemon/world/parse.h"
-#include "daemon/world/writer.h"
+#include "daemon/scene/tree/parse.h"
+#include "daemon/scene/tree/writer.h"
 
 enum { LOG_VERSION = 1 };
 

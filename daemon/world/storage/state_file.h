@@ -5,7 +5,7 @@
 // has been synced, the last one that was stays beside it as ID.synced, for a power cut to fall back on.
 #pragma once
 
-#include "daemon/world/parse.h"
+#include "daemon/scene/tree/parse.h"
 #include "daemon/world/storage/folder.h"
 #include "daemon/world/world.h"
 

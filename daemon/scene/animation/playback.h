@@ -1,0 +1,41 @@
+// Where one skeleton is in its clip, and the matrices that follow from that.
+#pragma once
+
+#include "daemon/archive.h"
+#include "daemon/scene/animation/clip.h"
+
+// A draft that follows another shares its arrays for as long as nothing changes them.
+struct playback {
+    const struct value *tree,
+        *clip;   // the skeleton's map, and the clip that plays or NULL; both are the draft's
+    double time; // in the clip
+    double wait; // s for which it is yet to hold the pose in `faded`
+    double fade_left, fade_seconds;
+    struct value *faded; // node_pose for each node: what the clip fades in from
+    struct value *poses; // the same, as it stands
+    struct value *matrices;
+    uint64_t revision; // of those
+    bool has_leapt;    // the last step took it round a clip that is open-ended
+};
+
+struct playback_change {
+    const struct playback *old; // NULL for a new skeleton
+    bool teleport;
+    double wait; // for a new one
+};
+
+// False on failure. Release it either way.
+bool playback_follow(struct playback *playback, const struct skeleton_def *def, const struct value *tree,
+                     struct playback_change change, struct error *error);
+
+void playback_advance(struct playback *playback, const struct skeleton_def *def, double seconds);
+
+bool playback_is_playing(const struct playback *playback, const struct skeleton_def *def);
+
+// The skeleton's own matrices if it has any.
+struct array playback_matrices(const struct playback *playback, const struct skeleton_def *def);
+
+// Writes or reads it, in the archive's present section.
+bool playback_archive(struct playback *playback, const struct skeleton_def *def, struct archive *archive);
+
+void playback_release(struct playback *playback);
