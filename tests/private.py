@@ -29,5 +29,5 @@ def traces_of_private_daemon(temporary):
         processes = [process for process in Path("/proc").glob("[0-9]*") if has_our_environment(process)]
         return [*temporary.glob("simd-private-*"), *filter(Path.exists, segments), *processes]
 
-    assert len(traces()) >= 4  # a folder, a segment, the keeper and the daemon
+    assert len(traces()) >= 4  # a folder, a segment, the supervisor and the daemon
     return traces

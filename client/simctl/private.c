@@ -19,8 +19,8 @@ void private_add_options(const struct invocation *invocation, const char **words
     }
 }
 
-// Returns an errno. All that the keeper prints goes to `output`.
-static int spawn_keeper(const struct invocation *invocation, int output, pid_t *keeper) {
+// Returns an errno. All that the supervisor prints goes to `output`.
+static int spawn_supervisor(const struct invocation *invocation, int output, pid_t *supervisor) {
     const char *command[DAEMON_COMMAND_WORDS] = {"simctl", "daemon"};
     private_add_options(invocation, command + 2);
     posix_spawn_file_actions_t actions;
@@ -29,21 +29,22 @@ static int spawn_keeper(const struct invocation *invocation, int output, pid_t *
     if (!failure)
         failure = posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
     if (!failure)
-        failure = posix_spawn(keeper, "/proc/self/exe", &actions, NULL, (char *const *)command, environ);
+        failure = posix_spawn(supervisor, "/proc/self/exe", &actions, NULL, (char *const *)command, environ);
     posix_spawn_file_actions_destroy(&actions);
     return failure;
 }
 
-// The keeper's first line is the socket. A line that is no path is its complaint, which explains any other.
-static bool converse(struct invocation *invocation, FILE *keeper_says, pid_t keeper,
+// The supervisor's first line is the socket. A line that is no path is its complaint, which explains any
+// other.
+static bool converse(struct invocation *invocation, FILE *supervisor_says, pid_t supervisor,
                      bool (*work)(struct invocation *invocation, void *context), void *context) {
     char line[PATH_MAX] = "";
     bool ok = FAILURE(&invocation->error, ERROR_UNAVAILABLE, "the private daemon did not start");
-    if (fgets(line, sizeof line, keeper_says) && line[0] == '/') {
+    if (fgets(line, sizeof line, supervisor_says) && line[0] == '/') {
         invocation->client = simd_connect(strtok(line, "\n"), &invocation->error);
         ok = invocation->client && work(invocation, context);
-        kill(keeper, SIGTERM);
-        if (!fgets(line, sizeof line, keeper_says))
+        kill(supervisor, SIGTERM);
+        if (!fgets(line, sizeof line, supervisor_says))
             return ok;
     }
     const char *complaint = strstr(line, ": ");
@@ -58,18 +59,18 @@ bool private_run(struct invocation *invocation, bool (*work)(struct invocation *
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return FAILURE(&invocation->error, ERROR_LIMIT, "cannot make a pipe: %m");
-    FILE *keeper_says = fdopen(ends[0], "r");
-    pid_t keeper = 0;
-    const int failure = keeper_says ? spawn_keeper(invocation, ends[1], &keeper) : errno;
+    FILE *supervisor_says = fdopen(ends[0], "r");
+    pid_t supervisor = 0;
+    const int failure = supervisor_says ? spawn_supervisor(invocation, ends[1], &supervisor) : errno;
     close(ends[1]);
     const bool ok = failure ? FAILURE(&invocation->error, ERROR_LIMIT, "cannot start a private daemon: %s",
                                       strerror(failure))
-                            : converse(invocation, keeper_says, keeper, work, context);
-    if (keeper_says)
-        fclose(keeper_says);
+                            : converse(invocation, supervisor_says, supervisor, work, context);
+    if (supervisor_says)
+        fclose(supervisor_says);
     else
         close(ends[0]);
     if (!failure)
-        waitpid(keeper, NULL, 0);
+        waitpid(supervisor, NULL, 0);
     return ok;
 }

@@ -1,4 +1,4 @@
-// A private daemon for one command, under a keeper (keeper.c) that ends it should simctl be killed.
+// A private daemon for one command, under a supervisor (supervisor.c) that ends it should simctl be killed.
 #pragma once
 
 #include "client/simctl/command.h"

@@ -1,9 +1,9 @@
-// A job has a seat for each thread, and each pass is cut into the same share for each seat, so a thread
+// A job has a slot for each thread, and each pass is cut into the same share for each slot, so a thread
 // meets the same data pass after pass. A share is claimed in chunks: first by its own thread, and then
 // by any that has run out of work. A pass ends when every chunk is finished, whoever did it.
 //
-// A cache line can take 300 ns between cores. So a seat's claims stay in its own thread's cache unless
-// another has time to spare, and finished chunks are counted by rows of seats, for few threads to write each
+// A cache line can take 300 ns between cores. So a slot's claims stay in its own thread's cache unless
+// another has time to spare, and finished chunks are counted by rows of slots, for few threads to write each
 // count and few counts to read.
 #include "daemon/backend/pool.h"
 
@@ -22,18 +22,18 @@
 #include <unistd.h>
 
 enum {
-    SHARE_NS = 2000,  // less work than this is not worth a barrier
-    CHUNK_NS = 20000, // the grain at which threads even out their load
-    MAX_CHUNKS = 16,  // in one share
-    HIRE_NS = 20000,  // a shorter job would be over before a worker woke
-    ROW_SEATS = 8,
+    SHARE_NS = 2000,       // less work than this is not worth a barrier
+    CHUNK_NS = 20000,      // the grain at which threads even out their load
+    MAX_CHUNKS = 16,       // in one share
+    SHARED_JOB_NS = 20000, // a shorter job would be over before a worker woke
+    ROW_SLOTS = 8,
     SPINS_TO_STEAL = 50,   // leaves a running thread time to claim its own share
     SPINS_IN_JOB = 1500,   // before yielding; by then the awaited thread is probably not on a core
     SPINS_WHEN_IDLE = 200, // likewise
     YIELDS_TO_SLEEP = 300, // bridges the gaps between one step's jobs
 };
 
-_Static_assert(MAX_THREADS % ROW_SEATS == 0, "the rows are whole");
+_Static_assert(MAX_THREADS % ROW_SLOTS == 0, "the rows are whole");
 
 // Of chunks, through the whole job. Processors fetch cache lines in pairs.
 struct tally {
@@ -44,25 +44,25 @@ struct job {
     cpu_kernel *const *kernels;
     const struct pass *passes;
     uint32_t pass_count;
-    int seat_count;
-    struct worker *workers[MAX_THREADS]; // by seat; the caller has the first
-    struct tally claimed[MAX_THREADS], finished[MAX_THREADS / ROW_SEATS];
+    int slot_count;
+    struct worker *workers[MAX_THREADS]; // by slot; the caller has the first
+    struct tally claimed[MAX_THREADS], finished[MAX_THREADS / ROW_SLOTS];
 };
 
 // One thread's view of a job.
 struct member {
     struct job *job;
-    int seat;
+    int slot;
     bool has_stolen; // in the last stage, and so does not wait before it tries again
-    uint32_t seat_ends[MAX_THREADS], row_ends[MAX_THREADS / ROW_SEATS]; // the tallies after this stage
+    uint32_t slot_ends[MAX_THREADS], row_ends[MAX_THREADS / ROW_SLOTS]; // the tallies after this stage
 };
 
 // What is done between two barriers: one pass, a family of tiles, or passes each too small to share.
 struct stage {
     const struct pass *passes;
     uint32_t pass_count;
-    int seats;
-    uint32_t chunks; // for each seat
+    int slots;
+    uint32_t chunks; // for each slot
     float ns;
 };
 
@@ -72,7 +72,7 @@ struct worker {
     _Alignas(64) atomic_uint state; // also the futex that it sleeps on
     atomic_bool asleep;
     struct job *job;
-    int seat;
+    int slot;
     uint64_t lost_ns; // in its last job
     struct pool *pool;
     pthread_t thread;
@@ -81,7 +81,7 @@ struct worker {
 struct pool {
     int threads, worker_count;
     struct governor governor;
-    _Alignas(64) atomic_int busy; // callers and hired workers
+    _Alignas(64) atomic_int busy; // callers and acquired workers
     struct worker workers[MAX_THREADS - 1];
 };
 
@@ -106,7 +106,7 @@ static void relax(unsigned spins, unsigned spins_to_yield) {
         sched_yield();
 }
 
-static int seats_for(float ns, int available) {
+static int slots_for(float ns, int available) {
     const float worth = ns / SHARE_NS;
     return worth < 2 ? 1 : worth < (float)available ? (int)worth : available;
 }
@@ -121,20 +121,20 @@ static struct stage run_at(const struct job *job, uint32_t first, int available)
         stage.ns += range_ns(pass[stage.pass_count].range);
     const int tiles = (int)pass->tiles.count;
     // Each tile stays with one core, however little there is to do: moving it would cost more than a barrier.
-    stage.seats = !tiles ? seats_for(stage.ns, available) : tiles < available ? tiles : available;
-    const float chunks = 1 + stage.ns / (float)(stage.seats * CHUNK_NS);
-    stage.chunks = tiles                 ? (uint32_t)((tiles + stage.seats - 1) / stage.seats)
-                   : stage.seats == 1    ? 1
+    stage.slots = !tiles ? slots_for(stage.ns, available) : tiles < available ? tiles : available;
+    const float chunks = 1 + stage.ns / (float)(stage.slots * CHUNK_NS);
+    stage.chunks = tiles                 ? (uint32_t)((tiles + stage.slots - 1) / stage.slots)
+                   : stage.slots == 1    ? 1
                    : chunks < MAX_CHUNKS ? (uint32_t)chunks
                                          : MAX_CHUNKS;
     return stage;
 }
 
 static struct stage stage_at(const struct job *job, uint32_t first) {
-    struct stage stage = run_at(job, first, job->seat_count);
-    while (stage.seats == 1 && stage.chunks == 1 && first + stage.pass_count < job->pass_count) {
-        const struct stage next = run_at(job, first + stage.pass_count, job->seat_count);
-        if (next.seats > 1 || next.chunks > 1)
+    struct stage stage = run_at(job, first, job->slot_count);
+    while (stage.slots == 1 && stage.chunks == 1 && first + stage.pass_count < job->pass_count) {
+        const struct stage next = run_at(job, first + stage.pass_count, job->slot_count);
+        if (next.slots > 1 || next.chunks > 1)
             break;
         stage.pass_count += next.pass_count;
     }
@@ -170,49 +170,49 @@ static void run_piece(const struct job *job, const struct stage *stage, int64_t 
             run_blocks(job, stage->passes + k, piece, pieces);
 }
 
-// Does the chunks of one seat's share that nobody has claimed. False if there were none.
-static bool drain_seat(const struct member *member, const struct stage *stage, int seat) {
+// Does the chunks of one slot's share that nobody has claimed. False if there were none.
+static bool drain_slot(const struct member *member, const struct stage *stage, int slot) {
     struct job *job = member->job;
-    atomic_uint *claimed = &job->claimed[seat].count;
-    const int64_t pieces = (int64_t)stage->seats * stage->chunks;
-    const uint32_t end = member->seat_ends[seat];
+    atomic_uint *claimed = &job->claimed[slot].count;
+    const int64_t pieces = (int64_t)stage->slots * stage->chunks;
+    const uint32_t end = member->slot_ends[slot];
     uint32_t done = 0;
     for (uint32_t next = atomic_load_explicit(claimed, memory_order_relaxed); next < end;) {
         if (!atomic_compare_exchange_weak(claimed, &next, next + 1))
             continue;
-        run_piece(job, stage, (int64_t)(seat + 1) * stage->chunks - (end - next), pieces);
+        run_piece(job, stage, (int64_t)(slot + 1) * stage->chunks - (end - next), pieces);
         next++;
         done++;
     }
     if (done > 0)
-        atomic_fetch_add_explicit(&job->finished[seat / ROW_SEATS].count, done, memory_order_release);
+        atomic_fetch_add_explicit(&job->finished[slot / ROW_SLOTS].count, done, memory_order_release);
     return done > 0;
 }
 
 static bool is_finished(const struct member *member, const struct stage *stage) {
-    for (int row = 0; row * ROW_SEATS < stage->seats; row++)
+    for (int row = 0; row * ROW_SLOTS < stage->slots; row++)
         if (atomic_load_explicit(&member->job->finished[row].count, memory_order_acquire) <
             member->row_ends[row])
             return false;
     return true;
 }
 
-// Each thread begins with its neighbour, so that they do not all fall on one seat.
+// Each thread begins with its neighbour, so that they do not all fall on one slot.
 static bool steal(const struct member *member, const struct stage *stage) {
     bool has_stolen = false;
-    for (int turn = 1; turn <= stage->seats && !is_finished(member, stage); turn++)
-        has_stolen |= drain_seat(member, stage, (member->seat + turn) % stage->seats);
+    for (int turn = 1; turn <= stage->slots && !is_finished(member, stage); turn++)
+        has_stolen |= drain_slot(member, stage, (member->slot + turn) % stage->slots);
     return has_stolen;
 }
 
 static void finish_stage(struct member *member, const struct stage *stage) {
-    for (int seat = 0; seat < stage->seats; seat++) {
-        member->seat_ends[seat] += stage->chunks;
-        member->row_ends[seat / ROW_SEATS] += stage->chunks;
+    for (int slot = 0; slot < stage->slots; slot++) {
+        member->slot_ends[slot] += stage->chunks;
+        member->row_ends[slot / ROW_SLOTS] += stage->chunks;
     }
-    const bool has_share = member->seat < stage->seats;
+    const bool has_share = member->slot < stage->slots;
     if (has_share)
-        drain_seat(member, stage, member->seat);
+        drain_slot(member, stage, member->slot);
     const unsigned patience = has_share && member->has_stolen ? 0 : SPINS_TO_STEAL;
     for (unsigned spins = 0; !is_finished(member, stage); spins++) {
         if (spins == patience)
@@ -228,12 +228,12 @@ static void rouse(struct worker *worker) {
 }
 
 // Each thread wakes two more. A worker leaves as soon as another world needs its core.
-static void take_part(struct pool *pool, struct job *job, int seat) {
-    for (int other = 2 * seat + 1; other <= 2 * seat + 2 && other < job->seat_count; other++)
+static void take_part(struct pool *pool, struct job *job, int slot) {
+    for (int other = 2 * slot + 1; other <= 2 * slot + 2 && other < job->slot_count; other++)
         rouse(job->workers[other]);
-    struct member member = {.job = job, .seat = seat};
+    struct member member = {.job = job, .slot = slot};
     for (uint32_t next = 0; next < job->pass_count;) {
-        if (seat > 0 && atomic_load_explicit(&pool->busy, memory_order_relaxed) > pool->threads)
+        if (slot > 0 && atomic_load_explicit(&pool->busy, memory_order_relaxed) > pool->threads)
             return;
         const struct stage stage = stage_at(job, next);
         finish_stage(&member, &stage);
@@ -260,7 +260,7 @@ static void *work(void *argument) {
     for (unsigned spins = 0; atomic_load(&worker->state) != STOPPING; spins++) {
         if (change_state(worker, OFFERED, WORKING)) {
             const struct stopwatch start = stopwatch_start();
-            take_part(worker->pool, worker->job, worker->seat);
+            take_part(worker->pool, worker->job, worker->slot);
             worker->lost_ns = stopwatch_lost_ns(start);
             atomic_fetch_sub(&worker->pool->busy, 1);
             atomic_store(&worker->state, DONE);
@@ -275,41 +275,41 @@ static void *work(void *argument) {
     return NULL;
 }
 
-// The most seats that any stage can use.
-static int seats_wanted(const struct job *job, int available) {
+// The most slots that any stage can use.
+static int slots_wanted(const struct job *job, int available) {
     float shared_ns = 0;
     int most = 1;
     for (uint32_t next = 0; next < job->pass_count;) {
         const struct stage stage = run_at(job, next, available);
-        shared_ns += stage.seats > 1 ? stage.ns : 0;
-        most = stage.seats > most ? stage.seats : most;
+        shared_ns += stage.slots > 1 ? stage.ns : 0;
+        most = stage.slots > most ? stage.slots : most;
         next += stage.pass_count;
     }
-    return shared_ns < HIRE_NS ? 1 : most;
+    return shared_ns < SHARED_JOB_NS ? 1 : most;
 }
 
-// Offers the job to idle workers, as many as it can use and cores are free. The last seats are offered first,
+// Offers the job to idle workers, as many as it can use and cores are free. The last slots are offered first,
 // so that a worker that wakes others finds their offers made.
-static void hire(struct pool *pool, struct job *job) {
+static void acquire_workers(struct pool *pool, struct job *job) {
     const int allowed = governor_threads(&pool->governor, clock_now_ns()),
-              wanted = seats_wanted(job, allowed);
-    job->seat_count = 1;
-    for (int k = 0; k < pool->worker_count && job->seat_count < wanted; k++) {
+              wanted = slots_wanted(job, allowed);
+    job->slot_count = 1;
+    for (int k = 0; k < pool->worker_count && job->slot_count < wanted; k++) {
         if (atomic_load(&pool->busy) >= allowed)
             break;
         if (change_state(&pool->workers[k], IDLE, RESERVED)) {
             atomic_fetch_add(&pool->busy, 1);
-            job->workers[job->seat_count++] = &pool->workers[k];
+            job->workers[job->slot_count++] = &pool->workers[k];
         }
     }
-    for (int seat = 0; seat < job->seat_count; seat++) {
-        atomic_init(&job->claimed[seat].count, 0);
-        atomic_init(&job->finished[seat / ROW_SEATS].count, 0);
+    for (int slot = 0; slot < job->slot_count; slot++) {
+        atomic_init(&job->claimed[slot].count, 0);
+        atomic_init(&job->finished[slot / ROW_SLOTS].count, 0);
     }
-    for (int seat = job->seat_count - 1; seat > 0; seat--) {
-        job->workers[seat]->job = job;
-        job->workers[seat]->seat = seat;
-        atomic_store(&job->workers[seat]->state, OFFERED);
+    for (int slot = job->slot_count - 1; slot > 0; slot--) {
+        job->workers[slot]->job = job;
+        job->workers[slot]->slot = slot;
+        atomic_store(&job->workers[slot]->state, OFFERED);
     }
 }
 
@@ -331,12 +331,12 @@ static void lead(struct pool *pool, struct job *job) {
     const struct stopwatch start = stopwatch_start();
     take_part(pool, job, 0);
     uint64_t lost_ns = 0;
-    for (int seat = 1; seat < job->seat_count; seat++) {
-        const uint64_t workers_ns = dismiss(pool, job->workers[seat]);
+    for (int slot = 1; slot < job->slot_count; slot++) {
+        const uint64_t workers_ns = dismiss(pool, job->workers[slot]);
         lost_ns = MAX(lost_ns, workers_ns);
     }
     const uint64_t own_ns = stopwatch_lost_ns(start), now_ns = clock_now_ns();
-    governor_note(&pool->governor, job->seat_count, now_ns - start.wall_ns, MAX(lost_ns, own_ns), now_ns);
+    governor_note(&pool->governor, job->slot_count, now_ns - start.wall_ns, MAX(lost_ns, own_ns), now_ns);
 }
 
 static _Thread_local bool has_claimed_core;
@@ -357,8 +357,8 @@ void pool_run(struct pool *pool, cpu_kernel *const *kernels, const struct pass *
     const uint64_t mode = float_mode();
     set_float_mode(mode | FLUSH_DENORMALS);
     const bool had_claimed = pool_claim_core(pool, true);
-    hire(pool, &job);
-    if (job.seat_count > 1)
+    acquire_workers(pool, &job);
+    if (job.slot_count > 1)
         lead(pool, &job);
     else
         take_part(pool, &job, 0);

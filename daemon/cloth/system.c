@@ -214,7 +214,7 @@ static int compare_ages(const void *a, const void *b) {
 }
 
 void system_take_over(struct particle_system *system) {
-    node_store_seat(system->store, system->cloths, system->cloth_count);
+    node_store_assign(system->store, system->cloths, system->cloth_count);
     if (!system->pins_by_age)
         return;
     memcpy(system->pins_by_age, system->pins, system->pin_count * sizeof(struct pin *));
@@ -243,7 +243,7 @@ static void carry_history(const struct particle_system *system, const struct col
     const struct contact_history *history = &system->collision->history;
     for (uint32_t k = 0, first = 0; k < system->cloth_count; first += system->cloths[k++]->padded_count) {
         const struct cloth *cloth = system->cloths[k];
-        const struct range nodes = {(int32_t)whole_blocks(cloth->seated_count), 1, 1, 0.3f};
+        const struct range nodes = {(int32_t)whole_blocks(cloth->stored_count), 1, 1, 0.3f};
         DEVICE_RUN(cloth->device, copy_quads, nodes, history->now + first, old->history.now + cloth->first);
         DEVICE_RUN(cloth->device, copy_quads, nodes, history->hold + first, old->history.hold + cloth->first);
         DEVICE_RUN(cloth->device, copy_quads, nodes, history->ballast + first,
@@ -268,7 +268,7 @@ bool system_reseat(struct particle_system *system, const struct scene *scene, st
         return false;
     node_store_destroy(system->store, device);
     store->users = 1;
-    node_store_seat(system->store = store, system->cloths, system->cloth_count);
+    node_store_assign(system->store = store, system->cloths, system->cloth_count);
     system_disturb(system);
     return true;
 }

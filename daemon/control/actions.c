@@ -16,9 +16,9 @@ bool action_info(struct request *request, struct runner *runner) {
 static bool start_keeping(struct request *request, struct runner *runner, bool is_new) {
     struct folder *folder = request->entry->server->folder;
     if (folder && request_number(request, "owned") == 0) {
-        keeper_init(&runner->keeper, folder, request->entry->id);
-        keeper_start(&runner->keeper, runner->world, is_new);
-        request->entry->storage_trouble = runner->keeper.trouble;
+        checkpointer_init(&runner->checkpointer, folder, request->entry->id);
+        checkpointer_start(&runner->checkpointer, runner->world, is_new);
+        request->entry->storage_trouble = runner->checkpointer.trouble;
     }
     return action_info(request, runner);
 }
@@ -137,7 +137,7 @@ bool action_reset(struct request *request, struct runner *runner) {
     runner_await_frame(runner, &request->job);
     if (!world_reset(runner->world, clock_now_ns(), &request->error))
         return false;
-    runner->keeper.remark[0] = '\0';
+    runner->checkpointer.remark[0] = '\0';
     runner->stamps = (struct stamps){0};
     runner->pace = (struct pace){.due_ns = clock_now_ns()};
     return action_info(request, runner);

@@ -184,7 +184,7 @@ static struct batch *create(struct request *request, const struct value *patches
     const struct server *server = request->connection->server;
     struct batch *batch = calloc(1, sizeof *batch + patches->count * sizeof *batch->members);
     struct gate *gate =
-        gate_create(server->host.crew, (uint32_t)backends_threads(server->resources->backends), false);
+        gate_create(server->host.executor, (uint32_t)backends_threads(server->resources->backends), false);
     if (!batch || !gate) {
         free(batch);
         gate_release(gate);

@@ -38,7 +38,7 @@ static void replay(struct job *job, struct runner *runner) {
                                        recovery->has_crashed ? &recovery->crash : NULL,
                                        {is_wanted, entry},
                                        announce_name};
-    runner->world = replay_world(&runner->keeper, &terms);
+    runner->world = replay_world(&runner->checkpointer, &terms);
 }
 
 // Two files have one name if the daemon died in replacing a world, or once had to leave the older behind.
@@ -83,7 +83,7 @@ static bool start_next(struct server *server) {
     entry->announce.done = take_name;
     entry->runner->outlives = true;
     runner_allow_frames(entry->runner, 0);
-    keeper_init(&entry->runner->keeper, server->folder, id);
+    checkpointer_init(&entry->runner->checkpointer, server->folder, id);
     runner_post(entry->runner, &entry->recover);
     return true;
 }

@@ -111,7 +111,7 @@ void registry_admit(struct entry *entry) {
 void registry_end(struct entry *entry, struct request *waiter) {
     if (entry->state == ENTRY_ENDING)
         return;
-    struct state_file *file = &entry->runner->keeper.file;
+    struct state_file *file = &entry->runner->checkpointer.file;
     if (entry->state != ENTRY_BUILDING && file->folder && !entry->runner->outlives)
         state_file_remove(file);
     entry->state = ENTRY_ENDING;

@@ -102,8 +102,8 @@ struct server *server_create(struct resources *resources, struct error *error) {
     uv_timer_init(&server->loop, &server->recorder_timer);
     uv_unref((uv_handle_t *)&server->recorder_timer);
     upkeep_init(server);
-    server->host = (struct runner_host){crew_create(), hand_back, notice_change};
-    server->chores = server->host.crew ? gate_create(server->host.crew, CHORES_AT_ONCE, true) : NULL;
+    server->host = (struct runner_host){executor_create(), hand_back, notice_change};
+    server->chores = server->host.executor ? gate_create(server->host.executor, CHORES_AT_ONCE, true) : NULL;
     pthread_mutex_init(&server->finished_lock, NULL);
     TAILQ_INIT(&server->finished);
     TAILQ_INIT(&server->registry.entries);
@@ -145,7 +145,7 @@ void server_destroy(struct server *server) {
     if (!server)
         return;
     gate_release(server->chores);
-    crew_destroy(server->host.crew);
+    executor_destroy(server->host.executor);
     uv_walk(&server->loop, close_handle, NULL);
     uv_run(&server->loop, UV_RUN_DEFAULT);
     uv_loop_close(&server->loop);

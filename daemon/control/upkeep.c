@@ -28,7 +28,7 @@ static void mend(struct job *job, struct runner *runner) {
     struct error *trouble = &runner->segment_trouble;
     if (OWNER_OF(job, struct entry, mend)->mends_segment && world_mend_segment(runner->world, trouble))
         trouble->message[0] = '\0';
-    keeper_check(&runner->keeper, runner->world, clock_now_ns());
+    checkpointer_check(&runner->checkpointer, runner->world, clock_now_ns());
 }
 
 static void after_mending(struct job *job) {
@@ -70,7 +70,7 @@ static void check_files(uv_timer_t *timer) {
         if (entry->state == ENTRY_LIVE && place++ % turns == 0)
             upkeep_mend(entry);
     }
-    crew_muster(server->host.crew);
+    executor_ensure_thread(server->host.executor);
     if (!has_worlds)
         uv_timer_stop(timer);
 }
@@ -108,7 +108,7 @@ static void leave_stragglers(struct server *server) {
 
 static void check_endings(uv_timer_t *timer) {
     struct server *server = timer->loop->data;
-    crew_muster(server->host.crew);
+    executor_ensure_thread(server->host.executor);
     bool has_endings = false, are_all_stuck = true;
     struct entry *entry;
     TAILQ_FOREACH (entry, &server->registry.entries, link) {

@@ -135,16 +135,16 @@ class PrivateDaemon:
 
     def __init__(self, options: list[str]) -> None:
         self._owner = os.getpid()
-        self._keeper = _start("daemon", *options)
-        assert self._keeper.stdout
-        self.path = os.fsdecode(self._keeper.stdout.readline().rstrip(b"\n"))
+        self._supervisor = _start("daemon", *options)
+        assert self._supervisor.stdout
+        self.path = os.fsdecode(self._supervisor.stdout.readline().rstrip(b"\n"))
 
     def stop(self) -> str:
         """Returns why the daemon failed, if it did. A forked child leaves it to its parent."""
         if os.getpid() != self._owner:
             return ""
-        self._keeper.terminate()
-        return _complaint(self._keeper.communicate()[1])
+        self._supervisor.terminate()
+        return _complaint(self._supervisor.communicate()[1])
 
     def close(self) -> None:
         if failure := self.stop():

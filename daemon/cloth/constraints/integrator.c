@@ -72,7 +72,7 @@ static struct quad *unpack_acceleration(const struct integrator *integrator, con
     return cloth->nodes.scratch;
 }
 
-// Takes it back from such an array, for the nodes that are seated.
+// Takes it back from such an array, for the nodes that are in the store.
 static void pack_acceleration(const struct integrator *integrator, const struct cloth *cloth,
                               enum slow_level level, struct quad *by_node) {
     const struct simd_layout *layout = &integrator->layout;
@@ -81,13 +81,13 @@ static void pack_acceleration(const struct integrator *integrator, const struct 
                          integrator->mean_acceleration[level], by_node, .into_blocks = true);
     else if (by_node != integrator->mean_acceleration[level])
         DEVICE_RUN(cloth->device, copy_quads,
-                   ((struct range){(int32_t)whole_blocks(cloth->seated_count), 1, 1, 0.3f}),
+                   ((struct range){(int32_t)whole_blocks(cloth->stored_count), 1, 1, 0.3f}),
                    integrator->mean_acceleration[level], by_node);
 }
 
 void integrator_inherit(const struct integrator *integrator, const struct integrator *old,
                         const struct cloth *cloth) {
-    for (enum slow_level level = 0; level < SLOW_LEVELS && cloth->seated_count > 0; level++)
+    for (enum slow_level level = 0; level < SLOW_LEVELS && cloth->stored_count > 0; level++)
         pack_acceleration(integrator, cloth, level, unpack_acceleration(old, cloth, level));
 }
 

@@ -125,7 +125,7 @@ struct cloth {
     struct nodes nodes;
     struct nodes host; // where the host can reach them: see cloth_fetch()
     uint32_t first, padded_count;
-    uint32_t seated_count;  // of its real nodes there
+    uint32_t stored_count;  // of its real nodes there
     bool needs_weighing;    // its density has changed, or which nodes are held
     uint64_t weighed_paint; // the revision of the paint that its masses are from
     uint64_t weighings;     // how many times it was weighed, for what depends on that to compare
@@ -149,7 +149,7 @@ struct cloth {
     struct cloth_pressure pressure;
 };
 
-// A cloth without nodes: node_store_seat() gives it those. NULL on failure.
+// A cloth without nodes: node_store_assign() gives it those. NULL on failure.
 struct cloth *cloth_create(struct device *device, const struct cloth_def *def,
                            const struct cloth_method *method, struct error *error);
 

@@ -53,7 +53,7 @@ static void start_nodes(struct nodes nodes, const struct rest_mesh *rest, const 
 }
 
 static void carry_nodes(struct nodes nodes, const struct cloth *cloth) {
-    const size_t bytes = cloth->seated_count * sizeof(struct quad);
+    const size_t bytes = cloth->stored_count * sizeof(struct quad);
     device_download(cloth->device, nodes.base, cloth->nodes.base, bytes);
     device_download(cloth->device, nodes.displacement, cloth->nodes.displacement, bytes);
     device_download(cloth->device, nodes.velocity, cloth->nodes.velocity, bytes);
@@ -110,11 +110,11 @@ void node_store_destroy(struct node_store *store, struct device *device) {
     free(store);
 }
 
-void node_store_seat(const struct node_store *store, struct cloth *const *cloths, uint32_t cloth_count) {
+void node_store_assign(const struct node_store *store, struct cloth *const *cloths, uint32_t cloth_count) {
     for (uint32_t k = 0, first = 0; k < cloth_count; first += cloths[k++]->padded_count) {
         cloths[k]->index = k;
         cloths[k]->first = first;
-        cloths[k]->seated_count = cloths[k]->rest.mesh.node_count;
+        cloths[k]->stored_count = cloths[k]->rest.mesh.node_count;
         cloths[k]->nodes = nodes_from(&store->nodes, first);
         cloths[k]->host = nodes_from(&store->host, first);
     }

@@ -18,4 +18,4 @@ struct node_store *node_store_create(struct device *device, struct cloth *const 
 void node_store_destroy(struct node_store *store, struct device *device);
 
 // Makes the cloths that the store was created for use it.
-void node_store_seat(const struct node_store *store, struct cloth *const *cloths, uint32_t cloth_count);
+void node_store_assign(const struct node_store *store, struct cloth *const *cloths, uint32_t cloth_count);

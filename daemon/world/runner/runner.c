@@ -46,19 +46,20 @@ static void show_status(struct runner *runner) {
     world_describe(runner->world, status);
     if (runner->segment_trouble.message[0])
         report_warning(&status->report, "its segment was removed: %s", runner->segment_trouble.message);
-    keeper_describe(&runner->keeper, status);
+    checkpointer_describe(&runner->checkpointer, status);
     pace_describe(&runner->pace, status, clock_now_ns());
     swap_status(runner, status);
 }
 
 void runner_refresh(struct runner *runner) {
-    keeper_flush(&runner->keeper, runner->world, clock_now_ns());
+    checkpointer_flush(&runner->checkpointer, runner->world, clock_now_ns());
     show_status(runner);
 }
 
 // It comes after a reply or a frame, so that a checkpoint does not hold that up.
 static void tend(struct runner *runner, uint64_t now_ns) {
-    if (runner->world && !runner->is_stopping && keeper_tend(&runner->keeper, runner->world, now_ns))
+    if (runner->world && !runner->is_stopping &&
+        checkpointer_tend(&runner->checkpointer, runner->world, now_ns))
         show_status(runner);
 }
 
@@ -133,7 +134,7 @@ static bool await_turn(struct runner *runner, const struct job *stepping) {
         if (!is_held_back(runner))
             return true;
         settle(runner);
-        crew_leave_other_gates(NULL);
+        executor_leave_other_gates(NULL);
         mailbox_await(&runner->mailbox, events, clock_now_ns() + held_back_check_ns);
     }
     return false;
@@ -151,10 +152,10 @@ static bool undo_step(struct runner *runner) {
     if (attempt->has_tried_undoing)
         return false;
     attempt->has_tried_undoing = true;
-    keeper_flush(&runner->keeper, runner->world, clock_now_ns());
+    checkpointer_flush(&runner->checkpointer, runner->world, clock_now_ns());
     runner->busy_since_ns = clock_now_ns();
-    attempt->twin =
-        replay_twin(&runner->keeper, runner->world->resources, (struct yield){has_no_interruption, runner});
+    attempt->twin = replay_twin(&runner->checkpointer, runner->world->resources,
+                                (struct yield){has_no_interruption, runner});
     runner->busy_since_ns = 0;
     return attempt->twin != NULL;
 }
@@ -200,7 +201,7 @@ static bool serve_midway(struct runner *runner) {
             conclude_steps(runner);
         struct job *job = mailbox_peek(&runner->mailbox, NULL);
         if (!job) {
-            crew_leave_other_gates(NULL);
+            executor_leave_other_gates(NULL);
             mailbox_await(&runner->mailbox, events, UINT64_MAX);
             continue;
         }
@@ -239,15 +240,15 @@ static void apply_due_patches(struct runner *runner) {
     runner->busy_since_ns = began_ns;
     world_apply_due(runner->world);
     runner->busy_since_ns = 0;
-    runner->keeper.work_ns += clock_now_ns() - began_ns;
+    runner->checkpointer.work_ns += clock_now_ns() - began_ns;
 }
 
 static void count_step(struct runner *runner) {
     const uint64_t ended_ns = runner->stepped_ns = clock_now_ns(),
                    cost_ns = ended_ns - runner->attempt.began_ns - runner->attempt.suspended_ns;
     pace_measure(&runner->pace, cost_ns);
-    runner->keeper.work_ns += cost_ns;
-    keeper_note_step(&runner->keeper, runner->world, ended_ns);
+    runner->checkpointer.work_ns += cost_ns;
+    checkpointer_note_step(&runner->checkpointer, runner->world, ended_ns);
     struct asked_steps *asked = &runner->stepping.steps;
     if (runner->stepping.job) {
         asked->has_rested = asked->until_rest && world_is_at_rest(runner->world);
@@ -340,7 +341,7 @@ static struct job *next_job(struct runner *runner) {
         if (runner->stepping.job) {
             take_asked_step(runner);
         } else if (is_running(runner) && !runner->is_stopping) {
-            crew_leave_other_gates(NULL);
+            executor_leave_other_gates(NULL);
             struct job *job = pace_or_take_job(runner);
             if (job)
                 return job;
@@ -357,14 +358,14 @@ static bool work(struct task *task) {
     struct job *job;
     while ((job = next_job(runner)) && job != runner->last_job) {
         if (!runner->is_stopping)
-            crew_leave_other_gates(job->gate);
+            executor_leave_other_gates(job->gate);
         run_job(runner, job);
     }
     if (!job) {
-        state_file_rest(&runner->keeper.file);
+        state_file_rest(&runner->checkpointer.file);
         return true;
     }
-    keeper_release(&runner->keeper, runner->world, runner->outlives);
+    checkpointer_release(&runner->checkpointer, runner->world, runner->outlives);
     world_destroy(runner->world);
     runner->host->hand_back(runner->host, job);
     return false;
@@ -384,8 +385,8 @@ static bool update(struct runner *runner, struct value *entry, uint64_t *first_s
     const uint64_t began_ns = clock_now_ns();
     if (!world_update(runner->world, entry, first_step, error))
         return false;
-    keeper_note_update(&runner->keeper, runner->world, entry);
-    runner->keeper.work_ns += clock_now_ns() - began_ns;
+    checkpointer_note_update(&runner->checkpointer, runner->world, entry);
+    runner->checkpointer.work_ns += clock_now_ns() - began_ns;
     return true;
 }
 
@@ -424,7 +425,7 @@ void runner_destroy(struct runner *runner) {
 }
 
 struct runner *runner_create(struct runner_host *host, struct error *error) {
-    if (!crew_muster(host->crew)) {
+    if (!executor_ensure_thread(host->executor)) {
         error_set(error, ERROR_LIMIT, "cannot start the world's thread: %m");
         return NULL;
     }
@@ -445,7 +446,7 @@ struct runner *runner_create(struct runner_host *host, struct error *error) {
 void runner_post(struct runner *runner, struct job *job) {
     struct gate *gate = job->gate;
     mailbox_post(&runner->mailbox, job);
-    crew_call(runner->host->crew, &runner->task, gate);
+    executor_wake(runner->host->executor, &runner->task, gate);
 }
 
 void runner_stop(struct runner *runner, struct job *job) {

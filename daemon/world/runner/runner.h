@@ -6,16 +6,16 @@
 #pragma once
 
 #include "daemon/scene/stamps.h"
-#include "daemon/world/runner/crew.h"
+#include "daemon/world/runner/executor.h"
 #include "daemon/world/runner/mailbox.h"
 #include "daemon/world/runner/pace.h"
-#include "daemon/world/storage/keeper.h"
+#include "daemon/world/storage/checkpointer.h"
 
 enum { SLOW_STEP_NS = 1000000000 };
 
 // How a runner reaches whoever started it. Both functions are called on the runner's thread.
 struct runner_host {
-    struct crew *crew;
+    struct executor *executor;
     void (*hand_back)(struct runner_host *host, struct job *job);
     void (*notice_change)(struct runner_host *host);
 };
@@ -43,7 +43,7 @@ struct runner {
     struct world *world; // NULL until a job creates it
     struct pace pace;
     struct stamps stamps;
-    struct keeper keeper;
+    struct checkpointer checkpointer;
     struct error segment_trouble; // why a segment that was removed cannot be made again; else no message
 
     struct runner_host *host;

@@ -11,7 +11,7 @@
 
 struct replay {
     const struct replay_terms *terms;
-    struct keeper *keeper;
+    struct checkpointer *checkpointer;
     struct snapshot snapshot;
     struct packed log; // the whole records since the last reset
     size_t log_bytes;  // of all the whole records
@@ -27,7 +27,7 @@ struct replay {
 
 static void suspect(const struct replay *replay, int64_t moves) {
     if (replay->terms->crash)
-        crash_suspect((struct crash_note){replay->keeper->file.id, moves});
+        crash_suspect((struct crash_note){replay->checkpointer->file.id, moves});
 }
 
 // False if the next move is one that has crashed the daemon, or the replay is abandoned.
@@ -153,35 +153,39 @@ static bool play(struct replay *replay) {
     return !replay->has_crashed;
 }
 
-static void note_shortfall(struct keeper *keeper, const struct world *world, const char *cause) {
+static void note_shortfall(struct checkpointer *checkpointer, const struct world *world, const char *cause) {
     struct error remark;
     error_set(&remark, ERROR_INTERNAL, "world \"%s\" came back only as far as step %" PRIu64 ": %s",
               world->history->draft->scene.name, world->history->step, cause);
-    memcpy(keeper->remark, remark.message, sizeof keeper->remark);
+    memcpy(checkpointer->remark, remark.message, sizeof checkpointer->remark);
 }
 
-static void warn_of_shortfall(struct keeper *keeper, const struct world *world, const char *cause) {
-    note_shortfall(keeper, world, cause);
-    folder_warn(keeper->file.folder, "%s", keeper->remark);
+static void warn_of_shortfall(struct checkpointer *checkpointer, const struct world *world,
+                              const char *cause) {
+    note_shortfall(checkpointer, world, cause);
+    folder_warn(checkpointer->file.folder, "%s", checkpointer->remark);
 }
 
 // The world stays where the replay got to, in a new file. The old one has the rest.
 static void salvage(struct replay *replay, const char *cause) {
-    struct keeper *keeper = replay->keeper;
-    note_shortfall(keeper, replay->world, cause);
-    folder_set_aside(keeper->file.folder, keeper->file.id, keeper->remark);
-    keeper_start(keeper, replay->world, false);
+    struct checkpointer *checkpointer = replay->checkpointer;
+    note_shortfall(checkpointer, replay->world, cause);
+    folder_set_aside(checkpointer->file.folder, checkpointer->file.id, checkpointer->remark);
+    checkpointer_start(checkpointer, replay->world, false);
 }
 
 static void resume(struct replay *replay, uint64_t work_ns) {
-    struct keeper *keeper = replay->keeper;
-    keeper_resume(keeper, replay->world, work_ns);
-    if (state_file_broke_off(&keeper->file))
-        warn_of_shortfall(keeper, replay->world, "what came after could not be stored");
-    if (!replay->is_foreign) // else the keeper, with no log to add to, takes a checkpoint of this release's
-        state_file_resume(&keeper->file, replay->snapshot.bytes, replay->log_bytes, &keeper->trouble);
-    else if (replay->log_bytes > 0 && !keeper->remark[0])
-        strcpy(keeper->remark, "another release wrote its log, so the replay may have given other bits");
+    struct checkpointer *checkpointer = replay->checkpointer;
+    checkpointer_resume(checkpointer, replay->world, work_ns);
+    if (state_file_broke_off(&checkpointer->file))
+        warn_of_shortfall(checkpointer, replay->world, "what came after could not be stored");
+    if (!replay->is_foreign) // else the checkpointer, with no log to add to, takes a checkpoint of this
+                             // release's
+        state_file_resume(&checkpointer->file, replay->snapshot.bytes, replay->log_bytes,
+                          &checkpointer->trouble);
+    else if (replay->log_bytes > 0 && !checkpointer->remark[0])
+        strcpy(checkpointer->remark,
+               "another release wrote its log, so the replay may have given other bits");
 }
 
 // Whether a later daemon, with more memory or the right backend, may do better.
@@ -209,7 +213,7 @@ static bool play_and_keep(struct replay *replay) {
 
 // True if the file has been set aside.
 static bool give_up(struct replay *replay) {
-    const struct state_file *file = &replay->keeper->file;
+    const struct state_file *file = &replay->checkpointer->file;
     const struct value *name = value_get(replay->snapshot.created, "name");
     struct error reason;
     char path[PATH_MAX];
@@ -239,10 +243,11 @@ static bool bring_back(struct replay *replay, struct packed contents) {
 }
 
 // Sets `*is_lost` if the file is missing or of no use, now or later.
-static struct world *replay_file(struct keeper *keeper, const struct replay_terms *terms, bool *is_lost) {
-    struct state_file *file = &keeper->file;
+static struct world *replay_file(struct checkpointer *checkpointer, const struct replay_terms *terms,
+                                 bool *is_lost) {
+    struct state_file *file = &checkpointer->file;
     const bool is_suspect = terms->crash && terms->crash->id == file->id;
-    struct replay replay = {terms, keeper, .most_moves = is_suspect ? terms->crash->moves : INT64_MAX};
+    struct replay replay = {terms, checkpointer, .most_moves = is_suspect ? terms->crash->moves : INT64_MAX};
     struct packed contents = {0};
     if (state_file_settle(file, &replay.error) && state_file_map(file, &contents, &replay.error) &&
         (!file->exists || bring_back(&replay, contents))) {
@@ -257,24 +262,26 @@ static struct world *replay_file(struct keeper *keeper, const struct replay_term
     return replay.world;
 }
 
-struct world *replay_world(struct keeper *keeper, const struct replay_terms *terms) {
+struct world *replay_world(struct checkpointer *checkpointer, const struct replay_terms *terms) {
     bool is_lost;
-    struct world *world = replay_file(keeper, terms, &is_lost);
-    if (is_lost && state_file_fall_back(&keeper->file) && (world = replay_file(keeper, terms, &is_lost)))
-        warn_of_shortfall(keeper, world, "its newest file was lost, and an older one has been used");
+    struct world *world = replay_file(checkpointer, terms, &is_lost);
+    if (is_lost && state_file_fall_back(&checkpointer->file) &&
+        (world = replay_file(checkpointer, terms, &is_lost)))
+        warn_of_shortfall(checkpointer, world, "its newest file was lost, and an older one has been used");
     crash_suspect((struct crash_note){0});
     return world;
 }
 
-struct world *replay_twin(struct keeper *keeper, struct resources *resources, struct yield yield) {
+struct world *replay_twin(struct checkpointer *checkpointer, struct resources *resources,
+                          struct yield yield) {
     const struct replay_terms terms = {resources, .yield = yield};
-    struct replay replay = {&terms, keeper, .most_moves = INT64_MAX};
-    struct state_file *file = &keeper->file;
+    struct replay replay = {&terms, checkpointer, .most_moves = INT64_MAX};
+    struct state_file *file = &checkpointer->file;
     struct packed contents = {0};
-    const bool is_whole = keeper_can_undo(keeper) && state_file_map(file, &contents, &replay.error) &&
-                          contents.bytes == file->checkpoint_bytes + file->log_bytes &&
-                          open_file(&replay, contents) && !replay.is_damaged && build(&replay) &&
-                          play(&replay);
+    const bool is_whole =
+        checkpointer_can_undo(checkpointer) && state_file_map(file, &contents, &replay.error) &&
+        contents.bytes == file->checkpoint_bytes + file->log_bytes && open_file(&replay, contents) &&
+        !replay.is_damaged && build(&replay) && play(&replay);
     snapshot_close(&replay.snapshot);
     state_file_unmap(&contents);
     if (is_whole)

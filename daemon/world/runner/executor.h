@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <sys/queue.h>
 
-struct crew;
+struct executor;
 
 // Lets only so many tasks have threads at a time, where thousands may be called at once.
 struct gate;
@@ -19,25 +19,25 @@ struct task {
 };
 
 // NULL when memory runs out.
-struct crew *crew_create(void);
+struct executor *executor_create(void);
 
 // Every task must have ended, and every gate have been released. Accepts NULL.
-void crew_destroy(struct crew *crew);
+void executor_destroy(struct executor *executor);
 
 // Has the task's `work` begin once more after this call: at once, or in its turn if `gate` is not NULL. A
 // task that already waits at a gate stays there, unless the new one `overtakes`.
-void crew_call(struct crew *crew, struct task *task, struct gate *gate);
+void executor_wake(struct executor *executor, struct task *task, struct gate *gate);
 
 // Starts threads for any tasks that got none, or else makes sure that one is idle. False, with errno set, if
 // it cannot.
-bool crew_muster(struct crew *crew);
+bool executor_ensure_thread(struct executor *executor);
 
 // For a task whose work goes on for some other reason than `gate`, which may be NULL: if its thread came
 // through another gate, the next task there takes its place.
-void crew_leave_other_gates(const struct gate *gate);
+void executor_leave_other_gates(const struct gate *gate);
 
 // NULL when memory runs out. It lasts until it is released and its last task has left.
-struct gate *gate_create(struct crew *crew, uint32_t width, bool overtakes);
+struct gate *gate_create(struct executor *executor, uint32_t width, bool overtakes);
 
 // Accepts NULL.
 void gate_release(struct gate *gate);

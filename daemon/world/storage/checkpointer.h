@@ -8,8 +8,8 @@
 // Steps that come faster than this, and that no reply has acknowledged, are logged only this often.
 enum { PROGRESS_PERIOD_NS = 1000000 };
 
-// Starts zeroed, and then keeps nothing. It must not move after keeper_init().
-struct keeper {
+// Starts zeroed, and then keeps nothing. It must not move after checkpointer_init().
+struct checkpointer {
     struct state_file file;
     bool is_keeping;
     struct writer unwritten; // records
@@ -31,33 +31,34 @@ struct keeper {
     char remark[WARNING_SIZE];      // what was amiss when the world came back
 };
 
-void keeper_init(struct keeper *keeper, struct folder *folder, uint64_t id);
+void checkpointer_init(struct checkpointer *checkpointer, struct folder *folder, uint64_t id);
 
 // Starts keeping a world. One that `is_new` is built again from its scene, and needs no more stored.
-void keeper_start(struct keeper *keeper, struct world *world, bool is_new);
+void checkpointer_start(struct checkpointer *checkpointer, struct world *world, bool is_new);
 
 // Goes on with the file that the world came back from, to which state_file_resume() has been applied.
-void keeper_resume(struct keeper *keeper, const struct world *world, uint64_t work_ns);
+void checkpointer_resume(struct checkpointer *checkpointer, const struct world *world, uint64_t work_ns);
 
 // Notes an entry that world_update() has taken.
-void keeper_note_update(struct keeper *keeper, const struct world *world, const struct value *entry);
+void checkpointer_note_update(struct checkpointer *checkpointer, const struct world *world,
+                              const struct value *entry);
 
 // Writes all that has happened. Call it before each reply.
-void keeper_flush(struct keeper *keeper, const struct world *world, uint64_t now_ns);
+void checkpointer_flush(struct checkpointer *checkpointer, const struct world *world, uint64_t now_ns);
 
 // The same after a step, but steps alone may wait for PROGRESS_PERIOD_NS.
-void keeper_note_step(struct keeper *keeper, const struct world *world, uint64_t now_ns);
+void checkpointer_note_step(struct checkpointer *checkpointer, const struct world *world, uint64_t now_ns);
 
 // Takes a checkpoint if one is due, and is then true.
-bool keeper_tend(struct keeper *keeper, struct world *world, uint64_t now_ns);
+bool checkpointer_tend(struct checkpointer *checkpointer, struct world *world, uint64_t now_ns);
 
 // Looks at once whether the file is still in its place, and tries to store the world again if it is not.
-void keeper_check(struct keeper *keeper, struct world *world, uint64_t now_ns);
+void checkpointer_check(struct checkpointer *checkpointer, struct world *world, uint64_t now_ns);
 
 // Whether a short replay of the file would give the world as it was before its present step.
-bool keeper_can_undo(const struct keeper *keeper);
+bool checkpointer_can_undo(const struct checkpointer *checkpointer);
 
-void keeper_describe(const struct keeper *keeper, struct status *status);
+void checkpointer_describe(const struct checkpointer *checkpointer, struct status *status);
 
 // Leaves a checkpoint on the disk if the world `outlives` the daemon, and else removes its file.
-void keeper_release(struct keeper *keeper, struct world *world, bool outlives);
+void checkpointer_release(struct checkpointer *checkpointer, struct world *world, bool outlives);
