@@ -35,7 +35,7 @@
     X(MAX_AIR_SUBSTEPS, air_substeps, 64)                                \
     X(MAX_TRANSPORT_SUBSTEPS, transport_substeps, 256)                   \
     X(MAX_CAMERAS, cameras, 64)                                          \
-    X(MAX_CAMERA_PIXELS, camera_pixels, 1 << 24) \
+    X(MAX_CAMERA_PIXELS, camera_pixels, 1 << 24)                         \
     X(MAX_CAMERA_SIDE, camera_pixels_a_side, 4096)                       \
     X(MAX_WARNINGS, warnings, 32)
 

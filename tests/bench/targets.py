@@ -5,6 +5,7 @@ MOST_MS = {
     "cape on 12 capsules": 4,
     "dress, walking": 6,
     "dress, bodice carried": 1.5,
+    "campfire, 64 by 96 by 64": 1000 / 60,
     "surgery, cutting": 1000 / 60,
     "surgery, suction": 1000 / 60,
 }

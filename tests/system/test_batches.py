@@ -154,3 +154,18 @@ def test_smoke_with_its_own_rate_does_not_rest_before_it_has_met_a_patch(sim):
     world = sim.create(rate=1000, smoke={"cells": [8, 8, 8], "cell_size": 0.1, "rate": 62.5}).step(16)
     jet = {"sphere": {"radius": 0.2}, "position": [0.4] * 3, "velocity": [2, 0, 0]}
     assert not world.call("step", steps=40, until_rest=True, patch={"emitters": {"jet": jet}})["at_rest"]
+
+
+def test_a_batchs_steps_and_states_outlive_a_crash(sim):
+    worlds = [sim.create(name, **DROP, cameras={"eye": {"position": [0, 0.2, 1]}}) for name in "ab"]
+    state = {"cloths": {"c": {"state": {"positions": worlds[0]["c.positions"] + [0, 0.1, 0]}}}}
+    sim.call("worlds.step", patches={"a": {}, "b": {}}, steps=3)
+    sim.call(
+        "worlds.step", patches={"a": state, "b": {"air": {"wind": [1, 0, 0]}}}, until_rest=True, steps=90
+    )
+    sim.call("worlds.step", patches={"b": state}, steps=0)
+    snapshots = [save(world) for world in worlds]
+    sim.kill()
+    sim.start()
+    for name, snapshot in zip("ab", snapshots, strict=True):
+        assert_same(sim.world(name).step(2), restore(sim, snapshot, name=f"{name}-copy").step(2))

@@ -20,7 +20,8 @@ struct survey {
     const int32_t *flags;
     struct leap leap;
     struct pose motion; // of a primitive
-    const double *grid_move; // crossings are in the grid as it was, and what follows them in the grid as it is
+    const double
+        *grid_move; // crossings are in the grid as it was, and what follows them in the grid as it is
 };
 
 static void follow_crossing(const struct survey *survey, const struct crossing *crossing, coords after) {
@@ -36,8 +37,8 @@ static void follow_crossing(const struct survey *survey, const struct crossing *
     }
 }
 
-static void add_wall_point(struct container_walls *walls, const struct crossing *crossing,
-                           const coords start, const coords after) {
+static void add_wall_point(struct container_walls *walls, const struct crossing *crossing, const coords start,
+                           const coords after) {
     coords move;
     coords_subtract(after, start, move);
     walls->count++;
@@ -123,7 +124,8 @@ static void keep_leaping_walls(struct containers *containers, const struct compo
 }
 
 // False when memory runs out.
-static bool place_in_old_grid(struct containers *containers, struct grid_shape *shape, const coords grid_move) {
+static bool place_in_old_grid(struct containers *containers, struct grid_shape *shape,
+                              const coords grid_move) {
     if (!device_list_reserve(&containers->vertices.list, shape->vertex_count, sizeof(coords)))
         return false;
     for (int axis = 0; axis < 3; axis++) {
@@ -154,8 +156,8 @@ bool containers_find(struct containers *containers, struct components *component
         if (move->is_any && !place_in_old_grid(containers, &from, move->cells))
             return false;
         const struct pose inverse = pose_inverse(&from.pose);
-        struct survey survey = {containers, components, grid,
-                                flags,      leap,       pose_compose(&leap.to->pose, &inverse), move->cells};
+        struct survey survey = {
+            containers, components, grid, flags, leap, pose_compose(&leap.to->pose, &inverse), move->cells};
         voxelise_surface(grid, &from, 3, survey_crossing, &survey);
     }
     keep_leaping_walls(containers, components, flags);

@@ -21,9 +21,9 @@ struct leap {
 
 // The points at which leaping surfaces bound one sealed component.
 struct container_walls {
-    uint32_t root; // of the component
+    uint32_t root;        // of the component
     bool must_be_carried; // it has teleported, or the grid has left some of its old place behind
-    coords low, high; // round the points, after the leap
+    coords low, high;     // round the points, after the leap
 
     // Sums over the points, in cells.
     double count, normal_travel;
@@ -38,15 +38,15 @@ struct containers {
     DEVICE_LIST(struct packed_cell) packed;
     DEVICE_LIST(struct unpacked_cell) unpacked;
     DEVICE_LIST(coords) vertices; // of a surface, in the grid before that moved
-    struct cell_map places; // in `walls` by component, and then in `packed` by cell
+    struct cell_map places;       // in `walls` by component, and then in `packed` by cell
 };
 
 // Lists a surface if it may leap.
 void containers_note(struct containers *containers, struct leap leap);
 
 // These two go before and after the step's walls are drawn into `flags`. The second marks the containers'
-// cells as swept, and takes their contents out. If the grid moves, the flags are shifted between the two, and the
-// air after both. False when memory runs out.
+// cells as swept, and takes their contents out. If the grid moves, the flags are shifted between the two, and
+// the air after both. False when memory runs out.
 bool containers_find(struct containers *containers, struct components *components,
                      const struct smoke_grid *grid, const int32_t *flags, const struct grid_move *move);
 bool containers_pack(struct containers *containers, struct components *components, const struct air *air,

@@ -193,7 +193,8 @@ static void move_channel(struct redistribution *redistribution, const struct air
                redistribution->heirs.list.on_device, channel, debts);
 }
 
-void redistribution_move_smoke(struct redistribution *redistribution, const struct air *air, const struct channels *debts) {
+void redistribution_move_smoke(struct redistribution *redistribution, const struct air *air,
+                               const struct channels *debts) {
     // The smoke goes last, since its tallies are the ones to keep.
     EACH_EXTRA_CHANNEL (channel, &air->channels)
         move_channel(redistribution, air, air->channels.of[channel], debts->of[channel]);

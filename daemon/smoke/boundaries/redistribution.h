@@ -26,7 +26,8 @@ static inline bool redistribution_has_work(const struct redistribution *redistri
 }
 
 // The rest of the plan, once there is an array for the debts.
-void redistribution_move_smoke(struct redistribution *redistribution, const struct air *air, const struct channels *debts);
+void redistribution_move_smoke(struct redistribution *redistribution, const struct air *air,
+                               const struct channels *debts);
 
 // Enters what left the grid in the ledger, and notes smoke that had nowhere to go. After a device_wait().
 void redistribution_account(struct redistribution *redistribution, struct air *air);

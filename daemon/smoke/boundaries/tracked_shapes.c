@@ -35,9 +35,10 @@ size_t tracked_shapes_footprint(const struct scene *scene) {
 
 static bool prepare_list(struct tracked_list *next, const struct tracked_list *current,
                          const struct scene *scene, enum tracked_kind kind) {
-    if (!NEW(next->items, count_of(scene, kind)))
+    const uint32_t count = count_of(scene, kind);
+    if (!NEW(next->items, count))
         return false;
-    for (uint32_t earlier = 0; next->count < count_of(scene, kind); next->count++) {
+    for (uint32_t earlier = 0; next->count < count; next->count++) {
         const struct collider_def def = def_of(scene, kind, next->count);
         while (earlier < current->count && strcmp(current->items[earlier]->name, def.name) < 0)
             earlier++;

@@ -29,9 +29,11 @@ struct transport transport_begin(struct air *air, bool has_debts) {
         transport.vented = scratch_borrow(&air->scratch);
     if (has_debts)
         transport.debts = (struct channels){
-            {[CHANNEL_SMOKE] = scratch_borrow(&air->scratch), [CHANNEL_FUEL] = air->fuel_debts}, CHANNEL_FUEL + 1};
+            {[CHANNEL_SMOKE] = scratch_borrow(&air->scratch), [CHANNEL_FUEL] = air->fuel_debts},
+            CHANNEL_FUEL + 1};
     EACH_CHANNEL (channel, &transport.debts)
-        DEVICE_RUN(air->device, smoke_clear, grid_cells(&air->grid, 0.1f), air->grid, transport.debts.of[channel]);
+        DEVICE_RUN(air->device, smoke_clear, grid_cells(&air->grid, 0.1f), air->grid,
+                   transport.debts.of[channel]);
     for (int channel = 0; channel < PLAIN_CHANNELS; channel++)
         transport.next.of[channel] = scratch_borrow(&air->scratch);
     for (int k = 0; k < 2; k++)
@@ -92,14 +94,14 @@ void transport_substep(struct transport *transport, struct air *air, uint32_t su
             grid_wrap_along(&air->grid, air->device, air->channels.of[channel], axis);
         if (volume)
             grid_wrap_along(&air->grid, air->device, volume, axis);
-        DEVICE_RUN(
-            air->device, smoke_carry, grid_cells(&air->grid, 1.5f), .passage = transport_passage(air),
-            .axis = axis, .velocity = air->velocity.along[axis],
-            .cells_per_speed = transport->cells_per_speed, .from = air->channels, .to = transport->next,
-            .volume = volume, .new_volume = sweep < 2 ? transport->volumes[sweep] : NULL,
-            .vented = is_tallied ? transport->vented : NULL, .debts = debts,
-            .slightest_gain = transport->slightest_gain, .outflow_totals = air->totals,
-            .substep = (int32_t)substep, .is_first = substep == 0 && sweep == 0);
+        DEVICE_RUN(air->device, smoke_carry, grid_cells(&air->grid, 1.5f), .passage = transport_passage(air),
+                   .axis = axis, .velocity = air->velocity.along[axis],
+                   .cells_per_speed = transport->cells_per_speed, .from = air->channels,
+                   .to = transport->next, .volume = volume,
+                   .new_volume = sweep < 2 ? transport->volumes[sweep] : NULL,
+                   .vented = is_tallied ? transport->vented : NULL, .debts = debts,
+                   .slightest_gain = transport->slightest_gain, .outflow_totals = air->totals,
+                   .substep = (int32_t)substep, .is_first = substep == 0 && sweep == 0);
         SWAP(air->channels, transport->next);
     }
     fine_transport_substep(transport, air);

@@ -1,4 +1,5 @@
-// What emitters give over a period of several of the world's steps, so that a burst counts for its own length.
+// What emitters give over a period of several of the world's steps, so that a burst counts for its own
+// length.
 #pragma once
 
 #include "daemon/archive.h"

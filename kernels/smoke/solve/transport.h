@@ -159,8 +159,8 @@ INLINE struct crossings crossings_of(const struct crossing_air *air, const float
                                crossing_value(air->through[1], air->reach[1], value + 1, rise + 1)}};
 }
 
-// A pigment rides on the smoke as the smoke does on the air: what is interpolated to a face is its share of the
-// smoke. If it were limited by itself, it would part from the smoke and make colours that no emitter has.
+// A pigment rides on the smoke as the smoke does on the air: what is interpolated to a face is its share of
+// the smoke. If it were limited by itself, it would part from the smoke and make colours that no emitter has.
 INLINE lanes inverse_or_zero(lanes smoke) {
     return only_where(smoke > 0.0f, 1.0f / smoke);
 }
@@ -221,11 +221,11 @@ struct smoke_carry_args {
     const float *velocity; // along it
     float cells_per_speed;
     struct channels from, to;
-    const float *volume;  // NULL in a substep's first sweep
-    float *new_volume;    // NULL in its last
-    float *vented;        // tallies smoke that leaves the grid, or NULL
+    const float *volume;   // NULL in a substep's first sweep
+    float *new_volume;     // NULL in its last
+    float *vented;         // tallies smoke that leaves the grid, or NULL
     struct channels debts; // tallies of what stirred cells owe, for the channels that have any
-    float slightest_gain; // of air, as a share of a cell: with less, it keeps its temperature
+    float slightest_gain;  // of air, as a share of a cell: with less, it keeps its temperature
     const float *outflow_totals;
     int32_t substep;
     bool is_first; // of the sweeps, so the new fields may hold anything
