@@ -186,6 +186,8 @@ bool rest_mesh_create(struct rest_mesh *rest, const struct cloth_def *def, struc
     place(rest, &def->pose);
     if (def->rest == REST_UVS && !lay_flat(rest, def, error))
         return false;
+    free(rest->mesh.given_corners); // the uvs have been found
+    rest->mesh.given_corners = NULL;
     rest->given_vertices = rest->mesh.vertex_count;
     rest->spacing = typical_spacing(rest);
     find_areas(rest);

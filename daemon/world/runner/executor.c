@@ -27,6 +27,7 @@ struct executor {
 };
 
 static _Thread_local struct gate *passed_gate; // by the task that this thread is working on
+static _Thread_local bool counts_as_idle;      // although that task has not yet returned
 
 static void *serve(void *argument);
 
@@ -97,7 +98,8 @@ static void *serve(void *argument) {
         executor->idle_count--;
         while (task)
             task = work_on(executor, task);
-        executor->idle_count++;
+        executor->idle_count += !counts_as_idle;
+        counts_as_idle = false;
     }
     executor->idle_count--;
     if (--executor->thread_count == 0)
@@ -163,6 +165,14 @@ void executor_leave_other_gates(const struct gate *gate) {
     passed_gate = NULL;
     if (next)
         make_ready(executor, next);
+    pthread_mutex_unlock(&executor->lock);
+}
+
+void executor_note_end(struct executor *executor) {
+    executor_leave_other_gates(NULL);
+    pthread_mutex_lock(&executor->lock);
+    executor->idle_count++;
+    counts_as_idle = true;
     pthread_mutex_unlock(&executor->lock);
 }
 

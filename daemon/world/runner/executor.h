@@ -36,6 +36,10 @@ bool executor_ensure_thread(struct executor *executor);
 // through another gate, the next task there takes its place.
 void executor_leave_other_gates(const struct gate *gate);
 
+// For a task that is about to tell others that it has ended, and then return. Its thread counts as idle from
+// now, so that what they do next starts no other, with a heap of its own.
+void executor_note_end(struct executor *executor);
+
 // NULL when memory runs out. It lasts until it is released and its last task has left.
 struct gate *gate_create(struct executor *executor, uint32_t width, bool overtakes);
 

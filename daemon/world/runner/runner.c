@@ -367,6 +367,7 @@ static bool work(struct task *task) {
     }
     checkpointer_release(&runner->checkpointer, runner->world, runner->outlives);
     world_destroy(runner->world);
+    executor_note_end(runner->host->executor);
     runner->host->hand_back(runner->host, job);
     return false;
 }
