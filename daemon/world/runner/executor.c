@@ -24,6 +24,11 @@ struct executor {
     struct task_list ready; // for any thread. The `gate` of each is that which it has passed.
     uint32_t ready_count, thread_count, idle_count;
     bool is_closing;
+
+    // Each thread that ends joins the one that ended before it, and executor_destroy() joins the last. Until
+    // then it may be running the destructors of a driver's thread-local data.
+    bool has_any_ended;
+    pthread_t last_ended;
 };
 
 static _Thread_local struct gate *passed_gate; // by the task that this thread is working on
@@ -33,11 +38,9 @@ static void *serve(void *argument);
 
 // A new thread counts as idle until it has taken a task.
 static bool start_threads(struct executor *executor, uint32_t wanted) {
-    for (pthread_t thread; executor->idle_count < wanted; executor->idle_count++, executor->thread_count++) {
+    for (pthread_t thread; executor->idle_count < wanted; executor->idle_count++, executor->thread_count++)
         if ((errno = pthread_create(&thread, NULL, serve, executor)) != 0)
             return false;
-        pthread_detach(thread);
-    }
     return true;
 }
 
@@ -104,7 +107,13 @@ static void *serve(void *argument) {
     executor->idle_count--;
     if (--executor->thread_count == 0)
         pthread_cond_signal(&executor->has_no_threads);
+    const bool has_earlier = executor->has_any_ended;
+    const pthread_t earlier = executor->last_ended;
+    executor->has_any_ended = true;
+    executor->last_ended = pthread_self();
     pthread_mutex_unlock(&executor->lock);
+    if (has_earlier)
+        pthread_join(earlier, NULL);
     return NULL;
 }
 
@@ -127,6 +136,8 @@ void executor_destroy(struct executor *executor) {
     while (executor->thread_count > 0)
         pthread_cond_wait(&executor->has_no_threads, &executor->lock);
     pthread_mutex_unlock(&executor->lock);
+    if (executor->has_any_ended)
+        pthread_join(executor->last_ended, NULL);
     free(executor);
 }
 
