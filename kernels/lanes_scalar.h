@@ -117,6 +117,12 @@ INLINE void scatter_quads(struct quad *base, const uint32_t *index, lanes4 value
     store_quads(base + *index, value);
 }
 
+// As scatter_quads(), in the lanes that `bits` has.
+INLINE void scatter_some_quads(struct quad *base, const uint32_t *index, uint32_t bits, lanes4 value) {
+    if (bits)
+        scatter_quads(base, index, value);
+}
+
 // As load_packed(), in floats.
 INLINE lanes4 load_packed_fixed(const struct fixed_quad *from) {
     lanes4 value = {(float)from->x, (float)from->y, (float)from->z, (float)from->w};

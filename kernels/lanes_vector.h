@@ -186,6 +186,15 @@ INLINE void scatter_quads(struct quad *base, const uint32_t *index, lanes4 value
     split_quads(base, index + 3, rows.w);
 }
 
+INLINE void scatter_some_quads(struct quad *base, const uint32_t *index, uint32_t bits, lanes4 value) {
+    const lanes4 rows = transpose_fours(value.x, value.y, value.z, value.w);
+    const lanes whole[4] = {rows.x, rows.y, rows.z, rows.w};
+    struct quad unused;
+    EACH_LANE (lane) // with no branch, since the bits cannot be predicted
+        memcpy(bits >> lane & 1 ? base + index[lane] : &unused,
+               (const struct quad *)&whole[lane % 4] + lane / 4, sizeof unused);
+}
+
 INLINE lanes4 load_quads(const struct quad *from) {
     static const uint32_t in_order[] = {PER_LANE(SAME_LANE)};
     return gather_quads(from, in_order);

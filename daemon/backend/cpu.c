@@ -6,9 +6,12 @@
 
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 
+enum { PASSES_BETWEEN_SHARES = 100 }; // more than a substep of cloth has
+
 struct cpu_device {
     struct device device;
     cpu_kernel *const *kernels;
+    uint32_t passes_to_queue; // see cpu_run_at_once()
 };
 
 static void cpu_close(struct device *device) {
@@ -40,6 +43,24 @@ static void cpu_run(struct device *device, const struct pass *passes, uint32_t c
     pool_run(device->pool, cpu->kernels, passes, count);
 }
 
+// Queueing a pass can cost more than running it. It pays only where tiles stay in the cache from one pass to
+// the next, or where it keeps workers in their job until the next pass that they can share.
+static bool cpu_run_at_once(struct device *device, const struct pass *pass) {
+    struct cpu_device *cpu = (struct cpu_device *)device;
+    if (pool_may_share(pass) && pool_has_spare_thread(device->pool))
+        cpu->passes_to_queue = PASSES_BETWEEN_SHARES;
+    if (cpu->passes_to_queue > 0) {
+        cpu->passes_to_queue--;
+        return false;
+    }
+    if (pass->tiles.count > 1)
+        return false;
+    device_flush(device);
+    if (!device->is_abandoned)
+        pool_run_alone(cpu->kernels, pass);
+    return true;
+}
+
 static bool cpu_wait(struct device *device, struct error *error) {
     (void)device, (void)error;
     return true;
@@ -54,6 +75,7 @@ static const struct device_type cpu_type = {
     .upload = cpu_copy,
     .download = cpu_copy,
     .run = cpu_run,
+    .run_at_once = cpu_run_at_once,
     .wait = cpu_wait,
 };
 

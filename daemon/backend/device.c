@@ -82,43 +82,65 @@ static void end_slice(struct device *device) {
     device->pending_ns = 0;
 }
 
-static void queue(struct device *device, uint32_t kernel, struct range range, struct tiles tiles,
-                  const uint32_t *count, float ns, const void *args, size_t bytes) {
-    assert(bytes <= QUEUE_ARGS_BYTES);
-    if (range.x <= 0 || range.y <= 0 || range.z <= 0)
-        return;
+// Estimates of cost can be far too low, so a slice also ends after this many passes that ran at once.
+enum { SLICE_PASSES = 256 };
+
+static void count_towards_yield(struct device *device, float ns) {
+    device->pending_ns += ns + cpu_slice_ns / SLICE_PASSES;
+    if (device->pending_ns > cpu_slice_ns) {
+        device->pending_ns = 0;
+        device_yield(device);
+    }
+}
+
+static void enqueue(struct device *device, struct pass pass, float ns) {
+    assert(pass.args_bytes <= QUEUE_ARGS_BYTES);
     if (!device->is_in_loop && device->pending_ns > (device->type->is_host ? cpu_slice_ns : gpu_slice_ns))
         end_slice(device);
-    if (device->pass_count == QUEUE_PASSES || device->args_bytes + bytes > QUEUE_ARGS_BYTES)
+    if (device->pass_count == QUEUE_PASSES || device->args_bytes + pass.args_bytes > QUEUE_ARGS_BYTES)
         device_flush(device);
     void *kept = device->args + device->args_bytes;
-    renew(kept, args, bytes);
-    renew(&device->passes[device->pass_count++],
-          &(struct pass){kernel, (uint32_t)bytes, range, tiles, kept, count}, sizeof(struct pass));
-    device->args_bytes += (uint32_t)(bytes + 15) / 16 * 16;
+    renew(kept, pass.args, pass.args_bytes);
+    pass.args = kept;
+    renew(&device->passes[device->pass_count++], &pass, sizeof pass);
+    device->args_bytes += (pass.args_bytes + 15) / 16 * 16;
     device->pending_ns += ns;
+}
+
+static inline void submit(struct device *device, const struct pass *pass, float ns) {
+    if (pass->range.x <= 0 || pass->range.y <= 0 || pass->range.z <= 0)
+        return;
+    if (device->type->run_at_once && device->type->run_at_once(device, pass))
+        count_towards_yield(device, ns);
+    else
+        enqueue(device, *pass, ns);
 }
 
 void device_queue(struct device *device, uint32_t kernel, struct range range, const void *args,
                   size_t bytes) {
-    queue(device, kernel, range, (struct tiles){0}, NULL, range_ns(range), args, bytes);
+    submit(device, &(struct pass){kernel, (uint32_t)bytes, range, .args = args}, range_ns(range));
 }
 
 void device_queue_list(struct device *device, uint32_t kernel, struct list_range list, const void *args,
                        size_t bytes) {
     assert(list.capacity % MAX_LANES == 0);
+    if (device_list_is_empty(device, list.count))
+        return;
     // The pool never shares out a pass that costs nothing.
-    const float item_ns = list.scatters ? 0 : list.expected_ns / (float)list.capacity;
-    queue(device, kernel, (struct range){(int32_t)list.capacity, 1, 1, item_ns}, (struct tiles){0},
-          list.count, list.expected_ns, args, bytes);
+    const struct range range = {(int32_t)list.capacity, 1, 1,
+                                list.scatters ? 0 : list.expected_ns / (float)list.capacity};
+    submit(device, &(struct pass){kernel, (uint32_t)bytes, range, .args = args, .count = list.count},
+           list.expected_ns);
 }
 
 void device_queue_tiles(struct device *device, uint32_t kernel, struct tiles tiles, float item_ns,
                         const void *args, size_t bytes) {
     assert(tiles.count > 1 || tiles.gap == 0);
     const struct range range = {(int32_t)(tiles.starts[tiles.count] - tiles.starts[0]), 1, 1, item_ns};
-    queue(device, kernel, range, tiles.count > 1 ? tiles : (struct tiles){0}, NULL, range_ns(range), args,
-          bytes);
+    submit(device,
+           &(struct pass){kernel, (uint32_t)bytes, range, tiles.count > 1 ? tiles : (struct tiles){0},
+                          .args = args},
+           range_ns(range));
 }
 
 void device_loop(struct device *device, const uint32_t *while_set, float most_ns,

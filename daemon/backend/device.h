@@ -42,6 +42,8 @@ struct device_type {
     bool (*begin_loop)(struct device *device);
     void (*end_loop)(struct device *device, const uint32_t *while_set);
     void (*pin)(struct device *device, struct pinned_frames *frames);
+    // May be NULL. Runs the queued passes and then this one; or is false if it is better to queue it.
+    bool (*run_at_once)(struct device *device, const struct pass *pass);
 };
 
 // Lets a device's owner attend to other things in the middle of long work. `attend` is called on the owner's
@@ -115,6 +117,11 @@ void device_queue_tiles(struct device *device, uint32_t kernel, struct tiles til
 
 void device_queue_list(struct device *device, uint32_t kernel, struct list_range list, const void *args,
                        size_t bytes);
+
+// True only if a list is known to be empty without waiting, so that its passes need not be prepared.
+static inline bool device_list_is_empty(const struct device *device, const uint32_t *count) {
+    return device->type->is_host && device->pass_count == 0 && *count == 0;
+}
 
 // A loop whose condition only the device knows: while the word at `while_set` is not zero, runs the passes
 // that `queue_turn` queues. Those passes must clear the word in a bounded number of turns. A backend may call

@@ -156,13 +156,13 @@ static void run_tile(const struct job *job, const struct stage *stage, int64_t t
 }
 
 // A list's length is read only here, while its stage is under way: a later pass may change it.
-static void run_blocks(const struct job *job, const struct pass *pass, int64_t piece, int64_t pieces) {
+static void run_blocks(cpu_kernel *const *kernels, const struct pass *pass, int64_t piece, int64_t pieces) {
     const bool is_cut_short = pass->count && *pass->count < (uint32_t)pass->range.x;
     const int64_t blocks = is_cut_short ? whole_blocks(*pass->count) / MAX_LANES : range_blocks(pass->range);
     if (pieces > 1)
-        job->kernels[pass->kernel](pass, blocks * piece / pieces, blocks * (piece + 1) / pieces);
+        kernels[pass->kernel](pass, blocks * piece / pieces, blocks * (piece + 1) / pieces);
     else if (blocks > 0)
-        job->kernels[pass->kernel](pass, 0, blocks);
+        kernels[pass->kernel](pass, 0, blocks);
 }
 
 static void run_piece(const struct job *job, const struct stage *stage, int64_t piece, int64_t pieces) {
@@ -172,7 +172,7 @@ static void run_piece(const struct job *job, const struct stage *stage, int64_t 
             run_tile(job, stage, tile);
     else
         for (uint32_t k = 0; k < stage->pass_count; k++)
-            run_blocks(job, stage->passes + k, piece, pieces);
+            run_blocks(job->kernels, stage->passes + k, piece, pieces);
 }
 
 // Does the chunks of one slot's share that nobody has claimed. False if there were none.
@@ -369,6 +369,21 @@ void pool_run(struct pool *pool, cpu_kernel *const *kernels, const struct pass *
         take_part(pool, &job, 0);
 
     pool_claim_core(pool, had_claimed);
+    set_float_mode(mode);
+}
+
+bool pool_has_spare_thread(const struct pool *pool) {
+    return atomic_load_explicit(&pool->busy, memory_order_relaxed) + !has_claimed_core < pool->threads;
+}
+
+bool pool_may_share(const struct pass *pass) {
+    return pass->tiles.count > 1 || range_ns(pass->range) >= 2 * SHARE_NS;
+}
+
+void pool_run_alone(cpu_kernel *const *kernels, const struct pass *pass) {
+    const uint64_t mode = float_mode();
+    set_float_mode(mode | FLUSH_DENORMALS);
+    run_blocks(kernels, pass, 0, 1);
     set_float_mode(mode);
 }
 

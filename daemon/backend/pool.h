@@ -17,6 +17,14 @@ void pool_destroy(struct pool *pool);
 // Runs the passes in order, with denormals flushed to zero. Any number of threads may call at once.
 void pool_run(struct pool *pool, cpu_kernel *const *kernels, const struct pass *passes, uint32_t count);
 
+// Whether a thread is free just now, for a pool_run() by the caller; and whether a pass is large enough for
+// one.
+bool pool_has_spare_thread(const struct pool *pool);
+bool pool_may_share(const struct pass *pass);
+
+// As pool_run(), for one pass without tiles, on the caller's thread alone.
+void pool_run_alone(cpu_kernel *const *kernels, const struct pass *pass);
+
 // Sets whether the calling thread counts as busy between its runs too, so that no worker is acquired for its
 // core meanwhile. Returns the previous setting.
 bool pool_claim_core(struct pool *pool, bool claims);

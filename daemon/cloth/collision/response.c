@@ -52,15 +52,20 @@ struct response response_begin(const struct collidables *collidables, const stru
                              CLAMPED_SHARE * thickness};
 }
 
-static struct list_range contact_range(const struct response *response, const struct sweep_size *size,
+static struct list_range contact_range(const struct response *response, const uint32_t *count,
                                        float contact_ns, bool scatters) {
     const struct detection *detection = response->detection;
-    return (struct list_range){detection->lists.capacity, &size->contacts,
+    return (struct list_range){detection->lists.capacity, count,
                                contact_ns * (float)detection->expected_contacts / CONTACT_LISTS, scatters};
 }
 
 static struct list_range whole_list(const struct response *response, uint32_t list, float contact_ns) {
-    return contact_range(response, &response->detection->lists.ledger->sweeps[0][list], contact_ns, false);
+    return contact_range(response, &response->detection->lists.ledger->sweeps[0][list].contacts, contact_ns,
+                         false);
+}
+
+static bool is_skipped(const struct response *response, const struct sweep_size *size) {
+    return device_list_is_empty(response->collidables->workspace->device, &size->contacts);
 }
 
 static struct contact_sweep sweep_over(const struct response *response, uint32_t list, float seconds) {
@@ -74,8 +79,8 @@ static struct contact_sweep sweep_over(const struct response *response, uint32_t
 static void push_and_apply(const struct response *response, struct contact_sweep sweep,
                            const struct sweep_size *size, bool gives_impulses) {
     const struct island *island = response->collidables->island;
-    DEVICE_RUN_LIST(island->cloths[0]->device, push_contacts, contact_range(response, size, 0, true), sweep,
-                    response->typical_inverse_mass);
+    DEVICE_RUN_LIST(island->cloths[0]->device, push_contacts, contact_range(response, &size->pushes, 0, true),
+                    sweep, response->typical_inverse_mass);
     for (uint32_t k = 0; k < island->cloth_count; k++) {
         const struct cloth *cloth = island->cloths[k];
         const struct list_range nodes = {whole_blocks(cloth->rest.mesh.node_count), &size->nodes, 0, false};
@@ -94,11 +99,14 @@ static void build(const struct response *response, struct collision_interval int
         DEVICE_RUN_LIST(workspace->device, build_contacts, whole_list(response, list, 25),
                         response->collidables->on_device, interval, response->detection->pool.blocks,
                         contact_run_of(lists, list), &lists->ledger->sweeps[0][list].contacts,
-                        response->displacement, workspace->history.now, response->untangling_step,
+                        response->displacement, workspace->history, response->untangling_step,
                         UNFORESEEN_SPEED * interval.seconds, response->is_piled);
         DEVICE_RUN_LIST(workspace->device, spread_support, whole_list(response, list, 6),
                         contact_run_of(lists, list), workspace->history);
     }
+    DEVICE_RUN_LIST(workspace->device, find_sole_contacts, whole_list(response, NODE_CONTACTS, 1),
+                    sweep_over(response, NODE_CONTACTS, response->substep_seconds),
+                    &lists->ledger->sweeps[0][NODE_CONTACTS], workspace->history.node_contacts);
     for (uint32_t list = 0; list < CONTACT_LISTS; list++)
         DEVICE_RUN_LIST(workspace->device, limit_contacts, whole_list(response, list, 4),
                         contact_run_of(lists, list), lists->ledger, workspace->history,
@@ -112,10 +120,12 @@ static void remove_overlap(const struct response *response, int sweeps) {
     for (int turn = 0; turn < sweeps; turn++)
         for (uint32_t list = 0; list < CONTACT_LISTS; list++) {
             const struct sweep_size *size = &ledger->overlap_sweeps[turn][list];
+            if (is_skipped(response, size))
+                continue;
             struct contact_sweep sweep = sweep_over(response, list, OVERLAP_SECONDS);
             sweep.bodies = NULL;
             DEVICE_RUN_LIST(response->collidables->workspace->device, measure_overlap,
-                            contact_range(response, size, 0, true), sweep, ledger, turn);
+                            contact_range(response, &size->contacts, 0, true), sweep, ledger, turn);
             push_and_apply(response, sweep, size, false);
         }
 }
@@ -141,9 +151,11 @@ void response_solve(const struct response *response, float progress) {
     for (int turn = 0; turn < SUBSTEP_SWEEPS; turn++)
         for (uint32_t list = 0; list < CONTACT_LISTS; list++) {
             const struct sweep_size *size = &ledger->sweeps[turn][list];
+            if (is_skipped(response, size))
+                continue;
             const struct contact_sweep sweep = sweep_over(response, list, response->substep_seconds);
             DEVICE_RUN_LIST(response->collidables->workspace->device, measure_contacts,
-                            contact_range(response, size, 0, true), sweep, ledger, turn, progress,
+                            contact_range(response, &size->contacts, 0, true), sweep, ledger, turn, progress,
                             accuracy_for(response).tolerance);
             push_and_apply(response, sweep, size, true);
         }

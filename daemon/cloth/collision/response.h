@@ -6,7 +6,7 @@
 struct response {
     const struct collidables *collidables;
     const struct detection *detection;
-    const struct quad *displacement; // of all the world's nodes
+    struct quad *displacement; // of all the world's nodes
     float substep_seconds;
     float typical_inverse_mass; // of a node
     float squeeze_depth;        // see limit_contacts

@@ -70,6 +70,7 @@ static void take_node_arrays(struct arena *arena, struct collision_workspace *wo
     TAKE(arena, workspace->history.now, size->nodes);
     TAKE(arena, workspace->history.last, size->nodes);
     TAKE(arena, workspace->history.hold, size->nodes);
+    TAKE(arena, workspace->history.node_contacts, size->nodes);
     TAKE(arena, workspace->history.ballast, size->nodes);
     TAKE(arena, workspace->history.wanted_ballast, size->nodes);
     TAKE(arena, workspace->history.touched, size->nodes);

@@ -23,18 +23,27 @@ void integrator_release(struct integrator *integrator, struct device *device) {
     device_release(device, integrator->mean_acceleration[MIDDLE_LEVEL]);
 }
 
+static const void *middle_acceleration(const struct integrator *integrator) {
+    return integrator->has_middle_level ? integrator->mean_acceleration[MIDDLE_LEVEL] : NULL;
+}
+
+void integrator_begin_step(struct integrator *integrator, bool has_middle_level) {
+    integrator->has_middle_level = has_middle_level;
+    simd_layout_begin_step(&integrator->layout, integrator->mean_acceleration[OUTER_LEVEL],
+                           middle_acceleration(integrator));
+}
+
 struct sweep integrator_predict(struct integrator *integrator, struct cloth *cloth, point gravity,
-                                bool with_middle, float seconds) {
+                                float seconds) {
     struct simd_layout *layout = &integrator->layout;
-    const void *outer = integrator->mean_acceleration[OUTER_LEVEL],
-               *middle = with_middle ? integrator->mean_acceleration[MIDDLE_LEVEL] : NULL;
     if (simd_layout_is_used(layout)) {
         simd_layout_gather(layout, cloth);
         DEVICE_RUN_TILES(cloth->device, predict_blocks, simd_layout_tiles(layout), 0.7f, layout->grid,
-                         {outer, middle}, {gravity[0], gravity[1], gravity[2]}, cloth->unabsorbed, seconds);
+                         {gravity[0], gravity[1], gravity[2]}, cloth->unabsorbed, seconds);
     } else {
         DEVICE_RUN_TILES(cloth->device, predict_nodes, cloth_tiles(cloth), 0.7f, cloth->nodes,
-                         {outer, middle}, {gravity[0], gravity[1], gravity[2]}, cloth->unabsorbed, seconds);
+                         {integrator->mean_acceleration[OUTER_LEVEL], middle_acceleration(integrator)},
+                         {gravity[0], gravity[1], gravity[2]}, cloth->unabsorbed, seconds);
     }
     cloth->unabsorbed = 1 / seconds;
     return (struct sweep){cloth->nodes.displacement, cloth->nodes.reaction, 1 / seconds, layout->grid};

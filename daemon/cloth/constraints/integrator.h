@@ -14,6 +14,7 @@ struct integrator {
     struct simd_layout layout;
     void *mean_acceleration[SLOW_LEVELS]; // on the device: quads by node, or struct vector_block
     size_t acceleration_bytes;            // of each: whole blocks of quads
+    bool has_middle_level;                // in this step
 };
 
 // `grid` has the columns and rows of the uncut cloth if it may use the SIMD layout, and otherwise zeros. The
@@ -21,9 +22,11 @@ struct integrator {
 bool integrator_create(struct integrator *integrator, const struct cloth *cloth, const uint32_t grid[2]);
 void integrator_release(struct integrator *integrator, struct device *device);
 
+void integrator_begin_step(struct integrator *integrator, bool has_middle_level);
+
 // Advances the nodes by a semi-implicit Euler substep, and returns the sweep that is to correct them.
 struct sweep integrator_predict(struct integrator *integrator, struct cloth *cloth, point gravity,
-                                bool with_middle, float seconds);
+                                float seconds);
 
 // Extrapolates the nodes by `seconds` at their present velocity, and returns a sweep over those positions.
 struct sweep integrator_extrapolate(struct integrator *integrator, struct cloth *cloth, float seconds);

@@ -82,13 +82,21 @@ void simd_layout_release(struct simd_layout *layout, struct device *device) {
     device_release(device, layout->grid.motions);
 }
 
+void simd_layout_begin_step(struct simd_layout *layout, const struct vector_block *outer,
+                            const struct vector_block *middle) {
+    assert(!layout->has_velocity);
+    layout->has_base = false;
+    layout->mean_acceleration[0] = outer;
+    layout->mean_acceleration[1] = middle;
+}
+
 void simd_layout_gather(struct simd_layout *layout, const struct cloth *cloth) {
     assert(simd_layout_is_used(layout));
     if (!layout->has_displacement)
-        DEVICE_RUN_TILES(cloth->device, gather_blocks, simd_layout_tiles(layout), 1, layout->grid,
-                         cloth->nodes, !layout->has_velocity,
-                         !layout->has_base || layout->mass_changes != cloth->mass_changes,
-                         layout->scattered_if);
+        DEVICE_RUN_TILES(
+            cloth->device, gather_blocks, simd_layout_tiles(layout), 1, layout->grid, cloth->nodes,
+            {layout->mean_acceleration[0], layout->mean_acceleration[1]}, !layout->has_velocity,
+            !layout->has_base || layout->mass_changes != cloth->mass_changes, layout->scattered_if);
     layout->mass_changes = cloth->mass_changes;
     layout->has_base = layout->has_displacement = layout->has_velocity = true;
 }

@@ -16,7 +16,8 @@ struct simd_layout {
     uint32_t added_block;    // the first of those that end the last tile, and hold the nodes that cuts add
     const void *family;      // see struct tiles; it is the same for every layout of one cloth
     struct grid_blocks grid;
-    bool has_base;                       // the blocks hold this step's `base` and masses
+    const struct vector_block *mean_acceleration[2]; // as in gather_blocks
+    bool has_base;                                   // the blocks hold this step's `base` and masses
     uint64_t mass_changes;               // the cloth's `mass_changes` when the masses were gathered
     bool has_displacement, has_velocity; // the blocks hold these, and the cloth's own are out of date
     const uint32_t *scattered_if;        // the `only_if` flag of the last scatter: see cloth_expose()
@@ -28,6 +29,11 @@ bool simd_layout_suits(const struct cloth *cloth, const uint32_t grid[2]);
 // False when memory runs out. It begins zeroed, and is to be released either way.
 bool simd_layout_create(struct simd_layout *layout, const struct cloth *cloth, const uint32_t grid[2]);
 void simd_layout_release(struct simd_layout *layout, struct device *device);
+
+// `base` has changed since the last step. The two slow levels' mean accelerations are to act in this one;
+// `middle` may be NULL.
+void simd_layout_begin_step(struct simd_layout *layout, const struct vector_block *outer,
+                            const struct vector_block *middle);
 
 // Copies from the cloth's arrays whatever the blocks lack.
 void simd_layout_gather(struct simd_layout *layout, const struct cloth *cloth);

@@ -205,10 +205,9 @@ static bool xpbd_begin_step(void *state, struct cloth *cloth, const struct step_
     if (needs_reversals(cloth, plan))
         xpbd->reversal_phase = fmod(xpbd->reversal_phase + fmin(plan->seconds / REVERSAL_PERIOD, 0.5), 1);
     xpbd->middle_sweeps_begun = xpbd->substeps_begun = 0;
+    integrator_begin_step(&xpbd->integrator, xpbd->adaptive_schedule == AS_NEEDED);
     // `base` has changed since the last step, so whatever was derived from it is out of date.
-    if (simd_layout_is_used(&xpbd->integrator.layout))
-        xpbd->integrator.layout.has_base = false;
-    else
+    if (!simd_layout_is_used(&xpbd->integrator.layout))
         measure_spans_of(&xpbd->sets, cloth);
     measure_spans_of(&xpbd->region.sets, cloth);
     return true;
@@ -304,8 +303,7 @@ static void solve_middle_level_if_due(struct xpbd *xpbd, struct cloth *cloth, fl
 static void xpbd_substep(void *state, struct cloth *cloth, const struct step_plan *plan) {
     struct xpbd *xpbd = state;
     const float seconds = (float)(plan->seconds / plan->substeps);
-    const bool has_middle_level = xpbd->adaptive_schedule == AS_NEEDED;
-    if (has_middle_level)
+    if (xpbd->adaptive_schedule == AS_NEEDED)
         solve_middle_level_if_due(xpbd, cloth, seconds);
     // The dashpots would read a jump in position as a very high strain rate, and fling the nodes. So damping
     // is off for one substep, unless the substeps are so few that the springs are about as stiff as the
@@ -313,8 +311,7 @@ static void xpbd_substep(void *state, struct cloth *cloth, const struct step_pla
     if (cloth->has_jumped && plan->substeps > SURPLUS_SUBSTEPS * cloth->schedule.needed_substeps)
         xpbd->inner_primed = false;
     cloth->has_jumped = false;
-    const struct sweep predicted =
-        integrator_predict(&xpbd->integrator, cloth, plan->gravity, has_middle_level, seconds);
+    const struct sweep predicted = integrator_predict(&xpbd->integrator, cloth, plan->gravity, seconds);
     solve_constraints(xpbd, cloth, EVERY_SUBSTEP, predicted);
     xpbd->substeps_begun++;
     xpbd->inner_primed = true;

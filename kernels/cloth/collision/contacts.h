@@ -29,7 +29,8 @@ struct contact_block {
         float_row pushed[3]; // by all sweeps so far, in kg·m
         float_row first_gap; // until the first sweep
     };
-    index_row tags; // as a candidate's; before it is built, its candidate's place in the pool
+    index_row tags;    // as a candidate's; before it is built, its candidate's place in the pool
+    index_row is_sole; // see find_sole_contacts
     index_row nodes[4];
     float_row weights[4], inverse_masses[4]; // 0 where a collider has the corner
 };
@@ -39,7 +40,7 @@ enum { MAX_SWEEPS = 8 };
 // How many items the passes of one sweep over one list have. They are zero until the sweep is asked for.
 struct sweep_size {
     uint32_t contacts;
-    uint32_t nodes; // EVERY_NODE, or 0 if there is no contact
+    uint32_t pushes, nodes; // as many, and EVERY_NODE; or 0 if there are none but sole contacts
 };
 
 #define EVERY_NODE (1u << 30)
@@ -57,6 +58,7 @@ INLINE void ask_for_sweep(struct sweep_size sweeps[][CONTACT_LISTS], const struc
                           uint32_t turn) {
     for (int list = 0; list < CONTACT_LISTS && turn < ledger->most_sweeps; list++) {
         atomic_max(&sweeps[turn][list].contacts, ledger->sweeps[0][list].contacts);
+        atomic_max(&sweeps[turn][list].pushes, ledger->sweeps[0][list].pushes);
         atomic_max(&sweeps[turn][list].nodes, ledger->sweeps[0][list].nodes);
     }
 }
@@ -132,7 +134,8 @@ KERNEL(allot_contacts) {
     }
     for (int list = CONTACT_LISTS - 1; list >= 0; list--) {
         const uint32_t count = ledger->likely[list] + take_room(&room, wanted[list_part(list, false)]);
-        const struct sweep_size none = {0, 0}, all = {count, count ? EVERY_NODE : 0};
+        const uint32_t pushes = list == PAIR_CONTACTS ? count : 0;
+        const struct sweep_size none = {0, 0, 0}, all = {count, pushes, pushes ? EVERY_NODE : 0};
         for (int turn = 0; turn <= MAX_SWEEPS; turn++)
             ledger->sweeps[turn][list] = ledger->overlap_sweeps[turn][list] = none;
         ledger->sweeps[0][list] = all;

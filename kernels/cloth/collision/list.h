@@ -43,6 +43,7 @@
     SCALAR(allot_contacts)          \
     SCALAR(list_contacts)           \
     WIDE(build_contacts)            \
+    WIDE(find_sole_contacts)        \
     WIDE(spread_support)            \
     WIDE(limit_contacts)            \
     WIDE(measure_overlap)           \

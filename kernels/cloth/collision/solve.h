@@ -4,6 +4,9 @@
 // proportion (mass splitting: Tonge et al. 2012); it then pushes with that mass; and the nodes move. Claims
 // and pushes are summed in fixed point, so they are the same in any order and need no colouring. Overlap that
 // an interval starts with is removed beforehand, by sweeps that give no velocity.
+//
+// Most nodes that lie on a collider have one contact with it and nothing to split. Such a sole contact moves
+// its node in the first pass.
 #pragma once
 
 #include "kernels/cloth/collision/contacts.h"
@@ -26,7 +29,7 @@ struct sweep_tolerance {
 
 struct contact_sweep {
     struct contact_run run;
-    const struct quad *displacement;
+    struct quad *displacement;
     struct fixed_quad *corrections; // by node; w: the sum of the claims on it
     float units;                    // fixed-point units in 1 m of correction
     struct rigid_body *bodies;      // NULL if there are none, or the sweep is not to move them
@@ -42,13 +45,20 @@ INLINE bool has_fourth_corner(const struct contact_sweep *sweep, struct item ite
      : has_fourth_corner(&(args)->sweep, item) ? function(args, item, 4) \
                                                : function(args, item, 3))
 
+// The weighted sum of a contact's displacements, of which the `first` has been gathered.
+INLINE lanes3 contact_place_from(lanes3 first, const struct contact_block *block,
+                                 const struct quad *displacement, int32_t corners, int32_t lane) {
+    lanes3 place = scale(first, load(block->weights[0] + lane));
+    EACH_CORNER (k, corners - 1)
+        place = add_scaled(place, xyz(gather_quads(displacement, block->nodes[k + 1] + lane)),
+                           load(block->weights[k + 1] + lane));
+    return place;
+}
+
 INLINE lanes3 contact_place(const struct contact_block *block, const struct quad *displacement,
                             int32_t corners, int32_t lane) {
-    lanes3 place = zero3();
-    EACH_CORNER (k, corners)
-        place = add_scaled(place, xyz(gather_quads(displacement, block->nodes[k] + lane)),
-                           load(block->weights[k] + lane));
-    return place;
+    return contact_place_from(xyz(gather_quads(displacement, block->nodes[0] + lane)), block, displacement,
+                              corners, lane);
 }
 
 // A deeper contact claims more, so that one that barely touches does not weaken it. A preload or a limited
@@ -126,11 +136,41 @@ INLINE void push_bodies(const struct contact_sweep *sweep, struct item item, mas
     }
 }
 
+// Over the NODE_CONTACTS, once they are built. A contact is sole if its node has no other among them, and its
+// collider is not a body.
+struct find_sole_contacts_args {
+    struct contact_sweep sweep;
+    struct sweep_size *size;
+    const uint32_t *node_contacts;
+};
+
+KERNEL(find_sole_contacts) {
+    struct contact_block *block = contact_block_at(args->sweep.run, item.x);
+    const int32_t lane = LANE_OF(item);
+    const mask is_used = counting_from(item.x) < (int32_t)args->size->contacts;
+    mask is_sole =
+        is_used & (look_up_ints((const int32_t *)args->node_contacts, block->nodes[0] + lane, 1) == 1);
+    if (args->sweep.bodies)
+        is_sole = is_sole & (load_indices(body_block_at(args->sweep.run, item.x)->body, lane) == 0);
+    store_indices(block->is_sole, lane, choose_ints(is_sole, splat_int(1), splat_int(0)));
+    if (any(is_used & invert(is_sole))) {
+        atomic_max(&args->size->pushes, args->size->contacts);
+        atomic_max(&args->size->nodes, EVERY_NODE);
+    }
+}
+
+// Those that are active and not sole.
+INLINE mask splits_mass(const struct contact_block *block, int32_t lane, lanes depth) {
+    return (depth > 0.0f) & (load_indices(block->is_sole, lane) == 0);
+}
+
 // `depth` is zero where the contact is idle.
 INLINE void claim_mass(const struct contact_sweep *sweep, struct contact_block *block, int32_t corners,
                        int32_t lane, lanes depth) {
+    const uint32_t active = bits_of(splits_mass(block, lane, depth));
+    if (!active)
+        return;
     const lanes claim = claim_of(sweep, block, lane, depth);
-    const uint32_t active = bits_of(depth > 0.0f);
     ints parts[4];
     EACH_CORNER (k, corners) {
         const lanes weight = magnitude(load(block->weights[k] + lane));
@@ -139,6 +179,27 @@ INLINE void claim_mass(const struct contact_sweep *sweep, struct contact_block *
     EACH_BIT (bit, active)
         EACH_CORNER (k, corners)
             accumulate(&sweep->corrections[block->nodes[k][lane + bit]].w, LANE(parts[k], bit));
+}
+
+// What the collider feels of a push: along the normal, at least the whole preload.
+INLINE lanes3 felt_push(const struct contact_block *block, int32_t lane, lanes3 push, lanes mass) {
+    const lanes3 normal = load_rows(block->normal, lane);
+    return add_scaled(push, normal,
+                      maximum(load(block->preload + lane) * mass - dot(push, normal), splat(0)));
+}
+
+// Gives the node of each active sole contact its whole correction, unless it is held.
+INLINE void move_sole_nodes(const struct contact_sweep *sweep, struct contact_block *block, int32_t lane,
+                            lanes4 node, mask is_active, lanes3 correction) {
+    const mask moves = is_active & (load_indices(block->is_sole, lane) != 0) & (node.w > 0.0f);
+    if (!any(moves))
+        return;
+    scatter_some_quads(sweep->displacement, block->nodes[0] + lane, bits_of(moves),
+                       with_w(add(xyz(node), correction), node.w));
+    const lanes mass = 1.0f / (node.w + TINY);
+    const lanes3 pushed = load_rows(block->pushed, lane);
+    store_rows(block->pushed, lane,
+               choose3(moves, add(pushed, felt_push(block, lane, scale(correction, mass), mass)), pushed));
 }
 
 // Over one list of contacts, as are anchor_contacts, measure_contacts and push_contacts.
@@ -152,13 +213,16 @@ INLINE void measure_overlap_of(const struct measure_overlap_args *args, struct i
     struct contact_block *block = contact_block_at(args->sweep.run, item.x);
     const int32_t lane = LANE_OF(item);
     const lanes3 normal = load_rows(block->normal, lane);
-    const lanes gap = load(block->offset + lane) +
-                      dot(normal, contact_place(block, args->sweep.displacement, corners, lane));
+    const lanes4 first = gather_quads(args->sweep.displacement, block->nodes[0] + lane);
+    const lanes gap =
+        load(block->offset + lane) +
+        dot(normal, contact_place_from(xyz(first), block, args->sweep.displacement, corners, lane));
     const lanes excess = maximum(-gap - load(block->tolerated_depth + lane), splat(0));
     store_rows(block->correction, lane, scale(normal, excess));
     store(block->depth + lane, excess);
-    if (any(excess > 0.0f))
-        claim_mass(&args->sweep, block, corners, lane, excess);
+    claim_mass(&args->sweep, block, corners, lane, excess);
+    if (corners == 1)
+        move_sole_nodes(&args->sweep, block, lane, first, excess > 0.0f, scale(normal, excess));
     if (any(excess > DEEP_OVERLAP_SHARE * load(block->distance + lane)))
         ask_for_sweep(args->ledger->overlap_sweeps, args->ledger, args->turn + 1);
 }
@@ -234,8 +298,10 @@ INLINE void measure_contact(const struct measure_contacts_args *args, struct ite
     const lanes3 normal = load_rows(block->normal, lane), anchor = load_rows(block->anchor, lane);
     const lanes3 mean_travel = subtract_scaled(load_rows(block->travel, lane), load_rows(block->lag, lane),
                                                splat(1 - args->progress));
-    lanes3 place = subtract_scaled(contact_place(block, args->sweep.displacement, corners, lane), mean_travel,
-                                   splat(args->progress));
+    const lanes4 first = gather_quads(args->sweep.displacement, block->nodes[0] + lane);
+    lanes3 place =
+        subtract_scaled(contact_place_from(xyz(first), block, args->sweep.displacement, corners, lane),
+                        mean_travel, splat(args->progress));
     if (args->sweep.bodies)
         place = subtract(place, stray_of_bodies(&args->sweep, item));
     const lanes gap = load(block->offset + lane) + dot(normal, place),
@@ -263,6 +329,8 @@ INLINE void measure_contact(const struct measure_contacts_args *args, struct ite
         store_rows(block->correction, lane,
                    choose3(is_active, correction, load_rows(block->correction, lane)));
         claim_mass(&args->sweep, block, corners, lane, pressure);
+        if (corners == 1)
+            move_sole_nodes(&args->sweep, block, lane, first, is_active, correction);
         if (args->sweep.bodies)
             claim_bodies(&args->sweep, item, pressure);
         if (corners > 1 && (any((depth > args->tolerance.deep_share * load(block->distance + lane)) &
@@ -273,8 +341,7 @@ INLINE void measure_contact(const struct measure_contacts_args *args, struct ite
     store_rows(block->anchor, lane, next_anchor);
 }
 
-// A contact with no depth takes no part in a later sweep, and pushes nothing. One that grips always has
-// depth.
+// A contact with no depth takes no part in a later sweep. One that grips always has depth.
 INLINE bool has_depth(const struct contact_sweep *sweep, struct item item) {
     return any(load(contact_block_at(sweep->run, item.x)->depth + LANE_OF(item)) > 0.0f);
 }
@@ -292,7 +359,7 @@ struct push_contacts_args {
 INLINE void push_contact(const struct push_contacts_args *args, struct item item, int32_t corners) {
     struct contact_block *block = contact_block_at(args->sweep.run, item.x);
     const int32_t lane = LANE_OF(item);
-    const mask is_active = load(block->depth + lane) > 0.0f;
+    const mask is_active = splits_mass(block, lane, load(block->depth + lane));
     const lanes claim = claim_of(&args->sweep, block, lane, load(block->depth + lane));
     lanes split = splat(0), lightest = splat(0); // the first is the inverse effective mass × the claim
     EACH_CORNER (k, corners) {
@@ -311,9 +378,7 @@ INLINE void push_contact(const struct push_contacts_args *args, struct item item
         choose(can_move, claim / (maximum(split, LEAST_FREE_SHARE * lightest * claim) + TINY), splat(0));
     const lanes3 push = scale(load_rows(block->correction, lane), mass),
                  pushed = load_rows(block->pushed, lane);
-    const lanes3 normal = load_rows(block->normal, lane); // along which it is felt with its whole preload
-    lanes3 felt =
-        add_scaled(push, normal, maximum(load(block->preload + lane) * mass - dot(push, normal), splat(0)));
+    lanes3 felt = felt_push(block, lane, push, mass);
     if (args->sweep.bodies) // a body feels just what moves it
         felt = choose3(load_indices(body_block_at(args->sweep.run, item.x)->body, lane) != 0, push, felt);
     store_rows(block->pushed, lane, choose3(is_active, add(pushed, felt), pushed));
@@ -332,7 +397,8 @@ INLINE void push_contact(const struct push_contacts_args *args, struct item item
 }
 
 KERNEL(push_contacts) {
-    if (has_depth(&args->sweep, item))
+    const struct contact_block *block = contact_block_at(args->sweep.run, item.x);
+    if (any(splits_mass(block, LANE_OF(item), load(block->depth + LANE_OF(item)))))
         WITH_CORNER_COUNT(push_contact, args, item);
 }
 

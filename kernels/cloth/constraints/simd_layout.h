@@ -26,7 +26,8 @@ struct node_block {
 enum { NODE_BLOCK_FLOATS = sizeof(struct node_block) / sizeof(float) };
 
 struct motion_block {
-    float_row velocity[3], predicted[3], air[3];
+    float_row velocity[3], predicted[3];
+    float_row acceleration[3]; // the air's plus the slow levels' means, so that a substep reads one
 };
 
 struct vector_block {
@@ -39,11 +40,12 @@ struct grid_blocks {
     index_row *nodes; // the node in each lane; a padding node past the end of the grid's row
 };
 
-// Copies `displacement` into the blocks. `with_velocity` adds the velocity and the air's acceleration, and
+// Copies `displacement` into the blocks. `with_velocity` adds the velocity and the acceleration, and
 // `with_base` adds `base` and the masses.
 struct gather_blocks_args {
     struct grid_blocks grid;
     struct nodes nodes;
+    const struct vector_block *mean_acceleration[2]; // from apply_block_impulses; the second may be NULL
     bool with_velocity, with_base;
     const uint32_t *only_if; // may be NULL; at zero, nothing is copied
 };
@@ -59,7 +61,11 @@ KERNEL(gather_blocks) {
     if (args->with_velocity) {
         struct motion_block *motion = BLOCK_OF(args->grid.motions, item);
         store_rows(motion->velocity, lane, xyz(gather_quads(args->nodes.velocity, node)));
-        store_rows(motion->air, lane, xyz(gather_quads(args->nodes.air, node)));
+        lanes3 acceleration = xyz(gather_quads(args->nodes.air, node));
+        for (int k = 0; k < 2 && args->mean_acceleration[k]; k++)
+            acceleration =
+                add(acceleration, load_rows(BLOCK_OF(args->mean_acceleration[k], item)->rows, lane));
+        store_rows(motion->acceleration, lane, acceleration);
     }
     if (args->with_base) {
         store_rows(block->base, lane, xyz(gather_quads(args->nodes.base, node)));
@@ -139,7 +145,6 @@ KERNEL(copy_block_vectors) {
 // As predict_nodes.
 struct predict_blocks_args {
     struct grid_blocks grid;
-    const struct vector_block *mean_acceleration[2];
     float gravity[3];
     float per_second, seconds;
 };
@@ -149,10 +154,7 @@ KERNEL(predict_blocks) {
     struct motion_block *motion = BLOCK_OF(args->grid.motions, item);
     const int32_t lane = LANE_OF(item);
     lanes3 displacement = load_rows(block->displacement, lane);
-    lanes3 acceleration = add(add(splat3(args->gravity), load_rows(motion->air, lane)),
-                              load_rows(BLOCK_OF(args->mean_acceleration[0], item)->rows, lane));
-    if (args->mean_acceleration[1])
-        acceleration = add(acceleration, load_rows(BLOCK_OF(args->mean_acceleration[1], item)->rows, lane));
+    const lanes3 acceleration = add(splat3(args->gravity), load_rows(motion->acceleration, lane));
     lanes3 velocity = add_scaled(block_velocity(&args->grid, item, displacement, args->per_second),
                                  acceleration, load(block->is_free + lane) * args->seconds);
     displacement = add_scaled(displacement, velocity, splat(args->seconds));
@@ -197,7 +199,10 @@ KERNEL(apply_block_impulses) {
     lanes3 mean_acceleration = scale(load_rows(mean, lane), load(block->is_free + lane));
     lanes3 excess =
         subtract_scaled(mean_acceleration, correction, splat(1 / (args->seconds * args->seconds)));
-    store_rows(mean, lane, subtract_scaled(mean_acceleration, excess, splat(MEAN_ACCELERATION_RATE)));
+    const lanes3 next_mean = subtract_scaled(mean_acceleration, excess, splat(MEAN_ACCELERATION_RATE));
+    store_rows(motion->acceleration, lane,
+               add(load_rows(motion->acceleration, lane), subtract(next_mean, load_rows(mean, lane))));
+    store_rows(mean, lane, next_mean);
     store_rows(motion->velocity, lane,
                add_scaled(velocity, excess, splat((MEAN_ACCELERATION_RATE - 1) * args->seconds)));
     store_rows(block->displacement, lane, displacement);
