@@ -3,12 +3,17 @@
 
 #include "kernels/vector.h"
 
-// Both ends must be further than `tolerance` from the triangle's plane, so that a touch is no crossing.
-// `normal` is the triangle's, of unit length.
+// Whether points at two heights are on opposite sides of a plane, and further than `tolerance` from it.
+INLINE mask straddles(lanes first, lanes last, float tolerance) {
+    return (minimum(first, last) < -tolerance) & (maximum(first, last) > tolerance);
+}
+
+// The segment must straddle the triangle's plane, so that a touch is no crossing. `normal` is the triangle's,
+// of unit length.
 INLINE mask segment_crosses_triangle(lanes3 from, lanes3 to, const lanes3 corners[3], lanes3 normal,
                                      float tolerance) {
     const lanes first = dot(subtract(from, corners[0]), normal), last = dot(subtract(to, corners[0]), normal);
-    mask crosses = (minimum(first, last) < -tolerance) & (maximum(first, last) > tolerance);
+    mask crosses = straddles(first, last, tolerance);
     if (!any(crosses))
         return crosses;
     const lanes3 hit = mix3(from, to, first / choose(crosses, first - last, splat(1)));

@@ -7,16 +7,13 @@
 #include <string.h>
 
 // In seconds.
-#define LONGEST_PERIOD (1.0 / 45)
 #define LONGEST_UNCHECKED 0.09 // see is_full_check_due()
 #define LONGEST_INTERVAL (1.0 / 60 / 8)
 
-// The untangler gains a ring of nodes in each period, so periods are shorter with this many crossings for
-// each node.
+// For each node. With more than the last, the cloth is crushed and shorter periods do not help.
 #define TANGLED_CROSSINGS 0.02f
-#define CRUSHED_CROSSINGS \
-    4.0f // with more for each node, the cloth is crushed and shorter periods do not help
-#define LONGEST_TANGLED_PERIOD (1.0 / 170)
+#define BADLY_TANGLED_CROSSINGS 0.08f
+#define CRUSHED_CROSSINGS 4.0f
 
 // An impact can crush a pile flat, and cross a few of its layers. The untangler drops the contacts round a
 // crossing, so the load would spread it through the pile. It waits while a pile has this many contacts and
@@ -50,16 +47,20 @@ static bool waits_for_impact(const struct collision *collision) {
     return waits;
 }
 
+// In seconds. The untangler gains a ring of nodes in each period, so a larger tangle has shorter ones.
+static double longest_period(const struct island *island) {
+    const float crossings = island_crossings_per_node(island);
+    if (crossings <= TANGLED_CROSSINGS || crossings >= CRUSHED_CROSSINGS)
+        return 1.0 / 45;
+    return crossings <= BADLY_TANGLED_CROSSINGS ? 1.0 / 110 : 1.0 / 170;
+}
+
 bool collision_begin_step(struct collision *collision, struct collision_workspace *workspace,
                           struct island *island, const struct step_plan *plan) {
-    const float crossings = island_crossings_per_node(island);
-    const double longest_period = crossings > TANGLED_CROSSINGS && crossings < CRUSHED_CROSSINGS
-                                      ? LONGEST_TANGLED_PERIOD
-                                      : LONGEST_PERIOD;
     *collision = (struct collision){.island = island,
                                     .plan = *plan,
                                     .period_count =
-                                        (uint32_t)fmin(ceil(plan->seconds / longest_period), plan->substeps)};
+                                        (uint32_t)fmin(ceil(plan->seconds / longest_period(island)), plan->substeps)};
     if (!collidables_list(&collision->collidables, workspace, island, plan->scene, true))
         return false;
     collision->detection = detection_begin(&collision->collidables);

@@ -68,15 +68,45 @@ INLINE void pose_leaf(const struct crossing_search *search, uint32_t collidable,
     }
 }
 
-// Lists the edges of one leaf of the pair whose triangles are within the other's bounds.
+INLINE float crossing_tolerance(const struct crossing_search *search) {
+    return 2e-5f * search->island.collidables[search->cloth].spacing;
+}
+
+// A bit for each side of a triangle that straddles the plane of a face near it in the other leaf. This has no
+// branch, and settles nearly all edges of surfaces that lie on each other.
+INLINE uint32_t straddling_sides(const struct posed_leaf *own, uint32_t triangle, const struct posed_leaf *other,
+                                 float tolerance) {
+    const uint32_t near = boxes_meeting(&other->boxes, splat_rows(own->boxes.low, triangle), splat_rows(own->boxes.high, triangle));
+    uint32_t sides = 0;
+    EACH_VECTOR (lane) {
+        lanes heights[3];
+        EACH_CORNER (k, 3)
+            heights[k] = dot(subtract(splat_rows(own->corners[k], triangle), load_rows(other->corners[0], lane)),
+                             load_rows(other->normal, lane));
+        EACH_CORNER (k, 3)
+            sides |= (uint32_t)((bits_of(straddles(heights[(k + 1) % 3], heights[(k + 2) % 3], tolerance)) << lane & near) != 0) << k;
+    }
+    return sides;
+}
+
+// Lists the edges of one leaf of the pair that may cross a face of the other.
 INLINE void list_edges(struct crossing_walk *walk) {
     const struct posed_leaf *own = &walk->pair[walk->turn], *other = &walk->pair[1 - walk->turn];
     const int32_t time = walk->search->time;
     const struct moving_aabb bounds =
         bvh_bounds(&walk->search->island.collidables[other->collidable].bvh, 0, other->index);
-    const uint32_t near = boxes_meeting(&own->boxes, splat3(bounds.low[time]), splat3(bounds.high[time]));
-    for (int side = 0; side < 3; side++)
-        walk->edges[side] = near & own->leaf->owns[FIRST_EDGE + side];
+    const uint32_t near = boxes_meeting(&own->boxes, splat3(bounds.low[time]), splat3(bounds.high[time])),
+                   *owns = own->leaf->owns + FIRST_EDGE;
+    uint32_t straddling[3] = {0, 0, 0};
+    EACH_BIT (triangle, near & (owns[0] | owns[1] | owns[2])) {
+        const uint32_t sides = straddling_sides(own, triangle, other, crossing_tolerance(walk->search));
+        EACH_CORNER (side, 3)
+            straddling[side] |= (sides >> side & 1) << triangle;
+    }
+    EACH_CORNER (side, 3) {
+        walk->edges[side] = straddling[side] & owns[side];
+        walk->budget -= (int32_t)count_bits(near & owns[side]);
+    }
 }
 
 // Those of some faces that have a corner which is sewn to an end of the present edge.
@@ -113,14 +143,12 @@ INLINE uint32_t faces_crossed(const struct crossing_walk *walk) {
                               (corner == (int32_t)own->leaf->corners[second][walk->lane]))
                       << lane);
         }
-    const float tolerance = 2e-5f * walk->search->island.collidables[walk->search->cloth].spacing;
     EACH_VECTOR (lane)
         if (near >> lane & ((1u << LANES) - 1)) {
             const lanes3 corners[3] = {load_rows(other->corners[0], lane), load_rows(other->corners[1], lane),
                                        load_rows(other->corners[2], lane)};
             crossed |= bits_of(segment_crosses_triangle(from, to, corners, load_rows(other->normal, lane),
-                                                        tolerance))
-                       << lane;
+crossing_tolerance(walk->search))) << lane;
         }
     crossed &= near;
     return crossed ? crossed & ~faces_sewn_to_edge(walk, crossed) : 0;
@@ -192,7 +220,7 @@ INLINE bool next_crossed_edge(struct crossing_walk *walk) {
             walk->lane = lowest_bit(walk->edges[walk->side]);
             walk->edges[walk->side] &= walk->edges[walk->side] - 1;
             walk->faces = faces_crossed(walk);
-            walk->budget -= 1 + (int32_t)count_bits(walk->faces);
+            walk->budget -= (int32_t)count_bits(walk->faces);
         } else if (++walk->turn < 2 || next_leaf_pair(walk)) {
             list_edges(walk);
         } else {
