@@ -72,6 +72,13 @@ INLINE uint32_t ordered_word(float value) {
     return bits >> 31 ? ~bits : bits | 1u << 31;
 }
 
+static inline float float_of_ordered(uint32_t word) {
+    const uint32_t bits = word >> 31 ? word & ~(1u << 31) : ~word;
+    float value;
+    __builtin_memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
 // Union-find, in an array that starts with each member as its own parent. Whatever the order of the joins,
 // the lowest member ends as the root of its set; the other parents are settled by pointing each at its root.
 INLINE uint32_t find_root(const uint32_t *parents, uint32_t member) {

@@ -62,7 +62,7 @@
     SCALAR(share_numbers)           \
     SCALAR(solve_seam_hinges)       \
     SCALAR(carry_vertices)          \
-    SCALAR(survey_nodes)            \
+    WIDE(survey_nodes)              \
     SCALAR(find_held_batches)       \
     SCALAR(spread_to_vertices)
 // clang-format on

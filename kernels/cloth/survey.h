@@ -2,10 +2,10 @@
 #pragma once
 
 #include "kernels/air_load.h"
+#include "kernels/atomics.h"
 #include "kernels/cloth/nodes.h"
-#include "kernels/rows.h"
 
-enum { SURVEY_GROUPS = 64 };
+enum { SURVEY_RUN = 16 * MAX_LANES }; // nodes
 
 // The greatest of each of these over the nodes.
 enum {
@@ -22,12 +22,13 @@ struct node_survey {
     float most[SURVEY_MEASURES];
 };
 
-// Along y, over groups of nodes.
+// Along x over the lanes of a block, and along y over runs of nodes. An item takes its lane of each block in
+// its run.
 struct survey_nodes_args {
     struct nodes nodes;
     struct air_load air; // NULL without smoke
-    uint32_t node_count, group_nodes;
-    struct node_survey *groups;
+    uint32_t node_count;
+    uint32_t *most; // by measure, as ordered_word(); they start at zero
 };
 
 INLINE lanes squared_length_at(const struct quad *vectors, uint32_t node) {
@@ -36,35 +37,37 @@ INLINE lanes squared_length_at(const struct quad *vectors, uint32_t node) {
 }
 
 KERNEL(survey_nodes) {
-    float_row most[SURVEY_MEASURES];
+    lanes most[SURVEY_MEASURES];
     for (int k = 0; k < SURVEY_MEASURES; k++)
-        EACH_VECTOR (lane)
-            store(most[k] + lane, splat(-INFINITY));
-    const uint32_t first = item.y * args->group_nodes;
-    for (uint32_t block = first; block < first + args->group_nodes && block < args->node_count;
-         block += MAX_LANES)
-        EACH_VECTOR (lane) {
-            const uint32_t node = block + lane;
-            const lanes3 at = xyz(load_quads(args->nodes.base + node));
-            const lanes3 drift = add(subtract(at, xyz(load_quads(args->nodes.anchor + node))),
-                                     xyz(load_quads(args->nodes.displacement + node)));
-            const lanes values[SURVEY_MEASURES] = {at.x,
-                                                   at.y,
-                                                   at.z,
-                                                   -at.x,
-                                                   -at.y,
-                                                   -at.z,
-                                                   squared_length_at(args->nodes.velocity, node),
-                                                   dot(drift, drift),
-                                                   squared_length_at(args->air.flow, node),
-                                                   squared_length_at(args->air.load, node)};
-            const mask is_real = counting_from((int32_t)node) < (int32_t)args->node_count;
-            for (int k = 0; k < SURVEY_MEASURES; k++)
-                store(most[k] + lane,
-                      maximum(load(most[k] + lane), choose(is_real, values[k], splat(-INFINITY))));
+        most[k] = splat(-INFINITY);
+    const uint32_t first = item.y * SURVEY_RUN + item.x;
+    for (uint32_t node = first; node < first + SURVEY_RUN && node < args->node_count; node += MAX_LANES) {
+        const lanes3 at = xyz(load_quads(args->nodes.base + node));
+        const lanes3 drift = add(subtract(at, xyz(load_quads(args->nodes.anchor + node))),
+                                 xyz(load_quads(args->nodes.displacement + node)));
+        const lanes values[SURVEY_MEASURES] = {at.x,
+                                               at.y,
+                                               at.z,
+                                               -at.x,
+                                               -at.y,
+                                               -at.z,
+                                               squared_length_at(args->nodes.velocity, node),
+                                               dot(drift, drift),
+                                               squared_length_at(args->air.flow, node),
+                                               squared_length_at(args->air.load, node)};
+        const mask is_real = counting_from((int32_t)node) < (int32_t)args->node_count;
+        for (int k = 0; k < SURVEY_MEASURES; k++)
+            most[k] = maximum(choose(is_real, values[k], splat(-INFINITY)), most[k]);
+    }
+    for (int k = 0; k < SURVEY_MEASURES; k++) {
+        uint32_t greatest = 0;
+        EACH_LANE (lane) {
+            const uint32_t word = ordered_word(LANE(most[k], lane));
+            greatest = word > greatest ? word : greatest;
         }
-    for (int k = 0; k < SURVEY_MEASURES; k++)
-        args->groups[item.y].most[k] = row_maximum(most[k]);
+        if (greatest > atomic_peek(args->most + k)) // which spares a GPU most of its atomics
+            atomic_max(args->most + k, greatest);
+    }
 }
 
 struct copy_quads_args {

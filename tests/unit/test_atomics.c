@@ -79,6 +79,7 @@ START_TEST(ordered_words_rise_with_their_floats) {
                                    1 + FLT_EPSILON, FLT_MAX,  INFINITY};
     for (size_t k = 0; k < sizeof rising / sizeof *rising; k++) {
         ck_assert_uint_gt(ordered_word(rising[k]), k > 0 ? ordered_word(rising[k - 1]) : 0);
+        ck_assert_mem_eq(&(float){float_of_ordered(ordered_word(rising[k]))}, &rising[k], sizeof(float));
     }
 }
 END_TEST

@@ -57,10 +57,10 @@ static double longest_period(const struct island *island) {
 
 bool collision_begin_step(struct collision *collision, struct collision_workspace *workspace,
                           struct island *island, const struct step_plan *plan) {
-    *collision = (struct collision){.island = island,
-                                    .plan = *plan,
-                                    .period_count =
-                                        (uint32_t)fmin(ceil(plan->seconds / longest_period(island)), plan->substeps)};
+    *collision = (struct collision){
+        .island = island,
+        .plan = *plan,
+        .period_count = (uint32_t)fmin(ceil(plan->seconds / longest_period(island)), plan->substeps)};
     if (!collidables_list(&collision->collidables, workspace, island, plan->scene, true))
         return false;
     collision->detection = detection_begin(&collision->collidables);

@@ -38,29 +38,21 @@ void cloth_send(const struct cloth *cloth, bool with_mean_velocity) {
                   with_mean_velocity ? bytes : 0);
 }
 
-static uint32_t survey_group_count(const struct cloth *cloth) {
-    enum { LEAST_NODES = 1024 };
-    const uint32_t wanted = 1 + cloth->rest.mesh.node_count / LEAST_NODES;
-    return wanted < SURVEY_GROUPS ? wanted : SURVEY_GROUPS;
-}
-
 void cloth_survey(struct cloth *cloth, bool with_air) {
-    const uint32_t groups = survey_group_count(cloth), count = cloth->rest.mesh.node_count;
-    const uint32_t group_nodes = whole_blocks((count + groups - 1) / groups);
-    DEVICE_RUN(cloth->device, survey_nodes,
-               ((struct range){1, (int32_t)groups, 1, 1.5f * (float)group_nodes}), cloth->nodes,
-               with_air ? cloth->air.load : (struct air_load){0}, count, group_nodes,
-               cloth->summary.device_groups);
-    device_download(cloth->device, cloth->summary.groups, cloth->summary.device_groups,
-                    groups * sizeof(struct node_survey));
+    struct cloth_summary *summary = &cloth->summary;
+    const uint32_t count = cloth->rest.mesh.node_count, none[SURVEY_MEASURES] = {0};
+    const struct range runs = {MAX_LANES, (int32_t)((count + SURVEY_RUN - 1) / SURVEY_RUN), 1,
+                               1.5f * SURVEY_RUN / MAX_LANES};
+    device_upload(cloth->device, summary->device_words, none, sizeof none);
+    DEVICE_RUN(cloth->device, survey_nodes, runs, cloth->nodes,
+               with_air ? cloth->air.load : (struct air_load){0}, count, summary->device_words);
+    device_download(cloth->device, summary->words, summary->device_words, sizeof summary->words);
 }
 
 void cloth_take_survey(struct cloth *cloth) {
     struct cloth_summary *summary = &cloth->summary;
-    summary->whole = summary->groups[0];
-    for (uint32_t group = 1; group < survey_group_count(cloth); group++)
-        for (int k = 0; k < SURVEY_MEASURES; k++)
-            summary->whole.most[k] = greater(summary->whole.most[k], summary->groups[group].most[k]);
+    for (int k = 0; k < SURVEY_MEASURES; k++)
+        summary->whole.most[k] = float_of_ordered(summary->words[k]);
     summary->is_current = true;
 }
 

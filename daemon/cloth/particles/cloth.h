@@ -82,7 +82,7 @@ struct cloth_cuts {
 
 // All that the host knows of the nodes' motion between steps: see cloth_survey().
 struct cloth_summary {
-    struct node_survey groups[SURVEY_GROUPS], *device_groups;
+    uint32_t words[SURVEY_MEASURES], *device_words; // as survey_nodes leaves them
     struct node_survey whole;
     bool is_current;
     uint32_t has_diverged, *diverged; // the second is on the device

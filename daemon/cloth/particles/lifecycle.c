@@ -105,8 +105,8 @@ static bool build(struct cloth *cloth, const struct cloth_def *def, struct error
                AT_KEY(error, "cloths.%s.positions", def->name);
     struct cloth_summary *summary = &cloth->summary;
     summary->diverged = device_allocate(cloth->device, sizeof *summary->diverged);
-    summary->device_groups = device_allocate(cloth->device, sizeof summary->groups);
-    return ((summary->diverged && summary->device_groups) || FAIL_OUT_OF_MEMORY(error)) &&
+    summary->device_words = device_allocate(cloth->device, sizeof summary->words);
+    return ((summary->diverged && summary->device_words) || FAIL_OUT_OF_MEMORY(error)) &&
            derive(cloth, def, error);
 }
 
@@ -202,7 +202,7 @@ void cloth_destroy(struct cloth *cloth) {
     rings_release(&cloth->rings, cloth->device);
     bvh_release(&cloth->bvh);
     device_release(cloth->device, cloth->summary.diverged);
-    device_release(cloth->device, cloth->summary.device_groups);
+    device_release(cloth->device, cloth->summary.device_words);
     device_release(cloth->device, cloth->air.load.flow);
     device_release(cloth->device, cloth->pressure.sides);
     render_mesh_release(&cloth->render, cloth->device);

@@ -74,17 +74,22 @@ INLINE float crossing_tolerance(const struct crossing_search *search) {
 
 // A bit for each side of a triangle that straddles the plane of a face near it in the other leaf. This has no
 // branch, and settles nearly all edges of surfaces that lie on each other.
-INLINE uint32_t straddling_sides(const struct posed_leaf *own, uint32_t triangle, const struct posed_leaf *other,
-                                 float tolerance) {
-    const uint32_t near = boxes_meeting(&other->boxes, splat_rows(own->boxes.low, triangle), splat_rows(own->boxes.high, triangle));
+INLINE uint32_t straddling_sides(const struct posed_leaf *own, uint32_t triangle,
+                                 const struct posed_leaf *other, float tolerance) {
+    const uint32_t near = boxes_meeting(&other->boxes, splat_rows(own->boxes.low, triangle),
+                                        splat_rows(own->boxes.high, triangle));
     uint32_t sides = 0;
     EACH_VECTOR (lane) {
         lanes heights[3];
         EACH_CORNER (k, 3)
-            heights[k] = dot(subtract(splat_rows(own->corners[k], triangle), load_rows(other->corners[0], lane)),
-                             load_rows(other->normal, lane));
+            heights[k] =
+                dot(subtract(splat_rows(own->corners[k], triangle), load_rows(other->corners[0], lane)),
+                    load_rows(other->normal, lane));
         EACH_CORNER (k, 3)
-            sides |= (uint32_t)((bits_of(straddles(heights[(k + 1) % 3], heights[(k + 2) % 3], tolerance)) << lane & near) != 0) << k;
+            sides |= (uint32_t)((bits_of(straddles(heights[(k + 1) % 3], heights[(k + 2) % 3], tolerance))
+                                     << lane &
+                                 near) != 0)
+                     << k;
     }
     return sides;
 }
@@ -148,7 +153,8 @@ INLINE uint32_t faces_crossed(const struct crossing_walk *walk) {
             const lanes3 corners[3] = {load_rows(other->corners[0], lane), load_rows(other->corners[1], lane),
                                        load_rows(other->corners[2], lane)};
             crossed |= bits_of(segment_crosses_triangle(from, to, corners, load_rows(other->normal, lane),
-crossing_tolerance(walk->search))) << lane;
+                                                        crossing_tolerance(walk->search)))
+                       << lane;
         }
     crossed &= near;
     return crossed ? crossed & ~faces_sewn_to_edge(walk, crossed) : 0;
