@@ -17,7 +17,7 @@
 //        DEVICE_RUN(device, cool, range, .heat = heat, .factor = 0.5f);
 //
 // Items run in any order and in parallel, so no item may read what another writes. Two items may write the
-// same word only through atomics.h or accumulate_quads().
+// same word only through atomics.h or the accumulate functions of lanes.h.
 #pragma once
 
 #include "kernels/vector.h"

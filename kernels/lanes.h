@@ -65,6 +65,15 @@ INLINE void accumulate(int32_t *sum, int32_t value) {
 #endif
 }
 
+// Likewise raises `most` to `value`. Neither may be negative.
+INLINE void accumulate_max(float *most, float value) {
+#ifdef __CUDA_ARCH__
+    atomicMax((unsigned *)most, __float_as_uint(value));
+#else
+    *most = value > *most ? value : *most;
+#endif
+}
+
 #if LANES == 1
 #include "kernels/lanes_scalar.h"
 #else

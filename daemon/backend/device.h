@@ -17,7 +17,7 @@ struct list_range {
     // On the device. That many items run, rounded up to whole blocks and at most `capacity`.
     const uint32_t *count;
     float expected_ns; // of the whole pass, on one core; like `item_ns`, it never decides a result
-    bool scatters;     // it calls accumulate_quads(), which is atomic on a GPU and takes one CPU thread
+    bool scatters;     // it calls accumulate() or its kin, which are atomic on a GPU and take one CPU thread
 };
 
 struct device;

@@ -99,9 +99,10 @@ static void build(const struct response *response, struct collision_interval int
         DEVICE_RUN_LIST(workspace->device, build_contacts, whole_list(response, list, 25),
                         response->collidables->on_device, interval, response->detection->pool.blocks,
                         contact_run_of(lists, list), &lists->ledger->sweeps[0][list].contacts,
-                        response->displacement, workspace->history, response->untangling_step,
+                        response->displacement, workspace->history.now, response->untangling_step,
                         UNFORESEEN_SPEED * interval.seconds, response->is_piled);
-        DEVICE_RUN_LIST(workspace->device, spread_support, whole_list(response, list, 6),
+        DEVICE_RUN_LIST(workspace->device, spread_support,
+                        contact_range(response, &lists->ledger->sweeps[0][list].contacts, 3, true),
                         contact_run_of(lists, list), workspace->history);
     }
     DEVICE_RUN_LIST(workspace->device, find_sole_contacts, whole_list(response, NODE_CONTACTS, 1),

@@ -109,7 +109,7 @@ INLINE lanes3 support_direction(lanes key) {
 struct contact_history {
     struct quad *now, *last; // in `last`, w is that of `hold` instead
     struct quad *hold; // its creep, as in add_creep(); w: for how many more intervals it counts as trapped
-    uint32_t *node_contacts; // how many of the NODE_CONTACTS are its own, in this interval
+    int32_t *node_contacts; // how many of the NODE_CONTACTS are its own, in this interval
     // For mass scaling, which bodies.h describes.
     struct quad *ballast;     // its creep over a body; w: kg
     uint32_t *wanted_ballast; // the mass that its contacts ask for in this interval, its own included

@@ -18,8 +18,7 @@ struct build_contacts_args {
     const struct candidate_block *candidates;
     struct contact_run run;
     const uint32_t *count;
-    const struct quad *displacement;
-    struct contact_history history;
+    const struct quad *displacement, *history;
     float untangling_step, unforeseen_closing; // m in one interval
     bool is_piled;
 };
@@ -33,7 +32,7 @@ INLINE mask parts_freely(const struct build_contacts_args *args, const struct ca
     index_row nodes;
     store_indices(nodes, 0,
                   choose_ints(parts_cloths, load_indices(pair->particles[0], pair->lane), splat_int(0)));
-    return parts_cloths & (gather_quads(args->history.now, nodes).z == 0.0f);
+    return parts_cloths & (gather_quads(args->history, nodes).z == 0.0f);
 }
 
 // How much of its overlap a contact removes in this interval.
@@ -200,9 +199,6 @@ KERNEL(build_contacts) {
     }
     if (args->run.corners > 1)
         put_nodes_first(block, lane, first >= (int32_t)paths->node_count);
-    else
-        EACH_BIT (bit, bits_of(is_used))
-            atomic_add(args->history.node_contacts + block->nodes[0][lane + bit], 1);
     store_indices(block->is_sole, lane, splat_int(0));
     // Along the normal, the travel is whatever gives the predicted paths their predicted gap.
     travel = add_scaled(travel, contact.normal, dot(contact.normal, subtract(predicted, travel)) + closing);

@@ -49,7 +49,7 @@ KERNEL(predict_node_paths) {
                 with_w(creep, clamp(hold.w - 1.0f, splat(0), splat(TRAPPED_INTERVALS))));
     store_quads(args->history.last + item.x, with_w(xyz(history), hold.w));
     store_quads(args->history.now + item.x, faded);
-    store_indices(args->history.node_contacts, item.x, splat_int(0));
+    store_ints(args->history.node_contacts + item.x, splat_int(0));
 }
 
 // Where the nodes are, into `start`, for a search for crossings.

@@ -141,15 +141,14 @@ INLINE void push_bodies(const struct contact_sweep *sweep, struct item item, mas
 struct find_sole_contacts_args {
     struct contact_sweep sweep;
     struct sweep_size *size;
-    const uint32_t *node_contacts;
+    const int32_t *node_contacts;
 };
 
 KERNEL(find_sole_contacts) {
     struct contact_block *block = contact_block_at(args->sweep.run, item.x);
     const int32_t lane = LANE_OF(item);
     const mask is_used = counting_from(item.x) < (int32_t)args->size->contacts;
-    mask is_sole =
-        is_used & (look_up_ints((const int32_t *)args->node_contacts, block->nodes[0] + lane, 1) == 1);
+    mask is_sole = is_used & (look_up_ints(args->node_contacts, block->nodes[0] + lane, 1) == 1);
     if (args->sweep.bodies)
         is_sole = is_sole & (load_indices(body_block_at(args->sweep.run, item.x)->body, lane) == 0);
     store_indices(block->is_sole, lane, choose_ints(is_sole, splat_int(1), splat_int(0)));

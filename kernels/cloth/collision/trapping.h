@@ -65,12 +65,13 @@ INLINE void offer_support(struct quad *supports, const uint32_t *nodes, mask whe
     const lanes upward = choose(opposes, splat(0), support_key(direction, upness(direction), source)),
                 downward = support_key(direction, -upness(direction), source);
     EACH_BIT (k, bits_of(where)) {
-        atomic_max_positive(&supports[nodes[k]].x, LANE(upward, k));
-        atomic_max_positive(&supports[nodes[k]].y, LANE(downward, k));
+        accumulate_max(&supports[nodes[k]].x, LANE(upward, k));
+        accumulate_max(&supports[nodes[k]].y, LANE(downward, k));
     }
 }
 
-// Tells the nodes which way colliders push them. That passes through one layer of cloth in each interval.
+// Tells the nodes how many NODE_CONTACTS they have, and which way colliders push them. That passes through
+// one layer of cloth in each interval.
 struct spread_support_args {
     struct contact_run run;
     struct contact_history history;
@@ -84,6 +85,8 @@ KERNEL(spread_support) {
     const mask touches = (load(block->first_gap + lane) < TOUCHING_SHARE * load(block->distance + lane)) &
                          invert(has_tag(tags, TAG_SLIDE));
     const mask escapes = has_tag(tags, TAG_ESCAPE);
+    EACH_BIT (k, bits_of(has_tag(tags, TAG_NODE)))
+        accumulate(args->history.node_contacts + block->nodes[0][lane + k], 1);
     index_row node;
     const lanes weight = heaviest_corner(block, lane, 0, node);
     offer_support(args->history.now, node, touches & has_tag(tags, TAG_COLLIDER), escapes,
@@ -92,7 +95,7 @@ KERNEL(spread_support) {
     const lanes sunk = -load(block->first_gap + lane) / (load(block->distance + lane) + TINY);
     EACH_BIT (k, bits_of(has_tag(tags, TAG_COLLIDER) & invert(escapes) & (sunk > YIELDING_SHARE) &
                          (upness(normal) * weight > 0.0f)))
-        atomic_max_positive(&args->history.now[node[k]].w, 1);
+        accumulate_max(&args->history.now[node[k]].w, 1);
 
     const mask lies_on_cloth = touches & invert(has_tag(tags, TAG_COLLIDER | TAG_EDGES | TAG_ESCAPE));
     if (!any(lies_on_cloth))
