@@ -145,6 +145,35 @@ def test_a_hammock_carries_a_body(sim, shape, mass):
     assert mean_of(world, "p.force", 60)[1] == pytest.approx(-G * (mass + 0.032), rel=0.03)
 
 
+def lift_of_net(nodes, side, stretch, radius, height):
+    """The force on a ball from a clamped net of linear threads, whose nodes are relaxed up and down."""
+    spacing, across = side / (nodes - 1), np.linspace(-side / 2, side / 2, nodes)
+    squared = radius**2 - across[:, None] ** 2 - across**2
+    ceiling = np.where(squared > 0, height - np.sqrt(np.abs(squared)), 0)
+    heights = np.minimum(ceiling, 0)
+    for _ in range(20000):
+        lifts = np.zeros_like(heights)
+        for y, lift in (heights, lifts), (heights.T, lifts.T):
+            rise = np.diff(y, axis=0)
+            pull = stretch * rise * (1 - spacing / np.hypot(rise, spacing))
+            lift[:-1] += pull
+            lift[1:] -= pull
+        heights[1:-1, 1:-1] = np.minimum(heights + lifts / (2 * stretch), ceiling)[1:-1, 1:-1]
+    return lifts[1:-1, 1:-1].sum()
+
+
+@pytest.mark.slow
+def test_a_heavy_ball_sinks_into_a_sheet_as_far_as_its_stretch_says(sim):
+    """The force grows as the cube of the depth, so a tenth of it is 3 mm of 86. The net leaves out shear and
+    sliding, which each change it by less."""
+    rim = [k for k in range(21 * 21) if {k % 21, k // 21} & {0, 20}]
+    world = sim.create(
+        cloths={"c": square(21, 0.5)}, pins={"p": held(rim)}, colliders={"b": body("sphere", 2)}
+    )
+    height = mean_of(world.step(300), "b.pose", 60)[1]
+    assert lift_of_net(21, 0.5, 2000, 0.051, height) == pytest.approx(2 * G, rel=0.1)
+
+
 @pytest.mark.parametrize("mass", [0.02, 0.1])
 @pytest.mark.slow
 def test_gauze_that_bears_a_resting_body_is_published_as_still(sim, mass):

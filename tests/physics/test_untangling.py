@@ -47,12 +47,15 @@ def test_trapped_cloth_is_calm_under_a_bounded_force_and_is_let_go(sim, press, o
 
 @pytest.mark.parametrize("x", [0, 0.003, 0.006])
 def test_a_ball_that_sinks_into_the_table_leaves_the_cloth_lying(sim, x):
+    """The cloth may pucker round the ball, in wrinkles no taller than two cells. It is not thrown when the ball
+    leaves, and ends within half a cell of where it lay."""
     colliders = {"floor": FLOOR, "ball": {"sphere": {"radius": 0.04}, "position": [x, 0.06, x / 2]}}
     world = sim.create(cloths={"c": patch(24, 0.3, 0.001)}, colliders=colliders).step(5)
-    before = world["c.positions"]
-    for height, steps in [(0.01, 24), (0.2, 60)]:
-        world.update(colliders={"ball": {"position": [x, height, x / 2]}}, over=0.3).step(steps)
-        assert np.abs(world["c.positions"] - before).max() < 0.015
+    before, cell = world["c.positions"], 0.3 / 23
+    for height in 0.01, 0.2:
+        world.update(colliders={"ball": {"position": [x, height, x / 2]}}, over=0.3)
+        assert max(np.abs(world.step(2)["c.positions"] - before).max() for _ in range(18)) < 2 * cell
+    assert np.abs(world["c.positions"] - before).max() < cell / 2
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -2,12 +2,12 @@
 //
 //     SIMD_FAULT_COUNTER=FILE  holds an int64. Each allocation takes 1 off, and the one that reaches 0 fails.
 //     SIMD_FAULT_GRAVITY=X     a step crashes if the first component of gravity is X.
-//     SIMD_FAULT_STALL=FILE    holds an int64. Each list of passes in a step takes 1 off. The one that takes
-//                              it to 0 waits until it is changed, and the clock then jumps by a second.
+//     SIMD_FAULT_STALL=FILE    holds an int64. Each point at which a step yields takes 1 off. The one that
+//                              takes it to 0 waits until it is changed, and the clock then jumps a second.
 //     SIMD_FAULT_NO_WORK=1     steps count as no work, however long they take, so they bring no checkpoint.
 //     SIMD_FAULT_NO_TIME=1     the worlds' clock stands still, so no request becomes overdue.
-#include "daemon/backend/pool.h"
 #include "daemon/solvers/solvers.h"
+#include "daemon/world/runner/suspension.h"
 #include "daemon/world/storage/checkpointer.h"
 
 #include <errno.h>
@@ -89,8 +89,7 @@ WRAP(bool, solvers_step, (struct solvers *solvers, const struct scene *scene, ui
                           struct error *error),
      scene->gravity[0] == fatal_gravity ? (abort(), false)
          : end_step((is_stepping = true) && __real_solvers_step(solvers, scene, step, allowance, error)))
-WRAP(void, pool_run, (struct pool *pool, cpu_kernel *const *kernels, const struct pass *passes, uint32_t count),
-     (stall_if_due(), __real_pool_run(pool, kernels, passes, count)))
+WRAP(bool, suspension_attend, (void *context), (stall_if_due(), __real_suspension_attend(context)))
 WRAP(bool, checkpointer_tend, (struct checkpointer *checkpointer, struct world *world, uint64_t now_ns),
      (forget_work(checkpointer), __real_checkpointer_tend(checkpointer, world, now_ns)))
 WRAP(uint64_t, clock_now_ns, (void), stops_clock ? 1 : __real_clock_now_ns() + skipped_ns)

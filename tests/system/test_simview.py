@@ -66,6 +66,15 @@ def test_cloth_is_framed_wherever_it_is_and_has_two_tints(sim):
     assert abs(middle(front) - middle(back)).max() > 40
 
 
+def test_cloth_that_has_fallen_away_is_left_out_of_the_frame(sim):
+    held = {"cloths": sheet([0, 1, 0]), "pins": {"rail": {"cloth": "sheet", "nodes": [0, 1, 2, 3]}}}
+    fallen = {"offcut": sheet([0, -90, 0])["sheet"], "crumb": sheet([0, -30, 0])["sheet"]}
+    alone = picture(sim, [], **held)
+    assert np.array_equal(picture(sim, [], **held | {"cloths": held["cloths"] | fallen}), alone)
+    beside = {"other": sheet([30, 1, 0])["sheet"]}
+    assert not np.array_equal(picture(sim, [], **held | {"cloths": held["cloths"] | beside}), alone)
+
+
 def test_cloth_hides_the_smoke_behind_it_and_smoke_veils_the_cloth(sim):
     before = middle(picture(sim, FROM_THE_FRONT, cloths=sheet([0, 1, 1.1]), **puff()))
     bare = middle(picture(sim, FROM_THE_FRONT, cloths=sheet([0, 1, 1.1])))

@@ -43,7 +43,9 @@ static void frustum_include_stage(struct frustum *frustum, const struct stage *s
     const struct vertex *vertices = stage->vertices.items;
     for (size_t i = 0; i < stage->bodies.count; i++)
         for (size_t j = 0; bodies[i].is_framed && j < bodies[i].count; j++)
-            frustum_include(frustum, vertices[bodies[i].first + j].position - stage->centre);
+            if (bodies[i].kind != BODY_CLOTH ||
+                !stage_has_fallen(stage, vertices[bodies[i].first + j].position))
+                frustum_include(frustum, vertices[bodies[i].first + j].position - stage->centre);
     for (int corner = 0; !box_is_empty(stage->smoke.grid) && corner < 8; corner++)
         frustum_include(frustum, box_corner(stage->smoke.grid, corner) - stage->centre);
 }

@@ -1,5 +1,7 @@
 #include "client/simview/drawing/stage.h"
 
+#include "client/simview/drawing/fallen.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -116,6 +118,25 @@ static bool add_collider(struct stage *stage, const struct owner *collider) {
     return finish_body(stage, is_cavity ? BODY_CAVITY : BODY_SOLID, first);
 }
 
+// Follows the cloths. In a world with a pin or a collider, their boxes leave out what has fallen away from
+// it.
+static void leave_out_fallen(struct stage *stage, const struct simd_frame *frame) {
+    const struct vertex *vertices = stage->vertices.items;
+    const float *pose = NULL;
+    struct owner owner;
+    for (size_t i = 0; i < frame->field_count && !pose; i++)
+        pose = owner_of(frame, i, ".pose", &owner) ? floats_of(&owner, ".pose", 7) : NULL;
+    stage->fallen_height =
+        pose ? fallen_height(vertices, stage->vertices.count, vec_load(pose), stage->style.up) : -INFINITY;
+    struct body *bodies = stage->bodies.items;
+    for (size_t i = 0; i < stage->bodies.count && stage->fallen_height > -INFINITY; i++) {
+        bodies[i].box = EMPTY_BOX;
+        for (size_t k = bodies[i].first; k < bodies[i].first + bodies[i].count; k++)
+            if (!stage_has_fallen(stage, vertices[k].position))
+                box_include(&bodies[i].box, vertices[k].position);
+    }
+}
+
 // Returns a box round all that has been framed since the first frame, so that the lights do not jitter. It
 // stops growing at MOST_GROWTH times its first size.
 static struct box frame_steadily(struct stage *stage, struct box framed) {
@@ -208,7 +229,10 @@ bool stage_set(struct stage *stage, const struct simd_frame *frame) {
     stage->vertices.count = stage->bodies.count = 0;
     stage->scope.is_found = false;
     if (!volume_fill(&stage->smoke, frame, stage->style.opacity) ||
-        !add_each(stage, frame, ".triangles", add_cloth) || !add_each(stage, frame, ".pose", add_collider))
+        !add_each(stage, frame, ".triangles", add_cloth))
+        return false;
+    leave_out_fallen(stage, frame);
+    if (!add_each(stage, frame, ".pose", add_collider))
         return false;
     const struct box framed = frame_subject(stage);
     return add_each(stage, frame, ".plane", add_plane) && add_ground(stage, framed);

@@ -40,7 +40,8 @@ struct stage {
 
     vec centre; // of a sphere around all that is framed, in metres
     float radius;
-    float reach; // from the centre to the furthest thing that casts a shadow
+    float reach;         // from the centre to the furthest thing that casts a shadow
+    float fallen_height; // cloth below it is not framed: see fallen.h
 
     // What keeps the lights and the ground from jittering with the subject.
     struct {
@@ -53,6 +54,10 @@ struct stage {
 
 // Set `style` first. False if memory ran out.
 bool stage_set(struct stage *stage, const struct simd_frame *frame);
+
+static inline bool stage_has_fallen(const struct stage *stage, vec place) {
+    return vec_dot(place, stage->style.up) < stage->fallen_height;
+}
 
 // Makes the next frame count as the first.
 void stage_forget(struct stage *stage);

@@ -19,7 +19,8 @@ enum {
     TAG_SHAPE = 1 << 27,     // a node against a signed distance
     TAG_ONE_SIDED = 1 << 28, // a node against the face of a solid, which lets cloth out
     TAG_ESCAPE = 1 << 29,    // the untangler moves the node along the normal, until it is past the face
-    TAG_SLIDE = 1 << 30      // an escape that goes on through the whole period
+    TAG_SLIDE = 1 << 30,     // an escape that goes on through the whole period
+    TAG_SOLE = INT32_MIN     // only on a contact: see find_sole_contacts
 };
 
 enum { DIRECTION_BITS = 7 };

@@ -199,7 +199,6 @@ KERNEL(build_contacts) {
     }
     if (args->run.corners > 1)
         put_nodes_first(block, lane, first >= (int32_t)paths->node_count);
-    store_indices(block->is_sole, lane, splat_int(0));
     // Along the normal, the travel is whatever gives the predicted paths their predicted gap.
     travel = add_scaled(travel, contact.normal, dot(contact.normal, subtract(predicted, travel)) + closing);
     store_rows(block->normal, lane, contact.normal);

@@ -29,8 +29,7 @@ struct contact_block {
         float_row pushed[3]; // by all sweeps so far, in kg·m
         float_row first_gap; // until the first sweep
     };
-    index_row tags;    // as a candidate's; before it is built, its candidate's place in the pool
-    index_row is_sole; // see find_sole_contacts
+    index_row tags; // as a candidate's; before it is built, its candidate's place in the pool
     index_row nodes[4];
     float_row weights[4], inverse_masses[4]; // 0 where a collider has the corner
 };

@@ -151,7 +151,8 @@ KERNEL(find_sole_contacts) {
     mask is_sole = is_used & (look_up_ints(args->node_contacts, block->nodes[0] + lane, 1) == 1);
     if (args->sweep.bodies)
         is_sole = is_sole & (load_indices(body_block_at(args->sweep.run, item.x)->body, lane) == 0);
-    store_indices(block->is_sole, lane, choose_ints(is_sole, splat_int(1), splat_int(0)));
+    store_indices(block->tags, lane,
+                  load_indices(block->tags, lane) | choose_ints(is_sole, splat_int(TAG_SOLE), splat_int(0)));
     if (any(is_used & invert(is_sole))) {
         atomic_max(&args->size->pushes, args->size->contacts);
         atomic_max(&args->size->nodes, EVERY_NODE);
@@ -160,7 +161,7 @@ KERNEL(find_sole_contacts) {
 
 // Those that are active and not sole.
 INLINE mask splits_mass(const struct contact_block *block, int32_t lane, lanes depth) {
-    return (depth > 0.0f) & (load_indices(block->is_sole, lane) == 0);
+    return (depth > 0.0f) & invert(has_tag(load_indices(block->tags, lane), TAG_SOLE));
 }
 
 // `depth` is zero where the contact is idle.
@@ -190,7 +191,7 @@ INLINE lanes3 felt_push(const struct contact_block *block, int32_t lane, lanes3 
 // Gives the node of each active sole contact its whole correction, unless it is held.
 INLINE void move_sole_nodes(const struct contact_sweep *sweep, struct contact_block *block, int32_t lane,
                             lanes4 node, mask is_active, lanes3 correction) {
-    const mask moves = is_active & (load_indices(block->is_sole, lane) != 0) & (node.w > 0.0f);
+    const mask moves = is_active & has_tag(load_indices(block->tags, lane), TAG_SOLE) & (node.w > 0.0f);
     if (!any(moves))
         return;
     scatter_some_quads(sweep->displacement, block->nodes[0] + lane, bits_of(moves),

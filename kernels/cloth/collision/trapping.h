@@ -38,6 +38,10 @@
 // would stretch the cloth like a bow.
 #define JAMMED_SHARE 0.5f
 
+// Likewise. A collider that sinks through cloth at a slant pushes it aside with no more than this. Even a few
+// per cent of strain would throw the cloth into the air when the collider withdrew.
+#define ASIDE_SHARE 0.1f
+
 #define OPPOSED_COSINE (-0.7f)
 // Between surfaces that are less opposed, cloth is wedged out. Two colliders pinch it as fingers do, but it
 // should slip out of a crease in one, such as an armpit.
@@ -160,6 +164,16 @@ INLINE void smooth_clamped(const struct collision_island *island, struct contact
     store(block->first_gap + lane, load(block->first_gap + lane) + roughness);
 }
 
+// The lanes in which a node is inside a shape, and is pushed out at a slant to its cloth.
+INLINE mask is_buried_edgewise(const struct collision_island *island, ints tags, const index_row node,
+                               lanes3 push, mask is_inside) {
+    const mask is_buried = is_inside & has_tag(tags, TAG_SHAPE);
+    if (!any(is_buried))
+        return is_buried;
+    const lanes3 across = unpack_direction(look_up_ints(island->paths.normals, node, 1), DIRECTION_BITS);
+    return is_buried & (magnitude(dot(across, push)) < ALIGNED_COSINE);
+}
+
 KERNEL(limit_contacts) {
     struct contact_block *block = contact_block_at(args->run, item.x);
     const int32_t lane = LANE_OF(item);
@@ -214,7 +228,12 @@ KERNEL(limit_contacts) {
           choose(is_squeezed,
                  minimum(depth / (SQUEEZE_SHARE * distance + TINY), splat(1)) * args->squeeze_depth,
                  splat(0)));
-    store(block->most_depth + lane, choose(yields | has_tag(tags, TAG_ESCAPE), squeeze, splat(INFINITY)));
+    const mask pushes_aside =
+        is_unclamped & ((overhangs & is_trapped & (dot(push, ridden) > PINCH_COSINE)) |
+                        is_buried_edgewise(&args->island, tags, node, push, depth > distance));
+    store(block->most_depth + lane,
+          choose(has_tag(tags, TAG_ESCAPE), squeeze,
+                 choose(pushes_aside, ASIDE_SHARE * squeeze, choose(yields, squeeze, splat(INFINITY)))));
     store(block->friction + lane,
           load(block->friction + lane) * choose(opposes, splat(RIDDEN_FRICTION_LEAD), splat(1)));
     if (any(recovers))
