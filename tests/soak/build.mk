@@ -1,7 +1,7 @@
 # `make check` runs the tests of this folder in their short form. `make soak` runs the long one, then the
 # daemon under ThreadSanitizer, then the fuzzers.
-WRAPPED := malloc calloc realloc reallocarray aligned_alloc XXH3_createState mmap solvers_step suspension_attend \
-	checkpointer_tend clock_now_ns
+WRAPPED := malloc calloc realloc reallocarray aligned_alloc XXH3_createState mmap solvers_step \
+	device_begin_yielding checkpointer_tend clock_now_ns
 
 $(BUILD)/tests/simd_faulty: $(call objects,daemon/main.c tests/soak/faults.c) $(DAEMON) $(PROTO)
 	mkdir -p $(@D)

@@ -6,8 +6,8 @@
 //                              takes it to 0 waits until it is changed, and the clock then jumps a second.
 //     SIMD_FAULT_NO_WORK=1     steps count as no work, however long they take, so they bring no checkpoint.
 //     SIMD_FAULT_NO_TIME=1     the worlds' clock stands still, so no request becomes overdue.
+#include "daemon/backend/device.h"
 #include "daemon/solvers/solvers.h"
-#include "daemon/world/runner/suspension.h"
 #include "daemon/world/storage/checkpointer.h"
 
 #include <errno.h>
@@ -20,6 +20,7 @@
 static _Atomic int64_t *countdown, *stall_countdown;
 static _Atomic uint64_t skipped_ns;
 static _Thread_local bool is_stepping;
+static _Thread_local struct yield worlds_yield;
 static double fatal_gravity = NAN;
 static bool ignores_work, stops_clock;
 
@@ -48,6 +49,12 @@ static void stall_if_due(void) {
     while (*stall_countdown == 0)
         usleep(1000);
     skipped_ns += 1000000000;
+}
+
+static bool stall_and_yield(void *context) {
+    (void)context;
+    stall_if_due();
+    return !worlds_yield.attend || worlds_yield.attend(worlds_yield.context);
 }
 
 static void forget_work(struct checkpointer *checkpointer) {
@@ -89,7 +96,8 @@ WRAP(bool, solvers_step, (struct solvers *solvers, const struct scene *scene, ui
                           struct error *error),
      scene->gravity[0] == fatal_gravity ? (abort(), false)
          : end_step((is_stepping = true) && __real_solvers_step(solvers, scene, step, allowance, error)))
-WRAP(bool, suspension_attend, (void *context), (stall_if_due(), __real_suspension_attend(context)))
+WRAP(void, device_begin_yielding, (struct device *device, struct yield yield),
+     (worlds_yield = yield, __real_device_begin_yielding(device, (struct yield){stall_and_yield, NULL})))
 WRAP(bool, checkpointer_tend, (struct checkpointer *checkpointer, struct world *world, uint64_t now_ns),
      (forget_work(checkpointer), __real_checkpointer_tend(checkpointer, world, now_ns)))
 WRAP(uint64_t, clock_now_ns, (void), stops_clock ? 1 : __real_clock_now_ns() + skipped_ns)

@@ -68,7 +68,7 @@ def test_cloth_is_framed_wherever_it_is_and_has_two_tints(sim):
 
 def test_cloth_that_has_fallen_away_is_left_out_of_the_frame(sim):
     held = {"cloths": sheet([0, 1, 0]), "pins": {"rail": {"cloth": "sheet", "nodes": [0, 1, 2, 3]}}}
-    fallen = {"offcut": sheet([0, -90, 0])["sheet"], "crumb": sheet([0, -30, 0])["sheet"]}
+    fallen = {"strip": sheet([0, -90, 0])["sheet"], "trimming": sheet([0, -30, 0])["sheet"]}
     alone = picture(sim, [], **held)
     assert np.array_equal(picture(sim, [], **held | {"cloths": held["cloths"] | fallen}), alone)
     beside = {"other": sheet([30, 1, 0])["sheet"]}
