@@ -6,7 +6,8 @@
 
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 
-enum { PASSES_BETWEEN_SHARES = 100 }; // more than a substep of cloth has
+// How many passes are still queued after one that workers can share. It is more than a substep of cloth has.
+enum { PASSES_BETWEEN_SHARES = 100 };
 
 struct cpu_device {
     struct device device;

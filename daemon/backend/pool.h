@@ -17,9 +17,10 @@ void pool_destroy(struct pool *pool);
 // Runs the passes in order, with denormals flushed to zero. Any number of threads may call at once.
 void pool_run(struct pool *pool, cpu_kernel *const *kernels, const struct pass *passes, uint32_t count);
 
-// Whether a thread is free just now, for a pool_run() by the caller; and whether a pass is large enough for
-// one.
+// Whether a pool_run() by the caller could have a worker just now.
 bool pool_has_spare_thread(const struct pool *pool);
+
+// Whether a pass has tiles, or is large enough to be worth a second thread.
 bool pool_may_share(const struct pass *pass);
 
 // As pool_run(), for one pass without tiles, on the caller's thread alone.

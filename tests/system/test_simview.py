@@ -71,6 +71,8 @@ def test_cloth_that_has_fallen_away_is_left_out_of_the_frame(sim):
     fallen = {"strip": sheet([0, -90, 0])["sheet"], "trimming": sheet([0, -30, 0])["sheet"]}
     alone = picture(sim, [], **held)
     assert np.array_equal(picture(sim, [], **held | {"cloths": held["cloths"] | fallen}), alone)
+    low = {"colliders": {"tray": {"pivot": True, "position": [0, -91, 0]}}}
+    assert not np.array_equal(picture(sim, [], **held | low | {"cloths": held["cloths"] | fallen}), alone)
     beside = {"other": sheet([30, 1, 0])["sheet"]}
     assert not np.array_equal(picture(sim, [], **held | {"cloths": held["cloths"] | beside}), alone)
 

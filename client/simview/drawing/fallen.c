@@ -1,7 +1,7 @@
 #include "client/simview/drawing/fallen.h"
 
-// Distances are sorted into octaves, from 2^LOWEST_OCTAVE metres up. The subject ends at a gap of so many,
-// once it has one triangle in LEAST_SUBJECT.
+// Distances are sorted into octaves, from 2^LOWEST_OCTAVE metres up. The subject ends at the first
+// GAP_OCTAVES empty ones, once it holds 1 / LEAST_SUBJECT of the triangles.
 enum { LOWEST_OCTAVE = -16, OCTAVES = 48, GAP_OCTAVES = 3, LEAST_SUBJECT = 10 };
 
 static int octave_of(float distance) {

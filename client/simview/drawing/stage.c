@@ -118,16 +118,29 @@ static bool add_collider(struct stage *stage, const struct owner *collider) {
     return finish_body(stage, is_cavity ? BODY_CAVITY : BODY_SOLID, first);
 }
 
-// Follows the cloths. In a world with a pin or a collider, their boxes leave out what has fallen away from
-// it.
+// The subject is the cloth nearest to the frame's first pose. Cloth that is above any pose may be lying on
+// its collider, and has not fallen.
+static float find_fallen_height(const struct stage *stage, const struct simd_frame *frame) {
+    float height = -INFINITY;
+    bool is_first = true;
+    for (size_t i = 0; i < frame->field_count; i++) {
+        struct owner owner;
+        const float *pose = owner_of(frame, i, ".pose", &owner) ? floats_of(&owner, ".pose", 7) : NULL;
+        if (!pose)
+            continue;
+        if (is_first)
+            height =
+                fallen_height(stage->vertices.items, stage->vertices.count, vec_load(pose), stage->style.up);
+        height = fminf(height, vec_dot(vec_load(pose), stage->style.up));
+        is_first = false;
+    }
+    return height;
+}
+
+// Shrinks the cloths' boxes to leave out what has fallen away. Call it when only the cloths have been added.
 static void leave_out_fallen(struct stage *stage, const struct simd_frame *frame) {
     const struct vertex *vertices = stage->vertices.items;
-    const float *pose = NULL;
-    struct owner owner;
-    for (size_t i = 0; i < frame->field_count && !pose; i++)
-        pose = owner_of(frame, i, ".pose", &owner) ? floats_of(&owner, ".pose", 7) : NULL;
-    stage->fallen_height =
-        pose ? fallen_height(vertices, stage->vertices.count, vec_load(pose), stage->style.up) : -INFINITY;
+    stage->fallen_height = find_fallen_height(stage, frame);
     struct body *bodies = stage->bodies.items;
     for (size_t i = 0; i < stage->bodies.count && stage->fallen_height > -INFINITY; i++) {
         bodies[i].box = EMPTY_BOX;
@@ -209,7 +222,8 @@ static bool add_ground(struct stage *stage, struct box framed) {
         if (bodies[i].kind == BODY_PLANE || bodies[i].kind == BODY_CAVITY)
             return true;
         const float clearance = bodies[i].kind == BODY_CLOTH ? stage->radius / 4 : 0;
-        height = fminf(height, vec_dot(bodies[i].box.low, stage->style.up) - clearance);
+        if (!box_is_empty(bodies[i].box))
+            height = fminf(height, vec_dot(bodies[i].box.low, stage->style.up) - clearance);
     }
     height = stage->seen.ground_height = fminf(stage->seen.ground_height, height - stage->radius / 1000);
     const vec below = stage->centre + stage->style.up * (height - vec_dot(stage->centre, stage->style.up));

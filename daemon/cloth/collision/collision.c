@@ -10,7 +10,7 @@
 #define LONGEST_UNCHECKED 0.09 // see is_full_check_due()
 #define LONGEST_INTERVAL (1.0 / 60 / 8)
 
-// For each node. With more than the last, the cloth is crushed and shorter periods do not help.
+// Crossings for each node. Above CRUSHED_CROSSINGS, shorter periods do not help.
 #define TANGLED_CROSSINGS 0.02f
 #define BADLY_TANGLED_CROSSINGS 0.08f
 #define CRUSHED_CROSSINGS 4.0f

@@ -29,8 +29,9 @@ static const void *middle_acceleration(const struct integrator *integrator) {
 
 void integrator_begin_step(struct integrator *integrator, bool has_middle_level) {
     integrator->has_middle_level = has_middle_level;
-    simd_layout_begin_step(&integrator->layout, integrator->mean_acceleration[OUTER_LEVEL],
-                           middle_acceleration(integrator));
+    if (simd_layout_is_used(&integrator->layout))
+        simd_layout_begin_step(&integrator->layout, integrator->mean_acceleration[OUTER_LEVEL],
+                               middle_acceleration(integrator));
 }
 
 struct sweep integrator_predict(struct integrator *integrator, struct cloth *cloth, point gravity,

@@ -86,7 +86,7 @@ INLINE ints source_bits(ints number) {
     return number & ((1 << SOURCE_BITS) - 1);
 }
 
-// Packs a push on a node into a positive float, so that atomic_max_positive() keeps the push of highest rank.
+// Packs a push on a node into a positive float, so that accumulate_max() keeps the push of highest rank.
 // From the top, its bits hold the rank from -1 to 1, the low bits of the pushing collider's number, and the
 // direction.
 INLINE lanes support_key(lanes3 direction, lanes rank, ints source) {

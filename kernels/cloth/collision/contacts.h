@@ -39,7 +39,8 @@ enum { MAX_SWEEPS = 8 };
 // How many items the passes of one sweep over one list have. They are zero until the sweep is asked for.
 struct sweep_size {
     uint32_t contacts;
-    uint32_t pushes, nodes; // as many, and EVERY_NODE; or 0 if there are none but sole contacts
+    // For push_contacts and apply_corrections: `contacts` and EVERY_NODE, or 0 if all contacts are sole.
+    uint32_t pushes, nodes;
 };
 
 #define EVERY_NODE (1u << 30)

@@ -48,7 +48,7 @@ INLINE bool has_fourth_corner(const struct contact_sweep *sweep, struct item ite
 // The weighted sum of a contact's displacements, of which the `first` has been gathered.
 INLINE lanes3 contact_place_from(lanes3 first, const struct contact_block *block,
                                  const struct quad *displacement, int32_t corners, int32_t lane) {
-    lanes3 place = scale(first, load(block->weights[0] + lane));
+    lanes3 place = add_scaled(zero3(), first, load(block->weights[0] + lane)); // never -0
     EACH_CORNER (k, corners - 1)
         place = add_scaled(place, xyz(gather_quads(displacement, block->nodes[k + 1] + lane)),
                            load(block->weights[k + 1] + lane));
@@ -137,7 +137,7 @@ INLINE void push_bodies(const struct contact_sweep *sweep, struct item item, mas
 }
 
 // Over the NODE_CONTACTS, once they are built. A contact is sole if its node has no other among them, and its
-// collider is not a body.
+// collider is not a body. Pair contacts do not count, since they have passes of their own.
 struct find_sole_contacts_args {
     struct contact_sweep sweep;
     struct sweep_size *size;
@@ -188,7 +188,8 @@ INLINE lanes3 felt_push(const struct contact_block *block, int32_t lane, lanes3 
                       maximum(load(block->preload + lane) * mass - dot(push, normal), splat(0)));
 }
 
-// Gives the node of each active sole contact its whole correction, unless it is held.
+// Gives the node of each active sole contact its whole correction, unless it is held. The list's padding may
+// read that node meanwhile, but makes no use of it.
 INLINE void move_sole_nodes(const struct contact_sweep *sweep, struct contact_block *block, int32_t lane,
                             lanes4 node, mask is_active, lanes3 correction) {
     const mask moves = is_active & has_tag(load_indices(block->tags, lane), TAG_SOLE) & (node.w > 0.0f);

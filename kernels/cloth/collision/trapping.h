@@ -38,8 +38,9 @@
 // would stretch the cloth like a bow.
 #define JAMMED_SHARE 0.5f
 
-// Likewise. A collider that sinks through cloth at a slant pushes it aside with no more than this. Even a few
-// per cent of strain would throw the cloth into the air when the collider withdrew.
+// Of the pressure on trapped cloth. A collider that sinks through cloth at a slant pushes it aside with no
+// more than this. Even a few per cent of strain would throw the cloth into the air when the collider
+// withdrew.
 #define ASIDE_SHARE 0.1f
 
 #define OPPOSED_COSINE (-0.7f)
