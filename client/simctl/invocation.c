@@ -6,10 +6,16 @@
 #include "proto/schema.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
+// It tries for a second, since a script may have started the daemon just before.
 bool invocation_connect(struct invocation *invocation) {
-    if (!invocation->client)
+    enum { ATTEMPTS = 100, PAUSE_US = 10000 };
+    for (int attempt = 0; attempt < ATTEMPTS && !invocation->client; attempt++) {
+        if (attempt > 0)
+            usleep(PAUSE_US);
         invocation->client = simd_connect(invocation->options[OPTION_SOCKET], &invocation->error);
+    }
     return invocation->client != NULL;
 }
 

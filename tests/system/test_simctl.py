@@ -3,11 +3,13 @@
 import json
 import os
 import re
+import signal
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import BIN
+from harness import BIN, wait_until
 
 SCENE = """\
 name: room
@@ -132,6 +134,19 @@ def test_misuse_is_status_2(folder, line):
 def test_no_daemon_is_status_1(folder):
     done = alone(folder, "ls")
     assert done.returncode == 1 and f"no daemon is listening at {folder}/none" in done.stderr
+
+
+def test_simctl_waits_for_a_daemon_that_is_starting(sim):
+    """simctl is held in its first pause, for as long as the daemon takes."""
+    sim.stop()
+    with subprocess.Popen([BIN / "simctl", "ls"], env=sim.environment) as simctl:
+        wait_until(lambda: "(simctl) S" in Path(f"/proc/{simctl.pid}/stat").read_text())
+        simctl.send_signal(signal.SIGSTOP)
+        try:
+            sim.start()
+        finally:
+            simctl.send_signal(signal.SIGCONT)
+    assert simctl.returncode == 0
 
 
 def test_every_command_has_help_with_an_example(folder):
