@@ -138,7 +138,7 @@ static bool copy_contact_and_sleep(const struct particle_system *system, struct 
                                    struct archive *archive, struct error *error) {
     if (!archive_includes(archive, "calm_seconds", true))
         return true;
-    uint32_t may_be_tangled = cloth->contact.may_be_tangled;
+    uint32_t may_be_tangled = cloth->contact.may_be_tangled, has_yielded = cloth->contact.has_yielded;
     const bool copied = ARCHIVE_COPY(archive, "calm_seconds", &cloth->sleep.calm_seconds, 1) &&
                         ARCHIVE_COPY(archive, "surroundings", &cloth->sleep.surroundings, 1) &&
                         cloth_archive_quads(cloth, cloth->nodes.anchor, "anchors", 3, archive, error) &&
@@ -148,8 +148,11 @@ static bool copy_contact_and_sleep(const struct particle_system *system, struct 
                         ARCHIVE_COPY(archive, "unchecked_seconds", &cloth->contact.unchecked_seconds, 1) &&
                         (!archive_includes(archive, "waited_seconds", true) ||
                          ARCHIVE_COPY(archive, "waited_seconds", &cloth->contact.waited_seconds, 1)) &&
+                        (!archive_includes(archive, "has_yielded", true) ||
+                         ARCHIVE_COPY(archive, "has_yielded", &has_yielded, 1)) &&
                         copy_loads(&cloth->contact, system->collider_count, archive, error);
     cloth->contact.may_be_tangled = may_be_tangled != 0;
+    cloth->contact.has_yielded = has_yielded != 0;
     if (copied && cloth->contact.unchecked_seconds < 0)
         return archive_refuse(archive, "unchecked_seconds", "is negative");
     if (copied && cloth->contact.waited_seconds < 0)

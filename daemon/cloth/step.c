@@ -244,6 +244,7 @@ static bool note_contact(const struct island *island, double seconds, struct con
         contact->contacts = k == 0 ? tally->most_contacts : 0;
         contact->may_be_tangled =
             tally->crossings || tally->collider_crossings || tally->buried_nodes || tally->has_yielded;
+        contact->has_yielded = tally->has_yielded != 0;
         contact->wants_ballast = tally->wants_ballast != 0;
         contact->loads.count = 0;
         leaves += island->cloths[k]->bvh.view.leaf_count;

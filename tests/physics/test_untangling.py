@@ -14,6 +14,7 @@ from fabrics import (
     mesh_of,
     sheet,
 )
+from keeping import assert_same, restore, save
 
 SECOND = 60  # steps
 PRESSES = {"box": {"box": {"size": [0.3, 0.1, 0.3]}}, "mesh": {"mesh": box_mesh([0.3, 0.1, 0.3])}}
@@ -56,6 +57,22 @@ def test_a_ball_that_sinks_into_the_table_leaves_the_cloth_lying(sim, x):
         world.update(colliders={"ball": {"position": [x, height, x / 2]}}, over=0.3)
         assert max(np.abs(world.step(2)["c.positions"] - before).max() for _ in range(18)) < 2 * cell
     assert np.abs(world["c.positions"] - before).max() < cell / 2
+
+
+def test_a_tangle_under_a_sunken_collider_is_searched_less_and_survives_a_snapshot(sim):
+    """Two sheets start woven through each other, and a plate presses them into the table."""
+    waves = flat_positions(21, 0.3) + [0.003, 0.003, 0.002]
+    waves[:, 1] += 0.002 * np.sin(100 * waves[:, 0])
+    cloths = {"c": patch(21, 0.3, 0, positions=waves), "d": patch(21, 0.3, 0.003)}
+    plate = {"box": {"size": [0.05] * 3}, "position": [0, 0.022, 0]}
+    pressed, free = (
+        sim.create(name, cloths=cloths, colliders={"floor": FLOOR} | more).step()
+        for name, more in [("pressed", {"plate": plate}), ("free", {})]
+    )
+    twin = restore(sim, save(pressed), name="twin")
+    assert min(world.info()["contact"]["crossings"] for world in (pressed, free)) > 100
+    assert_same(pressed.step(), twin.step())
+    assert pressed.info()["contact"]["searches"] < free.step().info()["contact"]["searches"]
 
 
 @pytest.mark.parametrize("seed", range(6))

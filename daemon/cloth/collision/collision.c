@@ -47,10 +47,12 @@ static bool waits_for_impact(const struct collision *collision) {
     return waits;
 }
 
-// In seconds. The untangler gains a ring of nodes in each period, so a larger tangle has shorter ones.
+// In seconds. The untangler gains a ring of nodes in each period, so a larger tangle has shorter ones. They
+// do not help while a collider sinks through the cloth and leaves it no room.
 static double longest_period(const struct island *island) {
     const float crossings = island_crossings_per_node(island);
-    if (crossings <= TANGLED_CROSSINGS || crossings >= CRUSHED_CROSSINGS)
+    if (crossings <= TANGLED_CROSSINGS || crossings >= CRUSHED_CROSSINGS ||
+        island->cloths[0]->contact.has_yielded)
         return 1.0 / 45;
     return crossings <= BADLY_TANGLED_CROSSINGS ? 1.0 / 110 : 1.0 / 170;
 }

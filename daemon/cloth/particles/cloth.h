@@ -96,10 +96,10 @@ struct collider_load {
 // What the last step that it was awake for left. The first cloth of an island has the figures of them all.
 struct cloth_contact {
     uint32_t contacts, crossings;
-    bool may_be_tangled;      // with cloth or a collider, so the next step runs the untangler
-    bool wants_ballast;       // as in struct collision_tally
-    double unchecked_seconds; // since it was searched all over for crossings
-    double waited_seconds;    // for which the untangler has left its present crossings alone
+    bool may_be_tangled;             // with cloth or a collider, so the next step runs the untangler
+    bool wants_ballast, has_yielded; // as in struct collision_tally
+    double unchecked_seconds;        // since it was searched all over for crossings
+    double waited_seconds;           // for which the untangler has left its present crossings alone
     LIST(struct collider_load) loads;
 };
 
