@@ -48,8 +48,8 @@ def test_trapped_cloth_is_calm_under_a_bounded_force_and_is_let_go(sim, press, o
 
 @pytest.mark.parametrize("x", [0, 0.003, 0.006])
 def test_a_ball_that_sinks_into_the_table_leaves_the_cloth_lying(sim, x):
-    """The cloth may pucker round the ball, in wrinkles no taller than two cells. It is not thrown when the ball
-    leaves, and ends within half a cell of where it lay."""
+    """The cloth may pucker round the ball, in wrinkles no taller than two cells. It is not thrown when the
+    ball leaves, and ends within half a cell of where it lay."""
     colliders = {"floor": FLOOR, "ball": {"sphere": {"radius": 0.04}, "position": [x, 0.06, x / 2]}}
     world = sim.create(cloths={"c": patch(24, 0.3, 0.001)}, colliders=colliders).step(5)
     before, cell = world["c.positions"], 0.3 / 23
