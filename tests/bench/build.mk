@@ -24,4 +24,5 @@ $(BUILD)/bench/latency: $(call objects,tests/bench/latency.c) $(BUILD)/lib/$(SHA
 test-programs: bench-programs
 bench-programs: all $(BUILD)/bench/ceilings $(BUILD)/bench/latency
 bench: bench-programs $(if $(HAS_JOLT),$(BUILD)/bench/jolt)
-	SIMD_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests $(PYTHON) tests/bench/run.py $(BENCH_FLAGS)
+	SIMD_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests$${PYTHONPATH:+:$$PYTHONPATH} \
+		$(PYTHON) tests/bench/run.py $(BENCH_FLAGS)
