@@ -164,8 +164,8 @@ def lift_of_net(nodes, side, stretch, radius, height):
 
 @pytest.mark.slow
 def test_a_heavy_ball_sinks_into_a_sheet_as_far_as_its_stretch_says(sim):
-    """The force grows as the cube of the depth, so a tenth of it is 3 mm of 86. The net leaves out shear and
-    sliding, which each change it by less."""
+    """The force grows as the cube of the depth, so a tenth of it is 3 mm of 86. That allows for shear and
+    sliding, which the net leaves out."""
     rim = [k for k in range(21 * 21) if {k % 21, k // 21} & {0, 20}]
     world = sim.create(
         cloths={"c": square(21, 0.5)}, pins={"p": held(rim)}, colliders={"b": body("sphere", 2)}

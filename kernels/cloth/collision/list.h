@@ -43,8 +43,8 @@
     SCALAR(allot_contacts)          \
     SCALAR(list_contacts)           \
     WIDE(build_contacts)            \
-    WIDE(find_sole_contacts)        \
     WIDE(spread_support)            \
+    WIDE(find_sole_contacts)        \
     WIDE(limit_contacts)            \
     WIDE(measure_overlap)           \
     WIDE(anchor_contacts)           \

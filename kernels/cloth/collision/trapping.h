@@ -75,8 +75,8 @@ INLINE void offer_support(struct quad *supports, const uint32_t *nodes, mask whe
     }
 }
 
-// Tells the nodes how many NODE_CONTACTS they have, and which way colliders push them. That passes through
-// one layer of cloth in each interval.
+// Tells the nodes how many NODE_CONTACTS they have, and which way colliders push them. A push is passed on
+// through one layer of cloth in each interval.
 struct spread_support_args {
     struct contact_run run;
     struct contact_history history;
