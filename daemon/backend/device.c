@@ -95,7 +95,7 @@ static void count_towards_yield(struct device *device, float ns) {
 
 static void enqueue(struct device *device, struct pass pass, float ns) {
     assert(pass.args_bytes <= QUEUE_ARGS_BYTES);
-    if (!device->is_in_loop && device->pending_ns > (device->type->is_host ? cpu_slice_ns : gpu_slice_ns))
+    if (device->loop_depth == 0 && device->pending_ns > (device->type->is_host ? cpu_slice_ns : gpu_slice_ns))
         end_slice(device);
     if (device->pass_count == QUEUE_PASSES || device->args_bytes + pass.args_bytes > QUEUE_ARGS_BYTES)
         device_flush(device);
@@ -145,14 +145,14 @@ void device_queue_tiles(struct device *device, uint32_t kernel, struct tiles til
 
 void device_loop(struct device *device, const uint32_t *while_set, float most_ns,
                  void (*queue_turn)(void *context), void *context) {
-    assert(!device->is_in_loop);
+    assert(device->loop_depth < MOST_LOOP_DEPTH);
     device_flush(device);
-    if (!device->is_abandoned && most_ns <= gpu_slice_ns && device->type->begin_loop &&
-        device->type->begin_loop(device)) {
-        device->is_in_loop = true;
+    if (!device->is_abandoned && (device->loop_depth > 0 || most_ns <= gpu_slice_ns) &&
+        device->type->begin_loop && device->type->begin_loop(device)) {
+        device->loop_depth++;
         queue_turn(context);
         device_flush(device);
-        device->is_in_loop = false;
+        device->loop_depth--;
         device->type->end_loop(device, while_set);
         return;
     }
@@ -230,7 +230,7 @@ bool device_end_yielding(struct device *device) {
 }
 
 bool device_yield(struct device *device) {
-    if (device->yield.attend && !device->is_abandoned && !device->is_in_loop)
+    if (device->yield.attend && !device->is_abandoned && device->loop_depth == 0)
         device->is_abandoned = !device->yield.attend(device->yield.context);
     return !device->is_abandoned;
 }

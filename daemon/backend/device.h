@@ -53,7 +53,7 @@ struct yield {
     void *context;
 };
 
-enum { DEVICE_ALIGNMENT = 64, QUEUE_PASSES = 1024, QUEUE_ARGS_BYTES = 128 << 10 };
+enum { DEVICE_ALIGNMENT = 64, QUEUE_PASSES = 1024, QUEUE_ARGS_BYTES = 128 << 10, MOST_LOOP_DEPTH = 2 };
 
 // The first member of each backend's own struct, zeroed but for `type`.
 struct device {
@@ -61,8 +61,8 @@ struct device {
     struct pool *pool;   // for device_spread(); may be NULL
     struct error remark; // for the world's warnings, if it has a message
     struct yield yield;
-    bool is_abandoned;                  // passes are dropped, and device_wait() fails
-    bool is_in_loop;                    // whose passes must all reach the backend, with no wait among them
+    bool is_abandoned;   // passes are dropped, and device_wait() fails
+    uint32_t loop_depth; // the passes of a loop must all reach the backend, with no wait among them
     const struct pinned_frames *frames; // see device_set_export_target(); may be NULL
     float pending_ns;                   // on one CPU core, of the passes that may not have run yet
     uint32_t pass_count, args_bytes;
@@ -126,8 +126,8 @@ static inline bool device_list_is_empty(const struct device *device, const uint3
 // A loop whose condition only the device knows: while the word at `while_set` is not zero, runs the passes
 // that `queue_turn` queues. Those passes must clear the word in a bounded number of turns. A backend may call
 // `queue_turn` only once and repeat its passes, so it must queue the same each time, and do nothing else with
-// the device. Loops do not nest. `most_ns` estimates the longest that all the turns could take one CPU core:
-// a loop that could run too long for one launch is led by the host.
+// the device but for one inner loop. `most_ns` estimates the longest that all the turns could take one CPU
+// core: a loop that could run too long for one launch is led by the host.
 void device_loop(struct device *device, const uint32_t *while_set, float most_ns,
                  void (*queue_turn)(void *context), void *context);
 

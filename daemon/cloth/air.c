@@ -48,13 +48,14 @@ void cloth_air_note_teleport(struct cloth *cloth) {
 
 // Notes where those nodes are that have no start in this period yet: at first all, and later any that a cut
 // adds.
-static bool complete_start(struct cloth *cloth, const struct particle_system *system, struct error *error) {
+static bool complete_start(struct cloth *cloth, struct error *error) {
     const size_t count = cloth->rest.mesh.node_count, known = cloth->air.start.count;
     if (known == count)
         return true;
-    if (!system_fetch(system, error) || !make_room(cloth, error))
+    if (!make_room(cloth, error))
         return false;
-    memcpy(cloth->air.start.items + known, cloth->host.base + known, (count - known) * sizeof(struct quad));
+    device_download(cloth->device, cloth->air.start.items + known, cloth->nodes.base + known,
+                    (count - known) * sizeof(struct quad));
     cloth->air.start.count = count;
     if (cloth->air.teleported_from.count != count) // it was cut after a teleport, and leaves its smoke behind
         cloth->air.teleported_from.count = 0;
@@ -64,7 +65,7 @@ static bool complete_start(struct cloth *cloth, const struct particle_system *sy
 bool cloth_air_note_start(const struct particle_system *system, const struct scene *scene,
                           struct error *error) {
     for (uint32_t k = 0; k < system->cloth_count; k++)
-        if (meets_smoke(system, scene) && !complete_start(system->cloths[k], system, error))
+        if (meets_smoke(system, scene) && !complete_start(system->cloths[k], error))
             return false;
     return true;
 }
@@ -96,7 +97,7 @@ bool cloth_air_fill_coupling(const struct particle_system *system, const struct 
         if (meets_smoke(system, scene) && !LIST_APPEND(&coupling->shells, shell))
             return FAIL_OUT_OF_MEMORY(error);
     }
-    return !meets_smoke(system, scene) || system_fetch(system, error);
+    return true;
 }
 
 static bool copy_teleport(struct cloth *cloth, struct archive *archive, struct error *error) {

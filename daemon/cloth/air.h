@@ -9,7 +9,8 @@
 // Comes before a teleport moves the cloth, so that any smoke within it can go along.
 void cloth_air_note_teleport(struct cloth *cloth);
 
-// These two go round a step. False if memory runs out or the device fails.
+// These two go round a step. False if memory runs out or the device fails. If the smoke steps too, the
+// step must fetch the nodes: see cloth_fetch_places().
 bool cloth_air_note_start(const struct particle_system *system, const struct scene *scene,
                           struct error *error);
 bool cloth_air_fill_coupling(const struct particle_system *system, const struct scene *scene,

@@ -6,7 +6,7 @@
 #include "daemon/cloth/topology/tear.h"
 #include "daemon/geometry/closest.h"
 
-#include <string.h>
+#include <assert.h>
 #include <sys/param.h>
 
 // See cutter_begin(). Springs must take substeps as short as their smallest face asks for, so they get larger
@@ -58,14 +58,12 @@ bool cutting_note_start(const struct particle_system *system, const struct scene
                         struct error *error) {
     if (system->cloth_count == 0 || !has_blade(scene))
         return true;
-    if (!system_fetch(system, error))
-        return false;
     for (uint32_t k = 0; k < system->cloth_count; k++) {
         struct cloth *cloth = system->cloths[k];
         if (!LIST_RESERVE(&cloth->cuts.before_blades, cloth->rest.mesh.node_count))
             return FAIL_OUT_OF_MEMORY(error);
-        memcpy(cloth->cuts.before_blades.items, cloth->host.base,
-               cloth->rest.mesh.node_count * sizeof(struct quad));
+        device_download(cloth->device, cloth->cuts.before_blades.items, cloth->nodes.base,
+                        cloth->rest.mesh.node_count * sizeof(struct quad));
     }
     return true;
 }
@@ -218,8 +216,8 @@ bool cutting_apply(struct cutting *cutting, struct particle_system *system, cons
             cloth->cuts.fronts.count = 0;
             continue;
         }
-        cloth_fetch(cloth);
-        if (!device_wait(cloth->device, error) || !cut_cloth(cutting, system, scene, k, allowance, error))
+        assert(cloth->summary.has_places);
+        if (!cut_cloth(cutting, system, scene, k, allowance, error))
             return false;
     }
     return system_follow_cuts(system, scene, error);

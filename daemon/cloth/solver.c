@@ -100,7 +100,8 @@ static bool step(void *state, const struct scene *scene, struct coupling *coupli
     for (uint32_t k = 0; k < solver->system.cloth_count; k++)
         solver->system.cloths[k]->air.grid_origin = point_of(coupling->grid_origin);
     return cloth_air_note_start(&solver->system, scene, error) &&
-           stepper_step(&solver->stepper, &solver->system, scene, error) &&
+           stepper_step(&solver->stepper, &solver->system, scene,
+                        scene->smoke.cells[0] > 0 && coupling->closes_period, error) &&
            cloth_air_fill_coupling(&solver->system, scene, coupling, error);
 }
 

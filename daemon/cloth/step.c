@@ -310,8 +310,19 @@ static bool step_bodies_alone(struct dynamics *dynamics, const struct particle_s
     return true;
 }
 
+// Only cuts, published strain and smoke look at the nodes on the host.
+static void fetch_places(const struct particle_system *system, const struct scene *scene, bool smoke_steps) {
+    for (uint32_t k = 0; k < system->cloth_count; k++) {
+        const bool is_examined =
+            cutting_threatens(scene, &scene->cloths[k]) || scene->cloths[k].publish_strain;
+        system->cloths[k]->summary.has_places = false;
+        if (is_examined || smoke_steps)
+            cloth_fetch_places(system->cloths[k], is_examined);
+    }
+}
+
 static bool step_all(struct stepper *stepper, const struct particle_system *system, const struct scene *scene,
-                     struct error *error) {
+                     bool smoke_steps, struct error *error) {
     struct dynamics *dynamics = &stepper->dynamics;
     if (!read_scene(system, scene, error))
         return false;
@@ -322,6 +333,7 @@ static bool step_all(struct stepper *stepper, const struct particle_system *syst
     EACH_ISLAND (island, &stepper->islands)
         if (!step_island(stepper, island, system, scene, error))
             return false;
+    fetch_places(system, scene, smoke_steps);
     const struct island *with_bodies = stepper->islands.with_bodies;
     const bool bodies_sleep =
         with_bodies ? with_bodies->is_asleep : dynamics->count == 0 || bodies_are_calm(&system->bodies);
@@ -341,14 +353,14 @@ static bool step_all(struct stepper *stepper, const struct particle_system *syst
 }
 
 bool stepper_step(struct stepper *stepper, const struct particle_system *system, const struct scene *scene,
-                  struct error *error) {
+                  bool smoke_steps, struct error *error) {
     stepper->figures = (struct contact_figures){0};
     system_follow_animation_cuts(system, scene);
     for (uint32_t k = 0; k < system->collider_count; k++)
         if (!collider_begin_step(system->colliders[k], scene, &scene->colliders[k]))
             return FAIL_OUT_OF_MEMORY(error);
     if ((system->cloth_count > 0 || system->bodies.count > 0) &&
-        !(cutting_note_start(system, scene, error) && step_all(stepper, system, scene, error)))
+        !(cutting_note_start(system, scene, error) && step_all(stepper, system, scene, smoke_steps, error)))
         return false;
     loads_sum(system, scene);
     return true;

@@ -21,8 +21,9 @@ struct stepper {
 };
 
 // Both are false to fault the world. The second ends a step once the air has had its turn.
+// `smoke_steps` is whether the smoke takes a step after this one, and so needs the nodes on the host.
 bool stepper_step(struct stepper *stepper, const struct particle_system *system, const struct scene *scene,
-                  struct error *error);
+                  bool smoke_steps, struct error *error);
 bool stepper_end_step(struct stepper *stepper, struct particle_system *system, const struct scene *scene,
                       struct allowance allowance, struct error *error);
 

@@ -50,15 +50,16 @@ void follower_commit(struct follower *follower, const struct scene *previous, co
         follower->anchor[axis] = scene->smoke.cells[axis] / 2.0;
 }
 
-static bool vent(struct air *air, struct grid_shift shift, struct error *error) {
+static void vent(struct follower *follower, struct air *air, struct grid_shift shift) {
     DEVICE_RUN(air->device, smoke_left_behind, sums_range(&air->sums, 0.3f), air->grid, shift,
                air->channels.of[CHANNEL_SMOKE], air->sums.partial);
     sums_add_up(&air->sums, 1, air->totals);
-    float lost;
-    if (!sums_read(&air->sums, air->totals, 1, &lost, error))
-        return false;
-    air->ledger.vented += lost * air_cell_volume(air);
-    return true;
+    device_download(air->device, &follower->left_behind, air->totals, sizeof follower->left_behind);
+}
+
+void follower_account(struct follower *follower, struct air *air) {
+    air->ledger.vented += follower->left_behind * air_cell_volume(air);
+    follower->left_behind = 0;
 }
 
 // Shifts an array into a scratch array, and copies it back. `face_axis` is the axis of a velocity component,
@@ -74,9 +75,8 @@ static void shift_array(struct air *air, struct grid_shift shift, float *array, 
 }
 
 // The air that comes into the grid is clean, and has the wind's velocity if that can enter.
-bool follower_shift_air(struct air *air, struct grid_shift shift, struct error *error) {
-    if (!vent(air, shift, error))
-        return false;
+void follower_shift_air(struct follower *follower, struct air *air, struct grid_shift shift) {
+    vent(follower, air, shift);
     for (int axis = 0; axis < 3; axis++)
         shift_array(air, shift, air->velocity.along[axis], axis,
                     air_has_face(air, BOUNDARY_OUTFLOW) ? (float)air->wind[axis] : 0);
@@ -88,7 +88,6 @@ bool follower_shift_air(struct air *air, struct grid_shift shift, struct error *
     EACH_FINE_CHANNEL (channel, &air->detail)
         shift_array(air, shift, air->detail.of[channel].means, -1, 0);
     detail_shift(&air->detail, air->device, shift);
-    return true;
 }
 
 struct grid_move follower_keep_up(struct follower *follower, const struct scene *scene) {

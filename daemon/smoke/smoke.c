@@ -148,8 +148,8 @@ static bool lay_out_step(struct smoke *smoke, const struct scene *scene, const s
     const bool has_walls = shells_place(&smoke->shells, coupling, air, &changed) &&
                            colliders_place(&smoke->colliders, coupling, &smoke->obstacles, air, &changed) &&
                            (!changed || redraw_walls(smoke, coupling, &move, has_same_faces));
-    if (has_walls && move.is_any && !follower_shift_air(air, move.shift, error))
-        return false;
+    if (has_walls && move.is_any)
+        follower_shift_air(&smoke->follower, air, move.shift);
     return (has_walls && (!changed || finish_walls(smoke)) && place_emitters(smoke, scene) &&
             fire_plan(&smoke->fire, &smoke->components, air, smoke->obstacles.flags) &&
             balance_plan(&smoke->balance, &smoke->components, air, &smoke->obstacles,
@@ -179,49 +179,66 @@ static void move_air(struct smoke *smoke, const struct scene *scene) {
     velocity_bound(air, &air->velocity);
 }
 
+struct carrying {
+    struct smoke *smoke;
+    const struct scene *scene;
+    const struct transport *transport;
+};
+
 // Emitters act in each substep of transport, so that fast air draws a streak from them and not a row of
 // puffs.
-static void carry(struct smoke *smoke, const struct scene *scene, struct transport *transport) {
-    struct air *air = &smoke->air;
-    if (transport->substeps == 0)
-        emitters_emit(&smoke->trails, scene, air, air_substep_seconds(air));
-    for (uint32_t substep = 0; substep < transport->substeps; substep++) {
-        emitters_emit(&smoke->trails, scene, air, air_substep_seconds(air) / transport->substeps);
-        transport_substep(transport, air, substep);
-        emitters_drain(&smoke->trails, air, transport);
-        balance_drain(&smoke->balance, air, transport);
-    }
-    balance_settle_debts(&smoke->balance, air, transport);
+static void carry(void *context) {
+    const struct carrying *carrying = context;
+    struct smoke *smoke = carrying->smoke;
+    emitters_emit(&smoke->trails, carrying->scene, &smoke->air);
+    transport_substep(carrying->transport, &smoke->air);
+    emitters_drain(&smoke->trails, &smoke->air, carrying->transport);
+    balance_drain(&smoke->balance, &smoke->air, carrying->transport);
 }
 
-// The end of the last substep. It queues the step's downloads, so that transport_account()'s wait finishes
-// them.
-static void close_step(struct smoke *smoke, const struct scene *scene) {
-    containers_unpack(&smoke->containers, &smoke->air);
-    emitters_hold_whole(&smoke->trails, scene, &smoke->air);
-    emitters_download_tallies(&smoke->trails, &smoke->air);
-    shells_download_pressures(&smoke->obstacles, &smoke->air);
+// Smoke decays and air cools once in a step, in its last substep.
+static double fading_seconds(const struct air *air, uint32_t substep) {
+    return substep + 1 == air->substeps ? air->step_seconds : 0;
 }
 
-static bool move_contents(struct smoke *smoke, const struct scene *scene, uint32_t substep,
-                          struct error *error) {
+static void move_contents(struct smoke *smoke, const struct scene *scene, uint32_t substep) {
     struct air *air = &smoke->air;
-    struct transport transport = transport_begin(air, obstacles_are_moving(&smoke->obstacles));
+    const struct transport transport = transport_begin(air, obstacles_are_moving(&smoke->obstacles));
     if (substep == 0)
         redistribution_move_smoke(&smoke->obstacles.redistribution, air, &transport.debts);
-    if (!transport_plan(&transport, air, &smoke->trails.emitting, smoke->balance.fastest, error))
-        return false;
-    carry(smoke, scene, &transport);
+    transport_plan(&transport, air, &smoke->trails.emitting, smoke->balance.fastest);
+    transport_loop(air, carry, &(struct carrying){smoke, scene, &transport});
+    balance_settle_debts(&smoke->balance, air, &transport);
     transport_end(&transport, air);
     diffusion_of_contents(air);
-    const bool is_last = substep + 1 == air->substeps;
-    if (is_last)
-        close_step(smoke, scene);
-    fire_burn(&smoke->fire, air);
-    if (!transport_account(&transport, air, is_last ? air->step_seconds : 0, error))
-        return false;
-    fire_account(&smoke->fire, air);
+    if (substep + 1 == air->substeps) {
+        containers_unpack(&smoke->containers, air);
+        emitters_hold_whole(&smoke->trails, scene, air);
+    }
+    fire_burn(air);
+    transport_fade(&transport, air, fading_seconds(air, substep));
     fine_transport_refine(air, air_substep_seconds(air));
+}
+
+// The step's one wait for the device, after which its sums go into the ledger and the figures.
+static bool take_results(struct smoke *smoke, const struct scene *scene, struct error *error) {
+    struct air *air = &smoke->air;
+    struct substep_record records[MAX_AIR_SUBSTEPS];
+    device_download(air->device, records, air->records + 1, air->substeps * sizeof *records);
+    emitters_download_tallies(&smoke->trails, air);
+    shells_download_pressures(&smoke->obstacles, air);
+    if (!device_wait(air->device, error))
+        return false;
+    for (uint32_t substep = 0; substep < air->substeps; substep++) {
+        if (!pressure_account(air, &records[substep].solve, error) ||
+            !transport_account(air, &records[substep], fading_seconds(air, substep), error))
+            return false;
+        fire_account(air, records[substep].fire);
+    }
+    emitters_account(&smoke->trails, scene, air);
+    redistribution_account(&smoke->obstacles.redistribution, air);
+    containers_account(&smoke->containers, air);
+    follower_account(&smoke->follower, air);
     return true;
 }
 
@@ -231,16 +248,15 @@ static bool advance(struct smoke *smoke, const struct scene *scene, const struct
     if (!lay_out_step(smoke, scene, coupling, error))
         return false;
     velocity_plan_substeps(air, emitters_held_speed(&smoke->trails, scene));
+    air_begin_records(air);
     emitters_hold_whole(&smoke->trails, scene, air);
-    for (uint32_t substep = 0; substep < air->substeps; substep++) {
+    for (uint32_t substep = 0; substep < air->substeps; substep++, air->record++) {
         move_air(smoke, scene);
-        if (!move_contents(smoke, scene, substep, error))
-            return false;
+        move_contents(smoke, scene, substep);
     }
     assert(air->scratch.count == SCRATCH_ARRAYS); // every borrowed array is back
-    emitters_account(&smoke->trails, scene, air);
-    redistribution_account(&smoke->obstacles.redistribution, air);
-    containers_account(&smoke->containers, air);
+    if (!take_results(smoke, scene, error))
+        return false;
     air->steps++;
     return shells_find_loads(&smoke->shells, coupling, &smoke->obstacles, air, scene->air.density) ||
            FAIL_OUT_OF_MEMORY(error);

@@ -153,21 +153,21 @@ static int32_t restored_cell(uint8_t stored) {
            (stored & STORED_AIR ? CELL_AIR : 0);
 }
 
-static bool copy_walls(struct air *air, int32_t *flags, struct archive *archive) {
+static bool copy_walls(struct air *air, const struct obstacles *obstacles, struct archive *archive) {
     const struct smoke_grid *grid = &air->grid;
     uint8_t *stored = stored_array(archive, "walls", ARCHIVE_BYTES,
                                    (size_t)grid->cells[0] * grid->cells[1] * grid->cells[2]);
     for (int32_t z = 0; stored && z < grid->cells[2]; z++)
         for (int32_t y = 0; y < grid->cells[1]; y++)
             for (int32_t x = 0; x < grid->cells[0]; x++, stored++) {
-                int32_t *cell = flags + grid_index(grid, (int32_t[]){x, y, z});
+                int32_t *cell = obstacles->flags + grid_index(grid, (int32_t[]){x, y, z});
                 if (archive_is_reading(archive))
                     *cell = restored_cell(*stored);
                 else
                     *stored = stored_cell(*cell);
             }
     if (stored && archive_is_reading(archive))
-        walls_upload(air, flags);
+        walls_upload(air, obstacles->flags, obstacles->uploaded);
     return stored != NULL;
 }
 
@@ -199,8 +199,7 @@ bool smoke_archive(struct smoke *smoke, const struct scene *scene, struct archiv
                    struct error *error) {
     archive_enter(archive, "smoke");
     return copy_figures(&smoke->air, archive) && copy_substep_state(&smoke->air, scene, archive) &&
-           copy_fields(&smoke->air, archive, error) &&
-           copy_walls(&smoke->air, smoke->obstacles.flags, archive) &&
+           copy_fields(&smoke->air, archive, error) && copy_walls(&smoke->air, &smoke->obstacles, archive) &&
            copy_detail(&smoke->air, archive, error) && follower_archive(&smoke->follower, scene, archive) &&
            tracked_shapes_archive(&smoke->tracked, scene, archive, error) &&
            emitter_means_archive(&smoke->emitter_means, scene, archive, error);

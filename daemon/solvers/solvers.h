@@ -6,7 +6,7 @@
 enum { SOLVER_CLOTH, SOLVER_SMOKE, SOLVER_COUNT };
 
 // Rises whenever a change makes any solver compute other bits, so that a log's replay is known to differ.
-enum { SOLVER_REVISION = 6 };
+enum { SOLVER_REVISION = 7 };
 
 extern const struct solver_type *const solver_types[SOLVER_COUNT];
 

@@ -80,11 +80,14 @@
     SCALAR(smoke_check_convergence) \
     SCALAR(smoke_total)             \
     WIDE(smoke_outflow)             \
+    SCALAR(smoke_plan_transport)    \
+    SCALAR(smoke_count_substep)     \
     WIDE(smoke_carry)               \
     WIDE(smoke_face_slopes)         \
     WIDE(smoke_fine_outflow)        \
     WIDE(smoke_carry_fine)          \
     WIDE(smoke_refine)              \
+    WIDE(smoke_take_means)          \
     WIDE(smoke_publish_fine)        \
     WIDE(smoke_shift)               \
     WIDE(smoke_left_behind)         \

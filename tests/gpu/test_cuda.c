@@ -172,6 +172,32 @@ START_TEST(a_loop_turns_on_the_device_and_is_never_abandoned_halfway) {
 }
 END_TEST
 
+enum { INNER_TURNS = 3 };
+
+// `words` holds the outer loop's turns, the inner loop's and a cell. So small an upload is part of the
+// program.
+static void queue_outer_turn(void *context) {
+    const struct countdown *outer = context;
+    device_upload(outer->device, outer->words + 1, &(uint32_t){INNER_TURNS}, sizeof(uint32_t));
+    device_loop(outer->device, outer->words + 1, 0, queue_turn,
+                &(struct countdown){outer->device, outer->words + 1});
+    device_queue(outer->device, COUNT_DOWN, ranges[0], &outer->words, sizeof outer->words);
+}
+
+START_TEST(a_loop_within_a_loop_needs_no_wait) {
+    struct device *device = open_device();
+    uint32_t expected[3] = {(uint32_t)_i, 0, 0}, *words = device_clone(device, expected, sizeof expected);
+    device_loop(device, words, 0, queue_outer_turn, &(struct countdown){device, words});
+    for (; expected[0] > 0; expected[0]--)
+        for (uint32_t pass = 0; pass < INNER_TURNS * (QUEUE_PASSES + 5); pass++)
+            expected[2] =
+                expected[2] * 3 + ((pass + 1) % (QUEUE_PASSES + 5) == 0 ? 7 : pass % (QUEUE_PASSES + 5));
+    assert_holds(device, words, expected, sizeof expected);
+    ck_assert_int_eq(standin_count_calls("cuStreamSynchronize"), 1);
+    close_device(device, words);
+}
+END_TEST
+
 START_TEST(a_loop_that_could_outlast_a_launch_takes_one_for_each_turn) {
     enum { TURNS = 3 };
     struct device *device = open_device();
@@ -416,6 +442,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_frame_is_one_launch_and_only_the_pages_that_changed_are_sent_again);
     tcase_add_test(tests, a_step_of_any_length_goes_in_launches_and_an_image_of_bounded_size);
     tcase_add_loop_test(tests, a_loop_turns_on_the_device_and_is_never_abandoned_halfway, 0, 4);
+    tcase_add_loop_test(tests, a_loop_within_a_loop_needs_no_wait, 0, 4);
     tcase_add_test(tests, a_loop_that_could_outlast_a_launch_takes_one_for_each_turn);
     tcase_add_loop_test(tests, a_cohort_takes_each_step_in_one_launch_for_each_gpu, 0, 2);
     tcase_add_test(tests, a_member_that_is_held_up_does_not_stop_the_others);

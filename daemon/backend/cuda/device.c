@@ -109,15 +109,13 @@ static void cuda_run(struct device *device, const struct pass *passes, uint32_t 
 
 static bool cuda_begin_loop(struct device *device) {
     struct cuda_device *cuda = enter(device);
-    if (!cuda->work_failure.happened &&
-        note_work(cuda, program_begin_loop(&cuda->stream.writer), "launching kernels"))
-        cuda->stream.is_in_loop = true;
+    if (!cuda->work_failure.happened)
+        note_work(cuda, program_begin_loop(&cuda->stream.writer), "launching kernels");
     return true;
 }
 
 static void cuda_end_loop(struct device *device, const uint32_t *while_set) {
     struct cuda_device *cuda = enter(device);
-    cuda->stream.is_in_loop = false;
     if (!cuda->work_failure.happened)
         note_work(cuda, program_end_loop(&cuda->stream.writer, while_set), "launching kernels");
 }

@@ -182,7 +182,7 @@ CUresult program_add_upload(struct program_writer *writer, void *to, const void 
 CUresult program_begin_loop(struct program_writer *writer) {
     const CUresult result = make_room(writer, sizeof(struct instruction));
     if (result == CUDA_SUCCESS) {
-        writer->loop_head = writer->used;
+        writer->loop_heads[writer->loop_depth++] = writer->used;
         writer->used += sizeof(struct instruction);
     }
     return result;
@@ -192,16 +192,17 @@ CUresult program_end_loop(struct program_writer *writer, const uint32_t *while_s
     const CUresult result = make_room(writer, sizeof(struct instruction));
     if (result != CUDA_SUCCESS)
         return result;
-    writer->used = put(writer->image, writer->used, &(struct instruction){.next = writer->loop_head},
-                       sizeof(struct instruction));
-    put(writer->image, writer->loop_head, &(struct instruction){while_set, .next = writer->used},
+    const uint32_t head = writer->loop_heads[--writer->loop_depth];
+    writer->used =
+        put(writer->image, writer->used, &(struct instruction){.next = head}, sizeof(struct instruction));
+    put(writer->image, head, &(struct instruction){while_set, .next = writer->used},
         sizeof(struct instruction));
     return CUDA_SUCCESS;
 }
 
 static void begin_program(struct program_writer *writer, uint32_t at) {
     writer->first = writer->used = at;
-    writer->instruction_count = writer->blocks = 0;
+    writer->instruction_count = writer->blocks = writer->loop_depth = 0;
     writer->cpu_ns = 0;
     writer->entry_point = RUN_LIGHT;
 }

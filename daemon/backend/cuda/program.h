@@ -5,7 +5,7 @@
 #pragma once
 
 #include "daemon/backend/cuda/gpu.h"
-#include "daemon/backend/pass.h"
+#include "daemon/backend/device.h"
 #include "kernels/cuda/program.h"
 
 enum { KNOWN_TASKS = 2048 };
@@ -23,7 +23,7 @@ struct program_writer {
     uint32_t used;       // bytes of the image, in this frame
     uint32_t first;      // of the program that is being written
     uint32_t instruction_count;
-    uint32_t loop_head;
+    uint32_t loop_heads[MOST_LOOP_DEPTH], loop_depth; // of the open loops; a program cannot end within one
     enum entry_point entry_point;
     uint32_t blocks;
     float cpu_ns;                      // what its passes would take one core, with one turn of each loop

@@ -63,7 +63,7 @@ static CUresult launch_alone(struct stream *stream, struct launch launch) {
 }
 
 CUresult stream_launch(struct stream *stream) {
-    assert(!stream->is_in_loop);
+    assert(stream->writer.loop_depth == 0);
     return program_is_empty(&stream->writer) ? CUDA_SUCCESS
                                              : launch_alone(stream, program_finish(&stream->writer));
 }
@@ -97,11 +97,11 @@ void stream_discard(struct stream *stream) {
     program_discard(&stream->writer);
     program_rewind(&stream->writer);
     stream->used = stream->download_count = 0;
-    stream->is_busy = stream->is_in_loop = false;
+    stream->is_busy = false;
 }
 
 static CUresult keep_program_short(struct stream *stream) {
-    if (stream->is_in_loop)
+    if (stream->writer.loop_depth > 0)
         return CUDA_SUCCESS;
     if (stream->writer.used > MOST_IMAGE_BYTES)
         return stream_drain(stream);

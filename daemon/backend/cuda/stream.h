@@ -21,7 +21,6 @@ struct stream {
     const struct gpu *gpu;
     CUstream handle;
     bool is_busy;       // it has been given work since it was last waited for
-    bool is_in_loop;    // so the program cannot be ended here
     bool has_new_frame; // a frame has ended since the programs were last rewound
     struct program_writer writer;
 

@@ -27,6 +27,14 @@ void cloth_fetch(const struct cloth *cloth) {
     device_download(cloth->device, cloth->host.velocity, cloth->nodes.velocity, bytes);
 }
 
+void cloth_fetch_places(struct cloth *cloth, bool with_displacement) {
+    const size_t bytes = cloth->device->type->is_host ? 0 : cloth->rest.mesh.node_count * sizeof(struct quad);
+    device_download(cloth->device, cloth->host.base, cloth->nodes.base, bytes);
+    device_download(cloth->device, cloth->host.displacement, cloth->nodes.displacement,
+                    with_displacement ? bytes : 0);
+    cloth->summary.has_places = with_displacement;
+}
+
 void cloth_send(const struct cloth *cloth, bool with_mean_velocity) {
     if (cloth->device->type->is_host)
         return;
@@ -57,7 +65,7 @@ void cloth_take_survey(struct cloth *cloth) {
 }
 
 void cloth_disturb(struct cloth *cloth) {
-    cloth->summary.is_current = false;
+    cloth->summary.is_current = cloth->summary.has_places = false;
     cloth->contact.may_be_tangled = true;
     cloth->contact.loads.count = 0;
     cloth->sleep.calm_seconds = 0;

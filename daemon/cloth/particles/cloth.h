@@ -85,6 +85,7 @@ struct cloth_summary {
     uint32_t words[SURVEY_MEASURES], *device_words; // as survey_nodes leaves them
     struct node_survey whole;
     bool is_current;
+    bool has_places;                  // `host` has the present `base` and `displacement`
     uint32_t has_diverged, *diverged; // the second is on the device
 };
 
@@ -168,6 +169,10 @@ bool cloth_check_state(const struct cloth *cloth, const struct cloth_def *def, s
 // own memory.
 void cloth_fetch(const struct cloth *cloth);
 void cloth_send(const struct cloth *cloth, bool with_mean_velocity);
+
+// As cloth_fetch(), for `base` and perhaps `displacement`. A step calls it before its wait, so that cuts,
+// strain and smoke need no wait of their own.
+void cloth_fetch_places(struct cloth *cloth, bool with_displacement);
 
 // cloth_survey() has the device find the nodes' bounds and top speed. Once device_wait() has returned,
 // cloth_take_survey() puts them in `summary.whole`.

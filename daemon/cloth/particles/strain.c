@@ -37,9 +37,11 @@ point *strain_by_node(struct cloth *cloth) {
 
 void strain_by_vertex(struct cloth *cloth, float (*strain)[3]) {
     const struct mesh *mesh = &cloth->rest.mesh;
-    struct error kept_for_the_next_step;
-    cloth_fetch(cloth);
-    device_wait(cloth->device, &kept_for_the_next_step);
+    if (!cloth->summary.has_places) {
+        struct error kept_for_the_next_step;
+        cloth_fetch_places(cloth, true);
+        device_wait(cloth->device, &kept_for_the_next_step);
+    }
     const point *by_node = strain_by_node(cloth);
     for (uint32_t vertex = 0; vertex < mesh->vertex_count; vertex++)
         memcpy(strain[vertex], &by_node[mesh->node_of_vertex[vertex]], sizeof *strain);

@@ -23,8 +23,8 @@ bool obstacles_are_in(const struct scene *scene) {
     return scene->collider_count > 0 || scene->cloth_count > 0;
 }
 
-// The host's copy of the flags is not counted. Only a GPU needs it, and then the air's own flags, which are
-// counted, are not in the host's memory.
+// The host's two copies of the flags are not counted. Only a GPU needs them, and then the air's own arrays,
+// which are counted, are not in the host's memory.
 size_t obstacles_footprint(const struct scene *scene, const struct smoke_grid *grid) {
     const size_t arrays =
         (size_t)obstacles_are_in(scene) + (scene->collider_count > 0); // `fixed`, and the apertures
@@ -38,10 +38,10 @@ static int32_t *new_flags(const struct smoke_grid *grid, int32_t **block) {
 }
 
 bool obstacles_create(struct obstacles *obstacles, const struct air *air) {
-    *obstacles = (struct obstacles){0};
-    obstacles->flags =
-        air->device->type->is_host ? air->flags : new_flags(&air->grid, &obstacles->flags_block);
-    return obstacles->flags != NULL;
+    *obstacles = (struct obstacles){.flags = air->flags};
+    return air->device->type->is_host ||
+           ((obstacles->flags = new_flags(&air->grid, &obstacles->flags_block)) &&
+            (obstacles->uploaded = new_flags(&air->grid, &obstacles->uploaded_block)));
 }
 
 bool obstacles_allocate_fixed(struct obstacles *obstacles, const struct air *air) {
@@ -59,6 +59,7 @@ void obstacles_release_fixed(struct obstacles *obstacles) {
 
 void obstacles_free(struct obstacles *obstacles, struct device *device) {
     free(obstacles->flags_block);
+    free(obstacles->uploaded_block);
     free(obstacles->fixed_block);
     device_list_free(&obstacles->driven.list, device);
     device_list_free(&obstacles->wetted.list, device);
@@ -277,7 +278,7 @@ bool obstacles_finish(struct obstacles *obstacles, struct components *components
         return false;
     if (air->steps > 0 && !redistribution_plan(&obstacles->redistribution, air, obstacles->flags))
         return false;
-    walls_upload(air, obstacles->flags);
+    walls_upload(air, obstacles->flags, obstacles->uploaded);
     return true;
 }
 

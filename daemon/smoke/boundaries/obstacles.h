@@ -17,9 +17,10 @@ struct piercing {
 };
 
 struct obstacles {
-    int32_t *flags_block, *fixed_block;
-    int32_t *flags; // the air's own, or the host's copy if the air is on a GPU
-    int32_t *fixed; // the flags of the surfaces at rest; NULL until obstacles_allocate_fixed()
+    int32_t *flags_block, *uploaded_block, *fixed_block;
+    int32_t *flags;    // the air's own, or the host's copy if the air is on a GPU
+    int32_t *uploaded; // what a GPU has been sent of those; NULL on the CPU
+    int32_t *fixed;    // the flags of the surfaces at rest; NULL until obstacles_allocate_fixed()
     // First `pushing_count` faces on moving surfaces, and then faces inside moving solids.
     DEVICE_LIST(struct driven_face) driven;
     uint32_t pushing_count;

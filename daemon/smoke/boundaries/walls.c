@@ -3,6 +3,7 @@
 #include "kernels/smoke/boundaries/ghosts.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 enum { ONE_OPEN = 1 << OPEN_COUNT_SHIFT };
 
@@ -171,14 +172,27 @@ static void wrap_flags(const struct smoke_grid *grid, int32_t *flags, int axis) 
         }
 }
 
-void walls_upload(struct air *air, int32_t *flags) {
+// Sends each layer from its first changed value to its last, so that the traffic follows what has moved.
+static void upload_changes(const struct air *air, const int32_t *flags, int32_t *uploaded) {
+    const ptrdiff_t lead = (ptrdiff_t)grid_lead(&air->grid), last = (ptrdiff_t)grid_values(&air->grid) - lead;
+    for (ptrdiff_t layer = -lead; layer < last; layer += air->grid.stride[2]) {
+        ptrdiff_t first = layer, end = MIN(layer + air->grid.stride[2], last);
+        while (first < end && flags[first] == uploaded[first])
+            first++;
+        while (first < end && flags[end - 1] == uploaded[end - 1])
+            end--;
+        const size_t bytes = (size_t)(end - first) * sizeof *flags;
+        device_upload(air->device, air->flags + first, memcpy(uploaded + first, flags + first, bytes), bytes);
+    }
+}
+
+void walls_upload(struct air *air, int32_t *flags, int32_t *uploaded) {
     const struct smoke_grid *grid = &air->grid;
     for (int axis = 0; axis < 3; axis++)
         if (grid->periodic[axis])
             wrap_flags(grid, flags, axis);
-    if (flags != air->flags)
-        device_upload(air->device, air->flags - grid_lead(grid), flags - grid_lead(grid),
-                      grid_values(grid) * sizeof *flags);
+    if (uploaded)
+        upload_changes(air, flags, uploaded);
     multigrid_coarsen(&air->multigrid, &(struct grid_level){*grid, air->flags, .softness = air->softness,
                                                             .apertures = air->apertures});
 }

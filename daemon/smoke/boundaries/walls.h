@@ -36,4 +36,5 @@ void walls_close(const struct smoke_grid *grid, int32_t *flags, int32_t cell, in
 void walls_make_solid(const struct smoke_grid *grid, int32_t *flags, int32_t cell);
 
 // Fills the periodic ghosts, uploads the flags to the device, and rebuilds the multigrid's coarse levels.
-void walls_upload(struct air *air, int32_t *flags);
+// `uploaded` is a copy of what the device has, or NULL if `flags` is the device's own memory.
+void walls_upload(struct air *air, int32_t *flags, int32_t *uploaded);

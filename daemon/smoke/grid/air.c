@@ -12,7 +12,7 @@ static size_t lay_out(struct air *air, const struct smoke_def *def, void *block)
     air->grid = grid_of(def);
     for (int axis = 0; axis < 3; axis++)
         air->velocity.along[axis] = grid_take(&air->grid, &arena);
-    air->channels.count = air->spares.count = PLAIN_CHANNELS;
+    air->channels.count = PLAIN_CHANNELS;
     for (int channel = 0; channel < PLAIN_CHANNELS; channel++)
         air->channels.of[channel] = grid_take(&air->grid, &arena);
     air->pressure = grid_take(&air->grid, &arena);
@@ -20,7 +20,7 @@ static size_t lay_out(struct air *air, const struct smoke_def *def, void *block)
         air->scratch.unowned[air->scratch.count] = grid_take(&air->grid, &arena);
     air->flags = grid_take(&air->grid, &arena);
     air->totals = arena_take(&arena, TOTAL_SLOTS);
-    air->progress = arena_take(&arena, sizeof *air->progress / sizeof(float));
+    air->records = arena_take(&arena, (1 + MAX_AIR_SUBSTEPS) * sizeof *air->records / sizeof(float));
     sums_lay_out(&air->sums, &air->grid, &arena);
     multigrid_lay_out(&air->multigrid, &air->grid, &arena);
     return arena.bytes;
@@ -68,18 +68,25 @@ size_t air_channel_footprint(const struct smoke_def *def) {
     return grid_values(&grid) * sizeof(float);
 }
 
-// Transport swaps a channel with its spare, so it has both or neither.
+static void release_spares(struct air *air, enum channel channel) {
+    for (int k = 0; k < 2; k++) {
+        release_array(air, air->spares[k].of[channel]);
+        air->spares[k].of[channel] = NULL;
+    }
+}
+
+// A channel has both its spares, or does not exist.
 static bool allocate_channel(struct air *air, enum channel channel) {
     if (air->channels.of[channel])
         return true;
-    float *spare = allocate_array(air);
-    if (!spare || !(air->channels.of[channel] = allocate_array(air))) {
-        release_array(air, spare);
+    if (!(air->spares[0].of[channel] = allocate_array(air)) ||
+        !(air->spares[1].of[channel] = allocate_array(air)) ||
+        !(air->channels.of[channel] = allocate_array(air))) {
+        release_spares(air, channel);
         return false;
     }
-    air->spares.of[channel] = spare;
     if (air->channels.count <= (int32_t)channel)
-        air->channels.count = air->spares.count = (int32_t)channel + 1;
+        air->channels.count = (int32_t)channel + 1;
     return true;
 }
 
@@ -101,11 +108,11 @@ bool air_allocate_pigments(struct air *air) {
 
 static void release_channel(struct air *air, enum channel channel) {
     release_array(air, air->channels.of[channel]);
-    release_array(air, air->spares.of[channel]);
-    air->channels.of[channel] = air->spares.of[channel] = NULL;
+    air->channels.of[channel] = NULL;
+    release_spares(air, channel);
     detail_release(&air->detail, air->device, channel);
     while (air->channels.count > PLAIN_CHANNELS && !air->channels.of[air->channels.count - 1])
-        air->spares.count = --air->channels.count;
+        air->channels.count--;
 }
 
 void air_release_cloth(struct air *air) {
@@ -146,6 +153,13 @@ bool air_configure(struct air *air, const struct smoke_def *def, double seconds)
     air->pressure_iterations = air->transport_substeps = 0;
     memset(air->is_capped, 0, sizeof air->is_capped);
     return changed;
+}
+
+void air_begin_records(struct air *air) {
+    const struct transport_plan last = {.maxima[FASTEST_LOSS] = (float)air->fastest,
+                                        .coarse.is_reversed = air->steps % 2};
+    device_upload(air->device, &air->records->plan, &last, sizeof last);
+    air->record = air->records + 1;
 }
 
 bool air_has_face(const struct air *air, enum boundary_type type) {

@@ -8,6 +8,8 @@
 #include "daemon/smoke/grid/sums.h"
 #include "kernels/smoke/grid/channels.h"
 #include "kernels/smoke/solve/convergence.h"
+#include "kernels/smoke/solve/fire.h"
+#include "kernels/smoke/solve/transport.h"
 #include "proto/scene.h"
 
 // The mass balance since the grid was made. Smoke is counted as density times volume, in m³.
@@ -23,6 +25,13 @@ enum cap { CAP_PRESSURE, CAP_VISCOSITY, CAP_DIFFUSION, CAP_TRANSPORT, CAP_SUBSTE
 
 enum { TOTAL_SLOTS = 8 };
 
+// What the device finds in one substep of the air. The host reads them all when the step is over.
+struct substep_record {
+    struct pressure_progress solve;
+    struct transport_plan plan;
+    float contents[FADE_TOTALS], fire[FIRE_TOTALS];
+};
+
 // The channels' names, in frames, snapshots and messages.
 extern const char *const channel_names[CHANNEL_COUNT];
 
@@ -33,8 +42,8 @@ struct air {
     double step_seconds;
     uint32_t substeps; // of the present step
     void *memory;
-    // Transport's second buffer of each extra channel; it borrows those of the plain ones.
-    struct channels spares;
+    // Transport's two further arrays for each extra channel; it borrows those of the plain ones.
+    struct channels spares[2];
 
     // The state: all that passes from one step to the next, beside the poses of the obstacles and the
     // emitters.
@@ -61,7 +70,9 @@ struct air {
     struct scratch scratch;
     struct sums sums;
     float *totals;
-    struct pressure_progress *progress, last_solve; // on the device, and a copy
+    // On the device. The first stands for the last step, and one follows for each substep.
+    struct substep_record *records;
+    struct substep_record *record; // of the substep that is being queued
     struct multigrid multigrid;
 
     // Of the last step: the worst of its substeps for the pressure, and their sum for transport.
@@ -94,8 +105,8 @@ void air_release_pigments(struct air *air);
 // The bytes of one array over the grid.
 size_t air_channel_footprint(const struct smoke_def *def);
 
-// Each channel has a spare, and fuel also has `flame` and `fuel_debts`.
-enum { PIGMENT_ARRAYS = 3 * 2, FUEL_ARRAYS = 2 + 2 };
+// Each channel has two spares, and fuel also has `flame` and `fuel_debts`.
+enum { PIGMENT_ARRAYS = 3 * 3, FUEL_ARRAYS = 3 + 2 };
 
 static inline bool air_has_pigments(const struct air *air) {
     return air->channels.count == CHANNEL_COUNT;
@@ -107,6 +118,13 @@ static inline bool air_has_detail(const struct air *air) {
 
 // Begins a step with its settings. True if a face of the grid has changed its type.
 bool air_configure(struct air *air, const struct smoke_def *def, double seconds);
+
+// Starts the records of a step, and points `record` at the first substep's.
+void air_begin_records(struct air *air);
+
+static inline const struct substep_record *air_previous_record(const struct air *air) {
+    return air->record - 1;
+}
 
 static inline double air_substep_seconds(const struct air *air) {
     return air->step_seconds / air->substeps;

@@ -32,7 +32,8 @@ static size_t lay_out(struct detail *detail, const struct smoke_def *def, enum c
     detail->of[channel] = take_channel(&grid, &detail->layout, &arena);
     if (channel != CHANNEL_SMOKE)
         return arena.bytes;
-    detail->spare = take_channel(&grid, &detail->layout, &arena);
+    for (int k = 0; k < 2; k++)
+        detail->spares[k] = take_channel(&grid, &detail->layout, &arena);
     for (int k = 0; k < 6; k++)
         detail->slopes.of[k / 2][k % 2] = grid_take(&grid, &arena);
     return arena.bytes;
@@ -72,7 +73,7 @@ void detail_shift(struct detail *detail, struct device *device, struct grid_shif
         for (int32_t first = 0; first < detail_subcells(detail) * detail->layout.row;
              first += detail->layout.row)
             grid_shift_array(&detail->layout.grid, device, shift, detail->of[channel].subcells + first,
-                             detail->spare.subcells + first, -1, 0);
-        SWAP(detail->of[channel].subcells, detail->spare.subcells);
+                             detail->spares[0].subcells + first, -1, 0);
+        SWAP(detail->of[channel].subcells, detail->spares[0].subcells);
     }
 }

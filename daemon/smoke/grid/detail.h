@@ -9,8 +9,8 @@ struct detail {
     struct fine_layout layout;
     struct face_slopes slopes;
     struct fine_channel of[CHANNEL_COUNT]; // the smoke and its pigments; NULL for the others
-    struct fine_channel spare;             // for a pass to write, and swap with one of those
-    void *blocks[CHANNEL_COUNT];           // the first also holds the slopes and the spare
+    struct fine_channel spares[2];         // for a pass to write, and exchange for one of those
+    void *blocks[CHANNEL_COUNT];           // the first also holds the slopes and the spares
 };
 
 #define EACH_FINE_CHANNEL(channel, detail)                        \

@@ -69,6 +69,12 @@ void grid_wrap(const struct smoke_grid *grid, struct device *device, float *fiel
         grid_wrap_along(grid, device, field, axis);
 }
 
+void grid_wrap_for_sweep(const struct smoke_grid *grid, struct device *device, float *field, int sweep) {
+    if (sweep != 1)
+        grid_wrap_along(grid, device, field, 2);
+    grid_wrap_along(grid, device, field, sweep == 1 ? 1 : 0);
+}
+
 void grid_shift_array(const struct smoke_grid *grid, struct device *device, struct grid_shift shift,
                       const float *from, float *to, int face_axis, float ambient) {
     assert(from != to);

@@ -36,6 +36,9 @@ struct range grid_lines(const struct smoke_grid *grid, int axis, float item_ns);
 void grid_wrap_along(const struct smoke_grid *grid, struct device *device, float *field, int axis);
 void grid_wrap(const struct smoke_grid *grid, struct device *device, float *field);
 
+// Wraps along whichever axis sweep 0, 1 or 2 of transport may take, since only the device knows their order.
+void grid_wrap_for_sweep(const struct smoke_grid *grid, struct device *device, float *field, int sweep);
+
 // Copies an array, shifted as in smoke_shift. `face_axis` is the axis of a velocity component, or -1 for
 // values at the centres.
 void grid_shift_array(const struct smoke_grid *grid, struct device *device, struct grid_shift shift,

@@ -7,7 +7,7 @@
 
 #include <assert.h>
 
-enum { SCRATCH_ARRAYS = 6 };
+enum { SCRATCH_ARRAYS = 8 };
 
 struct scratch {
     float *unowned[SCRATCH_ARRAYS];

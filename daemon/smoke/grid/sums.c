@@ -52,8 +52,3 @@ void sums_add_up(const struct sums *sums, int count, float *totals) {
 void sums_find_largest(const struct sums *sums, int count, float *totals) {
     fold(sums, count, true, totals);
 }
-
-bool sums_read(const struct sums *sums, const float *totals, int count, float *values, struct error *error) {
-    device_download(sums->device, values, totals, count * sizeof *values);
-    return device_wait(sums->device, error);
-}

@@ -19,6 +19,3 @@ struct range sums_range(const struct sums *sums, float cell_ns);
 
 void sums_add_up(const struct sums *sums, int count, float *totals);
 void sums_find_largest(const struct sums *sums, int count, float *totals);
-
-// Waits for totals. False if the device has failed.
-bool sums_read(const struct sums *sums, const float *totals, int count, float *values, struct error *error);

@@ -100,7 +100,7 @@ void balance_drain(const struct balance *balance, const struct air *air, const s
     if (balance->overflows || transport->debts.count > 0)
         DEVICE_RUN(air->device, smoke_make_up, device_list_range(balance->make_up.count, RUN_NS),
                    {balance->make_up.list.on_device, air->flags, air->channels, transport->debts,
-                    transport->cells_per_speed});
+                    &air->record->plan});
 }
 
 static void settle(const struct balance *balance, const struct air *air, struct channels growing,

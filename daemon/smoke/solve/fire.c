@@ -27,7 +27,7 @@ void fire_expand(const struct fire *fire, const struct air *air, float *b) {
                (float)(air->def.fire.expansion * air->def.cell_size / (HEAT_CAPACITY * AMBIENT_KELVIN)));
 }
 
-void fire_burn(struct fire *fire, const struct air *air) {
+void fire_burn(const struct air *air) {
     if (!air->channels.of[CHANNEL_FUEL])
         return;
     const struct fire_def def = air->def.has_fire ? air->def.fire : (struct fire_def){.heat = 1};
@@ -40,14 +40,12 @@ void fire_burn(struct fire *fire, const struct air *air) {
     DEVICE_RUN(air->device, smoke_burn, sums_range(&air->sums, 0.4f), air->grid, air->channels, air->flame,
                (float)(seconds / def.heat), kelvin, (float)def.soot,
                {(float)def.color[0], (float)def.color[1], (float)def.color[2]}, air->sums.partial);
-    sums_add_up(&air->sums, FIRE_TOTALS, air->totals);
-    device_download(air->device, fire->totals, air->totals, sizeof fire->totals);
+    sums_add_up(&air->sums, FIRE_TOTALS, air->record->fire);
 }
 
-void fire_account(const struct fire *fire, struct air *air) {
+void fire_account(struct air *air, const float totals[FIRE_TOTALS]) {
     if (!air->channels.of[CHANNEL_FUEL])
         return;
-    const float *totals = fire->totals;
     const double burned = totals[FUEL_BURNED] * air_cell_volume(air);
     air->ledger.fuel.burned += burned;
     air->ledger.fuel.present = totals[FUEL_LEFT] * air_cell_volume(air);

@@ -8,7 +8,6 @@
 
 struct fire {
     DEVICE_LIST(struct cell_run) open_air; // where flame expands; sealed air burns at constant volume
-    float totals[FIRE_TOTALS];             // of the last substep
 };
 
 // Lists the air that can expand, given this step's walls. False when memory runs out.
@@ -17,9 +16,10 @@ bool fire_plan(struct fire *fire, struct components *components, const struct ai
 // Adds the last substep's expansion to the right-hand side of the pressure solve.
 void fire_expand(const struct fire *fire, const struct air *air, float *b);
 
-// Call both in each substep, after transport. fire_account() follows a wait for the device, and adds the
-// burned fuel to the ledger.
-void fire_burn(struct fire *fire, const struct air *air);
-void fire_account(const struct fire *fire, struct air *air);
+// Call it in each substep, after transport.
+void fire_burn(const struct air *air);
+
+// Adds the fuel that a substep burned to the ledger.
+void fire_account(struct air *air, const float totals[FIRE_TOTALS]);
 
 void fire_free(struct fire *fire, struct device *device);

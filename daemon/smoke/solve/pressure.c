@@ -43,9 +43,9 @@ static void measure(const struct solve *solve) {
 static void check_convergence(const struct air *air, enum pressure_stage stage) {
     const bool by_sor = air->def.pressure == PRESSURE_SOR;
     const double cells = (double)air->grid.cells[0] * air->grid.cells[1] * air->grid.cells[2];
-    DEVICE_RUN(air->device, smoke_check_convergence, ((struct range){1, 1, 1, 10}), air->progress,
-               air->totals, cells * air->fastest * air->fastest, stage, by_sor ? SWEEPS_BETWEEN_CHECKS : 1,
-               by_sor ? MAX_RELAXATION_SWEEPS : MAX_PRESSURE_ITERATIONS);
+    DEVICE_RUN(air->device, smoke_check_convergence, ((struct range){1, 1, 1, 10}), &air->record->solve,
+               air->totals, air_previous_record(air)->plan.maxima + FASTEST_LOSS, cells, stage,
+               by_sor ? SWEEPS_BETWEEN_CHECKS : 1, by_sor ? MAX_RELAXATION_SWEEPS : MAX_PRESSURE_ITERATIONS);
 }
 
 static void start_from_zero(void *context) {
@@ -67,7 +67,7 @@ static void iterate_conjugate_gradients(void *context) {
     grid_wrap(&air->grid, air->device, solve->preconditioned);
     DEVICE_RUN(air->device, smoke_direction, sums_range(&air->sums, 0.7f), .level = solve->level,
                .preconditioned = solve->preconditioned, .direction = solve->direction,
-               .product = solve->product, .r_dot_z = r_dot_z, .progress = air->progress,
+               .product = solve->product, .r_dot_z = r_dot_z, .progress = &air->record->solve,
                .sums = air->sums.partial);
     sums_add_up(&air->sums, 1, curvature);
     DEVICE_RUN(air->device, smoke_descend, sums_range(&air->sums, 0.6f), .level = solve->level,
@@ -110,9 +110,10 @@ static void iterate(struct solve *solve) {
     const bool by_sor = air->def.pressure == PRESSURE_SOR;
     const float most_cell_ns =
         by_sor ? MAX_RELAXATION_SWEEPS * SWEEP_NS : MAX_PRESSURE_ITERATIONS * ITERATION_NS;
-    device_loop(air->device, &air->progress->starts_from_zero, range_ns(grid_cells(&air->grid, SWEEP_NS)),
+    device_loop(air->device, &air->record->solve.starts_from_zero, range_ns(grid_cells(&air->grid, SWEEP_NS)),
                 start_from_zero, solve);
-    device_loop(air->device, &air->progress->should_iterate, range_ns(grid_cells(&air->grid, most_cell_ns)),
+    device_loop(air->device, &air->record->solve.should_iterate,
+                range_ns(grid_cells(&air->grid, most_cell_ns)),
                 by_sor ? iterate_sor : iterate_conjugate_gradients, solve);
 }
 
@@ -126,14 +127,12 @@ void pressure_project(struct air *air, float *b) {
     for (size_t k = 0; k < sizeof borrowed / sizeof *borrowed; k++)
         scratch_return(&air->scratch, *borrowed[k]);
     scratch_return(&air->scratch, b);
-    device_download(air->device, &air->last_solve, air->progress, sizeof air->last_solve);
     grid_wrap(&air->grid, air->device, air->pressure);
     DEVICE_RUN(air->device, smoke_project, air_faces(air, 0.8f), .grid = air->grid, .flags = air->flags,
                .pressure = air->pressure, .velocity = air->velocity);
 }
 
-bool pressure_account(struct air *air, struct error *error) {
-    const struct pressure_progress *solve = &air->last_solve;
+bool pressure_account(struct air *air, const struct pressure_progress *solve, struct error *error) {
     if (!isfinite(solve->norms[RESIDUAL_NORM] + solve->norms[RIGHT_SIDE_NORM] + solve->norms[SPEED_NORM]))
         return FAIL(error, ERROR_FAULTED,
                     "the air's velocity is no longer finite: lower the smoke's vorticity or buoyancy, or the "

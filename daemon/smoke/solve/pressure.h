@@ -12,5 +12,5 @@ float *pressure_begin(struct air *air);
 // Solves, subtracts the pressure's gradient from the velocity, and gives `b` back to the scratch arrays.
 void pressure_project(struct air *air, float *b);
 
-// Follows a wait for the device, and notes how the last solve went. False if the flow is not finite.
-bool pressure_account(struct air *air, struct error *error);
+// Adds a solve to the air's figures. False if the flow is not finite.
+bool pressure_account(struct air *air, const struct pressure_progress *solve, struct error *error);

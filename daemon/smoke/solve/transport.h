@@ -1,41 +1,42 @@
 // Carries the channels through one substep of the air, in as many substeps of its own as the air's speed
-// needs.
+// needs. The device chooses how many: see kernels/smoke/solve/transport_plan.h.
 #pragma once
 
 #include "daemon/smoke/grid/air.h"
-#include "kernels/smoke/solve/transport.h"
 
+// Borrowed arrays.
 struct transport {
-    uint32_t substeps;
-    uint32_t fine_substeps; // the fine grid's substeps within each of those
-    float cells_per_speed;  // one of `substeps` over the cell size
-    float slightest_gain;   // see smoke_carry
-
-    // Borrowed arrays. The first two are tallies by cell, and may be NULL.
+    // The first two are tallies by cell, and may be NULL.
     float *vented; // the smoke that has left the grid
     // The smoke and the fuel that moving walls have taken from the air, or given to it if negative. Pigments
     // have none, since they keep their share of the smoke.
     struct channels debts;
-    struct channels next;
+    // The channels and the air's volume after the first and second sweeps. The third writes the air's own
+    // channels, so every substep uses the same arrays.
+    struct channels swept[2];
     float *volumes[2];
 };
 
 // Borrows the arrays, and clears the debts if there can be any.
 struct transport transport_begin(struct air *air, bool has_debts);
 
-// Chooses the substeps from the Courant number, and measures the air's speed for the next step.
-// `make_up_speed` is the fastest inflow of balance.h. It waits for the device, and so also accounts for the
-// pressure solve. False if either has failed.
-bool transport_plan(struct transport *transport, struct air *air, const struct emitting_cells *emitting,
-                    double make_up_speed, struct error *error);
+// Measures the air's speed, and chooses the substeps. `make_up_speed` is the fastest inflow of balance.h.
+void transport_plan(const struct transport *transport, struct air *air, const struct emitting_cells *emitting,
+                    double make_up_speed);
 
-// One sweep along each axis. It reads what transport_plan() has left in the air's `totals`.
-void transport_substep(struct transport *transport, struct air *air, uint32_t substep);
+// Runs the passes that `queue_substep` queues once for each substep, as device_loop() does.
+void transport_loop(struct air *air, void (*queue_substep)(void *context), void *context);
+
+// One sweep along each axis, within that loop.
+void transport_substep(const struct transport *transport, struct air *air);
 
 // Gives back all the borrowed arrays but `vented`.
 void transport_end(const struct transport *transport, struct air *air);
 
-// Lets the smoke decay and the air cool, waits for the device, adds the substep to the ledger and gives back
-// `vented`. False if a channel is not finite, or the device has failed.
-bool transport_account(const struct transport *transport, struct air *air, double decay_seconds,
+// Lets the smoke decay and the air cool for `seconds`, sums them for the ledger and gives back `vented`.
+void transport_fade(const struct transport *transport, struct air *air, double seconds);
+
+// Adds a substep to the air's figures and its ledger, given the `seconds` for which it faded. False if a
+// channel is not finite.
+bool transport_account(struct air *air, const struct substep_record *record, double seconds,
                        struct error *error);

@@ -32,36 +32,38 @@ static struct held_cells held_by(const struct trails *trails, uint32_t index, do
 }
 
 static void hold_temperature(const struct trails *trails, const struct scene *scene, uint32_t index,
-                             const struct air *air, double seconds) {
+                             const struct air *air, double seconds, const struct transport_plan *plan) {
     const struct emitter_def *def = &scene->emitters[index];
     if (def->holds_temperature)
         DEVICE_RUN(air->device, smoke_hold, range_of(trails, index, TRAIL_HELD),
-                   held_by(trails, index, seconds), air->channels.of[CHANNEL_HEAT], (float)def->temperature);
+                   held_by(trails, index, seconds), air->channels.of[CHANNEL_HEAT], (float)def->temperature,
+                   plan);
 }
 
 void emitters_hold_whole(const struct trails *trails, const struct scene *scene, const struct air *air) {
     for (uint32_t index = 0; index < scene->emitter_count; index++)
         if (trails->placed.items[index].is_whole)
-            hold_temperature(trails, scene, index, air, air->step_seconds);
+            hold_temperature(trails, scene, index, air, air->step_seconds, NULL);
 }
 
-void emitters_emit(const struct trails *trails, const struct scene *scene, const struct air *air,
-                   double seconds) {
+void emitters_emit(const struct trails *trails, const struct scene *scene, const struct air *air) {
+    const double seconds = air_substep_seconds(air);
+    const struct transport_plan *plan = &air->record->plan;
     for (uint32_t index = 0; index < scene->emitter_count; index++) {
-        hold_temperature(trails, scene, index, air, seconds);
+        hold_temperature(trails, scene, index, air, seconds, plan);
         DEVICE_RUN(air->device, smoke_emit, range_of(trails, index, TRAIL_SOURCES),
                    runs_of(trails, index, TRAIL_SOURCES), air->channels.of[CHANNEL_SMOKE],
-                   (float)(scene->emitters[index].density * seconds), true);
+                   (float)(scene->emitters[index].density * seconds), plan, true);
         if (scene->emitters[index].fuel > 0)
             DEVICE_RUN(air->device, smoke_emit, range_of(trails, index, TRAIL_SOURCES),
                        runs_of(trails, index, TRAIL_SOURCES), air->channels.of[CHANNEL_FUEL],
-                       (float)(scene->emitters[index].fuel * seconds), false);
+                       (float)(scene->emitters[index].fuel * seconds), plan, false);
         EACH_PIGMENT (channel, &air->channels)
             DEVICE_RUN(air->device, smoke_emit, range_of(trails, index, TRAIL_SOURCES),
                        runs_of(trails, index, TRAIL_SOURCES), air->channels.of[channel],
                        (float)(scene->emitters[index].density * seconds *
                                (1 - scene->emitters[index].color[channel - CHANNEL_CYAN])),
-                       false);
+                       plan, false);
     }
 }
 
@@ -87,7 +89,7 @@ void emitters_drain(const struct trails *trails, const struct air *air, const st
     for (uint32_t index = 0; index < trails->placed.count; index++)
         DEVICE_RUN(air->device, smoke_drain, range_of(trails, index, TRAIL_SINKS),
                    {runs_of(trails, index, TRAIL_SINKS), air->flags, air->channels, transport->debts,
-                    transport->cells_per_speed});
+                    &air->record->plan});
 }
 
 void emitters_download_tallies(struct trails *trails, const struct air *air) {

@@ -12,9 +12,8 @@ double emitters_held_speed(const struct trails *trails, const struct scene *scen
 // Holds the temperatures of the emitters that fill their cells. Call it both before and after a step.
 void emitters_hold_whole(const struct trails *trails, const struct scene *scene, const struct air *air);
 
-// Adds smoke, fuel and pigments, and holds temperatures, for `seconds`.
-void emitters_emit(const struct trails *trails, const struct scene *scene, const struct air *air,
-                   double seconds);
+// Adds smoke, fuel and pigments, and holds temperatures, for one substep of transport.
+void emitters_emit(const struct trails *trails, const struct scene *scene, const struct air *air);
 
 // Holds velocities for one substep of the air.
 void emitters_hold_velocity(const struct trails *trails, const struct scene *scene, const struct air *air);

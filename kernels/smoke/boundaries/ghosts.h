@@ -73,7 +73,7 @@ INLINE void wrap_lines(const struct smoke_wrap_args *args, struct item item, int
 }
 
 KERNEL(smoke_wrap) {
-    WITH_CONSTANT_AXIS(wrap_lines, args, item);
+    WITH_CONSTANT_AXIS(wrap_lines, args, item, args->axis);
 }
 
 // The velocity boundary condition of one face of the grid.
@@ -140,7 +140,7 @@ INLINE void bound_lines(const struct smoke_bound_args *args, struct item item, i
 }
 
 KERNEL(smoke_bound) {
-    WITH_CONSTANT_AXIS(bound_lines, args, item);
+    WITH_CONSTANT_AXIS(bound_lines, args, item, args->axis);
 }
 
 struct smoke_ram_args {

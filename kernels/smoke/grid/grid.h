@@ -15,10 +15,8 @@ enum { GHOST_CELLS = 2 };
 #endif
 
 // Calls function(args, item, args->axis), compiled once for each axis.
-#define WITH_CONSTANT_AXIS(function, args, item)   \
-    ((args)->axis == 0   ? function(args, item, 0) \
-     : (args)->axis == 1 ? function(args, item, 1) \
-                         : function(args, item, 2))
+#define WITH_CONSTANT_AXIS(function, args, item, axis) \
+    ((axis) == 0 ? function(args, item, 0) : (axis) == 1 ? function(args, item, 1) : function(args, item, 2))
 
 struct smoke_grid {
     int32_t cells[3];

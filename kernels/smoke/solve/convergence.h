@@ -27,8 +27,8 @@ enum pressure_stage { FIRST_GUESS, ZERO_GUESS, ITERATION };
 struct smoke_check_convergence_args {
     struct pressure_progress *progress;
     const float *totals;
-    // The squared norm of air that is as fast everywhere as it was anywhere in the last substep.
-    double max_speed_norm;
+    const float *fastest; // the air's top speed in the last substep
+    double cell_count;
     uint32_t stage;                       // enum pressure_stage
     uint32_t iterations, most_iterations; // that this stage has made, and that a solve may
 };
@@ -39,7 +39,8 @@ INLINE double greater_double(double a, double b) {
 
 // It is the squared norm of the right-hand side, unless the air is much slower. Where the pressure holds up a
 // warm layer or the like, the right-hand side far exceeds the air's own speed, and an error relative to it
-// would be enough to set the air adrift.
+// would be enough to set the air adrift. `max_speed_norm` is the squared norm of air that has its top speed
+// everywhere.
 INLINE double reference_norm(const float norms[NORM_COUNT], double max_speed_norm) {
     const double right_side = norms[RIGHT_SIDE_NORM], least = ROUNDING_FLOOR / PRESSURE_TOLERANCE,
                  most = greater_double(max_speed_norm, RESTING_SHARE * RESTING_SHARE * right_side);
@@ -53,7 +54,7 @@ KERNEL(smoke_check_convergence) {
     for (int k = 0; k < NORM_COUNT; k++)
         progress->norms[k] = args->totals[k];
     const float residual = progress->norms[RESIDUAL_NORM];
-    progress->reference = reference_norm(progress->norms, args->max_speed_norm);
+    progress->reference = reference_norm(progress->norms, args->cell_count * *args->fastest * *args->fastest);
     progress->last_r_dot_z = args->totals[R_DOT_Z];
     progress->iterations = args->stage == ITERATION ? progress->iterations + args->iterations : 0;
     progress->is_unsolved = residual > PRESSURE_TOLERANCE * PRESSURE_TOLERANCE * progress->reference;

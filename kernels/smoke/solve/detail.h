@@ -158,9 +158,8 @@ KERNEL(smoke_fine_outflow) {
 struct smoke_carry_fine_args {
     struct fine_air air;
     struct fine_layout layout;
-    int32_t axis;
-    int32_t swept;         // a bit for each axis that this substep has done
-    float cells_per_speed; // of the air's cells
+    const struct substep_loop *loop;
+    int32_t sweep; // 0 to 2
     struct fine_channel from, to;
     struct fine_channel smoke; // that the channel rides on, if it is a pigment, and else NULL
     const float *volume;       // each cell's smallest subcell volume; NULL in a substep's first sweep
@@ -171,6 +170,7 @@ struct smoke_carry_fine_args {
 
 // What all the lines of subcells through a cell have in common, in one sweep.
 struct fine_sweep {
+    float cells_per_speed; // of the air's cells
     struct axial_flow flow;
     struct linear volume;   // of the subcells before the sweep, where 1 is uncompressed
     lanes inverse_least[3]; // 1 / smallest volume, in the cell below, this one and the one above
@@ -218,7 +218,7 @@ INLINE void carry_line(const struct smoke_carry_fine_args *carry, struct fine_sw
         rise[k] = value[k + 1] - value[k];
     rise[1] = only_where(sweep->linked[0], rise[1]);
     rise[detail + 1] = only_where(sweep->linked[1], rise[detail + 1]);
-    const float subcells_per_speed = carry->cells_per_speed * (float)detail;
+    const float subcells_per_speed = sweep->cells_per_speed * (float)detail;
     UNROLLED_FOR (int side = 0; side < 2; side++)
         through[side * detail] =
             subcells_per_speed * (sweep->flow.mean[side] + across[0] * sweep->flow.slope[side][0] +
@@ -279,8 +279,8 @@ INLINE void find_volumes(const struct smoke_carry_fine_args *carry, struct item 
     reconstruct_flow(&carry->air, item, flags, flow);
     struct linear volume = {splat(1), {splat(0), splat(0), splat(0)}};
     UNROLLED_FOR (int other = 0; other < 3; other++)
-        if (other != axis && carry->swept >> other & 1)
-            add_stretching(&volume, &flow[other], other, -carry->cells_per_speed);
+        if (carry->loop->is_reversed ? other > axis : other < axis)
+            add_stretching(&volume, &flow[other], other, -sweep->cells_per_speed);
     sweep->flow = flow[axis];
     sweep->volume = volume;
     UNROLLED_FOR (int k = 0; k < 3; k++)
@@ -288,7 +288,7 @@ INLINE void find_volumes(const struct smoke_carry_fine_args *carry, struct item 
             carry->volume
                 ? 1.0f / choose(sweep->holds[k], load(carry->volume + cell + (k - 1) * stride), splat(1))
                 : splat(1);
-    add_stretching(&volume, &flow[axis], axis, -carry->cells_per_speed);
+    add_stretching(&volume, &flow[axis], axis, -sweep->cells_per_speed);
     if (carry->new_volume)
         store_where(sweep->is_reached, carry->new_volume + cell,
                     volume.middle - spread_over_subcells(&volume, carry->air.detail));
@@ -298,6 +298,7 @@ INLINE lanes carry_subcells(const struct smoke_carry_fine_args *carry, struct it
                             struct fine_sweep *sweep, int axis, int detail) {
     const int32_t cell = cell_at(&carry->air.geometry.grid, item);
     const int32_t rows[3] = {1, detail, detail * detail};
+    sweep->cells_per_speed = carry->loop->cells_per_speed;
     find_volumes(carry, item, flags, axis, sweep);
     sweep->at_moving_wall = has_flag(flags, CELL_AIR | CELL_AT_MOVING_WALL);
     sweep->sum = sweep->escaped = sweep->owed = splat(0);
@@ -339,7 +340,7 @@ INLINE void carry_fine_along(const struct smoke_carry_fine_args *carry, struct i
 }
 
 KERNEL(smoke_carry_fine) {
-    WITH_CONSTANT_AXIS(carry_fine_along, args, item);
+    WITH_CONSTANT_AXIS(carry_fine_along, args, item, axis_of_sweep(args->loop, args->sweep));
 }
 
 struct smoke_refine_args {
@@ -348,7 +349,6 @@ struct smoke_refine_args {
     const int32_t *flags;
     const float *cells; // the channel on the air's cells
     struct fine_channel fine;
-    float *new_means;
     float lasting; // the share of the subcells' pattern that diffusion leaves
 };
 
@@ -364,7 +364,6 @@ KERNEL(smoke_refine) {
     const mask inside = counting_from(item.x) < args->grid.cells[0];
     const lanes wanted = only_where(inside, load(args->cells + cell)),
                 had = only_where(inside, load(args->fine.means + cell));
-    store(args->new_means + cell, wanted);
     const mask changes = (wanted != 0.0f) & ((wanted != had) | (args->lasting * had != had));
     if (!any(changes))
         return;
@@ -392,6 +391,19 @@ KERNEL(smoke_refine) {
                             only_where(had != 0.0f, kept * load(subcell)) +
                                 maximum(gain.middle + tilt * rise, splat(0)));
             }
+}
+
+// Follows smoke_refine, whose items read their neighbours' old means.
+struct smoke_take_means_args {
+    struct smoke_grid grid;
+    const float *cells;
+    float *means;
+};
+
+KERNEL(smoke_take_means) {
+    const int32_t cell = cell_at(&args->grid, item);
+    store(args->means + cell,
+          only_where(counting_from(item.x) < args->grid.cells[0], load(args->cells + cell)));
 }
 
 // The values of a channel in a row of the fine grid, from the item's column on.

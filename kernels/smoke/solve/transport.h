@@ -12,6 +12,7 @@
 #include "kernels/smoke/grid/channels.h"
 #include "kernels/smoke/grid/interpolation.h"
 #include "kernels/smoke/grid/sums.h"
+#include "kernels/smoke/solve/transport_plan.h"
 
 // Less than this becomes zero, so that air far from any smoke is empty and can be skipped.
 #define NEGLIGIBLE_VALUE 1e-20f
@@ -33,15 +34,6 @@ INLINE lanes air_through(const struct flow_geometry *geometry, const float *face
     return only_where(passes, face_flow(faces, geometry->apertures, cell_at(&geometry->grid, item),
                                         &geometry->grid, flags, axis, side));
 }
-
-// The maxima over the grid that smoke_outflow finds, from which the host chooses substeps.
-enum {
-    FASTEST_LOSS,     // m/s: the most air that a cell has lost by the end of any sweep, in either order
-    SHEARED_SPEED,    // m/s: see sheared_speed()
-    LAYERS_FROM_LOW,  // layers along z, counted from the low face, that hold all the air's contents
-    LAYERS_FROM_HIGH, // the same, counted from the high face
-    OUTFLOW_TOTALS
-};
 
 // Where emitters act. Each pair is the first of a range of cells, and the one past its last.
 struct emitting_cells {
@@ -224,18 +216,14 @@ INLINE struct face_values pigment_face_values(const struct crossing_air *air,
 
 struct smoke_carry_args {
     struct flow_geometry geometry;
-    int32_t axis;
-    const float *velocity; // along it
-    float cells_per_speed;
+    const struct transport_plan *plan;
+    int32_t sweep; // 0 to 2
+    struct vector_field velocity;
     struct channels from, to;
     const float *volume;   // NULL in a substep's first sweep
     float *new_volume;     // NULL in its last
     float *vented;         // tallies smoke that leaves the grid, or NULL
     struct channels debts; // tallies of the debts at moving walls, for the channels that have any
-    float slightest_gain;  // a cell whose volume changes by less than this share keeps its temperature
-    const float *outflow_totals;
-    int32_t substep;
-    bool is_first; // the first sweep of all, before which `to` may hold anything
 };
 
 // How many layers lie between this one and the nearest that any channel can reach by the end of the
@@ -244,9 +232,10 @@ INLINE int32_t clear_layers(const struct smoke_carry_args *carry, int32_t layer)
     const struct smoke_grid *grid = &carry->geometry.grid;
     if (grid->periodic[2])
         return -1;
-    const int32_t above = layer - (int32_t)carry->outflow_totals[LAYERS_FROM_LOW];
-    const int32_t below = grid->cells[2] - 1 - layer - (int32_t)carry->outflow_totals[LAYERS_FROM_HIGH];
-    return (above > below ? above : below) - (carry->substep + 1);
+    const int32_t above = layer - (int32_t)carry->plan->maxima[LAYERS_FROM_LOW];
+    const int32_t below = grid->cells[2] - 1 - layer - (int32_t)carry->plan->maxima[LAYERS_FROM_HIGH];
+    return (above > below ? above : below) -
+           (int32_t)(carry->plan->coarse.count - carry->plan->coarse.left + 1);
 }
 
 INLINE lanes reach_of(lanes through, lanes low_volume, lanes high_volume) {
@@ -299,7 +288,7 @@ INLINE lanes carried_value(const struct smoke_carry_args *carry, const struct cr
         const lanes gain = air->after - 1.0f, packed = value * gain;
         const mask stays = channel_is_amount(channel)
                                ? at_moving_wall
-                               : at_moving_wall | (magnitude(gain) < carry->slightest_gain);
+                               : at_moving_wall | (magnitude(gain) < carry->plan->slightest_gain);
         value = value + only_where(invert(stays), packed);
         add_to_tally(carry->debts.of[channel], cell, only_where(at_moving_wall, packed));
     }
@@ -321,7 +310,8 @@ INLINE void carry_along(const struct smoke_carry_args *carry, struct item item, 
     struct crossing_air air;
     UNROLLED_FOR (int side = 0; side < 2; side++)
         air.through[side] =
-            carry->cells_per_speed * air_through(&carry->geometry, carry->velocity, item, flags, axis, side);
+            carry->plan->coarse.cells_per_speed *
+            air_through(&carry->geometry, carry->velocity.along[axis], item, flags, axis, side);
     air.before = carry->volume ? load(carry->volume + cell) : splat(1);
     air.after = air.before + (air.through[0] - air.through[1]);
     if (carry->new_volume)
@@ -356,13 +346,16 @@ INLINE void carry_along(const struct smoke_carry_args *carry, struct item item, 
     }
 }
 
-// One sweep. Layers that no contents can reach are skipped, but the nearest of them still update their
-// volume, which their neighbours read.
+// One sweep. Layers that no contents can reach are skipped. The two nearest of them are read by the next
+// sweep, so they are cleared, and the first also updates its volume.
 KERNEL(smoke_carry) {
-    if (clear_layers(args, item.z) <= 0)
-        WITH_CONSTANT_AXIS(carry_along, args, item);
-    else if (args->is_first)
+    const int32_t clear = clear_layers(args, item.z);
+    if (clear > 1 || args->plan->is_still)
+        return;
+    if (clear == 1)
         clear_channels(&args->to, cell_at(&args->geometry.grid, item));
+    else
+        WITH_CONSTANT_AXIS(carry_along, args, item, axis_of_sweep(&args->plan->coarse, args->sweep));
 }
 
 // The totals of smoke_fade: smoke and heat before they fade, and then the smoke that has left the grid.

@@ -4,6 +4,7 @@
 
 #include "kernels/smoke/grid/channels.h"
 #include "kernels/smoke/grid/grid.h"
+#include "kernels/smoke/solve/transport_plan.h"
 
 // Cells side by side along x.
 struct cell_run {
@@ -16,7 +17,8 @@ struct cell_run {
 struct smoke_emit_args {
     struct cell_run *runs; // the amount is the share of a cell that emits
     float *density;
-    float added;
+    float added; // in all the substeps of the plan, of which this is one
+    const struct transport_plan *plan;
     bool is_tallied;
 };
 
@@ -24,7 +26,7 @@ struct smoke_emit_args {
 // worth.
 KERNEL(smoke_emit) {
     struct cell_run *run = args->runs + item.x;
-    const float added = args->added * run->amount;
+    const float added = args->added * substep_share(args->plan) * run->amount;
     float tally = 0;
     for (int32_t cell = run->first; cell < run->first + run->count; cell++) {
         const float before = args->density[cell];
@@ -62,13 +64,15 @@ struct smoke_hold_args {
     struct held_cells held;
     float *field;
     float value;
+    const struct transport_plan *plan; // if not NULL, the ticks are shared among its substeps
 };
 
 KERNEL(smoke_hold) {
     const struct cell_run run = args->held.runs[item.x];
+    const struct held_cells held = {args->held.runs,
+                                    args->held.ticks * (args->plan ? substep_share(args->plan) : 1)};
     for (int32_t cell = run.first; cell < run.first + run.count; cell++)
-        args->field[cell] =
-            held_value(&args->held, run, args->field[cell], args->value + args->value * run.noise);
+        args->field[cell] = held_value(&held, run, args->field[cell], args->value + args->value * run.noise);
 }
 
 struct smoke_hold_faces_args {
@@ -104,7 +108,7 @@ struct drained_cells {
     const int32_t *flags;
     struct channels channels;
     struct channels debts; // as for smoke_carry
-    float cells_per_speed;
+    const struct transport_plan *plan;
 };
 
 // Records a share of a cell's smoke and fuel as a debt, for a cell at a moving wall.
@@ -132,7 +136,7 @@ struct smoke_drain_args {
 KERNEL(smoke_drain) {
     const struct drained_cells *cells = &args->cells;
     struct cell_run *run = cells->runs + item.x;
-    const float leaving = run->amount * cells->cells_per_speed, kept = 1 / (1 + leaving);
+    const float leaving = run->amount * cells->plan->coarse.cells_per_speed, kept = 1 / (1 + leaving);
     float taken = 0;
     for (int32_t cell = run->first; cell < run->first + run->count; cell++) {
         const float smoke = cells->channels.of[CHANNEL_SMOKE][cell];
@@ -162,7 +166,7 @@ struct smoke_make_up_args {
 KERNEL(smoke_make_up) {
     const struct drained_cells *cells = &args->cells;
     const struct cell_run run = cells->runs[item.x];
-    const float leaving = run.amount * cells->cells_per_speed;
+    const float leaving = run.amount * cells->plan->coarse.cells_per_speed;
     for (int32_t cell = run.first; cell < run.first + run.count; cell++) {
         const bool at_moving_wall = cells->flags[cell] & CELL_AT_MOVING_WALL;
         if (!at_moving_wall && leaving < 0)
