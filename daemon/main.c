@@ -143,6 +143,10 @@ int main(int argc, char **argv) {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); // a segment past the limit on file size refuses its world
     raise_descriptor_limit();
+    // glibc would raise these as large blocks are freed, and the holes that building a cloth leaves in the
+    // threads' heaps would then be a twentieth of its memory.
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    mallopt(M_TRIM_THRESHOLD, 2 << 20);
     // If a sanitizer or another allocator replaces malloc(), the first trim sets up glibc's heap, with no
     // lock. So it must not be left to the worlds' threads.
     malloc_trim(0);

@@ -16,6 +16,8 @@ struct cpu_device {
 };
 
 static void cpu_close(struct device *device) {
+    if (device->pool)
+        pool_count_user(device->pool, false);
     free(device);
 }
 
@@ -87,6 +89,8 @@ struct device *cpu_open(struct pool *pool, cpu_kernel *const *kernels) {
     cpu->device.type = &cpu_type;
     cpu->device.pool = pool;
     cpu->kernels = kernels;
+    if (pool)
+        pool_count_user(pool, true);
     return &cpu->device;
 }
 

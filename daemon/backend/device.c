@@ -135,8 +135,10 @@ void device_queue_list(struct device *device, uint32_t kernel, struct list_range
 
 void device_queue_tiles(struct device *device, uint32_t kernel, struct tiles tiles, float item_ns,
                         const void *args, size_t bytes) {
-    assert(tiles.count > 1 || tiles.gap == 0);
-    const struct range range = {(int32_t)(tiles.starts[tiles.count] - tiles.starts[0]), 1, 1, item_ns};
+    assert(tiles.count == 1 || device->type->is_host);
+    const uint32_t span = tiles.bounds[(tiles.count - 1) * tiles.stride + 1] - tiles.bounds[0];
+    const struct range range = {(int32_t)span, 1, 1,
+                                span > tiles.items ? item_ns * (float)tiles.items / (float)span : item_ns};
     submit(device,
            &(struct pass){kernel, (uint32_t)bytes, range, tiles.count > 1 ? tiles : (struct tiles){0},
                           .args = args},
@@ -167,9 +169,13 @@ void device_loop(struct device *device, const uint32_t *while_set, float most_ns
     }
 }
 
-uint32_t device_tile_gap(const struct device *device, size_t block_bytes) {
+uint32_t device_threads(const struct device *device) {
+    return device->pool ? (uint32_t)pool_fair_share(device->pool) : 1;
+}
+
+uint32_t device_tile_gap(size_t block_bytes) {
     enum { PAGE_BYTES = 4096 };
-    return device->type->is_host ? (uint32_t)((PAGE_BYTES + block_bytes - 1) / block_bytes) * MAX_LANES : 0;
+    return (uint32_t)((PAGE_BYTES + block_bytes - 1) / block_bytes) * MAX_LANES;
 }
 
 struct spread {

@@ -101,7 +101,7 @@ void device_unmap(struct device *device, void *memory, void *mapped, size_t byte
 
 void device_queue(struct device *device, uint32_t kernel, struct range range, const void *args, size_t bytes);
 
-// As DEVICE_RUN, over a list that is cut into tiles.
+// As DEVICE_RUN, over a list that is cut into tiles. Only the host may have more than one.
 #define DEVICE_RUN_TILES(device, kernel, tiles, item_ns, ...)                                            \
     device_queue_tiles(device, KERNEL_ID_##kernel, tiles, item_ns, &(struct kernel##_args){__VA_ARGS__}, \
                        sizeof(struct kernel##_args))
@@ -131,10 +131,13 @@ static inline bool device_list_is_empty(const struct device *device, const uint3
 void device_loop(struct device *device, const uint32_t *while_set, float most_ns,
                  void (*queue_turn)(void *context), void *context);
 
+// Its even share of the host's threads, among the devices that are open now.
+uint32_t device_threads(const struct device *device);
+
 // How many items to leave unused between tiles that passes write, where MAX_LANES items take `block_bytes`. A
 // core prefetches to the end of a page, and would otherwise keep pulling the next tile's cache lines from the
-// core that owns them. It is 0 unless the device is the host.
-uint32_t device_tile_gap(const struct device *device, size_t block_bytes);
+// core that owns them.
+uint32_t device_tile_gap(size_t block_bytes);
 
 // A parallel loop on the host, which returns when it is done. Calls `task` for runs of the items 0 to count -
 // 1, on as many threads as are free and worth it. Results must not depend on how the items fall into runs.

@@ -15,14 +15,16 @@ static inline float range_ns(struct range range) {
     return (float)range.x * (float)range.y * (float)range.z * range.item_ns;
 }
 
-// Cache blocking. A list may be cut into tiles: tile t is its items from starts[t] to starts[t + 1], counted
-// from starts[0]. Consecutive passes with the same `family` promise that no tile depends on another, so the
-// CPU takes each tile through all those passes while it is in one core's cache, with no barrier.
+// Cache blocking, on the CPU. A list may be cut into tiles, with unused items between them. Consecutive
+// passes with the same `family` promise that no tile depends on another, so a thread takes each tile through
+// all those passes while it is in that core's cache, with no barrier.
 struct tiles {
     const void *family;
-    uint32_t count;
-    const uint32_t *starts; // multiples of MAX_LANES, on the host; they must last until the passes have run
-    uint32_t gap; // items at the end of each tile that has any, which are not run: see device_tile_gap()
+    // Tile t runs from bounds[t × stride] to the next number, counted from bounds[0]. They are multiples of
+    // MAX_LANES, on the host, and must last until the passes have run.
+    const uint32_t *bounds;
+    uint32_t stride, count;
+    uint32_t items; // in all the tiles
 };
 
 struct pass {

@@ -84,6 +84,7 @@ struct worker {
 
 struct pool {
     int threads, worker_count;
+    atomic_int users;
     struct governor governor;
     _Alignas(64) atomic_int busy; // callers and acquired workers
     struct worker workers[MAX_THREADS - 1];
@@ -148,10 +149,11 @@ static struct stage stage_at(const struct job *job, uint32_t first) {
 
 static void run_tile(const struct job *job, const struct stage *stage, int64_t tile) {
     for (const struct pass *pass = stage->passes; pass < stage->passes + stage->pass_count; pass++) {
-        const uint32_t *starts = pass->tiles.starts;
-        if (starts[tile + 1] > starts[tile])
-            job->kernels[pass->kernel](pass, (starts[tile] - starts[0]) / MAX_LANES,
-                                       (starts[tile + 1] - pass->tiles.gap - starts[0]) / MAX_LANES);
+        const uint32_t origin = pass->tiles.bounds[0],
+                       *bounds = pass->tiles.bounds + tile * pass->tiles.stride;
+        if (bounds[1] > bounds[0])
+            job->kernels[pass->kernel](pass, (bounds[0] - origin) / MAX_LANES,
+                                       (bounds[1] - origin) / MAX_LANES);
     }
 }
 
@@ -370,6 +372,15 @@ void pool_run(struct pool *pool, cpu_kernel *const *kernels, const struct pass *
 
     pool_claim_core(pool, had_claimed);
     set_float_mode(mode);
+}
+
+void pool_count_user(struct pool *pool, bool joins) {
+    atomic_fetch_add(&pool->users, joins ? 1 : -1);
+}
+
+int pool_fair_share(const struct pool *pool) {
+    const int users = atomic_load(&pool->users);
+    return MAX(1, pool->threads / MAX(1, users));
 }
 
 bool pool_has_spare_thread(const struct pool *pool) {

@@ -17,6 +17,12 @@ void pool_destroy(struct pool *pool);
 // Runs the passes in order, with denormals flushed to zero. Any number of threads may call at once.
 void pool_run(struct pool *pool, cpu_kernel *const *kernels, const struct pass *passes, uint32_t count);
 
+// Counts a world that has begun to use the pool, or has ceased to.
+void pool_count_user(struct pool *pool, bool joins);
+
+// The threads that each of those worlds would have if all ran at once; at least 1.
+int pool_fair_share(const struct pool *pool);
+
 // Whether a pool_run() by the caller could have a worker just now.
 bool pool_has_spare_thread(const struct pool *pool);
 

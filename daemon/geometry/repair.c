@@ -2,6 +2,7 @@
 #include "daemon/geometry/mesh.h"
 
 #include "daemon/geometry/order.h"
+#include "daemon/geometry/patches.h"
 #include "daemon/geometry/point.h"
 #include "daemon/geometry/weld.h"
 #include "daemon/list.h"
@@ -15,30 +16,6 @@ struct soup {
     uint32_t vertex_count, triangle_count;
     struct weld weld;
 };
-
-// Renumbers the nodes in order along the longest axis. Threads that split a pass by node ranges then work on
-// separate slabs of the mesh, and rarely touch the same nodes.
-static bool renumber(struct mesh *mesh, const double (*vertices)[3]) {
-    struct box bounds = box_empty();
-    for (uint32_t vertex = 0; vertex < mesh->vertex_count; vertex++)
-        bounds = box_with(bounds, point_between(vertices[0], vertices[vertex]));
-    const int axis = box_longest_axis(bounds);
-    const float length = bounds.high[axis] - bounds.low[axis] + 1e-30f;
-    uint32_t *slabs, *renumbered = NULL;
-    bool done = NEW(slabs, mesh->vertex_count) && NEW(renumbered, mesh->node_count);
-    for (uint32_t vertex = 0; done && vertex < mesh->vertex_count; vertex++) {
-        const float along = point_between(vertices[0], vertices[vertex])[axis] - bounds.low[axis];
-        slabs[vertex] = (uint32_t)(within_unit(along / length) * (float)mesh->node_count);
-    }
-    done = done && order_by_key(mesh->vertex_of_node, mesh->node_count, slabs, 1, mesh->node_count + 1);
-    for (uint32_t node = 0; done && node < mesh->node_count; node++)
-        renumbered[mesh->node_of_vertex[mesh->vertex_of_node[node]]] = node;
-    for (uint32_t vertex = 0; done && vertex < mesh->vertex_count; vertex++)
-        mesh->node_of_vertex[vertex] = renumbered[mesh->node_of_vertex[vertex]];
-    free(slabs);
-    free(renumbered);
-    return done;
-}
 
 bool mesh_face_is_degenerate(point first, point second) {
     const float longest_squared = greater(greater(point_dot(first, first), point_dot(second, second)),
@@ -148,7 +125,7 @@ static bool weld_nodes(struct mesh *mesh, struct soup *soup, enum weld_kind kind
         mesh->node_of_vertex[vertex] = weld->node_of_vertex.items[vertex];
     for (uint32_t node = 0; node < mesh->node_count; node++)
         mesh->vertex_of_node[node] = weld->vertex_of_node.items[node];
-    return renumber(mesh, soup->vertices);
+    return patches_renumber(mesh, soup->vertices);
 }
 
 bool mesh_repair(struct mesh *mesh, const double (*vertices)[3], uint32_t vertex_count,

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <string.h>
+#include <sys/param.h>
 
 // Linked lists of the batches whose first corner is in each node block.
 struct chains {
@@ -26,17 +27,15 @@ static uint32_t batch_for(const struct simd_layout *layout, const uint32_t *node
 // A batch as a single constraint whose nodes are node blocks, for graph colouring.
 static struct constraint over_blocks(const struct simd_layout *layout, const struct constraint_batch *batch,
                                      uint32_t corners) {
-    struct constraint constraint = {0};
-    uint32_t first_tile = MAX_TILES, last_tile = 0;
+    struct constraint constraint = {.patches = {MAX_PATCHES, 0}};
     for (uint32_t k = 0; k < corners; k++) {
-        const uint32_t tile =
-            simd_layout_tile_of(layout, constraint.nodes[k] = batch->starts[k] / NODE_BLOCK_FLOATS);
+        constraint.nodes[k] = batch->starts[k] / NODE_BLOCK_FLOATS;
         for (uint32_t other = 0; other < k; other++)
             assert(constraint.nodes[other] != constraint.nodes[k]); // or its lanes would share nodes
-        first_tile = tile < first_tile ? tile : first_tile;
-        last_tile = tile > last_tile ? tile : last_tile;
+        const uint16_t patch = (uint16_t)simd_layout_patch_of(layout, constraint.nodes[k]);
+        constraint.patches[0] = MIN(constraint.patches[0], patch);
+        constraint.patches[1] = MAX(constraint.patches[1], patch);
     }
-    constraint.tile = first_tile + (last_tile > first_tile ? CROSSES_TILES : 0);
     return constraint;
 }
 

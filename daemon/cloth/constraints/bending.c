@@ -216,12 +216,11 @@ static double bending_time_scale(const struct time_scale_inputs *inputs) {
     return inputs->unit_seconds[BEND] * sqrt(inputs->fabric->density / inputs->fabric->bend);
 }
 
-static void sweep_hinges(const struct constraint_set *set, const struct sweep_context *context,
-                         enum colour_phase phase) {
+static void sweep_hinges(const struct constraint_set *set, const struct sweep_context *context) {
     const struct fabric *fabric = &context->cloth->fabric;
     const double damping = fmax(fabric->damping, LEAST_DAMPING / context->sweep.per_second);
     const struct modulus bend = modulus_over(fabric->bend, damping, context->sweep, context->primed);
-    EACH_COLOUR (pass, &set->list, phase, context->is_reversed)
+    EACH_COLOUR (pass, &set->list, context->is_reversed)
         DEVICE_RUN_TILES(context->cloth->device, solve_bending, pass.tiles, 7, context->sweep, pass.table,
                          pass.blocks, set->list.blocks, bend, (float)fmin(1 / fabric->bend, 1e18));
 }

@@ -42,10 +42,9 @@ static double cell_time_scale(const struct time_scale_inputs *inputs) {
     return in_plane_time_scale(inputs, SHEAR);
 }
 
-static void sweep_cells(const struct constraint_set *set, const struct sweep_context *context,
-                        enum colour_phase phase) {
+static void sweep_cells(const struct constraint_set *set, const struct sweep_context *context) {
     const struct modulus shear = damped_modulus(context, context->cloth->fabric.shear);
-    EACH_COLOUR (pass, &set->list, phase, context->is_reversed)
+    EACH_COLOUR (pass, &set->list, context->is_reversed)
         DEVICE_RUN_TILES(context->cloth->device, solve_cell_shear, pass.tiles, 4, context->sweep, pass.table,
                          pass.blocks, shear);
 }

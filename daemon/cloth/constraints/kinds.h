@@ -86,9 +86,8 @@ struct constraint_kind {
     // May be NULL. It is called before each sweep, before any kind has moved a node in that sweep.
     void (*prepare)(struct constraint_set *set, const struct sweep_context *context, bool masses_changed);
 
-    // Solves each constraint of one phase of colours once.
-    void (*sweep)(const struct constraint_set *set, const struct sweep_context *context,
-                  enum colour_phase phase);
+    // Solves each constraint once.
+    void (*sweep)(const struct constraint_set *set, const struct sweep_context *context);
 
     struct painted_rows painted_rows[MAX_PAINTED_ROWS];         // unused ones have no count
     struct snapshot_array snapshot_arrays[MAX_SNAPSHOT_ARRAYS]; // unused ones have no name

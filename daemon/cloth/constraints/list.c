@@ -5,6 +5,7 @@
 
 #include <assert.h>
 #include <string.h>
+#include <sys/param.h>
 
 static size_t block_count(const struct constraint_list *list) {
     return constraint_list_slot_count(list) / MAX_LANES;
@@ -15,30 +16,28 @@ static size_t number_count(const struct constraint_list *list) {
     return block_count(list) * list->block_bytes / sizeof(float);
 }
 
-// Moves the colouring's result into the list, and allocates the draft's corner table.
-static bool take_colours(struct constraint_list *list, struct constraint_draft *draft,
-                         struct colouring *colouring, size_t table_bytes) {
-    SWAP(list->colours, colouring->colours);
+static bool allocate_corner_table(struct constraint_list *list, struct constraint_draft *draft,
+                                  size_t table_bytes) {
     list->table_bytes = (uint32_t)table_bytes;
     draft->table = calloc(block_count(list) + 1, table_bytes);
     return draft->table != NULL;
 }
 
-// Points a listed slot's corners at the padding node of its part's tile.
+// Points a listed slot's corners at the padding node of its tile.
 static void pad_slot(const struct constraint_list *list, index_row *table, const struct cloth *cloth,
-                     size_t part, uint32_t slot) {
-    const uint32_t padding = cloth_padding_node(cloth, (uint32_t)(part % list->colours.tile_count));
+                     uint32_t tile, uint32_t slot) {
     for (uint32_t corner = 0; corner < list->corners; corner++)
-        table[slot / MAX_LANES * LISTED_ROWS(list->corners) + corner][slot % MAX_LANES] = padding;
+        table[slot / MAX_LANES * LISTED_ROWS(list->corners) + corner][slot % MAX_LANES] =
+            cloth_padding_node(cloth, tile);
 }
 
 static void pad_listed(const struct constraint_list *list, index_row *table, const struct cloth *cloth) {
-    const struct colours *colours = &list->colours;
-    for (size_t part = 0; part + 1 < colours->starts.count; part++)
-        for (uint32_t slot = colours->starts.items[part], end = colours_part_end(colours, part); slot < end;
+    const struct pass_table *passes = &list->passes;
+    for (uint32_t tile = 0; tile < passes->tile_count; tile++)
+        for (uint32_t slot = *pass_table_bounds(passes, tile); slot < pass_table_tile_end(passes, tile);
              slot++)
             if (list->sources[slot] == NO_INDEX)
-                pad_slot(list, table, cloth, part, slot);
+                pad_slot(list, table, cloth, tile, slot);
 }
 
 static void write_corner_table(const struct constraint_list *list, const struct constraint_draft *draft,
@@ -52,42 +51,48 @@ static void write_corner_table(const struct constraint_list *list, const struct 
                 draft->constraints.items[k].nodes[corner];
 }
 
-static bool lay_out_listed(struct constraint_list *list, struct constraint_draft *draft,
-                           const struct cloth *cloth, uint32_t tile_count, uint32_t gap) {
-    for (struct constraint *constraint = draft->constraints.items;
-         tile_count > 1 && constraint < draft->constraints.items + draft->constraints.count; constraint++) {
-        constraint->tile = cloth_tile_of(cloth, constraint->nodes[0]);
-        for (uint32_t k = 1; k < list->corners; k++)
-            constraint->tile = cloth_tile_of(cloth, constraint->nodes[k]) == constraint->tile
-                                   ? constraint->tile
-                                   : CROSSES_TILES;
+static void find_patches(struct constraint *constraint, uint32_t corners, const struct cloth *cloth) {
+    uint32_t lowest = UINT32_MAX, highest = 0;
+    for (uint32_t k = 0; k < corners; k++) {
+        lowest = MIN(lowest, constraint->nodes[k]);
+        highest = MAX(highest, constraint->nodes[k]);
     }
-    struct colouring colouring = {.gap = gap};
-    const bool done = colouring_run(&colouring, draft->constraints.items, draft->constraints.count,
-                                    list->corners, cloth->rest.mesh.node_count, tile_count) &&
-                      take_colours(list, draft, &colouring, LISTED_ROWS(list->corners) * sizeof(index_row));
-    SWAP(draft->slots, colouring.slots.items);
-    colouring_release(&colouring);
-    return done;
+    constraint->patches[0] = (uint16_t)cloth_patch_of(cloth, lowest);
+    constraint->patches[1] = (uint16_t)cloth_patch_of(cloth, highest);
+}
+
+// The list of a cut region is not divided: all its constraints count as being in one patch.
+static bool lay_out_listed(struct constraint_list *list, struct constraint_draft *draft,
+                           const struct cloth *cloth, bool is_divided, uint32_t gap) {
+    const uint32_t count = (uint32_t)draft->constraints.count,
+                   tile_count = is_divided ? cloth->tiling.tile_count : 1;
+    for (uint32_t k = 0; is_divided && k < count; k++)
+        find_patches(&draft->constraints.items[k], list->corners, cloth);
+    const struct tiling tiling = {tile_count, cloth->tiling.patch_count / tile_count, gap, .slots_each = 1};
+    const struct constraint_graph graph = {draft->constraints.items, count, list->corners,
+                                           cloth->rest.mesh.node_count};
+    return tiling_lay_out(&tiling, &graph, &list->passes, draft->slots) &&
+           allocate_corner_table(list, draft, LISTED_ROWS(list->corners) * sizeof(index_row));
 }
 
 static bool lay_out_batched(struct constraint_list *list, struct constraint_draft *draft,
                             const struct simd_layout *layout, uint32_t gap) {
     struct batching batching = {0};
-    struct colouring colouring = {.gap = gap, .by_blocks = true};
-    const bool done = NEW(draft->slots, draft->constraints.count) &&
-                      batching_run(&batching, layout, draft->constraints.items, draft->constraints.count,
-                                   list->corners, draft->slots) &&
-                      colouring_run(&colouring, batching.over_blocks.items, batching.over_blocks.count,
-                                    list->corners, simd_layout_block_count(layout), layout->tile_count) &&
-                      take_colours(list, draft, &colouring, sizeof(struct constraint_batch));
+    uint32_t *batch_slots = NULL;
+    bool done = batching_run(&batching, layout, draft->constraints.items, draft->constraints.count,
+                             list->corners, draft->slots) &&
+                NEW(batch_slots, batching.batches.count);
+    const struct tiling tiling = {layout->tile_count, layout->tile_patches, gap, .slots_each = MAX_LANES};
+    const struct constraint_graph graph = {batching.over_blocks.items, (uint32_t)batching.over_blocks.count,
+                                           list->corners, simd_layout_block_count(layout)};
+    done = done && tiling_lay_out(&tiling, &graph, &list->passes, batch_slots) &&
+           allocate_corner_table(list, draft, sizeof(struct constraint_batch));
     for (size_t k = 0; done && k < batching.batches.count; k++)
-        ((struct constraint_batch *)draft->table)[colouring.slots.items[k] / MAX_LANES] =
-            batching.batches.items[k];
+        ((struct constraint_batch *)draft->table)[batch_slots[k] / MAX_LANES] = batching.batches.items[k];
     for (size_t k = 0; done && k < draft->constraints.count; k++)
-        draft->slots[k] = colouring.slots.items[draft->slots[k] / MAX_LANES] + draft->slots[k] % MAX_LANES;
+        draft->slots[k] = batch_slots[draft->slots[k] / MAX_LANES] + draft->slots[k] % MAX_LANES;
     batching_release(&batching);
-    colouring_release(&colouring);
+    free(batch_slots);
     return done;
 }
 
@@ -100,9 +105,10 @@ bool constraint_list_lay_out(struct constraint_list *list, struct constraint_dra
                                      .block_bytes = (uint32_t)block_bytes,
                                      .family = is_batched ? simd_layout_tiles(layout).family : cloth,
                                      .is_batched = is_batched};
-    const uint32_t gap = device_tile_gap(cloth->device, block_bytes);
-    if (!(is_batched ? lay_out_batched(list, draft, layout, gap)
-                     : lay_out_listed(list, draft, cloth, layout ? cloth->tiling.tile_count : 1, gap)))
+    const uint32_t gap = device_tile_gap(block_bytes);
+    if (!NEW(draft->slots, draft->constraints.count) ||
+        !(is_batched ? lay_out_batched(list, draft, layout, gap)
+                     : lay_out_listed(list, draft, cloth, layout != NULL, gap)))
         return false;
     const size_t slot_count = constraint_list_slot_count(list), numbers = number_count(list);
     float *rows = draft->blocks = malloc((numbers + 1) * sizeof *rows);
@@ -163,16 +169,16 @@ bool constraint_list_remove(struct constraint_list *list, const struct index_lis
     void *table = device_map(cloth->device, list->table, bytes, error);
     if (!table)
         return false;
-    size_t part = 0;
+    uint32_t tile = 0;
     EACH_INDEX (slot, slots) {
         list->sources[slot] = NO_INDEX;
-        while (slot >= list->colours.starts.items[part + 1])
-            part++;
+        while (slot >= pass_table_tile_end(&list->passes, tile))
+            tile++;
         if (list->is_batched)
             ((struct constraint_batch *)table)[slot / MAX_LANES].present &=
                 (uint16_t) ~(1u << slot % MAX_LANES);
         else
-            pad_slot(list, table, cloth, part, slot);
+            pad_slot(list, table, cloth, tile, slot);
     }
     if (has_moved_padding && !list->is_batched)
         pad_listed(list, table, cloth);
@@ -194,26 +200,24 @@ void constraint_list_release(struct constraint_list *list, struct device *device
     device_release(device, list->table);
     device_release(device, list->borrowed.items);
     device_release(device, list->lent.items);
-    free(list->colours.starts.items);
+    pass_table_release(&list->passes);
     free(list->sources);
     free(list->slot_of_side);
 }
 
-struct colour_pass constraint_list_pass(const struct constraint_list *list, enum colour_phase phase,
-                                        uint32_t turn, bool is_reversed) {
-    const uint32_t first = list->colours.first[phase], end = list->colours.first[phase + 1];
-    if (first + turn == end)
+struct colour_pass constraint_list_pass(const struct constraint_list *list, uint32_t turn, bool is_reversed) {
+    const uint32_t count = pass_table_count(&list->passes);
+    if (turn == count)
         return (struct colour_pass){.turn = turn};
-    const uint32_t colour = is_reversed ? end - 1 - turn : first + turn;
-    const struct tiles tiles = colour_tiles(&list->colours, colour, list->family);
-    const size_t block = tiles.starts[0] / MAX_LANES;
+    const struct tiles tiles =
+        pass_table_tiles(&list->passes, is_reversed ? count - 1 - turn : turn, list->family);
+    const size_t block = tiles.bounds[0] / MAX_LANES;
     return (struct colour_pass){turn, tiles, (char *)list->table + block * list->table_bytes,
                                 (char *)list->blocks + block * list->block_bytes};
 }
 
-void constraint_list_measure(const struct constraint_list *list, const struct cloth *cloth,
-                             enum colour_phase phase) {
-    EACH_COLOUR (pass, list, phase, false)
+void constraint_list_measure(const struct constraint_list *list, const struct cloth *cloth) {
+    EACH_COLOUR (pass, list, false)
         DEVICE_RUN_TILES(cloth->device, measure_spans, pass.tiles, 0.5f * (float)list->corners,
                          cloth->nodes.base, pass.table, (int32_t)list->corners);
 }

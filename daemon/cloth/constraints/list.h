@@ -1,9 +1,9 @@
 // A coloured list of constraints of one kind, on the device, in blocks of MAX_LANES slots.
 #pragma once
 
-#include "daemon/cloth/constraints/colouring.h"
 #include "daemon/cloth/constraints/mesh_part.h"
 #include "daemon/cloth/constraints/simd_layout.h"
+#include "daemon/cloth/constraints/tiling.h"
 #include "kernels/cloth/constraints/compliance.h"
 #include "kernels/cloth/constraints/cut_region.h"
 
@@ -18,7 +18,7 @@ struct constraint_list {
     uint32_t corners, block_bytes, table_bytes; // the last two are for each block
     // Identifies its tiling, so that passes over the same tiles need no barrier: see struct tiles.
     const void *family;
-    struct colours colours;
+    struct pass_table passes;
     uint32_t *sources;      // by slot: the triangle or the side that it was made from; NO_INDEX for padding
     uint32_t *slot_of_side; // see constraint_list_index_sides(); only for a coupled kind of a cut cloth
     bool is_batched;
@@ -65,28 +65,26 @@ void constraint_draft_release(struct constraint_draft *draft);
 void constraint_list_release(struct constraint_list *list, struct device *device);
 
 static inline uint32_t constraint_list_slot_count(const struct constraint_list *list) {
-    return colours_slot_count(&list->colours);
+    return pass_table_tile_end(&list->passes, list->passes.tile_count - 1);
 }
 
 // One colour of a list, as a kernel takes it.
 struct colour_pass {
-    uint32_t turn; // the pass's index within its phase
+    uint32_t turn; // the pass's index within the sweep
     struct tiles tiles;
     void *table, *blocks;
 };
 
-// Pass number `turn` of a phase. One past the last pass, only `turn` is set.
-struct colour_pass constraint_list_pass(const struct constraint_list *list, enum colour_phase phase,
-                                        uint32_t turn, bool is_reversed);
+// Pass number `turn` of a sweep. One past the last pass, only `turn` is set.
+struct colour_pass constraint_list_pass(const struct constraint_list *list, uint32_t turn, bool is_reversed);
 
-#define EACH_COLOUR(pass, list, phase, is_reversed)                                       \
-    for (struct colour_pass pass = constraint_list_pass(list, phase, 0, is_reversed);     \
-         (pass).turn < (list)->colours.first[(phase) + 1] - (list)->colours.first[phase]; \
-         (pass) = constraint_list_pass(list, phase, (pass).turn + 1, is_reversed))
+#define EACH_COLOUR(pass, list, is_reversed)                                   \
+    for (struct colour_pass pass = constraint_list_pass(list, 0, is_reversed); \
+         (pass).turn < pass_table_count(&(list)->passes);                      \
+         (pass) = constraint_list_pass(list, (pass).turn + 1, is_reversed))
 
-// Updates the vectors between the corners of listed constraints from the cloth's `base`, for one phase.
-void constraint_list_measure(const struct constraint_list *list, const struct cloth *cloth,
-                             enum colour_phase phase);
+// Updates the vectors between the corners of listed constraints from the cloth's `base`.
+void constraint_list_measure(const struct constraint_list *list, const struct cloth *cloth);
 
 // Updates which batches have a pinned node, from the masses that `sweep` has.
 void constraint_list_find_pins(const struct constraint_list *list, struct device *device, struct sweep sweep);

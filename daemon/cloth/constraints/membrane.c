@@ -2,8 +2,10 @@
 #include "daemon/cloth/constraints/kinds.h"
 #include "kernels/list.h"
 
-// See time_scale_add(). Triangles also carry load in parallel, and soften by about the square of this share.
-#define COMPLIANCE_SHARE 0.6f
+// See time_scale_add(). Triangles also carry load in parallel, so the share for stretch is about the one at
+// which residual_share() reaches zero. Shear would be 3% too soft there, and has a smaller one.
+#define STRETCH_COMPLIANCE_SHARE 0.725f
+#define SHEAR_COMPLIANCE_SHARE 0.6f
 
 // Visits the triangles in the order of the edges, which are sorted by their nodes, so that consecutive
 // constraints use nodes that are near in memory.
@@ -30,10 +32,10 @@ static void count_time_scales(struct time_scale_histogram *histograms, const str
     for (int axis = WARP; axis <= WEFT; axis++) {
         const point by_corner = {-weights[axis][0] - weights[axis][1], weights[axis][0], weights[axis][1]};
         inverse_effective_mass[axis] = point_dot(by_corner * by_corner, inverse_area);
-        time_scale_add(&histograms[axis], inverse_effective_mass[axis], area, COMPLIANCE_SHARE);
+        time_scale_add(&histograms[axis], inverse_effective_mass[axis], area, STRETCH_COMPLIANCE_SHARE);
     }
     time_scale_add(&histograms[SHEAR], inverse_effective_mass[WARP] + inverse_effective_mass[WEFT], area,
-                   COMPLIANCE_SHARE);
+                   SHEAR_COMPLIANCE_SHARE);
 }
 
 static bool fill_triangles(struct constraint_draft *draft, const struct constraint_list *list,
@@ -62,14 +64,13 @@ static double membrane_time_scale(const struct time_scale_inputs *inputs) {
                 fmin(in_plane_time_scale(inputs, WARP), in_plane_time_scale(inputs, WEFT)));
 }
 
-static void sweep_triangles(const struct constraint_set *set, const struct sweep_context *context,
-                            enum colour_phase phase) {
+static void sweep_triangles(const struct constraint_set *set, const struct sweep_context *context) {
     const struct fabric *fabric = &context->cloth->fabric;
     // The Euler buckling load, π²·bend / side² per unit length, times the triangle's area, taken as side² /
     // 2.
     const float buckling_load =
         (float)(M_PI * M_PI / 2 * fabric->bend) / (context->sweep.per_second * context->sweep.per_second);
-    EACH_COLOUR (pass, &set->list, phase, context->is_reversed)
+    EACH_COLOUR (pass, &set->list, context->is_reversed)
         DEVICE_RUN_TILES(context->cloth->device, solve_membrane, pass.tiles, 7, context->sweep, pass.table,
                          pass.blocks, damped_modulus(context, fabric->stretch[WARP]),
                          damped_modulus(context, fabric->stretch[WEFT]),

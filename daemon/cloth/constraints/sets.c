@@ -83,7 +83,9 @@ static bool build_sets(struct build *build) {
 bool constraint_sets_create(struct constraint_sets *sets, const struct cloth *cloth,
                             const struct rest_mesh *uncut, const struct simd_layout *layout,
                             double unit_seconds[MODULUS_COUNT]) {
-    struct time_scale_histogram histograms[TASK_COUNT][MODULUS_COUNT] = {0};
+    struct time_scale_histogram(*histograms)[MODULUS_COUNT];
+    if (!NEW(histograms, TASK_COUNT))
+        return false;
     const struct mesh_part whole = mesh_part_whole(&uncut->mesh);
     const bool made = build_sets(
         &(struct build){.sets = sets,
@@ -95,6 +97,7 @@ bool constraint_sets_create(struct constraint_sets *sets, const struct cloth *cl
             time_scale_seconds(&histograms[WEAVE_TASK][id],
                                id == BEND && !uncut->grid[0] ? RESOLVED_MESH_HINGES : RESOLVED_SHARE);
     }
+    free(histograms);
     return made;
 }
 

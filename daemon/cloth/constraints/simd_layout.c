@@ -3,6 +3,7 @@
 #include "kernels/list.h"
 
 #include <assert.h>
+#include <sys/param.h>
 
 // Whether wrapping at this width would put two corners of a constraint in one block. A block takes every
 // other row, and corners are up to two columns apart in one row, or two rows and up to one column apart.
@@ -10,12 +11,12 @@ static bool folds_onto_itself(uint32_t columns, uint32_t width) {
     return width <= 2 || (columns - 1) % width == 0 || columns % width == 0 || (columns + 1) % width == 0;
 }
 
-// The length of the segments if it is better to wrap the grid, and otherwise 0. Tiles are bands of rows, so
-// only a cloth of one tile can be wrapped.
+// The length of the segments if it is better to wrap the grid, and otherwise 0. Patches are bands of rows, so
+// only a cloth of one patch can be wrapped.
 static uint32_t wrapped_width(const struct cloth *cloth, const uint32_t grid[2]) {
     enum { LEAST_SIDE = 8 };
     const uint32_t columns = grid[0], rows = grid[1];
-    if (cloth->tiling.tile_count > 1 || columns < LEAST_SIDE || rows < LEAST_SIDE)
+    if (cloth->tiling.patch_count > 1 || columns < LEAST_SIDE || rows < LEAST_SIDE)
         return 0;
     uint32_t width = whole_blocks((rows + 1) / 2 * columns) / MAX_LANES;
     while (folds_onto_itself(columns, width))
@@ -39,14 +40,15 @@ static void list_nodes(const struct simd_layout *layout, const struct cloth *clo
 
 // Makes as many tiles as the cloth has, if there are enough rows.
 static void cut_into_bands(struct simd_layout *layout, const struct cloth *cloth) {
-    layout->tile_rows = (layout->rows + cloth->tiling.tile_count - 1) / cloth->tiling.tile_count;
+    layout->tile_patches = cloth->tiling.patch_count / cloth->tiling.tile_count;
+    layout->tile_rows = howmany(layout->rows, cloth->tiling.patch_count) * layout->tile_patches;
     layout->tile_count = (layout->rows + layout->tile_rows - 1) / layout->tile_rows;
-    layout->gap =
-        layout->tile_count > 1 ? device_tile_gap(cloth->device, sizeof(struct vector_block)) / MAX_LANES : 0;
-    for (uint32_t tile = 0; tile <= layout->tile_count; tile++) {
-        const uint32_t rows = tile < layout->tile_count ? tile * layout->tile_rows : layout->rows;
-        layout->tile_starts[tile] = (rows * layout->width + tile * layout->gap) * MAX_LANES;
-    }
+    layout->gap = device_tile_gap(sizeof(struct vector_block)) / MAX_LANES;
+    for (uint32_t tile = 0; tile < layout->tile_count; tile++)
+        for (uint32_t end = 0; end < 2; end++) {
+            const uint32_t row = MIN((tile + end) * layout->tile_rows, layout->rows);
+            layout->tile_bounds[tile][end] = (row * layout->width + tile * layout->gap) * MAX_LANES;
+        }
 }
 
 bool simd_layout_create(struct simd_layout *layout, const struct cloth *cloth, const uint32_t grid[2]) {
@@ -58,11 +60,12 @@ bool simd_layout_create(struct simd_layout *layout, const struct cloth *cloth, c
                                    .width = wrapped ? wrapped : whole_blocks(grid[0]) / MAX_LANES,
                                    .family = &cloth->method_state,
                                    .tile_count = 1,
-                                   .tile_starts = {0, 2 * wrapped * MAX_LANES}};
+                                   .tile_patches = 1,
+                                   .tile_bounds = {{0, 2 * wrapped * MAX_LANES}}};
     if (!wrapped)
         cut_into_bands(layout, cloth);
-    layout->added_block = simd_layout_block_count(layout) - layout->gap;
-    layout->tile_starts[layout->tile_count] += cloth->room_for_cuts;
+    layout->added_block = simd_layout_block_count(layout);
+    layout->tile_bounds[layout->tile_count - 1][1] += cloth->room_for_cuts;
     const size_t count = simd_layout_block_count(layout);
     struct grid_blocks *blocks = &layout->grid;
     index_row *nodes;

@@ -9,10 +9,11 @@
 // All zero for a cloth that does not use the layout.
 struct simd_layout {
     uint32_t columns, rows;
-    bool is_wrapped;                                 // see kernels/cloth/constraints/simd_layout.h
-    uint32_t width;                                  // nodes in a segment
-    uint32_t tile_count, tile_starts[MAX_TILES + 1]; // in lanes; tiles are bands of rows
-    uint32_t tile_rows, gap; // rows in each tile but the last; unused blocks after each
+    bool is_wrapped;                                  // see kernels/cloth/constraints/simd_layout.h
+    uint32_t width;                                   // nodes in a segment
+    uint32_t tile_count, tile_bounds[MAX_PATCHES][2]; // in lanes; tiles are bands of rows
+    uint32_t tile_rows, gap; // rows in each tile but the last; unused blocks between tiles
+    uint32_t tile_patches;   // a patch is an even share of `tile_rows`
     uint32_t added_block;    // the first of those that end the last tile, and hold the nodes that cuts add
     const void *family;      // see struct tiles; it is the same for every layout of one cloth
     struct grid_blocks grid;
@@ -48,7 +49,7 @@ static inline bool simd_layout_is_used(const struct simd_layout *layout) {
 }
 
 static inline uint32_t simd_layout_block_count(const struct simd_layout *layout) {
-    return layout->tile_starts[layout->tile_count] / MAX_LANES;
+    return layout->tile_bounds[layout->tile_count - 1][1] / MAX_LANES;
 }
 
 // Where a node is, in floats: its block × NODE_BLOCK_FLOATS + its lane.
@@ -72,6 +73,16 @@ static inline uint32_t simd_layout_tile_of(const struct simd_layout *layout, uin
                : block / (layout->tile_rows * layout->width + layout->gap);
 }
 
+// For a block of the uncut grid.
+static inline uint32_t simd_layout_patch_of(const struct simd_layout *layout, uint32_t block) {
+    if (layout->is_wrapped)
+        return 0;
+    const uint32_t row = (block - simd_layout_tile_of(layout, block) * layout->gap) / layout->width;
+    return row / (layout->tile_rows / layout->tile_patches);
+}
+
 static inline struct tiles simd_layout_tiles(const struct simd_layout *layout) {
-    return (struct tiles){layout->family, layout->tile_count, layout->tile_starts, layout->gap * MAX_LANES};
+    return (struct tiles){layout->family, layout->tile_bounds[0], 2, layout->tile_count,
+                          (simd_layout_block_count(layout) - (layout->tile_count - 1) * layout->gap) *
+                              MAX_LANES};
 }

@@ -194,9 +194,8 @@ static bool needs_reversals(const struct cloth *cloth, const struct step_plan *p
 }
 
 static void measure_spans_of(const struct constraint_sets *sets, const struct cloth *cloth) {
-    for (enum colour_phase phase = INNER_COLOURS; phase <= BORDER_COLOURS; phase++)
-        EACH_SET (set, sets)
-            constraint_list_measure(&set->list, cloth, phase);
+    EACH_SET (set, sets)
+        constraint_list_measure(&set->list, cloth);
 }
 
 static bool xpbd_begin_step(void *state, struct cloth *cloth, const struct step_plan *plan) {
@@ -231,23 +230,20 @@ static void prepare_set(struct constraint_set *set, const struct sweep_context *
     set->mass_changes = cloth->mass_changes;
 }
 
-// One Gauss-Seidel sweep over the sets that have a bit in `kinds`. The inner colours of all kinds are swept
-// together, and so are the border colours, so that each thread stays in its own tile for as long as it can.
+// One Gauss-Seidel sweep over the sets that have a bit in `kinds`.
 static void sweep_sets(const struct xpbd *xpbd, const struct constraint_sets *sets, uint32_t kinds,
                        struct sweep_context context) {
     EACH_BIT (kind, kinds) {
         context.primed = is_primed(xpbd, &sets->items[kind]);
         prepare_set(&sets->items[kind], &context);
     }
-    const size_t count = sets->count;
-    for (size_t turn = 0; turn < 2 * count; turn++) {
-        const size_t place = context.is_reversed ? 2 * count - 1 - turn : turn,
-                     kind = place < count ? place : place - count;
+    for (size_t turn = 0; turn < sets->count; turn++) {
+        const size_t kind = context.is_reversed ? sets->count - 1 - turn : turn;
+        const struct constraint_set *set = &sets->items[kind];
         if (!(kinds >> kind & 1))
             continue;
-        const struct constraint_set *set = &sets->items[kind];
         context.primed = is_primed(xpbd, set);
-        set->kind->sweep(set, &context, place < count ? INNER_COLOURS : BORDER_COLOURS);
+        set->kind->sweep(set, &context);
     }
 }
 

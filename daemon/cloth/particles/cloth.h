@@ -8,6 +8,7 @@
 #include "daemon/cloth/particles/rest_mesh.h"
 #include "daemon/geometry/bvh.h"
 #include "daemon/geometry/load.h"
+#include "daemon/geometry/patches.h"
 #include "daemon/list.h"
 #include "kernels/cloth/rings.h"
 #include "kernels/cloth/survey.h"
@@ -16,7 +17,6 @@
 #define SPEED_LIMIT 1e6f
 
 enum {
-    MAX_TILES = 64,
     PADDING_APART = 16,   // nodes, so that each tile's padding has its own cache lines
     PADDING_BEYOND = 128, // and is out of reach of the last tile's prefetching
 };
@@ -28,10 +28,12 @@ struct node_list {
     size_t count, room;
 };
 
-// Nodes are shared among threads by tiles: runs of `tile_nodes`, which are slabs of the cloth. Those that
-// cuts add join the last tile.
+// The nodes fall into patches (see daemon/geometry/patches.h), which decide the order in which constraints
+// are solved. A tile is a run of whole patches, for one thread. How many tiles there are depends on the
+// machine, and changes no result. Nodes that cuts add join the last tile.
 struct cloth_tiling {
-    uint32_t tile_nodes, tile_count, tile_starts[MAX_TILES + 1];
+    uint32_t patch_count, tile_count;
+    uint32_t tile_starts[MAX_PATCHES + 1];
 };
 
 // How this step is divided, or the last was.
@@ -210,19 +212,24 @@ static inline uint32_t cloth_outer_start(const struct cloth *cloth, uint32_t out
     return outer * cloth->schedule.substeps / cloth->schedule.outer_substeps;
 }
 
-// For a node of the uncut cloth.
-static inline uint32_t cloth_tile_of(const struct cloth *cloth, uint32_t node) {
-    return node / cloth->tiling.tile_nodes;
+// For a node of the uncut cloth. Patches start on whole blocks, and so a little later than an even share.
+static inline uint32_t cloth_patch_of(const struct cloth *cloth, uint32_t node) {
+    const uint32_t count = cloth->rest.uncut_nodes, patches = cloth->tiling.patch_count,
+                   patch = (uint32_t)((uint64_t)node * patches / count);
+    return patch + (node >= patches_start(count, patches, patch + 1)) -
+           (node < patches_start(count, patches, patch));
 }
 
 static inline uint32_t cloth_padding_node(const struct cloth *cloth, uint32_t tile) {
     return whole_blocks(cloth->rest.uncut_nodes + cloth->room_for_cuts) +
-           (cloth->tiling.tile_count > 1 ? PADDING_BEYOND : 0) + tile * PADDING_APART;
+           (cloth->tiling.patch_count > 1 ? PADDING_BEYOND : 0) + tile * PADDING_APART;
 }
 
 // For a pass in which each node reads only its own tile.
 static inline struct tiles cloth_tiles(const struct cloth *cloth) {
-    return (struct tiles){cloth, cloth->tiling.tile_count, cloth->tiling.tile_starts, .gap = 0};
+    const struct cloth_tiling *tiling = &cloth->tiling;
+    return (struct tiles){cloth, tiling->tile_starts, 1, tiling->tile_count,
+                          tiling->tile_starts[tiling->tile_count]};
 }
 
 static inline struct range cloth_range(const struct cloth *cloth, float node_ns) {

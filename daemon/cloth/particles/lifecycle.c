@@ -9,20 +9,38 @@
 
 enum { LARGE_CLOTH_NODES = 8000 };
 
-// As many tiles as are still worth a thread each and much wider than their seams.
+// Threads meet twice or more in each substep, so a patch must take about 2 µs: LEAST_PATCH_NODES of a mesh,
+// and more of a grid. A small cloth is left whole.
+static uint32_t patch_count_of(const struct rest_mesh *rest) {
+    enum { LEAST_DIVIDED_NODES = 1600, LEAST_GRID_PATCH_NODES = 800 };
+    const uint32_t count = rest->uncut_nodes;
+    return count < LEAST_DIVIDED_NODES
+               ? 1
+               : patches_count(count, rest->grid[0] ? LEAST_GRID_PATCH_NODES : LEAST_PATCH_NODES);
+}
+
+// Each tile pads a mesh's constraints to whole blocks, and shortens its passes. So a mesh has only as many as
+// its threads need, or as keep a tile's nodes in a core's cache. A grid needs no padding, and gains from
+// small tiles.
+static uint32_t tiles_wanted(const struct cloth *cloth) {
+    enum { CACHED_MESH_NODES = 10000 };
+    if (!cloth->device->type->is_host)
+        return 1;
+    return cloth->rest.grid[0]
+               ? MAX_PATCHES
+               : MAX(device_threads(cloth->device), howmany(cloth->rest.uncut_nodes, CACHED_MESH_NODES));
+}
+
 static void cut_into_tiles(struct cloth *cloth) {
-    enum { LEAST_NODES = 800, LEAST_ROWS = 20 };
-    const uint32_t count = cloth->rest.mesh.node_count, end = whole_blocks(count);
-    cloth->tiling.tile_count = 1;
-    while (cloth->tiling.tile_count < MAX_TILES &&
-           2 * cloth->tiling.tile_count <= fmin((double)count / LEAST_NODES, sqrt(count) / LEAST_ROWS))
-        cloth->tiling.tile_count *= 2;
-    cloth->tiling.tile_nodes =
-        whole_blocks((count + cloth->tiling.tile_count - 1) / cloth->tiling.tile_count);
-    for (uint32_t tile = 0; tile <= cloth->tiling.tile_count; tile++)
-        cloth->tiling.tile_starts[tile] =
-            tile * cloth->tiling.tile_nodes < end ? tile * cloth->tiling.tile_nodes : end;
-    cloth->padded_count = whole_blocks(cloth_padding_node(cloth, cloth->tiling.tile_count));
+    struct cloth_tiling *tiling = &cloth->tiling;
+    const uint32_t count = cloth->rest.uncut_nodes, wanted = tiles_wanted(cloth);
+    tiling->patch_count = patch_count_of(&cloth->rest);
+    for (tiling->tile_count = 1; tiling->tile_count < MIN(wanted, tiling->patch_count);)
+        tiling->tile_count *= 2;
+    for (uint32_t tile = 0; tile < tiling->tile_count; tile++)
+        tiling->tile_starts[tile] = patches_start(count, tiling->tile_count, tile);
+    tiling->tile_starts[tiling->tile_count] = whole_blocks(cloth->rest.mesh.node_count);
+    cloth->padded_count = whole_blocks(cloth_padding_node(cloth, tiling->patch_count));
 }
 
 struct derivation {
@@ -120,7 +138,7 @@ static void make_room_for_cuts(struct cloth *cloth) {
     cloth->cuts.has_outgrown_store |= room != cloth->room_for_cuts;
     cloth->room_for_cuts = room;
     cloth->tiling.tile_starts[cloth->tiling.tile_count] = whole_blocks(rest->mesh.node_count);
-    cloth->padded_count = whole_blocks(cloth_padding_node(cloth, cloth->tiling.tile_count));
+    cloth->padded_count = whole_blocks(cloth_padding_node(cloth, cloth->tiling.patch_count));
 }
 
 static bool follow_edit(struct cloth *cloth, const struct cloth_def *def, const struct mesh_edit *edit,
