@@ -83,6 +83,7 @@
     SCALAR(smoke_plan_transport)    \
     SCALAR(smoke_count_substep)     \
     WIDE(smoke_carry)               \
+    WIDE(smoke_carry_back)          \
     WIDE(smoke_face_slopes)         \
     WIDE(smoke_fine_outflow)        \
     WIDE(smoke_carry_fine)          \

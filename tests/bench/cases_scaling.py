@@ -67,6 +67,7 @@ def threads() -> Iterator[list[str]]:
         for name, scene, warm_up, steps in (
             ("400² sheet", sheet(400), 1, 2),
             ("Dress of 100,000 nodes", garment(100_000), 1, 2),
+            ("Dress of 4,000 nodes", garment(4000), 20, 10),
             ("128³ plume", closed_plume(128), 5, 2),
             ("64² drape", drape(), 30, 10),
         ):
@@ -86,7 +87,7 @@ def sizes() -> Table:
     table = [["Small and large world", "Small", "Large", "Growth", "Lower bound", "Large over the bound"]]
     for name, scenes, floor_ns in (
         ("128² and 405² sheets", (sheet(128), sheet(405)), GRID_OPERATIONS * operation_ns),
-        ("Dresses of 4,000 and 40,000", (garment(4000), garment(40_000)), MESH_OPERATIONS * operation_ns),
+        ("Dresses of 4,000 and 60,000", (garment(4000), garment(60_000)), MESH_OPERATIONS * operation_ns),
         ("64³ and 138³ plumes", (closed_plume(64), closed_plume(138)), CELL_BYTES * byte_ns),
     ):
         with daemon(2) as sim:

@@ -136,17 +136,29 @@ def test_no_daemon_is_status_1(folder):
     assert done.returncode == 1 and f"no daemon is listening at {folder}/none" in done.stderr
 
 
-def test_simctl_waits_for_a_daemon_that_is_starting(sim):
-    """simctl is held in its first pause, for as long as the daemon takes."""
-    sim.stop()
+def state_of(process):
+    return Path(f"/proc/{process.pid}/stat").read_text().rpartition(") ")[2][0]
+
+
+def status_when_held_until_the_daemon_starts(sim):
+    """None if simctl gave up before it could be held, as when this test is kept off the processor."""
     with subprocess.Popen([BIN / "simctl", "ls"], env=sim.environment) as simctl:
-        wait_until(lambda: "(simctl) S" in Path(f"/proc/{simctl.pid}/stat").read_text())
-        simctl.send_signal(signal.SIGSTOP)
+        wait_until(lambda: state_of(simctl) in "SZ")
+        os.kill(simctl.pid, signal.SIGSTOP)
         try:
+            wait_until(lambda: state_of(simctl) in "TZ")
+            if state_of(simctl) == "Z":
+                return None
             sim.start()
         finally:
-            simctl.send_signal(signal.SIGCONT)
-    assert simctl.returncode == 0
+            os.kill(simctl.pid, signal.SIGCONT)
+    return simctl.returncode
+
+
+def test_simctl_waits_for_a_daemon_that_is_starting(sim):
+    sim.stop()
+    statuses = (status_when_held_until_the_daemon_starts(sim) for _ in range(10))
+    assert next((status for status in statuses if status is not None), None) == 0
 
 
 def test_every_command_has_help_with_an_example(folder):

@@ -12,7 +12,7 @@ static size_t lay_out(struct air *air, const struct smoke_def *def, void *block)
     air->grid = grid_of(def);
     for (int axis = 0; axis < 3; axis++)
         air->velocity.along[axis] = grid_take(&air->grid, &arena);
-    air->channels.count = PLAIN_CHANNELS;
+    air->channels.count = air->spares.count = PLAIN_CHANNELS;
     for (int channel = 0; channel < PLAIN_CHANNELS; channel++)
         air->channels.of[channel] = grid_take(&air->grid, &arena);
     air->pressure = grid_take(&air->grid, &arena);
@@ -68,25 +68,18 @@ size_t air_channel_footprint(const struct smoke_def *def) {
     return grid_values(&grid) * sizeof(float);
 }
 
-static void release_spares(struct air *air, enum channel channel) {
-    for (int k = 0; k < 2; k++) {
-        release_array(air, air->spares[k].of[channel]);
-        air->spares[k].of[channel] = NULL;
-    }
-}
-
-// A channel has both its spares, or does not exist.
+// Transport needs a spare for each channel, so there are both or neither.
 static bool allocate_channel(struct air *air, enum channel channel) {
     if (air->channels.of[channel])
         return true;
-    if (!(air->spares[0].of[channel] = allocate_array(air)) ||
-        !(air->spares[1].of[channel] = allocate_array(air)) ||
-        !(air->channels.of[channel] = allocate_array(air))) {
-        release_spares(air, channel);
+    float *spare = allocate_array(air);
+    if (!spare || !(air->channels.of[channel] = allocate_array(air))) {
+        release_array(air, spare);
         return false;
     }
+    air->spares.of[channel] = spare;
     if (air->channels.count <= (int32_t)channel)
-        air->channels.count = (int32_t)channel + 1;
+        air->channels.count = air->spares.count = (int32_t)channel + 1;
     return true;
 }
 
@@ -108,11 +101,11 @@ bool air_allocate_pigments(struct air *air) {
 
 static void release_channel(struct air *air, enum channel channel) {
     release_array(air, air->channels.of[channel]);
-    air->channels.of[channel] = NULL;
-    release_spares(air, channel);
+    release_array(air, air->spares.of[channel]);
+    air->channels.of[channel] = air->spares.of[channel] = NULL;
     detail_release(&air->detail, air->device, channel);
     while (air->channels.count > PLAIN_CHANNELS && !air->channels.of[air->channels.count - 1])
-        air->channels.count--;
+        air->spares.count = --air->channels.count;
 }
 
 void air_release_cloth(struct air *air) {

@@ -42,8 +42,8 @@ struct air {
     double step_seconds;
     uint32_t substeps; // of the present step
     void *memory;
-    // Transport's two further arrays for each extra channel; it borrows those of the plain ones.
-    struct channels spares[2];
+    // Transport's second buffer of each extra channel; it borrows those of the plain ones.
+    struct channels spares;
 
     // The state: all that passes from one step to the next, beside the poses of the obstacles and the
     // emitters.
@@ -105,8 +105,8 @@ void air_release_pigments(struct air *air);
 // The bytes of one array over the grid.
 size_t air_channel_footprint(const struct smoke_def *def);
 
-// Each channel has two spares, and fuel also has `flame` and `fuel_debts`.
-enum { PIGMENT_ARRAYS = 3 * 3, FUEL_ARRAYS = 3 + 2 };
+// Each channel has a spare, and fuel also has `flame` and `fuel_debts`.
+enum { PIGMENT_ARRAYS = 3 * 2, FUEL_ARRAYS = 2 + 2 };
 
 static inline bool air_has_pigments(const struct air *air) {
     return air->channels.count == CHANNEL_COUNT;

@@ -7,7 +7,7 @@
 
 #include <assert.h>
 
-enum { SCRATCH_ARRAYS = 8 };
+enum { SCRATCH_ARRAYS = 6 };
 
 struct scratch {
     float *unowned[SCRATCH_ARRAYS];

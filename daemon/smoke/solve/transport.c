@@ -12,7 +12,7 @@
 static const struct range one_item = {1, 1, 1, 10};
 
 struct transport transport_begin(struct air *air, bool has_debts) {
-    struct transport transport = {.swept = {air->spares[0], air->spares[1]}};
+    struct transport transport = {.spares = air->spares};
     if (air_has_face(air, BOUNDARY_OUTFLOW) || air_has_face(air, BOUNDARY_INFLOW))
         transport.vented = scratch_borrow(&air->scratch);
     if (has_debts)
@@ -22,21 +22,18 @@ struct transport transport_begin(struct air *air, bool has_debts) {
     EACH_CHANNEL (channel, &transport.debts)
         DEVICE_RUN(air->device, smoke_clear, grid_cells(&air->grid, 0.1f), air->grid,
                    transport.debts.of[channel]);
-    for (int k = 0; k < 2; k++) {
-        transport.swept[k].count = air->channels.count;
-        for (int channel = 0; channel < PLAIN_CHANNELS; channel++)
-            transport.swept[k].of[channel] = scratch_borrow(&air->scratch);
+    for (int channel = 0; channel < PLAIN_CHANNELS; channel++)
+        transport.spares.of[channel] = scratch_borrow(&air->scratch);
+    for (int k = 0; k < 2; k++)
         transport.volumes[k] = scratch_borrow(&air->scratch);
-    }
     return transport;
 }
 
 void transport_end(const struct transport *transport, struct air *air) {
-    for (int k = 1; k >= 0; k--) {
+    for (int k = 0; k < 2; k++)
         scratch_return(&air->scratch, transport->volumes[k]);
-        for (int channel = PLAIN_CHANNELS - 1; channel >= 0; channel--)
-            scratch_return(&air->scratch, transport->swept[k].of[channel]);
-    }
+    for (int channel = 0; channel < PLAIN_CHANNELS; channel++)
+        scratch_return(&air->scratch, transport->spares.of[channel]);
     scratch_return(&air->scratch, transport->debts.of[CHANNEL_SMOKE]);
 }
 
@@ -80,7 +77,7 @@ void transport_substep(const struct transport *transport, struct air *air) {
         debts.of[CHANNEL_SMOKE] = NULL;
     fine_transport_refine(air, 0);
     for (int sweep = 0; sweep < 3; sweep++) {
-        const struct channels *from = sweep > 0 ? &transport->swept[sweep - 1] : &air->channels;
+        const struct channels *from = sweep == 1 ? &transport->spares : &air->channels;
         float *volume = sweep > 0 ? transport->volumes[sweep - 1] : NULL;
         EACH_CHANNEL (channel, from)
             grid_wrap_for_sweep(&air->grid, air->device, from->of[channel], sweep);
@@ -89,10 +86,12 @@ void transport_substep(const struct transport *transport, struct air *air) {
         DEVICE_RUN(air->device, smoke_carry, grid_cells(&air->grid, SWEEP_NS),
                    .geometry = flow_geometry_of(air), .plan = &air->record->plan, .sweep = sweep,
                    .velocity = air->velocity, .from = *from,
-                   .to = sweep < 2 ? transport->swept[sweep] : air->channels, .volume = volume,
+                   .to = sweep == 1 ? air->channels : transport->spares, .volume = volume,
                    .new_volume = sweep < 2 ? transport->volumes[sweep] : NULL,
                    .vented = is_tallied ? transport->vented : NULL, .debts = debts);
     }
+    DEVICE_RUN(air->device, smoke_carry_back, grid_cells(&air->grid, 0.1f), air->grid, &air->record->plan,
+               transport->spares, air->channels);
     fine_transport_substep(transport, air);
 }
 

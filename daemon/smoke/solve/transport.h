@@ -11,10 +11,8 @@ struct transport {
     // The smoke and the fuel that moving walls have taken from the air, or given to it if negative. Pigments
     // have none, since they keep their share of the smoke.
     struct channels debts;
-    // The channels and the air's volume after the first and second sweeps. The third writes the air's own
-    // channels, so every substep uses the same arrays.
-    struct channels swept[2];
-    float *volumes[2];
+    struct channels spares; // the sweeps write these and the air's own channels in turn
+    float *volumes[2];      // the air's volume after the first and second sweeps
 };
 
 // Borrows the arrays, and clears the debts if there can be any.

@@ -228,14 +228,12 @@ struct smoke_carry_args {
 
 // How many layers lie between this one and the nearest that any channel can reach by the end of the
 // substep, or less than zero if they can reach this one. Each substep takes them one layer further at most.
-INLINE int32_t clear_layers(const struct smoke_carry_args *carry, int32_t layer) {
-    const struct smoke_grid *grid = &carry->geometry.grid;
+INLINE int32_t clear_layers(const struct smoke_grid *grid, const struct transport_plan *plan, int32_t layer) {
     if (grid->periodic[2])
         return -1;
-    const int32_t above = layer - (int32_t)carry->plan->maxima[LAYERS_FROM_LOW];
-    const int32_t below = grid->cells[2] - 1 - layer - (int32_t)carry->plan->maxima[LAYERS_FROM_HIGH];
-    return (above > below ? above : below) -
-           (int32_t)(carry->plan->coarse.count - carry->plan->coarse.left + 1);
+    const int32_t above = layer - (int32_t)plan->maxima[LAYERS_FROM_LOW];
+    const int32_t below = grid->cells[2] - 1 - layer - (int32_t)plan->maxima[LAYERS_FROM_HIGH];
+    return (above > below ? above : below) - (int32_t)(plan->coarse.count - plan->coarse.left + 1);
 }
 
 INLINE lanes reach_of(lanes through, lanes low_volume, lanes high_volume) {
@@ -317,7 +315,8 @@ INLINE void carry_along(const struct smoke_carry_args *carry, struct item item, 
     if (carry->new_volume)
         store(carry->new_volume + cell, air.after);
 
-    if (clear_layers(carry, item.z) >= 0 || !is_anything_near(&carry->from, cell, stride)) {
+    if (clear_layers(&carry->geometry.grid, carry->plan, item.z) >= 0 ||
+        !is_anything_near(&carry->from, cell, stride)) {
         clear_channels(&carry->to, cell);
         return;
     }
@@ -349,13 +348,31 @@ INLINE void carry_along(const struct smoke_carry_args *carry, struct item item, 
 // One sweep. Layers that no contents can reach are skipped. The two nearest of them are read by the next
 // sweep, so they are cleared, and the first also updates its volume.
 KERNEL(smoke_carry) {
-    const int32_t clear = clear_layers(args, item.z);
+    const int32_t clear = clear_layers(&args->geometry.grid, args->plan, item.z);
     if (clear > 1 || args->plan->is_still)
         return;
     if (clear == 1)
         clear_channels(&args->to, cell_at(&args->geometry.grid, item));
     else
         WITH_CONSTANT_AXIS(carry_along, args, item, axis_of_sweep(&args->plan->coarse, args->sweep));
+}
+
+struct smoke_carry_back_args {
+    struct smoke_grid grid;
+    const struct transport_plan *plan;
+    struct channels from, to;
+};
+
+// Three sweeps leave the channels in their spare arrays. This copies them back, since every turn of a loop on
+// the device uses the same arrays.
+KERNEL(smoke_carry_back) {
+    if (clear_layers(&args->grid, args->plan, item.z) >= 0 || args->plan->is_still)
+        return;
+    const int32_t cell = cell_at(&args->grid, item);
+    UNROLLED_FOR (int channel = 0; channel < PLAIN_CHANNELS; channel++)
+        store(args->to.of[channel] + cell, load(args->from.of[channel] + cell));
+    EACH_EXTRA_CHANNEL (channel, &args->to)
+        store(args->to.of[channel] + cell, load(args->from.of[channel] + cell));
 }
 
 // The totals of smoke_fade: smoke and heat before they fade, and then the smoke that has left the grid.
