@@ -145,6 +145,10 @@ void device_queue_tiles(struct device *device, uint32_t kernel, struct tiles til
            range_ns(range));
 }
 
+// Loops seldom come near their longest, so each counts as a part of that. A launch of many loops that all do
+// can then take about this many slices.
+enum { MOST_LAUNCH_SLICES = 4 };
+
 void device_loop(struct device *device, const uint32_t *while_set, float most_ns,
                  void (*queue_turn)(void *context), void *context) {
     assert(device->loop_depth < MOST_LOOP_DEPTH);
@@ -156,6 +160,7 @@ void device_loop(struct device *device, const uint32_t *while_set, float most_ns
         device_flush(device);
         device->loop_depth--;
         device->type->end_loop(device, while_set);
+        device->pending_ns += device->loop_depth == 0 ? most_ns / MOST_LAUNCH_SLICES : 0;
         return;
     }
     while (!device->is_abandoned) {
@@ -169,8 +174,8 @@ void device_loop(struct device *device, const uint32_t *while_set, float most_ns
     }
 }
 
-uint32_t device_threads(const struct device *device) {
-    return device->pool ? (uint32_t)pool_fair_share(device->pool) : 1;
+uint32_t device_threads(const struct device *device, uint32_t least) {
+    return device->pool ? (uint32_t)pool_fair_share(device->pool, (int)least) : 1;
 }
 
 uint32_t device_tile_gap(size_t block_bytes) {

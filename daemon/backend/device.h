@@ -131,8 +131,9 @@ static inline bool device_list_is_empty(const struct device *device, const uint3
 void device_loop(struct device *device, const uint32_t *while_set, float most_ns,
                  void (*queue_turn)(void *context), void *context);
 
-// Its even share of the host's threads, among the devices that are open now.
-uint32_t device_threads(const struct device *device);
+// Its even share of the host's threads, among the devices that are open now. It is raised to `least` if there
+// are so many threads.
+uint32_t device_threads(const struct device *device, uint32_t least);
 
 // How many items to leave unused between tiles that passes write, where MAX_LANES items take `block_bytes`. A
 // core prefetches to the end of a page, and would otherwise keep pulling the next tile's cache lines from the

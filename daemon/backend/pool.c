@@ -378,9 +378,9 @@ void pool_count_user(struct pool *pool, bool joins) {
     atomic_fetch_add(&pool->users, joins ? 1 : -1);
 }
 
-int pool_fair_share(const struct pool *pool) {
+int pool_fair_share(const struct pool *pool, int least) {
     const int users = atomic_load(&pool->users);
-    return MAX(1, pool->threads / MAX(1, users));
+    return MIN(pool->threads, MAX(least, pool->threads / MAX(1, users)));
 }
 
 bool pool_has_spare_thread(const struct pool *pool) {

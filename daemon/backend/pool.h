@@ -20,8 +20,9 @@ void pool_run(struct pool *pool, cpu_kernel *const *kernels, const struct pass *
 // Counts a world that has begun to use the pool, or has ceased to.
 void pool_count_user(struct pool *pool, bool joins);
 
-// The threads that each of those worlds would have if all ran at once; at least 1.
-int pool_fair_share(const struct pool *pool);
+// The threads that each of those worlds would have if all ran at once; but `least`, if that is more and the
+// pool has so many.
+int pool_fair_share(const struct pool *pool, int least);
 
 // Whether a pool_run() by the caller could have a worker just now.
 bool pool_has_spare_thread(const struct pool *pool);

@@ -198,6 +198,20 @@ START_TEST(a_loop_within_a_loop_needs_no_wait) {
 }
 END_TEST
 
+START_TEST(many_loops_that_could_outlast_a_launch_together_take_several) {
+    enum { LOOPS = 24 };
+    struct device *device = open_device();
+    uint32_t *words = device_allocate(device, 2 * sizeof *words);
+    for (int k = 0; k < LOOPS; k++) {
+        device_loop(device, words, 3e9f, queue_turn, &(struct countdown){device, words});
+        stir_list(device, words + 1, &(uint32_t){0}, 1, 1, 7);
+    }
+    ck_assert(device_wait(device, &error));
+    ck_assert_int_ge(standin_count_calls("cuStreamSynchronize"), LOOPS / 6);
+    close_device(device, words);
+}
+END_TEST
+
 START_TEST(a_loop_that_could_outlast_a_launch_takes_one_for_each_turn) {
     enum { TURNS = 3 };
     struct device *device = open_device();
@@ -442,6 +456,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_frame_is_one_launch_and_only_the_pages_that_changed_are_sent_again);
     tcase_add_test(tests, a_step_of_any_length_goes_in_launches_and_an_image_of_bounded_size);
     tcase_add_loop_test(tests, a_loop_turns_on_the_device_and_is_never_abandoned_halfway, 0, 4);
+    tcase_add_test(tests, many_loops_that_could_outlast_a_launch_together_take_several);
     tcase_add_loop_test(tests, a_loop_within_a_loop_needs_no_wait, 0, 4);
     tcase_add_test(tests, a_loop_that_could_outlast_a_launch_takes_one_for_each_turn);
     tcase_add_loop_test(tests, a_cohort_takes_each_step_in_one_launch_for_each_gpu, 0, 2);

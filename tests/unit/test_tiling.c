@@ -135,10 +135,24 @@ START_TEST(sixteen_threads_all_have_work_and_none_has_an_eighth_of_it) {
 }
 END_TEST
 
+START_TEST(a_fan_in_each_patch_takes_no_more_slots_than_it_would_in_one_tile) {
+    enum { SPOKES = 200 };
+    for (uint32_t k = 0; k < PATCHES * SPOKES; k++) {
+        const uint16_t patch = k / SPOKES;
+        const uint32_t hub = patches_start(NODES, PATCHES, patch), rim = hub + 1 + k % SPOKES;
+        constraints[k] = (struct constraint){{hub, rim, rim + 1}, {patch, patch}, k};
+    }
+    const struct constraint_graph fans = {constraints, PATCHES * SPOKES, 3, NODES};
+    ck_assert(tiling_lay_out(&(struct tiling){PATCHES, 1, GAP, 1}, &fans, &table, slots));
+    ck_assert_uint_eq(pass_table_tile_end(&table, table.tile_count - 1), fans.count);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_loop_test(
         tests, each_node_meets_its_constraints_in_one_order_and_on_one_thread_between_barriers, 0, 5);
+    tcase_add_test(tests, a_fan_in_each_patch_takes_no_more_slots_than_it_would_in_one_tile);
     tcase_add_test(tests, one_tile_has_few_passes_and_no_phase_but_the_first);
     tcase_add_test(tests, sixteen_threads_all_have_work_and_none_has_an_eighth_of_it);
 }

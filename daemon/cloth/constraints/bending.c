@@ -220,7 +220,7 @@ static void sweep_hinges(const struct constraint_set *set, const struct sweep_co
     const struct fabric *fabric = &context->cloth->fabric;
     const double damping = fmax(fabric->damping, LEAST_DAMPING / context->sweep.per_second);
     const struct modulus bend = modulus_over(fabric->bend, damping, context->sweep, context->primed);
-    EACH_COLOUR (pass, &set->list, context->is_reversed)
+    EACH_PASS (pass, &set->list, context->is_reversed)
         DEVICE_RUN_TILES(context->cloth->device, solve_bending, pass.tiles, 7, context->sweep, pass.table,
                          pass.blocks, set->list.blocks, bend, (float)fmin(1 / fabric->bend, 1e18));
 }

@@ -44,7 +44,7 @@ static double cell_time_scale(const struct time_scale_inputs *inputs) {
 
 static void sweep_cells(const struct constraint_set *set, const struct sweep_context *context) {
     const struct modulus shear = damped_modulus(context, context->cloth->fabric.shear);
-    EACH_COLOUR (pass, &set->list, context->is_reversed)
+    EACH_PASS (pass, &set->list, context->is_reversed)
         DEVICE_RUN_TILES(context->cloth->device, solve_cell_shear, pass.tiles, 4, context->sweep, pass.table,
                          pass.blocks, shear);
 }

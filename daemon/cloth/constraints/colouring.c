@@ -76,7 +76,7 @@ static uint32_t find_colours(const struct constraint_graph *graph, const uint8_t
     return colour_count;
 }
 
-// A sweep takes the highest colour first. That does not matter without borders, and the lowest is then first.
+// Borders were coloured first and must be solved last, so this reverses the colours if there are any borders.
 static void reverse_if_divided(const struct constraint_graph *graph, uint32_t colour_count,
                                uint32_t *colours) {
     bool is_divided = false;

@@ -64,7 +64,7 @@ static void precompute(struct constraint_set *set, const struct sweep_context *c
 
 static void sweep_distances(const struct constraint_set *set, const struct sweep_context *context) {
     const float item_ns = is_batched(&context->sweep) ? 1.2f : 2.5f;
-    EACH_COLOUR (pass, &set->list, context->is_reversed)
+    EACH_PASS (pass, &set->list, context->is_reversed)
         DEVICE_RUN_TILES(context->cloth->device, solve_distances, pass.tiles, item_ns, context->sweep,
                          pass.table, pass.blocks);
 }

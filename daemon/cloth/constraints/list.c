@@ -205,19 +205,20 @@ void constraint_list_release(struct constraint_list *list, struct device *device
     free(list->slot_of_side);
 }
 
-struct colour_pass constraint_list_pass(const struct constraint_list *list, uint32_t turn, bool is_reversed) {
+struct constraint_pass constraint_list_pass(const struct constraint_list *list, uint32_t turn,
+                                            bool is_reversed) {
     const uint32_t count = pass_table_count(&list->passes);
     if (turn == count)
-        return (struct colour_pass){.turn = turn};
+        return (struct constraint_pass){.turn = turn};
     const struct tiles tiles =
         pass_table_tiles(&list->passes, is_reversed ? count - 1 - turn : turn, list->family);
     const size_t block = tiles.bounds[0] / MAX_LANES;
-    return (struct colour_pass){turn, tiles, (char *)list->table + block * list->table_bytes,
-                                (char *)list->blocks + block * list->block_bytes};
+    return (struct constraint_pass){turn, tiles, (char *)list->table + block * list->table_bytes,
+                                    (char *)list->blocks + block * list->block_bytes};
 }
 
 void constraint_list_measure(const struct constraint_list *list, const struct cloth *cloth) {
-    EACH_COLOUR (pass, list, false)
+    EACH_PASS (pass, list, false)
         DEVICE_RUN_TILES(cloth->device, measure_spans, pass.tiles, 0.5f * (float)list->corners,
                          cloth->nodes.base, pass.table, (int32_t)list->corners);
 }

@@ -68,19 +68,20 @@ static inline uint32_t constraint_list_slot_count(const struct constraint_list *
     return pass_table_tile_end(&list->passes, list->passes.tile_count - 1);
 }
 
-// One colour of a list, as a kernel takes it.
-struct colour_pass {
+// One pass of a sweep, as a kernel takes it. Its constraints share no node.
+struct constraint_pass {
     uint32_t turn; // the pass's index within the sweep
     struct tiles tiles;
     void *table, *blocks;
 };
 
 // Pass number `turn` of a sweep. One past the last pass, only `turn` is set.
-struct colour_pass constraint_list_pass(const struct constraint_list *list, uint32_t turn, bool is_reversed);
+struct constraint_pass constraint_list_pass(const struct constraint_list *list, uint32_t turn,
+                                            bool is_reversed);
 
-#define EACH_COLOUR(pass, list, is_reversed)                                   \
-    for (struct colour_pass pass = constraint_list_pass(list, 0, is_reversed); \
-         (pass).turn < pass_table_count(&(list)->passes);                      \
+#define EACH_PASS(pass, list, is_reversed)                                         \
+    for (struct constraint_pass pass = constraint_list_pass(list, 0, is_reversed); \
+         (pass).turn < pass_table_count(&(list)->passes);                          \
          (pass) = constraint_list_pass(list, (pass).turn + 1, is_reversed))
 
 // Updates the vectors between the corners of listed constraints from the cloth's `base`.

@@ -70,7 +70,7 @@ static void sweep_triangles(const struct constraint_set *set, const struct sweep
     // 2.
     const float buckling_load =
         (float)(M_PI * M_PI / 2 * fabric->bend) / (context->sweep.per_second * context->sweep.per_second);
-    EACH_COLOUR (pass, &set->list, context->is_reversed)
+    EACH_PASS (pass, &set->list, context->is_reversed)
         DEVICE_RUN_TILES(context->cloth->device, solve_membrane, pass.tiles, 7, context->sweep, pass.table,
                          pass.blocks, damped_modulus(context, fabric->stretch[WARP]),
                          damped_modulus(context, fabric->stretch[WEFT]),

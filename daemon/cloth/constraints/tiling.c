@@ -88,7 +88,7 @@ static bool assign_slots(const struct tiling *tiling, const struct turn *turns, 
     return true;
 }
 
-bool tiling_lay_out(const struct tiling *tiling, const struct constraint_graph *graph,
+static bool lay_out(const struct tiling *tiling, const struct constraint_graph *graph,
                     struct pass_table *table, uint32_t *slots) {
     assert(graph->corners <= 4 && tiling->tile_count > 0);
     table->tile_count = tiling->tile_count;
@@ -97,6 +97,26 @@ bool tiling_lay_out(const struct tiling *tiling, const struct constraint_graph *
                       assign_slots(tiling, turns, graph->count, table, slots);
     free(turns);
     return done;
+}
+
+static bool is_mostly_padding(const struct pass_table *table, uint64_t used_slots) {
+    uint64_t slots = 0;
+    for (uint32_t pass = 0; pass < pass_table_count(table); pass++)
+        slots += table->sizes[pass];
+    return slots > 2 * used_slots;
+}
+
+// A fan takes a pass for each of its triangles, so tiles would multiply a mesh of fans in size. It gets one.
+bool tiling_lay_out(const struct tiling *tiling, const struct constraint_graph *graph,
+                    struct pass_table *table, uint32_t *slots) {
+    if (!lay_out(tiling, graph, table, slots))
+        return false;
+    if (tiling->tile_count == 1 || !is_mostly_padding(table, (uint64_t)graph->count * tiling->slots_each))
+        return true;
+    pass_table_release(table);
+    *table = (struct pass_table){0};
+    return lay_out(&(struct tiling){1, tiling->tile_count * tiling->tile_patches, 0, tiling->slots_each},
+                   graph, table, slots);
 }
 
 void pass_table_release(struct pass_table *table) {

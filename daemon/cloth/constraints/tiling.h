@@ -49,8 +49,9 @@ static inline uint32_t pass_table_tile_end(const struct pass_table *table, uint3
     return pass_table_bounds(table, tile)[pass_table_count(table)];
 }
 
-// One pass's tiles. Its first slot is bounds[0]. The inner phase has the tiles of the cloth's nodes, which
-// are `family`, while each table shares out the borders in its own way.
+// One pass's tiles. Its first slot is bounds[0]. An inner pass stays within the tiles of the cloth's nodes,
+// so it joins their `family`, and needs no barrier after a pass over them. Border passes are a family of
+// their own.
 static inline struct tiles pass_table_tiles(const struct pass_table *table, uint32_t pass,
                                             const void *family) {
     return (struct tiles){pass < table->first[BORDER_PHASE] ? family : table, table->bounds + pass,

@@ -23,12 +23,17 @@ static uint32_t patch_count_of(const struct rest_mesh *rest) {
 // its threads need, or as keep a tile's nodes in a core's cache. A grid needs no padding, and gains from
 // small tiles.
 static uint32_t tiles_wanted(const struct cloth *cloth) {
-    enum { CACHED_MESH_NODES = 10000 };
+    enum {
+        CACHED_NODES = 10000,
+        NODES_WORTH_A_THREAD = 2500
+    }; // the second holds even beside many worlds, which may be idle
+    const uint32_t count = cloth->rest.uncut_nodes;
     if (!cloth->device->type->is_host)
         return 1;
-    return cloth->rest.grid[0]
-               ? MAX_PATCHES
-               : MAX(device_threads(cloth->device), howmany(cloth->rest.uncut_nodes, CACHED_MESH_NODES));
+    if (cloth->rest.grid[0])
+        return MAX_PATCHES;
+    const uint32_t threads = device_threads(cloth->device, howmany(count, NODES_WORTH_A_THREAD));
+    return MAX(threads, howmany(count, CACHED_NODES));
 }
 
 static void cut_into_tiles(struct cloth *cloth) {

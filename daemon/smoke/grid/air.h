@@ -70,7 +70,7 @@ struct air {
     struct scratch scratch;
     struct sums sums;
     float *totals;
-    // On the device. The first stands for the last step, and one follows for each substep.
+    // On the device. The first stands for the previous step, and one follows for each substep.
     struct substep_record *records;
     struct substep_record *record; // of the substep that is being queued
     struct multigrid multigrid;

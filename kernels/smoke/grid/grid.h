@@ -14,7 +14,7 @@ enum { GHOST_CELLS = 2 };
 #define UNROLLED_FOR _Pragma("GCC unroll 8") for
 #endif
 
-// Calls function(args, item, args->axis), compiled once for each axis.
+// Calls function(args, item, axis), compiled once for each axis.
 #define WITH_CONSTANT_AXIS(function, args, item, axis) \
     ((axis) == 0 ? function(args, item, 0) : (axis) == 1 ? function(args, item, 1) : function(args, item, 2))
 

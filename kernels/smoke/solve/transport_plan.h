@@ -56,6 +56,8 @@ INLINE uint32_t whole_substeps(double needed, uint32_t most) {
     return whole + (whole < needed && whole < most);
 }
 
+// The fine order alternates without a break. After an even number of fine substeps it is back where it began,
+// so it follows the coarse order only if their number is odd.
 INLINE void begin_fine_loop(struct transport_plan *plan) {
     plan->fine.left = plan->is_still ? 0 : plan->fine.count;
     plan->fine.is_reversed = plan->coarse.is_reversed & plan->fine.count;
