@@ -7,6 +7,8 @@
 
 enum { GHOST_CELLS = 2 };
 
+enum { PREFETCH_CELLS = 576 }; // see prefetch_cells(); half or twice as many are a little slower
+
 // A short loop whose index must be a constant for its body to be fast.
 #ifdef __CUDACC__
 #define UNROLLED_FOR _Pragma("unroll") for
@@ -68,6 +70,22 @@ INLINE ints coordinate_of(struct item item, int axis) {
 
 INLINE lanes3 load_vectors(const struct vector_field *field, int32_t cell) {
     return vector(load(field->along[0] + cell), load(field->along[1] + cell), load(field->along[2] + cell));
+}
+
+// A large grid streams from memory, through more arrays at once than a processor foresees. This asks for the
+// values that a pass will reach some rows after `at`, which for a stencil is its furthest point along z. That
+// may be past the end of the array.
+INLINE void prefetch_cells(const void *at) {
+#if LANES >= 8 // narrower vectors are too slow to wait for memory
+    __builtin_prefetch((const float *)at + PREFETCH_CELLS);
+#else
+    (void)at;
+#endif
+}
+
+INLINE void prefetch_vectors(const struct vector_field *field, int32_t cell) {
+    UNROLLED_FOR (int axis = 0; axis < 3; axis++)
+        prefetch_cells(field->along[axis] + cell);
 }
 
 INLINE void store_vectors(const struct vector_field *field, int32_t cell, lanes3 value) {

@@ -110,13 +110,17 @@ INLINE bool is_clear_across(ints flags) {
 INLINE struct matrix_row level_row(const struct grid_level *level, bool finest, const float *x,
                                    int32_t cell) {
     struct matrix_row row;
+    prefetch_cells(x + cell + level->grid.stride[2]);
     if (!finest) {
+        prefetch_cells(level->diagonal + cell);
+        prefetch_vectors(&level->weights, cell);
         row.diagonal = load(level->diagonal + cell);
         row.product = row.diagonal * load(x + cell) -
                       (weighted_pair(level, x, cell, 0) + weighted_pair(level, x, cell, 1) +
                        weighted_pair(level, x, cell, 2));
         return row;
     }
+    prefetch_cells(level->flags + cell);
     const ints flags = load_ints(level->flags + cell);
     row.diagonal = open_count(flags);
     if (is_clear_across(flags)) {
@@ -132,6 +136,7 @@ INLINE struct matrix_row level_row(const struct grid_level *level, bool finest, 
 }
 
 INLINE lanes residual_of(struct matrix_row row, const float *b) {
+    prefetch_cells(b);
     return only_where(row.diagonal > 0.0f, load(b) - row.product);
 }
 
@@ -154,6 +159,8 @@ INLINE lanes jacobi_value(const struct jacobi_step *step, bool finest, int32_t c
 }
 
 INLINE lanes take_jacobi_step(const struct jacobi_step *step, bool finest, int32_t cell) {
+    prefetch_cells(step->b + cell);
+    prefetch_cells(step->to + cell);
     const lanes x = jacobi_value(step, finest, cell);
     store(step->to + cell, x);
     return x;
@@ -229,6 +236,7 @@ struct smoke_prolong_args {
 KERNEL(smoke_prolong) {
     const struct item row = {0, item.y / 2, item.z / 2};
     float *x = args->x + cell_at(&args->fine, item);
+    prefetch_cells(x);
     store(x, load(x) + load_each_twice(args->correction + cell_at(&args->coarse, row), item.x));
 }
 

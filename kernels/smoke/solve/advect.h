@@ -35,6 +35,11 @@ struct smoke_half_kick_args {
 
 KERNEL(smoke_half_kick) {
     const int32_t cell = cell_at(&args->grid, item);
+    prefetch_cells(args->flags + cell);
+    prefetch_cells(args->pressure + cell);
+    prefetch_cells(args->heat + cell);
+    prefetch_vectors(&args->velocity, cell);
+    prefetch_vectors(&args->kicked, cell);
     const ints flags = load_ints(args->flags + cell);
     UNROLLED_FOR (int axis = 0; axis < 3; axis++) {
         const struct face_sides sides = sides_of_face(flags, axis);
@@ -94,6 +99,10 @@ struct smoke_trace_args {
 };
 
 KERNEL(smoke_trace) {
+    const int32_t cell = cell_at(&args->flow.grid, item);
+    prefetch_cells(args->flow.flags + cell);
+    prefetch_vectors(&args->flow.kicked, cell + args->flow.grid.stride[2]);
+    prefetch_vectors(&args->flow.traced, cell);
     trace_component(&args->flow, item, 0);
     trace_component(&args->flow, item, 1);
     trace_component(&args->flow, item, 2);
@@ -167,6 +176,11 @@ INLINE void correct_component(const struct smoke_correct_args *args, struct item
 }
 
 KERNEL(smoke_correct) {
+    const int32_t cell = cell_at(&args->flow.grid, item), layer = args->flow.grid.stride[2];
+    prefetch_cells(args->flow.flags + cell + layer);
+    prefetch_vectors(&args->flow.traced, cell + 2 * layer);
+    prefetch_vectors(&args->flow.kicked, cell);
+    prefetch_vectors(&args->velocity, cell);
     correct_component(args, item, 0);
     correct_component(args, item, 1);
     correct_component(args, item, 2);

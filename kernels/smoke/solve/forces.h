@@ -27,6 +27,9 @@ struct smoke_curl_args {
 
 KERNEL(smoke_curl) {
     const int32_t cell = cell_at(&args->grid, item);
+    prefetch_cells(args->strength + cell);
+    prefetch_vectors(&args->velocity, cell + args->grid.stride[2]);
+    prefetch_vectors(&args->curl, cell);
     const lanes3 curl = vector(curl_about(&args->velocity, &args->grid, cell, 0),
                                curl_about(&args->velocity, &args->grid, cell, 1),
                                curl_about(&args->velocity, &args->grid, cell, 2));
@@ -53,6 +56,9 @@ struct smoke_confine_args {
 KERNEL(smoke_confine) {
     const int32_t cell = cell_at(&args->grid, item);
     const ints flags = load_ints(args->flags + cell);
+    prefetch_cells(args->flags + cell);
+    prefetch_cells(args->strength + cell + args->grid.stride[2]);
+    prefetch_vectors(&args->curl, cell);
     const lanes3 gradient = vector(linked_difference(args->strength + cell, &args->grid, flags, 0),
                                    linked_difference(args->strength + cell, &args->grid, flags, 1),
                                    linked_difference(args->strength + cell, &args->grid, flags, 2));
@@ -97,6 +103,11 @@ struct smoke_accelerate_args {
 KERNEL(smoke_accelerate) {
     const int32_t cell = cell_at(&args->grid, item);
     const ints flags = load_ints(args->flags + cell);
+    prefetch_cells(args->flags + cell);
+    prefetch_cells(args->heat + cell);
+    prefetch_vectors(&args->velocity, cell);
+    if (args->swirl.along[0])
+        prefetch_vectors(&args->swirl, cell);
     UNROLLED_FOR (int axis = 0; axis < 3; axis++) {
         const struct face_sides sides = sides_of_face(flags, axis);
         const int32_t stride = stride_of(&args->grid, axis);

@@ -23,6 +23,10 @@ KERNEL(smoke_divergence) {
     lanes speed_sum = splat(0);
     EACH_TERM (part, item, &args->level.grid) {
         const int32_t cell = cell_at(&args->level.grid, part);
+        prefetch_cells(args->level.flags + cell);
+        prefetch_cells(args->b + cell);
+        prefetch_cells(args->pressure + cell);
+        prefetch_vectors(&args->velocity, cell + args->level.grid.stride[2]);
         const mask solved = level_diagonal(&args->level, true, cell) > 0.0f;
         const lanes3 velocity = load_vectors(&args->velocity, cell);
         lanes inflow = splat(0);
@@ -61,6 +65,8 @@ KERNEL(smoke_residual) {
     lanes residual_sum = splat(0), b_sum = splat(0);
     EACH_TERM (part, item, &args->level.grid) {
         const int32_t cell = cell_at(&args->level.grid, part);
+        prefetch_cells(args->residual + cell);
+        prefetch_cells(args->guess + cell);
         const struct matrix_row row = level_row(&args->level, true, args->pressure, cell);
         const lanes diagonal = row.diagonal, residual = residual_of(row, args->b + cell);
         const lanes b = only_where(diagonal > 0.0f, load(args->b + cell));
@@ -109,6 +115,8 @@ KERNEL(smoke_direction) {
     lanes sum = splat(0);
     EACH_TERM (part, item, &args->level.grid) {
         const int32_t cell = cell_at(&args->level.grid, part);
+        prefetch_cells(args->direction + cell);
+        prefetch_cells(args->product + cell);
         lanes direction = load(args->preconditioned + cell);
         const struct matrix_row row = level_row(&args->level, true, args->preconditioned, cell);
         lanes product = only_where(row.diagonal > 0.0f, row.product);
@@ -137,6 +145,12 @@ KERNEL(smoke_descend) {
     lanes sum = splat(0);
     EACH_TERM (part, item, &args->level.grid) {
         const int32_t cell = cell_at(&args->level.grid, part);
+        prefetch_cells(args->residual + cell);
+        prefetch_cells(args->product + cell);
+        prefetch_cells(args->pressure + cell);
+        prefetch_cells(args->direction + cell);
+        prefetch_cells(args->guess + cell);
+        prefetch_cells(args->level.flags + cell);
         const lanes residual = load(args->residual + cell) - alpha * load(args->product + cell);
         store(args->pressure + cell, load(args->pressure + cell) + alpha * load(args->direction + cell));
         store(args->residual + cell, residual);
@@ -169,6 +183,9 @@ struct smoke_project_args {
 KERNEL(smoke_project) {
     const int32_t cell = cell_at(&args->grid, item);
     const ints flags = load_ints(args->flags + cell);
+    prefetch_cells(args->flags + cell);
+    prefetch_cells(args->pressure + cell);
+    prefetch_vectors(&args->velocity, cell);
     const float *pressure = args->pressure + cell;
     UNROLLED_FOR (int axis = 0; axis < 3; axis++) {
         const lanes rise =

@@ -102,6 +102,8 @@ KERNEL(smoke_outflow) {
     EACH_TERM (part, item, &args->geometry.grid) {
         const int32_t cell = cell_at(&args->geometry.grid, part);
         const ints flags = load_ints(args->geometry.flags + cell);
+        prefetch_cells(args->geometry.flags + cell);
+        prefetch_vectors(&args->velocity, cell + args->geometry.grid.stride[2]);
         mask is_solenoidal;
         fastest = maximum(fastest, fastest_loss(args, part, flags, &is_solenoidal));
         const mask counts = is_solenoidal & invert(is_within(args->emitting.intake, part));
@@ -110,6 +112,7 @@ KERNEL(smoke_outflow) {
         UNROLLED_FOR (int channel = 0; channel < FIRST_PIGMENT; channel++) {
             if (!has_channel(&args->channels, channel))
                 continue;
+            prefetch_cells(args->channels.of[channel] + cell);
             const mask holds = load(args->channels.of[channel] + cell) != 0.0f;
             occupied = choose(holds & (counting_from(part.x) < cells[0]), splat(1), occupied);
         }
@@ -301,10 +304,25 @@ INLINE void clear_channels(const struct channels *channels, int32_t cell) {
         store(channels->of[channel] + cell, splat(0));
 }
 
+INLINE void prefetch_sweep(const struct smoke_carry_args *carry, int32_t cell, int axis) {
+    const int32_t next = cell + stride_of(&carry->geometry.grid, axis);
+    prefetch_cells(carry->geometry.flags + next);
+    prefetch_cells(carry->velocity.along[axis] + next);
+    UNROLLED_FOR (int channel = 0; channel < PLAIN_CHANNELS; channel++) {
+        prefetch_cells(carry->from.of[channel] + next);
+        prefetch_cells(carry->to.of[channel] + cell);
+    }
+    if (carry->volume)
+        prefetch_cells(carry->volume + next);
+    if (carry->new_volume)
+        prefetch_cells(carry->new_volume + cell);
+}
+
 INLINE void carry_along(const struct smoke_carry_args *carry, struct item item, int axis) {
     const int32_t cell = cell_at(&carry->geometry.grid, item),
                   stride = stride_of(&carry->geometry.grid, axis);
     const ints flags = load_ints(carry->geometry.flags + cell);
+    prefetch_sweep(carry, cell, axis);
     struct crossing_air air;
     UNROLLED_FOR (int side = 0; side < 2; side++)
         air.through[side] =
@@ -395,6 +413,7 @@ KERNEL(smoke_fade) {
         const int32_t cell = cell_at(&args->grid, part);
         const mask inside = counting_from(part.x) < args->grid.cells[0];
         UNROLLED_FOR (int channel = 0; channel < PLAIN_CHANNELS; channel++) {
+            prefetch_cells(args->channels.of[channel] + cell);
             const lanes value = only_where(inside, load(args->channels.of[channel] + cell));
             if (args->remaining[channel] != 1)
                 store(args->channels.of[channel] + cell, value * args->remaining[channel]);
