@@ -40,19 +40,25 @@ static bool sort_along(int axis, uint32_t *order, uint32_t count, const double (
 
 // Within a patch the nodes follow the axis of the first cut, so that those beside that cut, which two threads
 // always share, lie in few cache lines.
-bool patches_renumber(struct mesh *mesh, const double (*vertices)[3]) {
-    const uint32_t count = mesh->node_count, patch_count = patches_count(count, LEAST_PATCH_NODES);
-    const int first_axis = box_longest_axis(bounds_of(mesh->vertex_of_node, count, vertices));
-    uint32_t *keys, *renumbered = NULL;
-    bool done = NEW(keys, mesh->vertex_count) && NEW(renumbered, count);
+static bool bisect(uint32_t *order, uint32_t count, const double (*vertices)[3], uint32_t *keys) {
+    const uint32_t patch_count = patches_count(count, LEAST_PATCH_NODES);
+    const int first_axis = box_longest_axis(bounds_of(order, count, vertices));
     for (uint32_t parts = 1; parts <= patch_count; parts *= 2)
-        for (uint32_t part = 0; done && part < parts; part++) {
+        for (uint32_t part = 0; part < parts; part++) {
             const uint32_t first = patches_start(count, parts, part),
                            end = MIN(patches_start(count, parts, part + 1), count);
-            done = sort_along(parts == patch_count ? first_axis : -1, mesh->vertex_of_node + first,
-                              end - first, vertices, keys);
+            if (!sort_along(parts == patch_count ? first_axis : -1, order + first, end - first, vertices,
+                            keys))
+                return false;
         }
-    for (uint32_t node = 0; done && node < count; node++)
+    return true;
+}
+
+bool patches_renumber(struct mesh *mesh, const double (*vertices)[3]) {
+    uint32_t *keys, *renumbered = NULL;
+    const bool done = NEW(keys, mesh->vertex_count) && NEW(renumbered, mesh->node_count) &&
+                      bisect(mesh->vertex_of_node, mesh->node_count, vertices, keys);
+    for (uint32_t node = 0; done && node < mesh->node_count; node++)
         renumbered[mesh->node_of_vertex[mesh->vertex_of_node[node]]] = node;
     for (uint32_t vertex = 0; done && vertex < mesh->vertex_count; vertex++)
         mesh->node_of_vertex[vertex] = renumbered[mesh->node_of_vertex[vertex]];
