@@ -45,7 +45,7 @@ static void wrap_for_sweep(const struct air *air, struct fine_channel fine, int 
 }
 
 // The pigments' fluxes read the smoke from before the sweep, so the smoke goes last.
-static void queue_sweep(const struct transport *transport, struct air *air, int sweep) {
+static void queue_sweep(const struct fine_transport *transport, struct air *air, int sweep) {
     struct detail *detail = &air->detail;
     float *volume = sweep > 0 ? transport->volumes[sweep - 1] : NULL;
     if (volume)
@@ -71,7 +71,7 @@ static void queue_sweep(const struct transport *transport, struct air *air, int 
 }
 
 struct fine_turn {
-    const struct transport *transport;
+    const struct fine_transport *transport;
     struct air *air;
 };
 
@@ -89,7 +89,7 @@ static void queue_fine_substep(void *context) {
                .is_fine = true);
 }
 
-void fine_transport_substep(const struct transport *transport, struct air *air) {
+void fine_transport_substep(const struct fine_transport *transport, struct air *air) {
     if (air_has_detail(air))
         device_loop(air->device, &air->record->plan.fine.left, fine_transport_ns(air), queue_fine_substep,
                     &(struct fine_turn){transport, air});

@@ -92,7 +92,8 @@ void transport_substep(const struct transport *transport, struct air *air) {
     }
     DEVICE_RUN(air->device, smoke_carry_back, grid_cells(&air->grid, 0.1f), air->grid, &air->record->plan,
                transport->spares, air->channels);
-    fine_transport_substep(transport, air);
+    fine_transport_substep(&(struct fine_transport){transport->vented, transport->debts, transport->volumes},
+                           air);
 }
 
 static float remaining_smoke(const struct air *air, double seconds) {

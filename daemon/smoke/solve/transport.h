@@ -1,5 +1,5 @@
 // Carries the channels through one substep of the air, in as many substeps of its own as the air's speed
-// needs. The device chooses how many: see kernels/smoke/solve/transport_plan.h.
+// needs. The device chooses how many: see kernels/smoke/grid/transport_plan.h.
 #pragma once
 
 #include "daemon/smoke/grid/air.h"

@@ -12,7 +12,7 @@
 #include "kernels/smoke/grid/channels.h"
 #include "kernels/smoke/grid/interpolation.h"
 #include "kernels/smoke/grid/sums.h"
-#include "kernels/smoke/solve/transport_plan.h"
+#include "kernels/smoke/grid/transport_plan.h"
 
 // Less than this becomes zero, so that air far from any smoke is empty and can be skipped.
 #define NEGLIGIBLE_VALUE 1e-20f

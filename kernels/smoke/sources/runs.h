@@ -4,7 +4,7 @@
 
 #include "kernels/smoke/grid/channels.h"
 #include "kernels/smoke/grid/grid.h"
-#include "kernels/smoke/solve/transport_plan.h"
+#include "kernels/smoke/grid/transport_plan.h"
 
 // Cells side by side along x.
 struct cell_run {
