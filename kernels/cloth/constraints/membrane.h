@@ -7,6 +7,10 @@
 
 #define MEMBRANE_REDUNDANCY 0.5f // see residual_share(): two triangles carry the load along each edge
 
+// See MOST_YIELD. Triangles lock more than a grid's cells, which fold about their diagonals, so they give way
+// a little further. With more, a heap of coarse cloth would lose a tenth of its area.
+#define MEMBRANE_YIELD 0.11f
+
 enum membrane_strain { SHEAR_STRAIN, WARP_STRAIN, WEFT_STRAIN, MEMBRANE_STRAINS };
 
 struct membrane_block {
@@ -97,7 +101,7 @@ INLINE void solve_axis_stretch(const struct solve_membrane_args *args, const str
     const lanes multiplier = solve_yielding_multiplier(
         length - 1.0f, axis->inverse_effective_mass,
         membrane_response(work, work->block->stretch_area, axis->inverse_effective_mass, stretch),
-        splat(-args->buckling_load), splat(MOST_YIELD),
+        splat(-args->buckling_load), splat(MEMBRANE_YIELD),
         work->block->dashpot_strain[which] + work->corners.lane);
     axis->push = subtract_scaled(axis->push, axis->now, multiplier / (length + 1e-12f));
 }
