@@ -23,10 +23,8 @@ static uint32_t patch_count_of(const struct rest_mesh *rest) {
 // its threads need, or as keep a tile's nodes in a core's cache. A grid needs no padding, and gains from
 // small tiles.
 static uint32_t tiles_wanted(const struct cloth *cloth) {
-    enum {
-        CACHED_NODES = 10000,
-        NODES_WORTH_A_THREAD = 2500
-    }; // the second holds even beside many worlds, which may be idle
+    enum { CACHED_NODES = 10000 };
+    enum { NODES_WORTH_A_THREAD = 2500 }; // even beside many worlds, since they may be idle
     const uint32_t count = cloth->rest.uncut_nodes;
     if (!cloth->device->type->is_host)
         return 1;
