@@ -3,7 +3,7 @@
 #include "kernels/list.h"
 
 // See time_scale_add(). Triangles also carry load in parallel, so the share for stretch is about the one at
-// which residual_share() reaches zero. Shear would be 3% too soft there, and has a smaller one.
+// which residual_share() reaches zero. Shear softens more for the same share, and has a smaller one.
 #define STRETCH_COMPLIANCE_SHARE 0.725f
 #define SHEAR_COMPLIANCE_SHARE 0.6f
 
